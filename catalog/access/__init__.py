@@ -1,0 +1,1 @@
+"""People, tokens, grants and the permission gate."""

@@ -1,0 +1,124 @@
+"""Joins and groupings on integer columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Ints = NDArray[Any]
+Mask = NDArray[np.bool_]
+
+NO_ROW = -1
+
+
+def ints(values: ArrayLike = ()) -> Ints:
+    return np.asarray(values, dtype=np.int32)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A table: each field of a subclass is a column."""
+
+    def columns(self) -> dict[str, Ints]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def __getitem__(self, selection: Ints | Mask) -> Self:
+        return type(self)(**{name: column[selection] for name, column in self.columns().items()})
+
+    @classmethod
+    def joined(cls, tables: Sequence[Self]) -> Self:
+        names = [field.name for field in fields(cls)]
+        return cls(**{name: np.concatenate([getattr(t, name) for t in tables]) for name in names})
+
+
+def ranges(starts: Ints, counts: Ints) -> Ints:
+    """`range(start, start + count)` for each pair, end to end."""
+    ends = counts.cumsum()
+    positions: Ints = (starts - ends + counts).repeat(counts)
+    positions += np.arange(len(positions))
+    return positions
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Rows grouped by a small integer key, in compressed sparse row form."""
+
+    offsets: Ints
+    rows: Ints
+
+    @classmethod
+    def by(cls, keys: Ints, size: int) -> Self:
+        offsets = np.zeros(size + 1, np.int32)
+        np.cumsum(np.bincount(keys, minlength=size), out=offsets[1:])
+        # Sorting key and row packed together is several times faster than a stable argsort.
+        packed = keys.astype(np.int64) << 32
+        packed |= np.arange(len(keys))
+        packed.sort()
+        return cls(offsets, packed.astype(np.int32))
+
+    def counts(self, keys: Ints) -> Ints:
+        counts: Ints = self.offsets[keys + 1] - self.offsets[keys]
+        return counts
+
+    def of(self, keys: Ints) -> Ints:
+        return self.rows[ranges(self.offsets[keys], self.counts(keys))]
+
+
+def row_keys(*columns: Ints) -> Ints:
+    """One integer for each row, which sorts as the rows do. Values are -1 or more."""
+    keys = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        radix = int(column.max(initial=0)) + 2
+        if (int(keys.max(initial=0)) + 1) * radix >= 2**63:
+            keys = np.unique(keys, return_inverse=True)[1].astype(np.int64)
+        keys *= radix
+        keys += column
+        keys += 1
+    return keys
+
+
+def distinct_rows(*columns: Ints) -> tuple[Ints, Ints]:
+    """The first row of each distinct value, in sorted order, and each row's place among them."""
+    _, first, group = np.unique(row_keys(*columns), return_index=True, return_inverse=True)
+    return first, ints(group)
+
+
+def match_rows(wanted: Sequence[Ints], among: Sequence[Ints]) -> Ints:
+    """For each wanted row, an equal row of `among`, or NO_ROW."""
+    count = len(wanted[0])
+    if not count or not len(among[0]):
+        return np.full(count, NO_ROW, np.int32)
+    keys = row_keys(*(np.concatenate(pair) for pair in zip(wanted, among, strict=True)))
+    wanted_keys, among_keys = keys[:count], keys[count:]
+    order = np.argsort(among_keys)
+    places = np.searchsorted(among_keys[order], wanted_keys)
+    nearest = order[np.minimum(places, len(order) - 1)]
+    return ints(np.where(among_keys[nearest] == wanted_keys, nearest, NO_ROW))
+
+
+def pick(values: Ints, rows: Ints, otherwise: int) -> Ints:
+    """`values[rows]`, with `otherwise` for NO_ROW."""
+    picked: Ints = np.append(values, values.dtype.type(otherwise))[rows]
+    return picked
+
+
+def mask_of(rows: Ints, size: int) -> Mask:
+    mask = np.zeros(size, np.bool_)
+    mask[rows] = True
+    return mask
+
+
+def levels_of(parent: Ints) -> list[Ints]:
+    """The rows of a forest, roots first. A row in or below a cycle is in no level."""
+    children = Groups.by(parent + 1, len(parent) + 1)
+    levels = []
+    level = children.of(ints([0]))
+    while len(level):
+        levels.append(level)
+        level = children.of(level + 1)
+    return levels

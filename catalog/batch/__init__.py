@@ -1,0 +1,65 @@
+"""What a source says, as columns: the one input of the write path."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# Rows name each other by position, -1 for none. Rows that are one entity or edge may repeat.
+ENTITIES = pa.schema(
+    {
+        "parent": pa.int32(),  # none for a provider
+        "name": pa.string(),
+        "type": pa.string(),
+        "provider": pa.int32(),
+        "strength": pa.int8(),
+        "retracts": pa.int8(),
+        "step": pa.int32(),  # a retraction also takes back the rows of earlier steps
+    }
+)
+EDGES = pa.schema(
+    {
+        "start": pa.int32(),
+        "end": pa.int32(),
+        "kind": pa.int8(),
+        "via": pa.int32(),
+        "complete": pa.bool_(),
+        "hidden": pa.bool_(),
+    }
+)
+PROPERTIES = pa.schema({"owner": pa.int32(), "name": pa.string(), "value": pa.string()})
+
+
+@dataclass(frozen=True)
+class Batch:
+    entities: pa.Table
+    edges: pa.Table
+    entity_properties: pa.Table
+    edge_properties: pa.Table
+
+
+def concatenate(batches: Sequence[Batch]) -> Batch:
+    """One batch that says what these say, each as a later step than the one before."""
+    if len(batches) == 1:
+        return batches[0]
+    entities, edges, entity_properties, edge_properties = [], [], [], []
+    entity_count = edge_count = steps = 0
+    for batch in batches:
+        renumbered = _shifted(batch.entities, entity_count, "parent", "provider")
+        entities.append(_shifted(renumbered, steps, "step"))
+        edges.append(_shifted(batch.edges, entity_count, "start", "end", "via"))
+        entity_properties.append(_shifted(batch.entity_properties, entity_count, "owner"))
+        edge_properties.append(_shifted(batch.edge_properties, edge_count, "owner"))
+        entity_count += len(batch.entities)
+        edge_count += len(batch.edges)
+        steps += (pc.max(batch.entities["step"]).as_py() or 0) + 1
+    return Batch(*map(pa.concat_tables, (entities, edges, entity_properties, edge_properties)))
+
+
+def _shifted(table: pa.Table, by: int, *names: str) -> pa.Table:
+    for name in names:
+        column = table[name]
+        moved = pc.if_else(pc.less(column, 0), column, pc.add(column, pa.scalar(by, pa.int32())))
+        table = table.set_column(table.schema.get_field_index(name), name, moved)
+    return table

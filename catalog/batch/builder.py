@@ -1,0 +1,82 @@
+"""Making a small batch one row at a time."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from catalog.arrays import NO_ROW
+from catalog.batch import EDGES, ENTITIES, PROPERTIES, Batch
+from catalog.vocabulary import PROVIDER_TYPE, EdgeKind, Retraction, Strength
+
+Values = Mapping[str, str | Sequence[str]]
+
+
+class BatchBuilder:
+    def __init__(self) -> None:
+        self._entities: list[dict[str, Any]] = []
+        self._edges: list[dict[str, Any]] = []
+        self._entity_properties: list[dict[str, Any]] = []
+        self._edge_properties: list[dict[str, Any]] = []
+
+    def provider(
+        self, name: str, properties: Values | None = None, strength: Strength = Strength.DECLARES
+    ) -> int:
+        return self.entity(NO_ROW, name, PROVIDER_TYPE, properties, strength=strength)
+
+    def entity(
+        self,
+        parent: int,
+        name: str,
+        type_name: str,
+        properties: Values | None = None,
+        *,
+        strength: Strength = Strength.DECLARES,
+        retracts: Retraction = Retraction.NOTHING,
+    ) -> int:
+        row = len(self._entities)
+        self._entities.append(
+            {
+                "parent": parent,
+                "name": name,
+                "type": type_name,
+                "provider": row if parent == NO_ROW else self._entities[parent]["provider"],
+                "strength": strength,
+                "retracts": retracts,
+                "step": 0,
+            }
+        )
+        self._entity_properties += _property_rows(row, properties)
+        return row
+
+    def edge(
+        self,
+        start: int,
+        end: int,
+        kind: EdgeKind = EdgeKind.DIRECT,
+        properties: Values | None = None,
+        *,
+        via: int = NO_ROW,
+        complete: bool = False,
+        hidden: bool = False,
+    ) -> None:
+        self._edge_properties += _property_rows(len(self._edges), properties)
+        self._edges.append(
+            dict(zip(EDGES.names, (start, end, kind, via, complete, hidden), strict=True))
+        )
+
+    def build(self) -> Batch:
+        return Batch(
+            pa.Table.from_pylist(self._entities, ENTITIES),
+            pa.Table.from_pylist(self._edges, EDGES),
+            pa.Table.from_pylist(self._entity_properties, PROPERTIES),
+            pa.Table.from_pylist(self._edge_properties, PROPERTIES),
+        )
+
+
+def _property_rows(owner: int, properties: Values | None) -> list[dict[str, Any]]:
+    return [
+        {"owner": owner, "name": name, "value": value}
+        for name, values in (properties or {}).items()
+        for value in ([values] if isinstance(values, str) else values)
+    ]

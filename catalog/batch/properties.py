@@ -1,0 +1,66 @@
+"""Property sets: all properties of one claim as one JSON text, the same text for equal sets."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from catalog.arrays import NO_ROW, Ints, distinct_rows, ints
+
+Properties = dict[str, list[str]]
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+
+
+def encode(pairs: Iterable[tuple[str, str]]) -> str:
+    values = defaultdict(set)
+    for name, value in pairs:
+        values[name].add(value)
+    return _ENCODER.encode({name: sorted(distinct) for name, distinct in values.items()})
+
+
+def decode(text: str) -> Properties:
+    properties: Properties = json.loads(text)
+    return properties
+
+
+def union(*texts: str) -> str:
+    return encode(
+        (name, value) for text in texts for name, values in decode(text).items() for value in values
+    )
+
+
+def factorise(column: pa.Array | pa.ChunkedArray) -> tuple[Ints, list[str]]:
+    """Each text's place in a list of the distinct ones, and that list."""
+    whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    encoded = whole.dictionary_encode()
+    return ints(encoded.indices), encoded.dictionary.to_pylist()
+
+
+def property_sets(table: pa.Table, owner_of_row: Ints, owners: int) -> tuple[Ints, list[str]]:
+    """Each owner's place in a list of the distinct sets, and that list."""
+    owner = owner_of_row[ints(table["owner"])]
+    kept = owner != NO_ROW
+    set_of_owner = np.full(owners, NO_ROW, np.int32)
+    if not kept.any():
+        return set_of_owner, []
+    name, names = factorise(table["name"].filter(kept))
+    value, values = factorise(table["value"].filter(kept))
+    first_of_pair, pair = distinct_rows(name, value)
+    pairs = [
+        (names[n], values[v])
+        for n, v in zip(name[first_of_pair].tolist(), value[first_of_pair].tolist(), strict=True)
+    ]
+    order, _ = distinct_rows(owner[kept], pair)
+    present, starts = np.unique(owner[kept][order], return_index=True)
+    # Spelling a set as "3,17" lets Arrow find the distinct ones; only those reach Python.
+    members = pa.ListArray.from_arrays(
+        ints(np.append(starts, len(order))), pa.array(pair[order]).cast(pa.string())
+    )
+    set_of_owner[present], spellings = factorise(pc.binary_join(members, ","))
+    return set_of_owner, [
+        encode(pairs[int(member)] for member in spelling.split(",")) for spelling in spellings
+    ]

@@ -1,0 +1,1 @@
+"""The tree of entities: storing, naming and describing them."""

@@ -1,0 +1,71 @@
+"""Names and paths for entity ids, in one query however many there are."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from catalog.access.gate import View
+from catalog.arrays import Ints, ints
+from catalog.entities.texts import texts_by_id
+from catalog.paths import write_part
+from catalog.vocabulary import Role
+
+_ROLES = {role.value: role.word for role in Role}
+
+
+@dataclass(frozen=True, slots=True)
+class EntityInfo:
+    id: int
+    path: str
+    parts: tuple[str, ...]
+    type: str
+    role: str
+    parent: "EntityInfo | None"
+
+    @property
+    def name(self) -> str:
+        return self.parts[-1]
+
+    @property
+    def ancestors(self) -> list["EntityInfo"]:
+        return [*self.parent.ancestors, self.parent] if self.parent else []
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "path": self.path,
+            "parts": list(self.parts),
+            "type": self.type,
+            "role": self.role,
+        }
+
+
+HIDDEN = EntityInfo(0, "hidden", ("hidden",), "", "", None)
+
+
+def describe(view: View, entities: Ints | Iterable[int]) -> list[EntityInfo]:
+    """One for each id, in order; HIDDEN for those that the reader may not see."""
+    wanted = ints(entities if hasattr(entities, "dtype") else list(entities))
+    state, type_names = view.state, view.snapshot.type_names
+    needed = state.tree.with_above(wanted[view.named[wanted]])
+    name_ids = state.ledger.entities.name[needed]
+    names = texts_by_id(name_ids)
+    columns = (needed, state.tree.parent[needed], name_ids, state.type[needed], state.role[needed])
+    known: dict[int, EntityInfo] = {}
+    for entity, parent_id, name_id, type_id, role, has_namesake in zip(
+        *(column.tolist() for column in columns), state.has_namesake[needed].tolist(), strict=True
+    ):
+        name, type_name, parent = names[name_id], type_names[type_id], known.get(parent_id)
+        part = write_part(name, type_name if has_namesake else None)
+        path, parts = (parent.path + part, (*parent.parts, name)) if parent else (part, (name,))
+        known[entity] = EntityInfo(entity, path, parts, type_name, _ROLES[role], parent)
+    return [known.get(entity, HIDDEN) for entity in wanted.tolist()]
+
+
+def describe_one(view: View, entity: int) -> EntityInfo:
+    return describe(view, [view.require(entity)])[0]
+
+
+def describe_by_id(view: View, entities: Ints | Iterable[int]) -> dict[int, EntityInfo]:
+    wanted = [int(entity) for entity in entities]
+    return dict(zip(wanted, describe(view, wanted), strict=True))

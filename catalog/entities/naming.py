@@ -1,0 +1,179 @@
+"""Finding the entity that someone means by a path or a dotted tail."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from catalog.access.gate import View
+from catalog.arrays import Ints, ints
+from catalog.entities.describe import EntityInfo, describe
+from catalog.entities.texts import texts_like
+from catalog.errors import HeadwaterError, NotFoundError, quoted
+from catalog.models import Text
+from catalog.paths import Part, read_path
+
+_MOST_LISTED = 50
+_MOST_SUGGESTED = 5
+_MOST_DOTS = 40
+
+
+class AmbiguousNameError(HeadwaterError):
+    def __init__(self, typed: str, candidates: list[EntityInfo], total: int) -> None:
+        self.headline = f"{quoted(typed)} matches {total:,} entities."
+        if total > len(candidates):
+            self.headline += f" Here are {len(candidates)} of them; type more of the name."
+        self.candidates = candidates
+        super().__init__(_with_paths(self.headline, candidates))
+
+
+class UnknownNameError(NotFoundError):
+    def __init__(self, typed: str, candidates: list[EntityInfo]) -> None:
+        self.headline = f"Nothing is named {quoted(typed)}."
+        if candidates:
+            self.headline += " These are close:"
+        self.candidates = candidates
+        super().__init__(_with_paths(self.headline, candidates))
+
+
+def _with_paths(headline: str, candidates: list[EntityInfo]) -> str:
+    return "\n  ".join([headline, *(entity.path for entity in candidates)])
+
+
+def resolve(view: View, typed: str) -> int:
+    found = matches(view, typed)
+    if not len(found):
+        found = matches(view, typed.strip())
+    if len(found) == 1:
+        return int(found[0])
+    if len(found):
+        listed = found[np.argsort(view.state.role[found], kind="stable")][:_MOST_LISTED]
+        raise AmbiguousNameError(typed, describe(view, listed), len(found))
+    raise UnknownNameError(typed, _near(view, typed))
+
+
+def matches(view: View, typed: str) -> Ints:
+    """The exact matches if there are any, else those in another letter case."""
+    segments = read_path(typed) if "/" in typed else []
+    pieces = typed.split(".", _MOST_DOTS)
+    spans = (".".join(pieces[i:j]) for j in range(len(pieces) + 1) for i in range(j))
+    names = _Names.of([*spans, *(part.name for readings in segments for part in readings)])
+    for exact in (True, False):
+        finder = _Finder(view, names, exact)
+        if len(found := finder.by_path(segments)) or len(found := finder.by_tail(pieces)):
+            return found
+    return ints()
+
+
+class PathLookup:
+    """Finds the paths that a file refers to. Letter case must match."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def __call__(self, paths: Iterable[str]) -> dict[str, list[list[Part]]]:
+        """For each path, the names and types along every entity that it could mean."""
+        segments = {path: read_path(path) for path in paths}
+        names = _Names.of(p.name for path in segments.values() for parts in path for p in parts)
+        finder = _Finder(self._view, names, exact=True)
+        found = {path: finder.by_path(readings) for path, readings in segments.items()}
+        infos = iter(describe(self._view, np.concatenate([ints(), *found.values()])))
+        return {path: [_parts(next(infos)) for _ in ids] for path, ids in found.items()}
+
+
+def _parts(entity: EntityInfo) -> list[Part]:
+    return [Part(step.name, step.type) for step in (*entity.ancestors, entity)]
+
+
+@dataclass(frozen=True)
+class _Names:
+    exact: dict[str, int]
+    folded: dict[str, list[int]]
+
+    @classmethod
+    def of(cls, wanted: Iterable[str]) -> "_Names":
+        exact, folded = texts_like(Text.Kind.NAME, wanted), defaultdict(list)
+        for value, text_id in exact.items():
+            folded[value.casefold()].append(text_id)
+        return cls(exact, folded)
+
+
+@dataclass(frozen=True)
+class _Finder:
+    view: View
+    names: _Names
+    exact: bool
+
+    def by_path(self, segments: list[list[Part]]) -> Ints:
+        found = ints([0] if segments else [])
+        for readings in segments:
+            children = self.view.state.tree.children.of(found)
+            children = children[self.view.named[children]]
+            for part in readings:
+                found = children[self._is_named(children, part.name)]
+                if part.type is not None:
+                    found = found[[self._has_type(entity, part.type) for entity in found]]
+                if len(found):
+                    break
+        return found
+
+    def by_tail(self, pieces: list[str]) -> Ints:
+        """A name may hold dots itself, so every way of grouping the pieces is tried."""
+        found = [ints()]
+        for start in range(len(pieces)):
+            for text_id in self._ids(".".join(pieces[start:])):
+                named = np.flatnonzero(self.view.state.ledger.entities.name == text_id)
+                named = named[self.view.named[named]]
+                found.append(self._below(pieces[:start], named, named))
+        return np.unique(np.concatenate(found))
+
+    def _below(self, pieces: list[str], entities: Ints, tops: Ints) -> Ints:
+        """Those of `entities` where `pieces` spell the names just above `tops`."""
+        if not pieces or not len(entities):
+            return entities
+        parents, found = self.view.state.tree.parent[tops], []
+        for start in range(len(pieces)):
+            fits = self._is_named(parents, ".".join(pieces[start:]))
+            found.append(self._below(pieces[:start], entities[fits], parents[fits]))
+        return np.concatenate(found)
+
+    def _ids(self, name: str) -> list[int]:
+        if not self.exact:
+            return self.names.folded.get(name.casefold(), [])
+        return [self.names.exact[name]] if name in self.names.exact else []
+
+    def _is_named(self, entities: Ints, name: str) -> Ints:
+        names = self.view.state.ledger.entities.name[entities]
+        fits = np.zeros(len(entities), np.bool_)
+        for text_id in self._ids(name):
+            fits |= names == text_id
+        return fits
+
+    def _has_type(self, entity: int, wanted: str) -> bool:
+        actual = self.view.snapshot.type_names[self.view.state.type[entity]]
+        return actual == wanted if self.exact else actual.casefold() == wanted.casefold()
+
+
+def _near(view: View, typed: str) -> list[EntityInfo]:
+    from rapidfuzz import fuzz, process
+
+    is_path = typed.startswith("/")
+    parts = [readings[0].name for readings in read_path(typed)] if is_path else typed.split(".")
+    wanted = [part.casefold()[:200] for part in parts]
+    name_of = view.state.ledger.entities.name
+    names = dict(Text.objects.filter(kind=Text.Kind.NAME).values_list("id", "value"))
+    close = process.extract(
+        wanted[-1], names, scorer=fuzz.ratio, processor=str.casefold, limit=20, score_cutoff=60
+    )
+    entities = np.flatnonzero(np.isin(name_of, [text_id for *_, text_id in close]) & view.named)
+
+    # The names above count too, so that `custmers.email` suggests the right table's column.
+    likeness, above = np.zeros(len(entities)), entities
+    for part in reversed(wanted):
+        distinct, place = np.unique(name_of[above], return_inverse=True)
+        scores = [fuzz.ratio(part, names.get(text, "").casefold()) for text in distinct.tolist()]
+        likeness += np.array(scores)[place]
+        above = view.state.tree.parent[above]
+    best = np.lexsort((view.state.role[entities], -likeness))[:_MOST_SUGGESTED]
+    return describe(view, entities[best])

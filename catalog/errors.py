@@ -1,0 +1,42 @@
+"""Failures that are the caller's to mend. Their messages are written for people."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+class HeadwaterError(Exception):
+    """Bad input or usage. Nothing was changed."""
+
+
+class NotFoundError(HeadwaterError):
+    """What was named does not exist, or the reader may not see it."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    file: str
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        place = f"{self.file}, line {self.line}" if self.line else self.file
+        return f"{place}: {self.message}"
+
+
+class BadInputError(HeadwaterError):
+    """An input has problems. `skippable` says whether the rest could be loaded without them."""
+
+    def __init__(self, problems: Sequence[Problem], *, skippable: bool = False) -> None:
+        count = "1 problem" if len(problems) == 1 else f"{len(problems):,} problems"
+        super().__init__(f"Nothing was imported: the input has {count}.")
+        self.problems = list(problems)
+        self.skippable = skippable
+
+
+def unreadable(file: str, message: str, line: int | None = None) -> BadInputError:
+    return BadInputError([Problem(file, line, message)])
+
+
+def quoted(text: str, most: int = 120) -> str:
+    """A user's text as it stands in a message."""
+    return f"“{text if len(text) <= most else text[:most] + '…'}”"

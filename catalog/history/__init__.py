@@ -1,0 +1,1 @@
+"""Sources, revisions and the write path."""

@@ -1,0 +1,21 @@
+"""How much a revision changes what its source claims. Providers are not counted."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Counts:
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+
+
+@dataclass(frozen=True)
+class Change:
+    entities: Counts = field(default_factory=Counts)
+    edges: Counts = field(default_factory=Counts)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, dict[str, int]]) -> Self:
+        return cls(Counts(**stored["entities"]), Counts(**stored["edges"]))

@@ -1,0 +1,82 @@
+import uuid
+
+from django.db import models
+
+from catalog import limits
+from catalog.database.fields import Numbered, reference
+from catalog.vocabulary import Strength
+
+OPEN = models.Q(until=None)
+
+
+def standing_at(revision: int) -> models.Q:
+    return models.Q(since__lte=revision) & (OPEN | models.Q(until__gt=revision))
+
+
+class Source(models.Model):
+    """Who says so."""
+
+    class Kind(models.TextChoices):
+        FILES = "files"
+        PEOPLE = "people"
+
+    name = models.CharField(max_length=limits.SOURCE_NAME_LENGTH, unique=True)
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.FILES)
+    checked_at = models.DateTimeField(help_text="When it last spoke, even to say nothing new.")
+
+    class Meta:
+        ordering = ("name",)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Revision(Numbered):
+    """One committed change."""
+
+    # Tells this revision from one of the same number in another or a restored database.
+    key = models.UUIDField(default=uuid.uuid4, unique=True)
+    source = models.ForeignKey(Source, models.PROTECT, related_name="revisions")
+    author = models.CharField(max_length=200)  # a name, since users may be in another database
+    made_at = models.DateTimeField(auto_now_add=True)
+    summary = models.TextField(blank=True)
+    file_hash = models.CharField(max_length=64, blank=True)
+    counts = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"revision {self.id}"
+
+
+class Spanned(Numbered):
+    """What a source says from one revision until another. It ends, and is never deleted."""
+
+    source = reference("catalog.Source")
+    since = reference("catalog.Revision")
+    until = reference("catalog.Revision", null=True)
+
+    class Meta:
+        abstract = True
+
+
+class Claim(Spanned):
+    """What one source says of one entity."""
+
+    entity = reference("catalog.Entity")
+    strength = models.SmallIntegerField(choices=Strength.choices())
+    type = reference("catalog.EntityType", null=True)
+    provider = reference("catalog.Entity", null=True)
+    properties = reference("catalog.Text", null=True)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=["source", "entity"], condition=OPEN, name="one_open_claim"
+            ),
+        )
+        indexes = (
+            models.Index(fields=["entity"], name="claims_of_entity"),
+            models.Index(fields=["until"], condition=~OPEN, name="ended_claims"),
+        )
+
+    def __str__(self) -> str:
+        return f"claim {self.id}"

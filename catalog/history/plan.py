@@ -1,0 +1,143 @@
+"""Working out what a batch would change, without writing anything."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from django.db.models import Max, QuerySet
+
+from catalog.arrays import NO_ROW, Ints, ints, pick
+from catalog.batch.distinct import DistinctBatch
+from catalog.database.bulk import among, read_rows
+from catalog.entities.texts import TextNumbering
+from catalog.history.counts import Change, Counts
+from catalog.history.difference import Accumulator, Difference, compare
+from catalog.history.matching import Matcher, stored_below
+from catalog.history.models import OPEN
+from catalog.history.rows import ClaimRows, EdgeRows, EntityRows
+from catalog.models import Claim, Edge, EntityType, Text
+from catalog.types.roles import roles_of_types
+from catalog.vocabulary import Retraction, Strength
+
+
+@dataclass(frozen=True)
+class Plan:
+    texts: TextNumbering
+    new_types: list[EntityType]
+    new_entities: EntityRows
+    claims: Difference[ClaimRows]
+    edges: Difference[EdgeRows]
+
+    def __bool__(self) -> bool:
+        return bool(self.claims or self.edges)
+
+    @property
+    def change(self) -> Change:
+        claims, edges = self.claims, self.edges
+        added, changed, removed = (
+            rows.strength[rows.entity != rows.provider]  # a provider names itself
+            for rows in (claims.added, claims.changed_to, claims.removed)
+        )
+        # An annotation that comes or goes changes an entity; it does not add or remove one.
+        came, went = (int((strength > Strength.ANNOTATES).sum()) for strength in (added, removed))
+        return Change(
+            entities=Counts(came, len(added) + len(changed) + len(removed) - came - went, went),
+            edges=Counts(len(edges.added), len(edges.changed_to), len(edges.removed)),
+        )
+
+
+def make_plan(batch: DistinctBatch, source_id: int, *, add: bool) -> Plan:
+    own_claims = Claim.objects.filter(OPEN, source=source_id)
+    own_edges = Edge.objects.filter(OPEN, source=source_id)
+    texts = TextNumbering()
+    type_ids, role_of_type, new_types = _number_types(batch)
+    types = type_ids[batch.entities.type]
+    names = texts.ids(Text.Kind.NAME, batch.names)[batch.entities.name]
+    matcher = Matcher(batch, names, types, role_of_type, own_claims if add else None)
+    ids, new_entities = matcher.match()
+
+    entity_sets = texts.ids(Text.Kind.ENTITY_PROPERTIES, batch.entity_property_sets)
+    edge_sets = texts.ids(Text.Kind.EDGE_PROPERTIES, batch.edge_property_sets)
+    claims = _wanted_claims(batch, source_id, ids, types, entity_sets)
+    edges = _wanted_edges(batch, source_id, ids, edge_sets)
+    if add:
+        unsaved = dict(zip(entity_sets.tolist(), batch.entity_property_sets, strict=True))
+        unsaved |= zip(edge_sets.tolist(), batch.edge_property_sets, strict=True)
+        accumulator, retracted = Accumulator(texts, unsaved), _retracted(batch, ids)
+        claim_difference = _add_claims(own_claims, claims, retracted, accumulator)
+        edge_difference = _add_edges(own_edges, edges, retracted, accumulator)
+    else:
+        old_claims = read_rows(own_claims, ClaimRows)
+        claim_difference = compare(old_claims, claims, lapsing=np.ones(len(old_claims), np.bool_))
+        old_edges = read_rows(own_edges, EdgeRows)
+        edge_difference = compare(old_edges, edges, lapsing=np.ones(len(old_edges), np.bool_))
+    return Plan(texts, new_types, new_entities, claim_difference, edge_difference)
+
+
+def _number_types(batch: DistinctBatch) -> tuple[Ints, Ints, list[EntityType]]:
+    """The id of each of the batch's types, the role of every id, and the types that are new."""
+    known = {entity_type.name: entity_type for entity_type in EntityType.objects.all()}
+    roles = roles_of_types(batch, {name: stored.role for name, stored in known.items()})
+    last_id = EntityType.objects.aggregate(last=Max("id"))["last"] or 0
+    new: list[EntityType] = []
+    for name, role in zip(batch.types, roles.tolist(), strict=True):
+        if name not in known:
+            known[name] = EntityType(id=last_id + len(new) + 1, name=name, role=role)
+            new.append(known[name])
+    role_of_type = np.full(last_id + len(new) + 1, NO_ROW, np.int32)
+    role_of_type[[t.id for t in known.values()]] = [t.role for t in known.values()]
+    return ints([known[name].id for name in batch.types]), role_of_type, new
+
+
+def _wanted_claims(
+    batch: DistinctBatch, source_id: int, ids: Ints, types: Ints, property_sets: Ints
+) -> ClaimRows:
+    entities = batch.entities
+    says_what_it_is = entities.strength > Strength.ANNOTATES
+    claims = ClaimRows(
+        id=np.zeros(len(entities), np.int32),
+        source=np.full(len(entities), source_id, np.int32),
+        properties=pick(property_sets, entities.properties, 0),
+        entity=ids,
+        strength=entities.strength,
+        type=types * says_what_it_is,
+        provider=ids[entities.provider] * (says_what_it_is | (entities.parent == NO_ROW)),
+    )
+    return claims[entities.strength > Strength.REFERS]
+
+
+def _wanted_edges(batch: DistinctBatch, source_id: int, ids: Ints, property_sets: Ints) -> EdgeRows:
+    edges = batch.edges
+    return EdgeRows(
+        id=np.zeros(len(edges), np.int32),
+        source=np.full(len(edges), source_id, np.int32),
+        properties=pick(property_sets, edges.properties, 0),
+        start=ids[edges.start],
+        end=ids[edges.end],
+        kind=edges.kind,
+        via=pick(ids, edges.via, 0),
+        complete=edges.complete,
+        hidden=edges.hidden,
+    )
+
+
+def _retracted(batch: DistinctBatch, ids: Ints) -> Ints:
+    retracts = batch.entities.retracts
+    below = stored_below(ids[retracts != Retraction.NOTHING])
+    return np.concatenate([ids[retracts == Retraction.ITSELF_AND_BELOW], below])
+
+
+def _add_claims(
+    own: QuerySet[Claim], added: ClaimRows, retracted: Ints, accumulator: Accumulator
+) -> Difference[ClaimRows]:
+    stored = read_rows(own.filter(entity__in=among(np.append(added.entity, retracted))), ClaimRows)
+    lapsing = np.isin(stored.entity, retracted)
+    return compare(stored, accumulator.claims(stored[~lapsing], added), lapsing=lapsing)
+
+
+def _add_edges(
+    own: QuerySet[Edge], added: EdgeRows, retracted: Ints, accumulator: Accumulator
+) -> Difference[EdgeRows]:
+    touched = own if len(retracted) else own.filter(start__in=among(np.unique(added.start)))
+    stored = read_rows(touched, EdgeRows)
+    lapsing = np.isin([stored.start, stored.end, stored.via], retracted).any(axis=0)
+    return compare(stored, accumulator.edges(stored[~lapsing], added), lapsing=lapsing)

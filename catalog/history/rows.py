@@ -1,0 +1,48 @@
+"""The stored tables as columns. The field names are the models'."""
+
+from dataclasses import dataclass
+
+from catalog.arrays import Ints, Rows
+
+
+@dataclass(frozen=True)
+class EntityRows(Rows):
+    id: Ints
+    parent: Ints
+    name: Ints
+    twin: Ints
+
+
+@dataclass(frozen=True)
+class SpannedRows(Rows):
+    id: Ints
+    source: Ints
+    properties: Ints
+
+    def key(self) -> list[Ints]:
+        """What makes two rows of one source speak of the same thing."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class ClaimRows(SpannedRows):
+    entity: Ints
+    strength: Ints
+    type: Ints
+    provider: Ints
+
+    def key(self) -> list[Ints]:
+        return [self.entity]
+
+
+@dataclass(frozen=True)
+class EdgeRows(SpannedRows):
+    start: Ints
+    end: Ints
+    kind: Ints
+    via: Ints
+    complete: Ints
+    hidden: Ints
+
+    def key(self) -> list[Ints]:
+        return [self.start, self.end, self.kind, self.via]

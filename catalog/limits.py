@@ -1,0 +1,24 @@
+"""Limits on input, far above real use. docs/limits.md states them."""
+
+MIB = 2**20
+GIB = 2**30
+
+UPLOAD_BYTES = 2 * GIB
+UNPACKED_BYTES = 4 * GIB
+FILE_BYTES = 2 * GIB - MIB  # Arrow addresses a column's text with 32 bits
+FILES = 100_000
+CELL_BYTES = 16 * MIB
+CELLS_IN_ROW = 256
+NAME_BYTES = 64 * 1024
+TYPE_LENGTH = 200
+TYPES_IN_BATCH = 10_000
+SOURCE_NAME_LENGTH = 200
+TREE_DEPTH = 200
+PAGE_SIZE = 10_000
+
+
+def in_words(size: int) -> str:
+    for unit, name in ((GIB, "GiB"), (MIB, "MiB"), (1024, "KiB")):
+        if size >= unit:
+            return f"{size / unit:.3g} {name}"
+    return f"{size} bytes"

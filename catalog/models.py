@@ -1,0 +1,18 @@
+"""Django looks for an app's models here; each is defined beside its subject."""
+
+from catalog.edges.models import Edge
+from catalog.entities.models import Entity, Provider, StorageUnit, Text
+from catalog.history.models import Claim, Revision, Source
+from catalog.types.models import EntityType
+
+__all__ = [
+    "Claim",
+    "Edge",
+    "Entity",
+    "EntityType",
+    "Provider",
+    "Revision",
+    "Source",
+    "StorageUnit",
+    "Text",
+]

@@ -1,0 +1,42 @@
+"""Writing and reading paths such as /Oracle/crm/customers[Table]/email."""
+
+import re
+from dataclasses import dataclass
+
+# A backslash escapes these four characters, and is itself before any other.
+_TOKEN = re.compile(r"\\[\\/\[\]]|.", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    type: str | None = None
+
+
+def write_part(name: str, type_name: str | None = None) -> str:
+    def escaped(text: str) -> str:
+        return text.replace("\\", "\\\\").replace("/", "\\/")
+
+    return f"/{escaped(name)}" if type_name is None else f"/{escaped(name)}[{escaped(type_name)}]"
+
+
+def read_path(path: str) -> list[list[Part]]:
+    """The readings of each segment, likeliest first: `x[1]` is a name, or x of type 1."""
+    segments: list[list[str]] = [[]]
+    for token in _TOKEN.findall(path.removeprefix("/")):
+        if token == "/":
+            segments.append([])
+        else:
+            segments[-1].append(token)
+    if len(segments) > 1 and not segments[-1]:
+        segments.pop()
+    return [_readings(tokens) for tokens in segments]
+
+
+def _readings(tokens: list[str]) -> list[Part]:
+    text = "".join(token[-1] for token in tokens)
+    readings = [Part(text)]
+    if tokens and tokens[-1] == "]" and "[" in tokens:
+        opening = len(tokens) - 1 - tokens[::-1].index("[")
+        readings.append(Part(text[:opening], text[opening + 1 : -1]))
+    return readings

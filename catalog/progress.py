@@ -1,0 +1,10 @@
+"""How long work tells a progress bar or a job row where it is."""
+
+from collections.abc import Callable
+
+# The stage in words, and the share of the whole work that is done, from 0 to 1.
+Progress = Callable[[str, float], None]
+
+
+def silent(stage: str, done: float) -> None:
+    """Tell nobody."""

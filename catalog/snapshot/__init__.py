@@ -1,0 +1,1 @@
+"""The catalog at one revision, as arrays."""

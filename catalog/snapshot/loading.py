@@ -1,0 +1,69 @@
+"""Getting the catalog as it is now, or as it was."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from catalog.arrays import Ints
+from catalog.errors import NotFoundError
+from catalog.models import EntityType, Revision, Source
+from catalog.snapshot.cache import ArrayCache
+from catalog.snapshot.ledger import bring_forward, empty_ledger
+from catalog.snapshot.state import State, derive
+from catalog.snapshot.tree import Tree
+from catalog.vocabulary import Strength
+
+_states = ArrayCache("state", State)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    revision: int
+    key: str  # differs whenever anything derived from this snapshot could
+    state: State
+    type_names: dict[int, str]
+
+
+def load_snapshot(at: int | None = None) -> Snapshot:
+    revisions = Revision.objects.order_by("-id").values_list("id", "key")
+    found = (revisions if at is None else revisions.filter(id=at)).first()
+    if found is None and at is not None:
+        raise NotFoundError(f"There is no revision {at}.")
+    revision, revision_key = found or (0, None)
+    types = list(EntityType.objects.order_by("id").values_list("id", "name", "role"))
+    role_of_type = np.zeros(types[-1][0] + 1 if types else 1, np.int8)
+    for type_id, _, role in types:
+        role_of_type[type_id] = role
+    # An admin's correction of a role makes no revision, so the roles are part of the key.
+    key = f"{revision}_{revision_key}_{zlib.crc32(role_of_type.data)}"
+    state = _states.get(key, lambda: _build(revision, role_of_type))
+    return Snapshot(revision, key, state, {0: ""} | {type_id: name for type_id, name, _ in types})
+
+
+def claim_precedence() -> Ints:
+    """A rank for each source and strength: people, then strength, then the first name."""
+    sources = sorted(Source.objects.values_list("name", "id", "kind"), reverse=True)
+    ranks = np.zeros((max((id_ for _, id_, _ in sources), default=0) + 1, len(Strength)), np.int32)
+    for place, (_, source_id, kind) in enumerate(sources):
+        weights = np.arange(len(Strength)) + len(Strength) * (kind == Source.Kind.PEOPLE)
+        ranks[source_id] = weights * len(sources) + place
+    return ranks
+
+
+def _build(revision: int, role_of_type: Ints) -> State:
+    since, earlier = _latest_cached(revision)
+    ledger = bring_forward(earlier.ledger if earlier else empty_ledger(), since, revision)
+    same_entities = earlier and len(earlier.tree) == len(ledger.entities)
+    tree = earlier.tree if earlier and same_entities else Tree.of(ledger.entities.parent)
+    return derive(ledger, tree, role_of_type, claim_precedence())
+
+
+def _latest_cached(revision: int) -> tuple[int, State | None]:
+    cached = {key.split("_")[1]: key for key in _states.keys() if key.count("_") == 2}  # noqa: SIM118
+    cached.pop(str(None), None)
+    ours = Revision.objects.filter(key__in=cached, id__lte=revision).order_by("-id")
+    for number, revision_key in ours.values_list("id", "key"):
+        if state := _states.find(cached[str(revision_key)]):
+            return number, state
+    return 0, None

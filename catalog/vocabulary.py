@@ -1,0 +1,63 @@
+"""The small closed sets of the model. The numbers are stored, so they never change."""
+
+from enum import IntEnum
+from typing import Self
+
+PROVIDER_TYPE = "Provider"
+
+# Properties that Headwater itself reads.
+DESCRIPTION = "description"
+TECHNOLOGY = "technology"
+LAYER = "layer"
+LAYER_TYPE = "layer type"
+SOURCE_CODE = "source code"
+
+
+class Code(IntEnum):
+    @property
+    def word(self) -> str:
+        return self.name.lower()
+
+    @classmethod
+    def from_word(cls, word: str) -> Self:
+        return cls[word.upper()]
+
+    @classmethod
+    def words(cls) -> list[str]:
+        return [member.word for member in cls]
+
+    @classmethod
+    def choices(cls) -> list[tuple[int, str]]:
+        return [(member.value, member.word) for member in cls]
+
+
+class Role(Code):
+    CONTAINER = 0
+    DATASET = 1
+    FIELD = 2
+    PROCESS = 3
+    TERM = 4
+
+
+class EdgeKind(Code):
+    DIRECT = 0
+    FILTER = 1
+    MAPS_TO = 2
+    PERSPECTIVE = 3
+
+
+class Strength(Code):
+    """How much a source says of an entity. One that it only refers to gets no claim."""
+
+    REFERS = 0
+    ANNOTATES = 1
+    MENTIONS = 2
+    DECLARES = 3
+
+
+class Retraction(Code):
+    """What a batch takes back of its source's earlier claims on an entity."""
+
+    NOTHING = 0
+    BELOW = 1
+    ITSELF_AND_BELOW = 2

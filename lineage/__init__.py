@@ -1,0 +1,1 @@
+"""Reading lineage in, and working answers out."""

@@ -1,0 +1,158 @@
+"""The files in what a user hands over: single files, folders and zips, read but never unpacked."""
+
+import gzip
+import hashlib
+import io
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from catalog import limits
+from catalog.errors import unreadable
+
+_ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
+_GZIP_START = b"\x1f\x8b"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+
+
+@dataclass(frozen=True)
+class InputFile:
+    name: str  # as messages show it: relative to what was handed over, with forward slashes
+    size: int
+    open: Callable[[], IO[bytes]]
+    named_by_user: bool = False
+
+    @property
+    def base_name(self) -> str:
+        return PurePosixPath(self.name).name
+
+    def head(self, size: int = 64 * 1024) -> bytes:
+        with self._opened() as file:
+            return file.read(size)
+
+    def read(self) -> bytes:
+        if self.size <= limits.FILE_BYTES:
+            data = self.head(self.size + 1)
+            if len(data) <= self.size:
+                return data
+            raise unreadable(self.name, "It holds more than its stated size, or is still growing.")
+        raise unreadable(
+            self.name, f"It is over the limit of {limits.in_words(limits.FILE_BYTES)}."
+        )
+
+    def digest(self) -> str:
+        with self._opened() as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+
+    @contextmanager
+    def _opened(self) -> Iterator[IO[bytes]]:
+        try:
+            with self.open() as file:
+                yield file
+        except _DAMAGE as error:
+            raise unreadable(self.name, f"It cannot be read: {_cause(error)}.") from None
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    return "the zip needs a password" if "password" in str(error) else f"damaged ({error})"
+
+
+def files_at(paths: Sequence[Path]) -> list[InputFile]:
+    files = []
+    for path in paths:
+        if not path.exists():
+            raise unreadable(str(path), "There is no such file or folder.")
+        if path.is_dir():
+            base = path.parent if len(paths) > 1 else path
+            files += [_on_disk(file, file.relative_to(base).as_posix()) for file in _walk(path)]
+        else:
+            files.append(_on_disk(path, path.name, named_by_user=True))
+    return files
+
+
+def _on_disk(path: Path, name: str, *, named_by_user: bool = False) -> InputFile:
+    shown = name.encode(errors="replace").decode()
+    if path.is_file():
+        return InputFile(shown, path.stat().st_size, partial(path.open, "rb"), named_by_user)
+    data = InputFile(shown, 0, partial(path.open, "rb")).head(limits.FILE_BYTES + 1)  # a pipe
+    return InputFile(shown, len(data), partial(io.BytesIO, data), named_by_user)
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise unreadable(str(error.filename), f"It cannot be read: {_cause(error)}.")
+
+    for folder, subfolders, names in os.walk(top, onerror=refuse):
+        subfolders[:] = sorted(name for name in subfolders if not _is_litter(name))
+        files = (Path(folder, name) for name in sorted(names) if not _is_litter(name))
+        yield from filter(Path.is_file, files)
+
+
+def _is_litter(name: str) -> bool:
+    """What operating systems and editors leave beside people's files."""
+    hidden = name.startswith((".", "~$")) and name not in (".", "..")
+    return hidden or name == "__MACOSX" or name.endswith(("~", ".bak"))
+
+
+def fingerprint(files: Sequence[InputFile]) -> str:
+    """The SHA-256 of one file, or of several files' SHA-256s."""
+    digests = [file.digest() for file in files]
+    return digests[0] if len(files) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
+
+
+@contextmanager
+def with_archives_opened(files: Sequence[InputFile]) -> Iterator[list[InputFile]]:
+    """Opens the zips that the user named. One that lies in a folder or a zip is a stray file."""
+    with ExitStack() as stack:
+        opened: list[InputFile] = []
+        for file in files:
+            start = file.head(4) if file.named_by_user else b""
+            if start.startswith(_GZIP_START):
+                opened.append(_gunzipped(file))
+            elif start in _ZIP_STARTS or (start and file.name.lower().endswith(".zip")):
+                opened += _members(file, stack, prefix=f"{file.name}/" if len(files) > 1 else "")
+            else:
+                opened.append(file)
+        _check_limits(opened, files[0].name if len(files) == 1 else "The input")
+        yield opened
+
+
+def _gunzipped(file: InputFile) -> InputFile:
+    def open_inner() -> IO[bytes]:
+        return gzip.GzipFile(fileobj=io.BytesIO(file.read()))  # type: ignore[return-value]
+
+    size = 0
+    with InputFile(file.name, 0, open_inner)._opened() as inner:
+        while size <= limits.FILE_BYTES and (chunk := inner.read(limits.MIB)):
+            size += len(chunk)
+    return InputFile(file.name.removesuffix(".gz"), size, open_inner, named_by_user=True)
+
+
+def _members(file: InputFile, stack: ExitStack, prefix: str) -> list[InputFile]:
+    try:
+        archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(file.open())))
+    except (*_DAMAGE, NotImplementedError) as error:
+        raise unreadable(file.name, f"This zip is damaged or cut short ({error}).") from None
+    named = ((info.filename.replace("\\", "/"), info) for info in archive.infolist())
+    return [
+        InputFile(prefix + name, info.file_size, partial(archive.open, info))
+        for name, info in sorted(named, key=lambda member: member[0])
+        if not name.endswith("/") and not any(map(_is_litter, name.split("/")))
+    ]
+
+
+def _check_limits(files: Sequence[InputFile], name: str) -> None:
+    if len(files) > limits.FILES:
+        raise unreadable(name, f"It holds {len(files):,} files; the limit is {limits.FILES:,}.")
+    size = sum(file.size for file in files)
+    if size > limits.UNPACKED_BYTES:
+        most = limits.in_words(limits.UNPACKED_BYTES)
+        raise unreadable(name, f"Unpacked it is {limits.in_words(size)}; the limit is {most}.")

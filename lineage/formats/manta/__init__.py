@@ -1,0 +1,32 @@
+"""Open Manta CSV: seven files, or one whose rows start with their kind."""
+
+from collections.abc import Sequence
+
+from catalog.batch import Batch, concatenate
+from catalog.batch.builder import BatchBuilder
+from lineage.formats.files import InputFile
+from lineage.formats.manta.load import Load
+from lineage.formats.manta.packaging import find_packages, is_manta
+from lineage.formats.manta.references import PathReferences
+from lineage.formats.reading import Format, Reading
+
+
+def read(files: Sequence[InputFile], reading: Reading) -> Batch:
+    packages = find_packages(files, reading)
+    references = PathReferences(reading.lookup)
+    loads = []
+    for done, package in enumerate(packages):
+        reading.progress(f"Reading {package.name}", 0.2 * done / len(packages))
+        loads.append(Load(package.sheets(reading)))
+        references.know(loads[-1].entities)
+    # A path may name a node of any file, so edges and attributes wait until all nodes are known.
+    batches = [load.finish(references) for load in loads]
+    return concatenate(batches) if batches else BatchBuilder().build()
+
+
+OPEN_MANTA = Format(
+    name="manta",
+    description="Open Manta bundles (node.csv, edge.csv and their like, or the single-file form)",
+    recognises=is_manta,
+    read=read,
+)

@@ -1,0 +1,36 @@
+"""What every format's reader is given, and what it gives back."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from catalog.batch import Batch
+from catalog.errors import Problem
+from catalog.paths import Part
+from catalog.progress import Progress, silent
+from lineage.formats.files import InputFile
+
+# For each path, the names and types along every stored entity that it could mean.
+Lookup = Callable[[Iterable[str]], dict[str, list[list[Part]]]]
+
+
+def nothing_stored(paths: Iterable[str]) -> dict[str, list[list[Part]]]:
+    return {path: [] for path in paths}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One run of a reader. It leaves out each row that it adds to `problems`."""
+
+    lookup: Lookup = nothing_stored
+    headers: bool | None = None  # None: tell from the rows
+    progress: Progress = silent
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    description: str
+    recognises: Callable[[Sequence[InputFile]], bool]
+    read: Callable[[Sequence[InputFile], Reading], Batch]

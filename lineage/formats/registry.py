@@ -1,0 +1,24 @@
+"""The formats that can be imported."""
+
+from collections.abc import Sequence
+
+from catalog.errors import HeadwaterError, quoted, unreadable
+from lineage.formats.files import InputFile
+from lineage.formats.manta import OPEN_MANTA
+from lineage.formats.reading import Format
+
+FORMATS = {known.name: known for known in (OPEN_MANTA,)}
+
+
+def choose_format(files: Sequence[InputFile], name: str | None, input_name: str) -> Format:
+    if name:
+        if name.lower() not in FORMATS:
+            raise HeadwaterError(f"There is no format {quoted(name)}. Use {', '.join(FORMATS)}.")
+        return FORMATS[name.lower()]
+    if not any(file.size for file in files):
+        raise unreadable(input_name, "It is empty.")
+    for known in FORMATS.values():
+        if known.recognises(files):
+            return known
+    readable = "; ".join(known.description for known in FORMATS.values())
+    raise unreadable(input_name, f"Its format is not recognised. Headwater reads {readable}.")

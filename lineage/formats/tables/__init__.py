@@ -1,0 +1,64 @@
+"""Tables of text, as people and programs really save them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from catalog.arrays import Ints, Mask, ints
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows may differ in width; a cell that a row lacks reads as empty."""
+
+    file: str
+    columns: list[pa.Array]
+    widths: Ints
+    lines: Ints  # where each row starts in the file
+
+    @classmethod
+    def empty(cls, file: str) -> "Table":
+        return cls(file, [], ints(), ints())
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def column(self, place: int) -> pa.Array:
+        return self.columns[place] if place < len(self.columns) else pa.repeat("", len(self))
+
+    def row(self, row: int) -> list[str]:
+        return [column[row].as_py() for column in self.columns[: self.widths[row]]]
+
+    def filled_widths(self) -> Ints:
+        """Each row's width without the blank cells at its end, which spreadsheets add."""
+        widths = np.zeros(len(self), np.int32)
+        for place, column in enumerate(self.columns):
+            widths[~is_blank(column)] = place + 1
+        return widths
+
+    def where(self, kept: Mask) -> "Table":
+        if kept.all():
+            return self
+        columns = [column.filter(kept) for column in self.columns]
+        return Table(self.file, columns, self.widths[kept], self.lines[kept])
+
+    def after(self, rows: int) -> "Table":
+        columns = [column[rows:] for column in self.columns]
+        return Table(self.file, columns, self.widths[rows:], self.lines[rows:])
+
+    def without_first_column(self) -> "Table":
+        return replace(self, columns=self.columns[1:], widths=self.widths - 1)
+
+
+def as_mask(flags: pa.Array) -> Mask:
+    return np.array(flags, dtype=np.bool_)
+
+
+def is_empty(column: pa.Array) -> Mask:
+    return as_mask(pc.equal(pc.binary_length(column), 0))
+
+
+def is_blank(column: pa.Array) -> Mask:
+    return is_empty(column) | as_mask(pc.ascii_is_space(column))

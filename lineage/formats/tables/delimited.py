@@ -1,0 +1,142 @@
+"""Reading delimited text: Arrow for a clean rectangle, the csv module for all else."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import islice, zip_longest
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from catalog import limits
+from catalog.arrays import ints
+from catalog.errors import Problem, unreadable
+from lineage.formats.encoding import as_utf8, sample_text
+from lineage.formats.files import InputFile
+from lineage.formats.tables import Table
+from lineage.formats.tables.dialect import (
+    Dialect,
+    declares_delimiter,
+    dialect_of,
+    quoting_guesses,
+    with_lone_backslashes_escaped,
+)
+
+_SAMPLE_BYTES = 64 * 1024
+_ROWS_PER_CHUNK = 50_000
+_TOO_LONG = f"A cell is over the limit of {limits.in_words(limits.CELL_BYTES)}."
+
+csv.field_size_limit(limits.CELL_BYTES)
+
+
+def first_rows(file: InputFile) -> list[list[str]]:
+    """A rough look at a file, to tell what it is."""
+    sample = sample_text(file.head(_SAMPLE_BYTES))
+    return dialect_of(sample).sample_rows(sample)
+
+
+def read_table(file: InputFile, problems: list[Problem]) -> Table:
+    """The rows that are not blank. One that cannot be split into cells becomes a problem."""
+    data = as_utf8(file.read(), file.name)
+    sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
+    attempts = []
+    for dialect in quoting_guesses(data, dialect_of(sample)):
+        text = with_lone_backslashes_escaped(data) if dialect.backslash_escapes else data
+        found: list[Problem] = []
+        table = _read_rectangle(file.name, text, dialect, sample)
+        if table is None:
+            table = _read_any(file.name, text, dialect, found)
+        attempts.append((table, found))
+        if not found:
+            break
+    table, found = min(attempts, key=lambda attempt: len(attempt[1]))
+    problems += found
+    table = table.where(table.filled_widths() > 0)
+    return table.after(1) if declares_delimiter(sample) else table
+
+
+def _read_rectangle(name: str, data: bytes, dialect: Dialect, sample: str) -> Table | None:
+    rows = dialect.sample_rows(sample)
+    if dialect.padded or not rows or not _is_well_quoted(data, dialect):
+        return None
+    names = [str(place) for place in range(min(len(rows[0]), limits.CELLS_IN_ROW))]
+    try:
+        parsed = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=4 * limits.MIB),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.delimiter,
+                escape_char="\\" if dialect.backslash_escapes else False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:  # rows of several widths, or a cell longer than a block
+        return None
+    columns = [column.combine_chunks() for column in parsed.columns]
+    lines = np.arange(1, len(parsed) + 1, dtype=np.int32)
+    if data.count(b"\n") > len(parsed) - (not data.endswith(b"\n")):
+        breaks = sum(ints(pc.count_substring(column, "\n")) for column in columns)
+        lines += np.cumsum(breaks, dtype=np.int32) - breaks
+    return Table(name, columns, np.full(len(parsed), len(names), np.int32), lines)
+
+
+def _is_well_quoted(data: bytes, dialect: Dialect) -> bool:
+    """Arrow makes something of any quoting, even an open quote, so this is checked first."""
+    delimiter = f"\\x{ord(dialect.delimiter):02x}"
+    inside = r'[^"\\]|""|\\[\\"]' if dialect.backslash_escapes else r'[^"]|""'
+    cell = rf'(?:"(?:{inside})*"|[^"\r\n{delimiter}]*)'
+    whole = pa.Array.from_buffers(
+        pa.binary(), 1, [None, pa.py_buffer(ints([0, len(data)])), pa.py_buffer(data)]
+    )
+    pattern = rf"\A{cell}(?:[{delimiter}\r\n]{cell})*\z"
+    return bool(pc.match_substring_regex(whole, pattern)[0].as_py())
+
+
+def _read_any(name: str, data: bytes, dialect: Dialect, problems: list[Problem]) -> Table:
+    rows = _numbered_rows(name, data, dialect, problems)
+    chunks, widths, lines = [], [], []
+    while chunk := list(islice(rows, _ROWS_PER_CHUNK)):
+        lines += [line for line, _ in chunk]
+        widths += [len(cells) for _, cells in chunk]
+        columns = zip_longest(*(cells for _, cells in chunk), fillvalue="")
+        chunks.append(pa.table({str(n): pa.array(c, pa.string()) for n, c in enumerate(columns)}))
+    if not chunks:
+        return Table.empty(name)
+    whole = pa.concat_tables(chunks, promote_options="default")
+    filled = [column.combine_chunks().fill_null("") for column in whole.columns]
+    return Table(name, filled, ints(widths), ints(lines))
+
+
+def _numbered_rows(
+    name: str, data: bytes, dialect: Dialect, problems: list[Problem]
+) -> Iterator[tuple[int, list[str]]]:
+    reader = dialect.reader(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""), strict=True)
+    line = 1
+    while True:
+        try:
+            for cells in reader:
+                if any(cells[limits.CELLS_IN_ROW :]):
+                    message = (
+                        f"The row has {len(cells):,} cells; the limit is {limits.CELLS_IN_ROW}."
+                    )
+                    problems.append(Problem(name, line, message))
+                elif cells:
+                    yield line, cells[: limits.CELLS_IN_ROW]
+                line = reader.line_num + 1
+            return
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise unreadable(name, _TOO_LONG, line) from None
+            problems.append(Problem(name, line, _quoting_problem(error, line, reader.line_num)))
+            line = reader.line_num + 1
+
+
+def _quoting_problem(error: csv.Error, first_line: int, last_line: int) -> str:
+    span = f" The row runs on to line {last_line}." if last_line > first_line else ""
+    if "end of data" in str(error):
+        return f"A quote is never closed. Is the file cut short?{span}"
+    return f'Text follows a closing quote. Inside a cell, write a quote as \\" or "".{span}'

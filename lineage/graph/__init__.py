@@ -1,0 +1,1 @@
+"""The closure engine: arrays in, arrays out."""

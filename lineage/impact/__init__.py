@@ -1,0 +1,1 @@
+"""What an entity feeds, and what feeds it."""

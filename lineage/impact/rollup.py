@@ -1,0 +1,135 @@
+"""What people read: columns under their dataset, ports under their script or routine."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from catalog.arrays import Ints, Rows, ints
+from catalog.entities.describe import EntityInfo, describe
+from catalog.vocabulary import Role
+from catalog.words import counted, listed
+from lineage.graph.closure import Reached
+from lineage.graph.steps import Effect
+from lineage.impact.answer import Impact, Row
+
+_TYPES_IN_SENTENCE = 5
+
+
+@dataclass(frozen=True)
+class Units(Rows):
+    """Nearest first; at one distance datasets come before scripts, and strong effects first."""
+
+    entity: Ints
+    effect: Ints
+    hops: Ints
+    members: Ints
+
+
+@dataclass(frozen=True)
+class Group:
+    entity: EntityInfo
+    effect: str
+    hops: int
+    member_count: int
+    members: list[Row]
+
+    @property
+    def is_first_hop(self) -> bool:
+        return self.hops == 1
+
+    @property
+    def more(self) -> int:
+        return self.member_count - len(self.members)
+
+
+def unit_of_rows(impact: Impact) -> Ints:
+    """A reader who was granted a column but not its table sees the column on its own."""
+    entities = impact.reached.entity
+    units = impact.view.state.unit[entities]
+    return np.where(impact.view.visible[units], units, entities)
+
+
+def roll_up(impact: Impact) -> Units:
+    reached = impact.reached
+    entity, first, group, members = np.unique(
+        unit_of_rows(impact), return_index=True, return_inverse=True, return_counts=True
+    )
+    effect = np.zeros(len(entity), np.int8)
+    np.maximum.at(effect, group, reached.effect)
+    hops = reached.hops[first]
+    is_process = impact.view.state.role[entity] == Role.PROCESS
+    return Units(entity, effect, hops, members)[np.lexsort((-effect, is_process, hops))]
+
+
+def members_of(impact: Impact, unit: int) -> Reached:
+    members = impact.reached[unit_of_rows(impact) == unit]
+    return members[np.lexsort((members.entity, members.hops, -members.effect))]
+
+
+def describe_groups(impact: Impact, units: Units, members_shown: int) -> list[Group]:
+    unit_of_row = unit_of_rows(impact)
+    rows = np.flatnonzero(np.isin(unit_of_row, units.entity))
+    reached, unit_of_row = impact.reached[rows], unit_of_row[rows]
+    order = np.lexsort((reached.entity, reached.hops, -reached.effect, unit_of_row))
+    place_in_unit = np.arange(len(order)) - np.searchsorted(unit_of_row[order], unit_of_row[order])
+    shown = order[place_in_unit < members_shown]
+    members: dict[int, list[Row]] = {unit: [] for unit in units.entity.tolist()}
+    for unit, row in zip(unit_of_row[shown].tolist(), impact.rows(reached[shown]), strict=True):
+        members[unit].append(row)
+    columns = (units.effect.tolist(), units.hops.tolist(), units.members.tolist())
+    return [
+        Group(entity, Effect(effect).word, hops, count, members[entity.id])
+        for entity, effect, hops, count in zip(
+            describe(impact.view, units.entity), *columns, strict=True
+        )
+    ]
+
+
+@dataclass(frozen=True)
+class Summary:
+    sentence: str
+    fields: int
+    datasets_with_fields: int
+    fields_by_effect: dict[str, int]
+    rows_by_effect: dict[str, int]
+
+
+def summarise(impact: Impact, units: Units) -> Summary:
+    state, reached = impact.view.state, impact.reached
+    fields = reached[state.role[reached.entity] == Role.FIELD]
+    return Summary(
+        sentence=_sentence(impact, units),
+        fields=len(fields),
+        datasets_with_fields=len(np.unique(state.unit[fields.entity])),
+        fields_by_effect=_by_effect(fields),
+        rows_by_effect=_by_effect(reached),
+    )
+
+
+def _by_effect(reached: Reached) -> dict[str, int]:
+    counts = np.bincount(reached.effect, minlength=max(Effect) + 1)
+    return {effect.word: int(counts[effect]) for effect in reversed(Effect) if counts[effect]}
+
+
+def _sentence(impact: Impact, units: Units) -> str:
+    """Such as "14 tables, 3 reports and 9 scripts in 4 systems"."""
+    if not len(units):
+        return ""
+    state, type_names = impact.view.state, impact.view.snapshot.type_names
+    types = ints(state.type[units.entity])
+    counts = Counter(dict(zip(*np.unique(types, return_counts=True), strict=True)))
+    of_process = set(types[state.role[units.entity] == Role.PROCESS].tolist())
+    commonest = sorted(counts.most_common(_TYPES_IN_SENTENCE), key=lambda t: t[0] in of_process)
+    phrases = [counted(int(count), _noun(type_names[type_id])) for type_id, count in commonest]
+    if others := len(units) - sum(count for _, count in commonest):
+        phrases.append(counted(int(others), "other"))
+    systems = len(np.unique(state.provider[units.entity]))
+    return f"{listed(phrases)} in {counted(systems, 'system')}"
+
+
+def _noun(type_name: str) -> str:
+    """Lower case, but for acronyms: "SQL Script" reads "SQL script"."""
+    words = type_name.split()
+    shouted = len(words) == 1 and len(type_name) > 3
+    return " ".join(w if w.isupper() and not shouted else w.lower() for w in words)

@@ -1,0 +1,84 @@
+"""Files in, at most one revision out: what the command, the page and the route all call."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import PurePath
+from typing import Any
+
+from catalog.access.gate import full_view
+from catalog.batch import Batch
+from catalog.entities.naming import PathLookup
+from catalog.errors import BadInputError, Problem, unreadable
+from catalog.history.commit import Intent, check_source_name, commit
+from catalog.history.counts import Change
+from catalog.progress import Progress, silent
+from lineage.formats.files import InputFile, fingerprint, with_archives_opened
+from lineage.formats.reading import Reading
+from lineage.formats.registry import choose_format
+from lineage.graphs import graph_of
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    format: str | None = None
+    headers: bool | None = None
+    skip_bad_rows: bool = False
+
+
+@dataclass(frozen=True)
+class ImportResult:
+    revision: int | None
+    change: Change
+    problems: list[Problem]
+    warnings: list[str]
+
+    @classmethod
+    def refused(cls, problems: list[Problem]) -> "ImportResult":
+        return cls(None, Change(), problems, [])
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "revision": self.revision,
+            **asdict(self.change),
+            "problems": [vars(problem) for problem in self.problems],
+            "warnings": self.warnings,
+        }
+
+
+def source_name_for(file_name: str) -> str:
+    return PurePath(file_name.removesuffix(".gz")).stem
+
+
+def import_files(
+    files: Sequence[InputFile], intent: Intent, options: ReadOptions, progress: Progress = silent
+) -> ImportResult:
+    check_source_name(intent.source)
+    reading = Reading(lambda paths: PathLookup(full_view())(paths), options.headers, progress)
+    # The batch gets no name here, so that the write path can free it early.
+    with with_archives_opened(files) as opened:
+        stamped = replace(intent, file_hash=fingerprint(files))
+        outcome = commit(_read(opened, options, reading, intent.summary), stamped, progress)
+    if outcome.revision:
+        progress("Preparing answers", 0.85)
+        graph_of(full_view().snapshot)
+    warnings = [*reading.warnings, *outcome.warnings]
+    return ImportResult(outcome.revision, outcome.change, _in_order(reading.problems), warnings)
+
+
+def _read(files: Sequence[InputFile], options: ReadOptions, reading: Reading, name: str) -> Batch:
+    try:
+        batch = choose_format(files, options.format, name).read(files, reading)
+    except BadInputError as error:
+        raise BadInputError(_in_order([*reading.problems, *error.problems])) from None
+    is_empty = not len(batch.entities)
+    if reading.problems and (is_empty or not options.skip_bad_rows):
+        raise BadInputError(_in_order(reading.problems), skippable=not is_empty)
+    if is_empty:
+        raise unreadable(name, "It holds no rows to import.")
+    return batch
+
+
+def _in_order(problems: list[Problem]) -> list[Problem]:
+    """By line, with the files in the order in which they were read: causes before effects."""
+    files = {file: place for place, file in enumerate(dict.fromkeys(p.file for p in problems))}
+    return sorted(problems, key=lambda problem: (files[problem.file], problem.line or 0))

@@ -1,0 +1,89 @@
+"""Claiming a job, showing life while it runs, and recording how it ended."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import DatabaseError, connections
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from catalog.errors import HeadwaterError
+from catalog.progress import Progress
+from lineage.imports.uploads import run_import
+from lineage.jobs.models import Job
+from lineage.jobs.queue import JobRefusedError, wake_worker
+
+log = logging.getLogger(__name__)
+
+_WORK: dict[str, Callable[[Job, Progress], dict[str, Any]]] = {Job.Kind.IMPORT: run_import}
+_UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
+_BEAT_SECONDS = 0.5
+
+
+def run_job(job_id: str) -> None:
+    job = _claim(job_id)
+    if job is None:
+        return
+    # If this worker was taken for dead, the job is another's now, and these updates miss.
+    ours = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempts=job.attempts)
+    with _heartbeat(ours) as progress:
+        ending = _attempt(job, progress)
+    if ours.update(**ending, finished_at=timezone.now()) and ending["state"] == Job.State.DONE:
+        job.file.delete(save=False)
+        Job.objects.filter(pk=job.pk).update(file="")
+    if following := _lane_of(job).order_by("created_at").first():
+        wake_worker(following.pk)
+
+
+def _lane_of(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(lane=job.lane, state__in=_UNFINISHED).exclude(lane="")
+
+
+def _claim(job_id: str) -> Job | None:
+    job = Job.objects.filter(pk=job_id).first()
+    if job is None or _lane_of(job).filter(created_at__lt=job.created_at).exists():
+        return None
+    now = timezone.now()
+    claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
+        state=Job.State.RUNNING, attempts=F("attempts") + 1, started_at=now, touched_at=now
+    )
+    return Job.objects.get(pk=job_id) if claimed else None
+
+
+def _attempt(job: Job, progress: Progress) -> dict[str, Any]:
+    try:
+        return {"state": Job.State.DONE, "progress": 1, "result": _WORK[job.kind](job, progress)}
+    except JobRefusedError as error:
+        return {"state": Job.State.FAILED, "error": str(error), "result": error.result}
+    except HeadwaterError as error:
+        return {"state": Job.State.FAILED, "error": str(error)}
+    except Exception as error:
+        log.exception("Job %s failed", job.pk)
+        return {"state": Job.State.FAILED, "error": f"The worker failed: {error!r}."}
+
+
+@contextmanager
+def _heartbeat(ours: QuerySet[Job]) -> Iterator[Progress]:
+    """Writes from a thread of its own, so that progress shows outside the work's transaction."""
+    latest: dict[str, Any] = {}
+    stopped = threading.Event()
+
+    def beat() -> None:
+        while not stopped.wait(_BEAT_SECONDS):
+            try:
+                ours.update(**latest, touched_at=timezone.now())
+            except DatabaseError as error:
+                log.warning("Could not record progress: %s", error)
+                connections.close_all()
+        connections.close_all()
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield lambda stage, done: latest.update(stage=stage, progress=done)
+    finally:
+        stopped.set()
+        thread.join()
