@@ -27,7 +27,7 @@ class Rows:
     def __len__(self) -> int:
         return len(getattr(self, fields(self)[0].name))
 
-    def __getitem__(self, selection: Ints | Mask) -> Self:
+    def __getitem__(self, selection: Ints | Mask | slice) -> Self:
         return type(self)(**{name: column[selection] for name, column in self.columns().items()})
 
     @classmethod
@@ -111,6 +111,14 @@ def mask_of(rows: Ints, size: int) -> Mask:
     mask = np.zeros(size, np.bool_)
     mask[rows] = True
     return mask
+
+
+def number_distinct(values: Ints, size: int) -> tuple[Ints, Ints]:
+    """The distinct values, all below `size`, and each value's place among them. No sorting."""
+    distinct = np.flatnonzero(mask_of(values, size))
+    place = np.empty(size, np.int32)
+    place[distinct] = np.arange(len(distinct))
+    return distinct, place[values]
 
 
 def levels_of(parent: Ints) -> list[Ints]:

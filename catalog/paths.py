@@ -23,11 +23,11 @@ def write_part(name: str, type_name: str | None = None) -> str:
 def read_path(path: str) -> list[list[Part]]:
     """The readings of each segment, likeliest first: `x[1]` is a name, or x of type 1."""
     segments: list[list[str]] = [[]]
-    for token in _TOKEN.findall(path.removeprefix("/")):
-        if token == "/":
+    for unit in _TOKEN.findall(path.removeprefix("/")):
+        if unit == "/":
             segments.append([])
         else:
-            segments[-1].append(token)
+            segments[-1].append(unit)
     if len(segments) > 1 and not segments[-1]:
         segments.pop()
     return [_readings(tokens) for tokens in segments]

@@ -22,8 +22,8 @@ def among(ids: Ints) -> RawSQL:
     """The right side of `__in`, as one parameter however many ids there are."""
     listed = ",".join(map(str, ids.tolist()))
     if catalog_connection().vendor == "postgresql":
-        return RawSQL("SELECT unnest(%s::integer[])", [f"{{{listed}}}"])  # noqa: S611
-    return RawSQL("SELECT value FROM json_each(%s)", [f"[{listed}]"])  # noqa: S611
+        return RawSQL("SELECT unnest(%s::integer[])", [f"{{{listed}}}"])
+    return RawSQL("SELECT value FROM json_each(%s)", [f"[{listed}]"])
 
 
 class _Listed(models.Aggregate):
@@ -77,11 +77,11 @@ def _insert_many(cursor: Any, table: str, nullable: list[bool], columns: list[In
         else:
             values.append("nullif(?, 0)" if null else "?")
             varying.append(column)
-    rows = np.column_stack(varying)
+    row, rows = f"({','.join(values)})", np.column_stack(varying)
     whole = len(rows) - len(rows) % _ROWS_PER_STATEMENT
     for block, size in ((rows[:whole], _ROWS_PER_STATEMENT), (rows[whole:], len(rows) - whole)):
         if len(block):
-            statement = f"INSERT INTO {table} VALUES " + ",".join([f"({','.join(values)})"] * size)
+            statement = f"INSERT INTO {table} VALUES {','.join([row] * size)}"  # noqa: S608
             parameters = (part.tolist() for part in block.reshape(-1, size * len(varying)))
             cursor.connection.executemany(statement, parameters)
 

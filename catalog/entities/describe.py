@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from catalog.access.gate import View
 from catalog.arrays import Ints, ints
 from catalog.entities.texts import texts_by_id
@@ -29,6 +31,17 @@ class EntityInfo:
     @property
     def ancestors(self) -> list["EntityInfo"]:
         return [*self.parent.ancestors, self.parent] if self.parent else []
+
+    @property
+    def unit(self) -> "EntityInfo":
+        """A field's dataset, a port's script or routine, else the entity itself."""
+        above = self.parent.unit if self.parent else None
+        holder = {"field": "dataset", "process": "process"}.get(self.role)
+        return above if above and above.role == holder else self
+
+    @property
+    def place(self) -> str:
+        return " › ".join(self.parts[:-1])
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -69,3 +82,12 @@ def describe_one(view: View, entity: int) -> EntityInfo:
 def describe_by_id(view: View, entities: Ints | Iterable[int]) -> dict[int, EntityInfo]:
     wanted = [int(entity) for entity in entities]
     return dict(zip(wanted, describe(view, wanted), strict=True))
+
+
+def providers_of(view: View, entities: Ints) -> Ints:
+    """The provider that each names; the one at its root if the reader may not know the other."""
+    providers = view.state.provider[entities]
+    unknown = np.flatnonzero(~view.named[providers])
+    for places, above in view.state.tree.ancestry(entities[unknown]):
+        providers[unknown[places]] = above
+    return providers

@@ -91,6 +91,8 @@ class Attribution:
 
 
 def who_says_so(view: View, entity: int) -> list[Attribution]:
+    if view.restricted:  # a source's name may be that of something hidden
+        return []
     claims = _standing_claims(view, ints([entity])).order_by("-strength", "source__name")
     return [
         Attribution(source, Strength(strength).word, since)

@@ -139,6 +139,7 @@ def _write(plan: Plan, source: Source, intent: Intent, progress: Progress) -> in
         summary=intent.summary,
         file_hash=intent.file_hash,
         counts=asdict(plan.change),
+        last_entity=Entity.next_id() - 1 + len(plan.new_entities),
     )
     starting = {Claim: plan.claims.starting, Edge: plan.edges.starting}
     total, written = len(plan.new_entities) + sum(map(len, starting.values())), 0

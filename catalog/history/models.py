@@ -42,6 +42,7 @@ class Revision(Numbered):
     summary = models.TextField(blank=True)
     file_hash = models.CharField(max_length=64, blank=True)
     counts = models.JSONField()
+    last_entity = models.IntegerField(help_text="The highest entity id once it was made.")
 
     def __str__(self) -> str:
         return f"revision {self.id}"

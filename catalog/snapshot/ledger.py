@@ -1,6 +1,6 @@
 """The rows that stand at one revision, read whole or brought forward from an earlier one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -9,7 +9,7 @@ from catalog.arrays import Ints, Mask, ints
 from catalog.database.bulk import read_columns, read_rows
 from catalog.history.models import Spanned, standing_at
 from catalog.history.rows import ClaimRows, EdgeRows, EntityRows, SpannedRows
-from catalog.models import Claim, Edge, Entity
+from catalog.models import Claim, Edge, Entity, Revision
 from catalog.vocabulary import Strength
 
 R = TypeVar("R", bound=SpannedRows)
@@ -32,7 +32,8 @@ def bring_forward(ledger: Ledger, since: int, revision: int) -> Ledger:
     """Rows only end and never change, so no transaction is needed to read them consistently."""
     claims = _rows_at(Claim, ledger.claims, since, revision)
     edges = _rows_at(Edge, ledger.edges, since, revision)
-    new = read_rows(Entity.objects.filter(id__gte=len(ledger.entities)), EntityRows)
+    last = Revision.objects.filter(id=revision).values("last_entity")
+    new = read_rows(Entity.objects.filter(id__gte=len(ledger.entities), id__lte=last), EntityRows)
     entities = ledger.entities
     if len(new):
         entities = EntityRows.joined([entities, new[np.argsort(new.id)]])
@@ -41,9 +42,7 @@ def bring_forward(ledger: Ledger, since: int, revision: int) -> Ledger:
     once_declared[claims.entity[claims.strength == Strength.DECLARES]] = True
     lapsed = Claim.objects.filter(until__gt=since, until__lte=revision, strength=Strength.DECLARES)
     once_declared[read_columns(lapsed, "entity")[0]] = True
-    return replace(
-        ledger, entities=entities, claims=claims, edges=edges, once_declared=once_declared
-    )
+    return Ledger(entities, claims, edges, once_declared)
 
 
 def _rows_at(model: type[Spanned], rows: R, since: int, revision: int) -> R:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from catalog.access.gate import View
 from catalog.arrays import Ints, ints
-from catalog.entities.describe import HIDDEN, EntityInfo, describe, describe_by_id
+from catalog.entities.describe import HIDDEN, EntityInfo, describe, describe_by_id, providers_of
 from lineage.graph.closure import Reached, closure
 from lineage.graph.routes import Routes
 from lineage.graph.steps import Effect
@@ -24,6 +25,8 @@ class Question:
     upstream: bool = False
     depth: int | None = None
     effects: tuple[Effect, ...] = ()  # none: all
+    provider: int | None = None
+    type: str | None = None  # of the dataset or script that a row belongs to
 
     @property
     def direction(self) -> str:
@@ -62,9 +65,12 @@ class Impact:
     def total(self) -> int:
         return len(self.reached)
 
-    def page(self, offset: int = 0, limit: int | None = None) -> Reached:
-        end = self.total if limit is None else min(offset + limit, self.total)
-        return self.reached[np.arange(min(offset, end), end)]
+    @cached_property
+    def unit_of_row(self) -> Ints:
+        return units_of(self.view, self.reached.entity)
+
+    def page(self, offset: int, limit: int) -> Reached:
+        return self.reached[offset : offset + limit]
 
     def pages(self) -> Iterator[Reached]:
         """All rows, in parts small enough to describe at once."""
@@ -131,7 +137,20 @@ def impact_of(view: View, question: Question) -> Impact:
     everything = len(reached)
     if view.restricted:
         reached = reached[view.visible[reached.entity]]
-    return Impact(view, question, starts, reached, hidden=everything - len(reached))
+    hidden = everything - len(reached)
+    # These two come after the count, or it would tell the providers and types of what is hidden.
+    if question.provider is not None:
+        reached = reached[providers_of(view, units_of(view, reached.entity)) == question.provider]
+    if question.type is not None:
+        wanted = [id_ for id_, name in view.snapshot.type_names.items() if name == question.type]
+        reached = reached[np.isin(view.state.type[units_of(view, reached.entity)], wanted)]
+    return Impact(view, question, starts, reached, hidden)
+
+
+def units_of(view: View, entities: Ints) -> Ints:
+    """A reader who was granted a column but not its table sees the column on its own."""
+    units = view.state.unit[entities]
+    return np.where(view.visible[units], units, entities) if view.restricted else units
 
 
 def has_lineage(view: View, entity: int) -> bool:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catalog.arrays import Ints, Rows, ints
-from catalog.entities.describe import EntityInfo, describe
+from catalog.arrays import Ints, Rows, ints, number_distinct
+from catalog.entities.describe import EntityInfo, describe, providers_of
 from catalog.vocabulary import Role
 from catalog.words import counted, listed
 from lineage.graph.closure import Reached
@@ -43,32 +43,25 @@ class Group:
         return self.member_count - len(self.members)
 
 
-def unit_of_rows(impact: Impact) -> Ints:
-    """A reader who was granted a column but not its table sees the column on its own."""
-    entities = impact.reached.entity
-    units = impact.view.state.unit[entities]
-    return np.where(impact.view.visible[units], units, entities)
-
-
 def roll_up(impact: Impact) -> Units:
     reached = impact.reached
-    entity, first, group, members = np.unique(
-        unit_of_rows(impact), return_index=True, return_inverse=True, return_counts=True
-    )
+    entity, group = number_distinct(impact.unit_of_row, len(impact.view.visible))
+    members = np.bincount(group, minlength=len(entity))
     effect = np.zeros(len(entity), np.int8)
     np.maximum.at(effect, group, reached.effect)
-    hops = reached.hops[first]
+    hops = np.full(len(entity), reached.hops.max(initial=0))
+    np.minimum.at(hops, group, reached.hops)
     is_process = impact.view.state.role[entity] == Role.PROCESS
     return Units(entity, effect, hops, members)[np.lexsort((-effect, is_process, hops))]
 
 
 def members_of(impact: Impact, unit: int) -> Reached:
-    members = impact.reached[unit_of_rows(impact) == unit]
+    members = impact.reached[impact.unit_of_row == unit]
     return members[np.lexsort((members.entity, members.hops, -members.effect))]
 
 
 def describe_groups(impact: Impact, units: Units, members_shown: int) -> list[Group]:
-    unit_of_row = unit_of_rows(impact)
+    unit_of_row = impact.unit_of_row
     rows = np.flatnonzero(np.isin(unit_of_row, units.entity))
     reached, unit_of_row = impact.reached[rows], unit_of_row[rows]
     order = np.lexsort((reached.entity, reached.hops, -reached.effect, unit_of_row))
@@ -101,7 +94,7 @@ def summarise(impact: Impact, units: Units) -> Summary:
     return Summary(
         sentence=_sentence(impact, units),
         fields=len(fields),
-        datasets_with_fields=len(np.unique(state.unit[fields.entity])),
+        datasets_with_fields=len(number_distinct(state.unit[fields.entity], len(state.unit))[0]),
         fields_by_effect=_by_effect(fields),
         rows_by_effect=_by_effect(reached),
     )
@@ -124,7 +117,7 @@ def _sentence(impact: Impact, units: Units) -> str:
     phrases = [counted(int(count), _noun(type_names[type_id])) for type_id, count in commonest]
     if others := len(units) - sum(count for _, count in commonest):
         phrases.append(counted(int(others), "other"))
-    systems = len(np.unique(state.provider[units.entity]))
+    systems = len(np.unique(providers_of(impact.view, units.entity)))
     return f"{listed(phrases)} in {counted(systems, 'system')}"
 
 
@@ -133,3 +126,29 @@ def _noun(type_name: str) -> str:
     words = type_name.split()
     shouted = len(words) == 1 and len(type_name) > 3
     return " ".join(w if w.isupper() and not shouted else w.lower() for w in words)
+
+
+@dataclass(frozen=True)
+class Share:
+    """How many datasets and scripts have one provider, or one type."""
+
+    value: str
+    label: str
+    count: int
+
+
+def shares_by_provider(impact: Impact, units: Units) -> list[Share]:
+    providers, counts = np.unique(providers_of(impact.view, units.entity), return_counts=True)
+    named = zip(describe(impact.view, providers), counts.tolist(), strict=True)
+    return _largest_first([Share(str(provider.id), provider.name, n) for provider, n in named])
+
+
+def shares_by_type(impact: Impact, units: Units) -> list[Share]:
+    types, counts = np.unique(impact.view.state.type[units.entity], return_counts=True)
+    names = [impact.view.snapshot.type_names[type_id] for type_id in types.tolist()]
+    named = zip(names, counts.tolist(), strict=True)
+    return _largest_first([Share(name, name, count) for name, count in named])
+
+
+def _largest_first(shares: list[Share]) -> list[Share]:
+    return sorted(shares, key=lambda share: (-share.count, share.label))

@@ -9,8 +9,8 @@ import numpy as np
 
 from catalog.arrays import Mask, ints
 from catalog.batch.properties import factorise
-from catalog.words import natural_order
 from catalog.errors import Problem, quoted, unreadable
+from catalog.words import natural_order
 from lineage.formats.files import InputFile
 from lineage.formats.manta.sheets import LAYOUTS, Sheet, letters, make_sheet
 from lineage.formats.reading import Reading
@@ -107,8 +107,10 @@ def find_packages(files: Sequence[InputFile], reading: Reading) -> list[SevenFil
         else:
             strays.append(file.name)
     if strays:
-        shown = ", ".join(map(quoted, strays[:10])) + (", …" if len(strays) > 10 else "")
-        reading.warnings.append(f"Left out {len(strays):,} that are not Open Manta: {shown}.")
+        shown = ", ".join(map(quoted, strays[:10])) + (
+            f" and {len(strays) - 10:,} more" * (len(strays) > 10)
+        )
+        reading.warnings.append(f"Left out what is not Open Manta: {shown}.")
     bundles = [
         SevenFiles(name if name != "." else "the bundle", kinds) for name, kinds in _joined(folders)
     ]

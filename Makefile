@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+.PHONY: run test lint assets bench
+
+run: .venv/run.done ## Start Headwater with the demo. Pass options as ARGS="--port 8080".
+	$(BIN)/headwater serve --demo $(ARGS)
+
+test: .venv/test.done ## Run the suite on SQLite, then its database tests on PostgreSQL.
+	$(PYTEST) $(if $(TEST_EVERYTHING),,-m "not installation")
+	TEST_DATABASE=postgresql $(PYTEST) -m database
+
+lint: export HEADWATER_HOME := .scratch/lint
+lint: .venv/lint.done
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run
+
+assets: ## Rebuild frontend/static from frontend/assets. Only this needs Node.
+	cd frontend/assets && npm ci --silent && npm run --silent check && npm run --silent build
+
+bench: .venv/test.done ## ESTATE is the path of make_estate.py.
+	$(BIN)/python -m benchmarks $(if $(ESTATE),--generator $(ESTATE)) $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Headwater needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/run.done: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/%.done: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@

@@ -1,0 +1,99 @@
+"""What the benchmarks share: generated estates, homes that hold them, and real servers."""
+
+import http.client
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+TABLES = {"S": 2_000, "M": 20_000}
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_bytes: int
+    output: str
+
+
+def run(*command: object, home: Path | None = None) -> Run:
+    start = time.perf_counter()
+    with _start(*command, home=home) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{command} failed.")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Run(time.perf_counter() - start, peak, output)
+
+
+def _start(*command: object, home: Path | None) -> subprocess.Popen[str]:
+    environment = os.environ | {"HEADWATER_HOME": str(home), "DATABASE_URL": "", "REDIS_URL": ""}
+    arguments = [sys.executable, *map(str, command)]
+    return subprocess.Popen(arguments, env=environment, stdout=subprocess.PIPE, text=True)
+
+
+class Server:
+    """A signed-in connection to a running Headwater."""
+
+    def __init__(self, link: str) -> None:
+        parts = urlsplit(link)
+        self.url = f"http://{parts.netloc}"
+        self._connection = http.client.HTTPConnection(parts.netloc)
+        self._connection.request("GET", parts.path)
+        response = self._connection.getresponse()
+        response.read()
+        self.cookies = [
+            cookie.split(";")[0] for cookie in response.headers.get_all("Set-Cookie", [])
+        ]
+
+    def get(self, path: str) -> bytes:
+        self._connection.request("GET", path, headers={"Cookie": "; ".join(self.cookies)})
+        response = self._connection.getresponse()
+        body = response.read()
+        if response.status != 200:
+            raise SystemExit(f"{path} answered {response.status}.")
+        return body
+
+    def total(self, path: str) -> int:
+        return int(json.loads(self.get(path))["total"])
+
+
+class Bench(ExitStack):
+    def __init__(self, folder: Path, generator: Path) -> None:
+        super().__init__()
+        self.folder, self._generator = folder, generator
+
+    def bundle(self, size: str) -> Path:
+        path = self.folder / size
+        if not path.exists():
+            run(self._generator, path, "--tables", TABLES[size])
+        return path
+
+    def import_into(self, home: Path, bundle: Path) -> Run:
+        return run("-m", "headwater", "import", bundle, "--json", home=home)
+
+    def home(self, size: str) -> Path:
+        path = self.folder / f"home-{size}"
+        if not path.exists():
+            self.import_into(path, self.bundle(size))
+        return path
+
+    def floor_database(self) -> Path:
+        path = self.folder / "floor.sqlite3"
+        if not path.exists():
+            run("-m", "benchmarks.floor", self.bundle("M"), path)
+        return path
+
+    def serve(self, home: Path, *options: str) -> Server:
+        process = _start("-m", "headwater", "serve", "--port=0", "--no-worker", *options, home=home)
+        self.enter_context(process)
+        self.callback(process.terminate)
+        assert process.stdout
+        return Server(next(line for line in process.stdout if line.startswith("http")).strip())

@@ -1,0 +1,31 @@
+"""The least that an import could do: rows from the csv module into plain tables, then indexes."""
+
+import csv
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+TABLES = {
+    "node": "id INTEGER PRIMARY KEY, parent INTEGER, name TEXT, type TEXT, resource TEXT",
+    "edge": "id INTEGER PRIMARY KEY, source INTEGER, target INTEGER, type TEXT, resource TEXT",
+    "node_attribute": "node INTEGER, name TEXT, value TEXT",
+    "edge_attribute": "edge INTEGER, name TEXT, value TEXT",
+}
+INDEXES = ("node(parent)", "edge(source)", "edge(target)", "node_attribute(node)")
+
+
+def load(bundle: Path, database: Path) -> None:
+    with closing(sqlite3.connect(database)) as connection, connection:
+        for table, columns in TABLES.items():
+            connection.execute(f"CREATE TABLE {table} ({columns})")
+            with (bundle / f"{table}.csv").open(encoding="utf-8", newline="") as file:
+                rows = csv.reader(file, escapechar="\\", doublequote=False)
+                marks = ",".join("?" * len(next(rows)))
+                connection.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+        for number, index in enumerate(INDEXES):
+            connection.execute(f"CREATE INDEX index_{number} ON {index}")
+
+
+if __name__ == "__main__":
+    load(Path(sys.argv[1]), Path(sys.argv[2]))

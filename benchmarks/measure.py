@@ -1,0 +1,55 @@
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+def median_seconds(*works: Callable[[], object], repeats: int = 15) -> list[float]:
+    """Warm, and taking turns, so that a busy moment slows all of them alike."""
+    times: list[list[float]] = [[] for _ in works]
+    for _ in range(repeats + 1):
+        for work, taken in zip(works, times, strict=True):
+            start = time.perf_counter()
+            work()
+            taken.append(time.perf_counter() - start)
+    return [statistics.median(taken[1:]) for taken in times]
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.1f} ms"
+
+
+@dataclass(frozen=True)
+class Result:
+    work: str
+    ours: str
+    baseline: str
+    ratio: str
+    target: str
+    met: bool
+
+    def __str__(self) -> str:
+        verdict = "met" if self.met else "**missed**"
+        return f"| {self.work} | {self.ours} | {self.baseline} | {self.ratio} | {self.target} | {verdict} |"
+
+
+HEADER = "| Work | Headwater | Baseline | Ratio | Target | |\n|---|---|---|---|---|---|"
+
+
+def at_most(times: float, work: str, ours: float, baseline: float, name: str) -> Result:
+    ratio, theirs = ours / baseline, f"{name}: {duration(baseline)}"
+    return Result(
+        work, duration(ours), theirs, f"{ratio:.2f} of it", f"at most {times:g}", ratio <= times
+    )
+
+
+def faster(times: float, work: str, ours: float, baseline: float, name: str) -> Result:
+    ratio, theirs = baseline / ours, f"{name}: {duration(baseline)}"
+    return Result(
+        work,
+        duration(ours),
+        theirs,
+        f"{ratio:.1f} times faster",
+        f"at least {times:g}",
+        ratio >= times,
+    )

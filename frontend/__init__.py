@@ -1,0 +1,1 @@
+"""The pages, a folder for each job of the explorer."""

@@ -1,0 +1,54 @@
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from catalog.entities import browsing
+from catalog.entities.describe import describe
+from catalog.entities.naming import resolve
+from catalog.entities.properties import facts_of, who_says_so
+from catalog.errors import NotFoundError
+from catalog.vocabulary import SOURCE_CODE
+from frontend.entities.header import entity_header
+from frontend.entities.highlighting import highlighted
+from frontend.requests import Pager, checked, page_or_fragment, view_of
+
+_CHILDREN_PER_PAGE = 100
+
+
+class GoForm(forms.Form):
+    to = forms.CharField(strip=False)
+
+
+def providers(request: HttpRequest) -> HttpResponse:
+    context = {"providers": browsing.providers(view_of(request))}
+    return render(request, "frontend/entities/providers.html", context)
+
+
+def go(request: HttpRequest) -> HttpResponse:
+    return redirect("entity", resolve(view_of(request), checked(GoForm, request.GET)["to"]))
+
+
+def overview(request: HttpRequest, entity_id: int) -> HttpResponse:
+    view = view_of(request)
+    context = entity_header(view, entity_id, "overview")
+    children = browsing.ordered_children(view, entity_id, request.GET.get("filter", ""))
+    pager = Pager.of(request, len(children), _CHILDREN_PER_PAGE)
+    facts = facts_of(view, children[pager.rows])
+    context |= {
+        "child_count": len(view.children(entity_id)),
+        "children": [(child, facts[child.id]) for child in describe(view, children[pager.rows])],
+        "has_descriptions": any(found.description for found in facts.values()),
+        "pager": pager,
+        "properties": sorted(p for p in context["facts"].values.items() if p[0] != SOURCE_CODE),
+        "sources": who_says_so(view, entity_id),
+    }
+    page, fragment = "frontend/entities/overview.html", "frontend/entities/children.html"
+    return page_or_fragment(request, page, fragment, context)
+
+
+def code(request: HttpRequest, entity_id: int) -> HttpResponse:
+    context = entity_header(view_of(request), entity_id, "code")
+    if not context["facts"].source_code:
+        raise NotFoundError("There is no source code to show for this entity.")
+    context["code"] = highlighted(context["entity"].name, context["facts"].source_code)
+    return render(request, "frontend/entities/code.html", context)

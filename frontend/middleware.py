@@ -1,0 +1,47 @@
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from catalog.entities.naming import AmbiguousNameError, UnknownNameError
+from catalog.errors import HeadwaterError, NotFoundError
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+# Inline styles stay allowed: the graph positions its cards with them.
+_POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; font-src 'self' data:; "
+    "style-src 'self' 'unsafe-inline'; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+
+
+def content_security_policy(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.headers.setdefault("Content-Security-Policy", _POLICY)
+        return response
+
+    return middleware
+
+
+class PlainErrors(MiddlewareMixin):
+    """Shows a failure that is the reader's to mend as a page that says what went wrong."""
+
+    def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
+        if "%00" not in request.META.get("QUERY_STRING", "") or request.path.startswith("/api/"):
+            return None
+        return self.process_exception(request, HeadwaterError("The address holds a NUL character."))
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, HeadwaterError):
+            return None
+        context: dict[str, object] = {"message": str(error)}
+        if isinstance(error, AmbiguousNameError | UnknownNameError):
+            context = {"message": error.headline, "candidates": error.candidates}
+        missing = isinstance(error, NotFoundError)
+        context["title"] = "Not found" if missing else "That did not work"
+        if isinstance(error, AmbiguousNameError):
+            context["title"] = "Which one?"
+        return render(request, "frontend/error.html", context, status=404 if missing else 400)

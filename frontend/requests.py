@@ -1,0 +1,86 @@
+"""What most views need from a request."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, cast
+
+from django import forms
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+from django.utils.cache import patch_vary_headers
+
+from catalog.access.gate import View, view_for
+from catalog.access.models import User
+from catalog.errors import HeadwaterError
+
+LARGEST_NUMBER = 2**31 - 1
+
+
+def reader(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def view_of(request: HttpRequest, at: int | None = None) -> View:
+    return view_for(reader(request), at)
+
+
+def admins_only(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if not reader(request).is_admin:
+            raise PermissionDenied("Only admins may do this.")
+        return view(request, **arguments)
+
+    return guarded
+
+
+def checked(form_class: type[forms.Form], data: QueryDict) -> dict[str, Any]:
+    form = form_class(data)
+    if not form.is_valid():
+        causes = (f"{name}: {' '.join(map(str, errors))}" for name, errors in form.errors.items())
+        raise HeadwaterError(f"The address has a bad parameter. {' '.join(causes)}")
+    return form.cleaned_data
+
+
+def number(*, least: int = 1) -> forms.IntegerField:
+    return forms.IntegerField(required=False, min_value=least, max_value=LARGEST_NUMBER)
+
+
+def page_or_fragment(
+    request: HttpRequest, page: str, fragment: str, context: dict[str, Any]
+) -> HttpResponse:
+    """htmx gets only the part that changes. The page includes it, so every URL reloads."""
+    wants_part = "HX-Request" in request.headers
+    response = render(request, fragment if wants_part else page, context)
+    patch_vary_headers(response, ["HX-Request"])
+    return response
+
+
+class _PageForm(forms.Form):
+    page = number()
+
+
+@dataclass(frozen=True)
+class Pager:
+    total: int
+    size: int
+    number: int
+
+    @classmethod
+    def of(cls, request: HttpRequest, total: int, size: int) -> "Pager":
+        last = max(1, -(-total // size))
+        return cls(total, size, min(checked(_PageForm, request.GET)["page"] or 1, last))
+
+    @property
+    def start(self) -> int:
+        return (self.number - 1) * self.size
+
+    @property
+    def stop(self) -> int:
+        return min(self.start + self.size, self.total)
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.start, self.stop)

@@ -1,0 +1,34 @@
+from django.contrib.auth import views as auth
+from django.urls import path
+
+from frontend import admin
+from frontend.accounts import views as accounts
+from frontend.entities import views as entities
+from frontend.home import views as home
+from frontend.impact import views as impact
+from frontend.imports import views as imports
+
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("providers", entities.providers, name="providers"),
+    path("go", entities.go, name="go"),
+    path("entities/<int:entity_id>", entities.overview, name="entity"),
+    path("entities/<int:entity_id>/code", entities.code, name="entity-code"),
+    path("impact", impact.report, name="impact"),
+    path("impact/rows", impact.group, name="impact-group"),
+    path("impact/download.<slug:extension>", impact.download, name="impact-download"),
+    path("imports", imports.history, name="imports"),
+    path("imports/new", imports.upload, name="upload"),
+    path("imports/<uuid:job_id>", imports.status, name="import"),
+    path("imports/<uuid:job_id>/retry", imports.retry, name="import-retry"),
+    path(
+        "accounts/login/",
+        auth.LoginView.as_view(template_name="frontend/accounts/login.html"),
+        name="login",
+    ),
+    path("accounts/logout/", auth.LogoutView.as_view(), name="logout"),
+    path("accounts/link/<str:code>", accounts.follow_link, name="sign-in-link"),
+    path("accounts/password/", accounts.password, name="password"),
+    path("admin/login/", accounts.admin_sign_in),
+    path("admin/", admin.site.urls),
+]

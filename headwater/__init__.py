@@ -1,0 +1,1 @@
+"""The ways in for programs: settings, routes, the Celery app and the commands."""

@@ -1,0 +1,113 @@
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.permissions import IsAdminUser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from headwater.api.authentication import caller
+from headwater.api.v1.shapes import REFUSALS, Paging, Refusal, Shape
+from lineage.formats.registry import FORMATS
+from lineage.imports.uploads import Upload, queue_import
+from lineage.jobs.models import Job
+
+
+class Counts(Shape):
+    added = serializers.IntegerField()
+    changed = serializers.IntegerField()
+    removed = serializers.IntegerField()
+
+
+class Problem(Shape):
+    file = serializers.CharField()
+    line = serializers.IntegerField(allow_null=True)
+    message = serializers.CharField()
+
+
+class NewImport(Shape):
+    file = serializers.FileField(help_text="A zip, or a single file.")
+    source = serializers.CharField(  # type: ignore[assignment]
+        required=False, allow_blank=True, help_text="By default the file's name."
+    )
+    add = serializers.BooleanField(default=False, help_text="Keep what the source has claimed.")
+    dry_run = serializers.BooleanField(default=False)
+    yes = serializers.BooleanField(
+        default=False,
+        source="allow_mass_removal",
+        help_text="Allow removing more than half of what the source claims.",
+    )
+    skip_bad_rows = serializers.BooleanField(default=False)
+    headers = serializers.BooleanField(allow_null=True, default=None, help_text="Else detected.")
+    format = serializers.ChoiceField(list(FORMATS), required=False)
+
+
+class Import(Shape):
+    id = serializers.UUIDField()
+    url = serializers.URLField()
+    state = serializers.ChoiceField(Job.State.values)
+    source = serializers.CharField()  # type: ignore[assignment]
+    stage = serializers.CharField()
+    progress = serializers.FloatField(help_text="From 0 to 1.")
+    error = serializers.CharField(allow_null=True)
+    revision = serializers.IntegerField(required=False, allow_null=True)
+    entities = Counts(required=False)
+    edges = Counts(required=False)
+    problems = Problem(many=True, required=False)
+    warnings = serializers.ListField(child=serializers.CharField(), required=False)
+
+
+class ImportPage(Shape):
+    total = serializers.IntegerField()
+    results = Import(many=True)
+
+
+_REFUSALS = {**REFUSALS, 403: Refusal}
+
+
+def _as_json(request: Request, job: Job) -> dict[str, Any]:
+    return {
+        "id": job.id,
+        "url": request.build_absolute_uri(reverse("api-import", args=[job.id])),
+        "state": job.state,
+        "source": job.arguments["source"],
+        "stage": "" if job.is_finished else job.stage,
+        "progress": job.progress,
+        "error": job.error or None,
+    } | {name: value for name, value in job.result.items() if name != "needs"}
+
+
+class ImportsView(APIView):
+    permission_classes = (IsAdminUser,)
+    parser_classes = (MultiPartParser,)
+
+    @extend_schema(
+        operation_id="imports_list", parameters=[Paging], responses={200: ImportPage, **_REFUSALS}
+    )
+    def get(self, request: Request) -> Response:
+        """Uploads, newest first."""
+        query, jobs = Paging.of_query(request), Job.objects.filter(kind=Job.Kind.IMPORT)
+        page = jobs[query["offset"] : query["offset"] + query["limit"]]
+        return Response({"total": jobs.count(), "results": [_as_json(request, j) for j in page]})
+
+    @extend_schema(request=NewImport, responses={202: Import, **_REFUSALS})
+    def post(self, request: Request) -> Response:
+        """Queue an import. Get its `url` until its `state` is done or failed."""
+        given = NewImport.of_data(request.data)
+        job = queue_import(given.pop("file"), Upload(**given), by=caller(request))
+        body = _as_json(request, job)
+        return Response(body, status=202, headers={"Location": body["url"]})
+
+
+class ImportView(APIView):
+    permission_classes = (IsAdminUser,)
+
+    @extend_schema(responses={200: Import, **_REFUSALS})
+    def get(self, request: Request, job_id: UUID) -> Response:
+        """One import: its progress, then its result."""
+        return Response(_as_json(request, get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT)))

@@ -1,0 +1,54 @@
+"""Parameters and response shapes that several routes share."""
+
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from catalog import limits
+from catalog.vocabulary import Role
+
+LARGEST_NUMBER = 2**31 - 1
+
+
+class Shape(serializers.Serializer[Any]):
+    @classmethod
+    def of_query(cls, request: Request) -> dict[str, Any]:
+        # A parameter that is left empty, as in `depth=&limit=`, counts as not given.
+        given = request.query_params.copy()
+        for name, values in request.query_params.lists():
+            if not any(values):
+                del given[name]
+        return cls.of_data(given)
+
+    @classmethod
+    def of_data(cls, data: Any) -> dict[str, Any]:
+        checked = cls(data=data)
+        checked.is_valid(raise_exception=True)
+        return dict(checked.validated_data)
+
+
+class Paging(Shape):
+    limit = serializers.IntegerField(min_value=0, max_value=limits.PAGE_SIZE, default=100)
+    offset = serializers.IntegerField(min_value=0, max_value=LARGEST_NUMBER, default=0)
+
+
+class Entity(Shape):
+    id = serializers.IntegerField()
+    path = serializers.CharField()
+    parts = serializers.ListField(child=serializers.CharField())
+    type = serializers.CharField()
+    role = serializers.ChoiceField(Role.words())
+
+
+class EntityPage(Shape):
+    total = serializers.IntegerField(help_text="The number of results on all pages.")
+    results = Entity(many=True)
+
+
+class Refusal(Shape):
+    detail = serializers.CharField()
+    candidates = Entity(many=True, required=False, help_text="What a name could have meant.")
+
+
+REFUSALS = {400: Refusal, 401: Refusal, 404: Refusal}

@@ -1,0 +1,15 @@
+from django.urls import path
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
+
+from headwater.api.v1 import entities, impact, imports
+
+urlpatterns = [
+    path("impact", impact.impact),
+    path("providers", entities.providers),
+    path("entities", entities.entities),
+    path("entities/<int:entity_id>", entities.entity),
+    path("imports", imports.ImportsView.as_view()),
+    path("imports/<uuid:job_id>", imports.ImportView.as_view(), name="api-import"),
+    path("schema", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
+]

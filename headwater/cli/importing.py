@@ -1,0 +1,92 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from catalog.errors import BadInputError, HeadwaterError
+from headwater.cli.output import print_json, print_table, print_text, progress_bar, say
+from headwater.cli.running import BAD_INPUT, AsJson, author
+
+if TYPE_CHECKING:
+    from lineage.imports.importing import ImportResult
+
+
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, folders or zips.")],
+    source: Annotated[
+        str | None, Option(metavar="NAME", help="Whose claims these are. Default: the path's name.")
+    ] = None,
+    add: Annotated[bool, Option("--add", help="Keep what the source has claimed so far.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only count what would change.")] = False,
+    yes: Annotated[
+        bool, Option("--yes", help="Allow removing more than half of what the source claims.")
+    ] = False,
+    skip_bad_rows: Annotated[
+        bool, Option("--skip-bad-rows", help="Load the good rows and list the bad ones.")
+    ] = False,
+    format_name: Annotated[
+        str | None, Option("--format", metavar="F", help="manta. Default: told from the content.")
+    ] = None,
+    headers: Annotated[
+        bool | None,
+        Option(
+            "--headers/--no-headers", help="Whether files start with a header. Default: detect."
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Load lineage. It replaces what its source claimed before."""
+    from catalog.history.commit import Intent, MassRemovalError
+    from lineage.formats.files import files_at
+    from lineage.imports.importing import ImportResult, ReadOptions, import_files, source_name_for
+
+    names = [
+        path.absolute().name if path.name not in ("", "..") else path.resolve().name
+        for path in paths
+    ]
+    intent = Intent(
+        source=source_name_for(names[0]) if source is None else source,
+        author=author(),
+        add=add,
+        dry_run=dry_run,
+        allow_mass_removal=yes,
+        summary=", ".join(names).encode(errors="replace").decode(),
+    )
+    options = ReadOptions(format_name, headers, skip_bad_rows)
+    try:
+        with progress_bar() as progress:
+            result = import_files(files_at(paths), intent, options, progress)
+    except MassRemovalError as error:
+        raise HeadwaterError(f"{error} Pass --yes to go ahead, or --add to keep them.") from None
+    except BadInputError as error:
+        say("\n".join(map(str, error.problems)))
+        say(f"{error}{' --skip-bad-rows loads the rest.' if error.skippable else ''}", "red")
+        if as_json:
+            print_json(ImportResult.refused(error.problems).as_json() | {"error": str(error)})
+        raise typer.Exit(BAD_INPUT) from None
+
+    if result.problems:
+        say("\n".join(f"Skipped {problem}" for problem in result.problems), "yellow")
+    for warning in result.warnings:
+        say(f"Warning: {warning}", "yellow")
+    if as_json:
+        print_json(result.as_json())
+    else:
+        _print_result(result, intent.source, dry_run=dry_run)
+
+
+def _print_result(result: "ImportResult", source: str, *, dry_run: bool) -> None:
+    if not (dry_run or result.revision):
+        print_text(f"Nothing changed: “{source}” already says all this.")
+        return
+    print_text(
+        f"A dry run of “{source}”. Nothing was changed."
+        if dry_run
+        else f"Imported “{source}” as revision {result.revision}."
+    )
+    counts = {"Entities": result.change.entities, "Edges": result.change.edges}
+    print_table(
+        ("", "Added", "Changed", "Removed"),
+        ((name, f"{c.added:,}", f"{c.changed:,}", f"{c.removed:,}") for name, c in counts.items()),
+    )

@@ -1,0 +1,35 @@
+from headwater.cli.output import print_json, print_table, print_text
+from headwater.cli.running import AsJson, EntityName
+
+
+def show(entity: EntityName, as_json: AsJson = False) -> None:
+    """Describe an entity: its type, properties and children."""
+    from catalog.access.gate import full_view
+    from catalog.entities.browsing import ordered_children
+    from catalog.entities.describe import describe
+    from catalog.entities.naming import resolve
+    from catalog.entities.properties import facts_of
+    from catalog.vocabulary import SOURCE_CODE
+    from lineage.details import details_as_json, details_of
+
+    view = full_view()
+    found = resolve(view, entity)
+    if as_json:
+        print_json(details_as_json(view, found))
+        return
+    details = details_of(view, found)
+    print_text(details.entity.path, "bold")
+    print_text(f"{details.entity.type} ({details.entity.role})")
+    properties = sorted(details.facts.values.items())
+    if rows := [(name, v) for name, values in properties for v in values if name != SOURCE_CODE]:
+        print_text()
+        print_table(("Property", "Value"), rows)
+    if len(children := ordered_children(view, found)):
+        facts = facts_of(view, children)
+        print_text()
+        print_table(
+            ("Child", "Type", "Data type"),
+            ((c.name, c.type, facts[c.id].data_type) for c in describe(view, children)),
+        )
+    if details.facts.source_code:
+        print_text(f"\n{details.facts.source_code.expandtabs(4)}".replace("\r\n", "\n"))

@@ -1,0 +1,126 @@
+"""A made-up retailer, from its shop's database to its dashboards. retailer.toml describes it."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import Any
+
+from catalog.access.gate import View
+from catalog.batch import Batch
+from catalog.batch.builder import BatchBuilder
+from catalog.entities.naming import matches
+from catalog.history.commit import Intent, commit
+from catalog.models import Source
+from catalog.vocabulary import DESCRIPTION, SOURCE_CODE, EdgeKind
+
+SOURCE = "demo"
+
+_EXAMPLES = {
+    "email": "/PostgreSQL/shop/public/customers/email",
+    "margin": "/Tableau/Finance/Revenue overview/Margin %",
+    "cards": "/Oracle/backoffice/crm/loyalty_cards",
+}
+_COLUMN = re.compile(r"(?P<name>[^:=]+?)(?:: (?P<type>[^=]+?))?(?: = (?P<formula>.+))?")
+_REFERENCE = re.compile(r"\b[a-z_]+\.[a-z_0-9]+\b")
+
+
+def load_demo() -> None:
+    """Only once, so that what someone did to the demo survives a restart."""
+    if not Source.objects.filter(name=SOURCE).exists():
+        commit(demo_batch(), Intent(SOURCE, author="headwater serve", summary="The demo retailer"))
+
+
+def demo_examples(view: View) -> dict[str, int]:
+    """Entities that are good to start from, if the demo is loaded."""
+    if not Source.objects.filter(name=SOURCE).exists():
+        return {}
+    found = {name: matches(view, path) for name, path in _EXAMPLES.items()}
+    return {name: int(entities[0]) for name, entities in found.items() if len(entities)}
+
+
+def demo_batch() -> Batch:
+    plan = tomllib.loads(files(__package__).joinpath("retailer.toml").read_text("utf-8"))
+    estate = _Estate(plan["providers"])
+    for dataset in plan["datasets"]:
+        estate.add_dataset(dataset)
+    for dataset in plan["datasets"]:  # afterwards, since a loop reads what is defined later
+        estate.add_flows(dataset)
+    for term in plan["terms"]:
+        estate.add_term(term)
+    return estate.builder.build()
+
+
+@dataclass
+class _Estate:
+    providers: dict[str, dict[str, Any]]
+    builder: BatchBuilder = field(default_factory=BatchBuilder)
+    rows: dict[str, int] = field(default_factory=dict)  # by path, dataset or dataset.column
+    data_types: dict[str, str] = field(default_factory=dict)
+
+    def place(self, path: str, type_name: str | None = None, **properties: str) -> int:
+        if path not in self.rows:
+            above, _, name = path.rpartition("/")
+            provider = self.providers[path.split("/")[0]]
+            self.rows[path] = (
+                self.builder.entity(
+                    self.place(above),
+                    name,
+                    type_name or provider["levels"][path.count("/") - 1],
+                    properties,
+                )
+                if above
+                else self.builder.provider(name, provider["properties"])
+            )
+        return self.rows[path]
+
+    def add_dataset(self, dataset: dict[str, Any]) -> None:
+        name, kind = dataset["at"].rpartition("/")[2], dataset.get("type", "Table")
+        about = {DESCRIPTION: dataset["about"], "owner": dataset["owner"]}
+        row = self.rows[name] = self.place(dataset["at"], kind, **about)
+        if "domain" in dataset:
+            domain = self.place(f"Domains/{dataset['domain']}")
+            self.builder.edge(row, domain, EdgeKind.PERSPECTIVE)
+        for order, (column, data_type, formula) in enumerate(_columns(dataset), 1):
+            key = f"{name}.{column}"
+            self.data_types[key] = data_type or self.data_types[_REFERENCE.findall(formula)[0]]
+            properties = {"COLUMN_TYPE": self.data_types[key], "ORDER": str(order)}
+            part = "Report Field" if kind == "Report" else "Column"
+            self.rows[key] = self.builder.entity(row, column, part, properties)
+
+    def add_flows(self, dataset: dict[str, Any]) -> None:
+        name = dataset["at"].rpartition("/")[2]
+        for table in dataset.get("reads", []):
+            self.builder.edge(self.rows[table], self.rows[name])
+        formulas = {column: formula for column, _, formula in _columns(dataset) if formula}
+        script = self._script(dataset, name, formulas) if "script" in dataset else None
+        for column, formula in formulas.items():
+            target = self.rows[f"{name}.{column}"]
+            if script is not None:
+                port = self.builder.entity(script, column, "ColumnFlow")
+                self.builder.edge(port, target)
+                target = port
+            plain = _REFERENCE.fullmatch(formula)
+            for used in _REFERENCE.findall(formula):
+                expression = None if plain else {"EXPRESSION": formula}
+                self.builder.edge(self.rows[used], target, EdgeKind.DIRECT, expression)
+            for used in _REFERENCE.findall(dataset.get("from", "")):
+                self.builder.edge(self.rows[used], target, EdgeKind.FILTER)
+
+    def _script(self, dataset: dict[str, Any], name: str, formulas: dict[str, str]) -> int:
+        selected = ",\n".join(f"    {formula} AS {column}" for column, formula in formulas.items())
+        verb = f"CREATE VIEW {name} AS" if dataset.get("type") == "View" else f"INSERT INTO {name}"
+        code = f"{verb}\nSELECT\n{selected}\nFROM {dataset['from'].strip()};"
+        properties = {SOURCE_CODE: code, "owner": "Data platform"}
+        return self.place(f"Airflow/{dataset['script']}", "SQL Script", **properties)
+
+    def add_term(self, term: dict[str, Any]) -> None:
+        row = self.place(f"Glossary/Retail terms/{term['name']}", "Term", description=term["about"])
+        for column in term["means"]:
+            self.builder.edge(row, self.rows[column], EdgeKind.MAPS_TO)
+
+
+def _columns(dataset: dict[str, Any]) -> list[tuple[str, str, str]]:
+    """Each is written "name: type = formula", where either of the last two may be missing."""
+    found = (_COLUMN.fullmatch(column) for column in dataset.get("columns", []))
+    return [(match["name"], match["type"], match["formula"]) for match in found if match]

@@ -1,0 +1,79 @@
+import os
+
+import pytest
+
+from tests.support.installation import PASSWORD, Installation
+from tests.support.needs import ROOT, missing, program
+
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+AXE = ROOT / "frontend/assets/node_modules/axe-core/axe.min.js"
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    path = os.environ.get("CHROMIUM") or program(
+        "Chromium", "chromium", "chromium-browser", "google-chrome"
+    )
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=[*OFFLINE, "--disable-gpu"])
+
+
+@pytest.fixture(scope="module")
+def demo(chromium, tmp_path_factory):
+    with Installation(tmp_path_factory.mktemp("demo") / "home") as installation:
+        installation.add_user("operator", "admin")
+        installation.serve("--demo")
+        yield installation
+
+
+@pytest.fixture
+def open_page(chromium, demo):
+    """Makes pages, and fails the test if any logged an error or asked another host for anything."""
+    complaints, contexts = [], []
+
+    def make(sign_in=True, **options):
+        options.setdefault("viewport", {"width": 1440, "height": 900})
+        contexts.append(chromium.new_context(base_url=demo.url, **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(20_000)
+        page.on("console", lambda m: m.type in ("error", "warning") and complaints.append(m.text))
+        page.on("pageerror", complaints.append)
+        page.on(
+            "request",
+            lambda r: r.url.startswith((demo.url, "data:", "blob:")) or complaints.append(r.url),
+        )
+        if sign_in:
+            page.goto("/")
+            page.get_by_label("User name").fill("operator")
+            page.get_by_label("Password").fill(PASSWORD)
+            page.get_by_role("button", name="Sign in").click()
+            page.wait_for_selector(".topbar")
+        return page
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert complaints == []
+
+
+@pytest.fixture
+def page(open_page):
+    return open_page()
+
+
+@pytest.fixture
+def violations():
+    if not AXE.exists():
+        missing("axe-core (`make assets` installs it)")
+
+    def find(page):
+        page.evaluate(AXE.read_text() + ";0")
+        found = page.evaluate("axe.run()")["violations"]
+        return [
+            (page.url, v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"])
+            for v in found
+        ]
+
+    return find

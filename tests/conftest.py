@@ -1,0 +1,76 @@
+from types import SimpleNamespace
+
+import pytest
+from django.conf import settings
+from django.test import Client
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from catalog.access.accounts import add_user
+from tests.support import servers
+from tests.support.estate import Catalog
+from tests.support.installation import Installation
+
+hypothesis_settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "catalog" in item.fixturenames:
+            item.add_marker(pytest.mark.database)
+            item.add_marker(pytest.mark.django_db(databases="__all__"))
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with servers.postgresql() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if "postgresql" in settings.DATABASES["default"]["ENGINE"]:
+        settings.DATABASES["default"]["PORT"] = request.getfixturevalue("postgresql").port
+
+
+@pytest.fixture
+def catalog(db, tmp_path):
+    return Catalog(tmp_path)
+
+
+@pytest.fixture
+def cast(catalog):
+    """A signed-in client for each role, and one for nobody."""
+    clients = {"nobody": Client()}
+    for role in ("admin", "steward", "viewer"):
+        clients[role] = Client()
+        clients[role].user = add_user(role, role, None, by="the tests")
+        clients[role].force_login(clients[role].user)
+    return SimpleNamespace(**clients)
+
+
+@pytest.fixture
+def embedded(tmp_path):
+    with Installation(tmp_path / "home") as installation:
+        yield installation
+
+
+@pytest.fixture
+def team(tmp_path, postgresql):
+    with servers.redis() as redis_url:
+        environment = {"DATABASE_URL": postgresql.new_database(), "REDIS_URL": redis_url}
+        with Installation(tmp_path / "home", environment) as installation:
+            yield installation
+
+
+@pytest.fixture(params=["embedded", "team"])
+def installation(request):
+    return request.getfixturevalue(request.param)

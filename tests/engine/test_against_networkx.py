@@ -1,0 +1,106 @@
+import random
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from catalog.arrays import ints
+from catalog.snapshot.tree import Tree
+from lineage.graph.closure import closure
+from lineage.graph.coarse import Flows
+from lineage.graph.routes import Routes
+from lineage.graph.steps import Effect, build_graph
+from tests.support.model import Edge, Model
+
+SEEDS = [range(start, start + 40) for start in range(0, 320, 40)]
+
+
+def random_model(seed):
+    rng = random.Random(seed)
+    parent, processes = {}, set()
+    for entity in range(1, rng.randint(4, 26)):
+        parent[entity] = 0 if rng.random() < 0.3 else rng.randrange(entity)
+        if parent[entity] in processes or rng.random() < 0.2:
+            processes.add(entity)
+    entities = list(parent)
+    edges = [
+        Edge(
+            start=rng.choice(entities),
+            end=rng.choice(entities),
+            is_filter=rng.random() < 0.3,
+            via=rng.choice(sorted(processes)) if processes and rng.random() < 0.25 else 0,
+            complete=rng.random() < 0.15,
+        )
+        for _ in range(rng.randint(0, 24))
+    ]
+    return parent, Model(parent, processes, edges)
+
+
+class Engine:
+    def __init__(self, parent, model):
+        self.tree = Tree.of(ints([0, *parent.values()]))
+        names = ("start", "end", "is_filter", "via", "complete")
+        columns = [ints([getattr(edge, name) for edge in model.edges]) for name in names]
+        flows = Flows(ints(range(len(model.edges))), *columns)
+        ids = np.arange(len(self.tree))
+        self.graph = build_graph(self.tree, ids > 0, np.isin(ids, list(model.processes)), flows)
+
+    def starts(self, entity):
+        return self.tree.with_below(ints([entity]))
+
+    def closure(self, entity, upstream=False):
+        reached = closure(self.graph, self.starts(entity), upstream=upstream)
+        rows = zip(*(column.tolist() for column in reached.columns().values()), strict=True)
+        found = {entity: (effect, hops) for entity, effect, hops in rows}
+        assert len(found) == len(reached)
+        return found
+
+
+@pytest.mark.parametrize("seeds", SEEDS)
+def test_rows_effects_and_hops_are_the_models(seeds):
+    for seed in seeds:
+        parent, model = random_model(seed)
+        engine = Engine(parent, model)
+        for entity in parent:
+            for upstream in (False, True):
+                assert engine.closure(entity, upstream) == model.closure(entity, upstream), seed
+
+
+@pytest.mark.parametrize("seeds", SEEDS)
+def test_a_leaf_is_upstream_of_another_exactly_when_that_is_downstream_of_it(seeds):
+    for seed in seeds:
+        parent, model = random_model(seed)
+        engine = Engine(parent, model)
+        leaves = set(parent) - set(parent.values())
+        down = {
+            (a, b, row[0]) for a in leaves for b, row in engine.closure(a).items() if b in leaves
+        }
+        up = {
+            (a, b, row[0])
+            for b in leaves
+            for a, row in engine.closure(b, True).items()
+            if a in leaves
+        }
+        assert down == up, seed
+
+
+@pytest.mark.parametrize("upstream", [False, True])
+@pytest.mark.parametrize("seeds", SEEDS[:3])
+def test_each_row_has_a_real_path_with_its_effect(seeds, upstream):
+    for seed in seeds:
+        parent, model = random_model(seed)
+        engine = Engine(parent, model)
+        for entity in parent:
+            starts = model.with_below(entity)
+            for row, (effect, _) in model.closure(entity, upstream).items():
+                routes = Routes(
+                    engine.graph, engine.starts(entity), Effect(effect), upstream=upstream
+                )
+                path = routes.to(row)
+                allowed = model.graph(starts, upstream, effect)
+                assert path[0].entity in starts
+                assert path[-1].entity == row
+                assert min(step.effect for step in path[1:]) == effect
+                assert routes.last_before(ints([row])).tolist() == [path[-2].entity]
+                for a, b in pairwise(step.entity for step in path):
+                    assert allowed.has_edge(a, b) or allowed.has_edge(a, ("via", b)), seed

@@ -1,0 +1,51 @@
+"""Imports through a real Celery worker, on the embedded queue and on Redis."""
+
+from tests.support.estate import manta_rows, write_bundle
+
+
+def test_an_upload_is_imported_and_a_bad_one_changes_nothing(installation, tmp_path):
+    token = installation.admin_token()
+    installation.serve()
+    sheets = manta_rows("a.x > b.x")
+    job = installation.upload(write_bundle(tmp_path / "good.zip", sheets), token, source="scan")
+    done = installation.wait_for(job, token)
+    assert (done["state"], done["revision"], done["edges"]["added"]) == ("done", 1, 1)
+
+    sheets["edge"][0][2] = "gone"
+    job = installation.upload(write_bundle(tmp_path / "bad.zip", sheets), token, source="scan")
+    failed = installation.wait_for(job, token)
+    assert (failed["state"], failed["problems"][0]["file"]) == ("failed", "edge.csv")
+    assert installation.request("/api/v1/impact?entity=a.x", token)[1]["total"] == 1
+    assert installation.json("impact", "a.x")["total"] == 1
+
+
+def test_uploads_wait_for_a_worker_and_one_sources_run_in_order(installation, tmp_path):
+    token = installation.admin_token()
+    installation.serve("--no-worker")
+    bundles = [write_bundle(tmp_path / f"{n}.zip", manta_rows(f"a.x > t{n}.x")) for n in range(4)]
+    jobs = [installation.upload(bundle, token, source="scan", yes="true") for bundle in bundles]
+    assert installation.request(jobs[0]["url"], token)[1]["state"] == "queued"
+    installation.start("worker")
+    assert [installation.wait_for(job, token)["revision"] for job in jobs] == [1, 2, 3, 4]
+
+
+def test_a_killed_workers_job_is_finished_by_the_next(installation, tmp_path):
+    installation.environment["HEADWATER_JOB_SILENCE_SECONDS"] = "3"
+    token = installation.admin_token()
+    installation.serve("--no-worker")
+    worker = installation.start("worker")
+    sheets = manta_rows(*(f"a.x > t{n}.x" for n in range(60_000)))
+    job = installation.upload(write_bundle(tmp_path / "big.zip", sheets), token)
+    installation.wait_for(job, token, ["running"])
+    worker.kill()
+    worker.wait()
+    assert installation.request(job["url"], token)[1]["state"] == "running"
+    installation.start("worker")
+    assert installation.wait_for(job, token)["revision"] == 1
+    assert installation.request("/api/v1/impact?entity=a.x", token)[1]["total"] == 60_000
+
+
+def test_a_port_in_use_is_a_plain_error(embedded):
+    embedded.serve("--no-worker")
+    port = embedded.url.rpartition(":")[2]
+    assert "--port" in embedded.run("serve", "--port", port, status=2).stderr

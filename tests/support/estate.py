@@ -1,0 +1,125 @@
+"""Small estates in a line or two: `a.x > b.x` is DIRECT, `a.x ~ b.x` is FILTER.
+
+A name that starts with `job` is a script. Other names are tables, and their parts columns.
+"""
+
+import zipfile
+from itertools import count
+
+from catalog.access.gate import full_view
+from catalog.batch.builder import BatchBuilder
+from catalog.entities.naming import resolve
+from catalog.history.commit import Intent, commit
+from catalog.vocabulary import EdgeKind
+from lineage.details import details_as_json
+from lineage.formats.files import files_at
+from lineage.impact.answer import Question, impact_of
+from lineage.imports.importing import ReadOptions, import_files
+
+KINDS = {">": "DIRECT", "~": "FILTER", "=": "MAPS_TO"}
+
+
+def _type_of(name):
+    if name.startswith("term"):
+        return "Term"
+    if name.startswith("job"):
+        return "ColumnFlow" if "." in name else "Script"
+    return "Column" if "." in name else "Table"
+
+
+def _parse(statements):
+    names, edges = {}, []
+    for words in map(str.split, statements):
+        for name in words[::2]:
+            names |= dict.fromkeys([name.partition(".")[0], name])
+        edges += zip(words[::2], words[2::2], map(KINDS.get, words[1::2]), strict=False)
+    return list(names), edges
+
+
+class Estate(BatchBuilder):
+    def __init__(self, *statements, properties=None):
+        super().__init__()
+        self.rows = {"": self.provider("P")}
+        names, edges = _parse(statements)
+        for name in names:
+            above, _, last = name.rpartition(".")
+            known = (properties or {}).get(name)
+            self.rows[name] = self.entity(self.rows[above], last, _type_of(name), known)
+        for start, end, kind in edges:
+            self.edge(self.rows[start], self.rows[end], EdgeKind[kind])
+
+
+def manta_rows(*statements):
+    names, edges = _parse(statements)
+    return {
+        "layer": [["L", "Physical", "Physical"]],
+        "resource": [["R", "P", "Oracle", "", "L"]],
+        "node": [[n, n.rpartition(".")[0], n.rpartition(".")[2], _type_of(n), "R"] for n in names],
+        "edge": [[f"e{number}", *edge, "R"] for number, edge in enumerate(edges)],
+    }
+
+
+def manta_text(rows):
+    def cell(text):
+        return '"' + str(text).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+    return "".join(",".join(map(cell, row)) + "\n" for row in rows)
+
+
+def write_bundle(path, sheets):
+    """A folder or a zip. A sheet is rows, or the file's own text or bytes."""
+    files = {}
+    for kind, content in sheets.items():
+        text = manta_text(content) if isinstance(content, list) else content
+        files[kind if "." in kind else f"{kind}.csv"] = (
+            text.encode() if isinstance(text, str) else text
+        )
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, data in files.items():
+                archive.writestr(name, data)
+    else:
+        for name, data in files.items():
+            (path / name).parent.mkdir(parents=True, exist_ok=True)
+            (path / name).write_bytes(data)
+    return path
+
+
+def short(entity):
+    return ".".join(entity.parts[1:])
+
+
+class Catalog:
+    """The test's own catalog."""
+
+    def __init__(self, folder):
+        self._folders = (folder / f"bundle{number}" for number in count())
+
+    def commit(self, builder, source="scan", **intent):
+        return commit(builder.build(), Intent(source, "a test", allow_mass_removal=True, **intent))
+
+    def load(self, *statements, source="scan", properties=None, **intent):
+        return self.commit(Estate(*statements, properties=properties), source, **intent)
+
+    def import_path(self, path, source="scan", add=False, **options):
+        intent = Intent(source, "a test", add=add, allow_mass_removal=True, summary=path.name)
+        return import_files(files_at([path]), intent, ReadOptions(**options))
+
+    def import_sheets(self, sheets, **options):
+        return self.import_path(write_bundle(next(self._folders), sheets), **options)
+
+    def id(self, name):
+        return resolve(full_view(), name)
+
+    def show(self, name):
+        return details_as_json(full_view(), self.id(name))
+
+    def answer(self, name, at=None, **question):
+        view = full_view(at)
+        return impact_of(view, Question((resolve(view, name),), **question))
+
+    def impact(self, name, **question):
+        answer = self.answer(name, **question)
+        rows = answer.rows(answer.reached)
+        assert len({row.entity.id for row in rows}) == len(rows)
+        return {short(row.entity): (row.effect, row.hops) for row in rows}

@@ -1,0 +1,96 @@
+"""Headwater as a user runs it: real commands, a real server and a real worker."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+from contextlib import ExitStack
+
+from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
+
+from tests.support.needs import ROOT
+from tests.support.servers import free_port, is_listening, wait_until
+
+PASSWORD = "a long test password"
+
+
+class Installation(ExitStack):
+    def __init__(self, home, environment=None, command=(sys.executable, "-m", "headwater")):
+        super().__init__()
+        self.home, self.command = home, command
+        self.environment = os.environ | {"HEADWATER_HOME": str(home), "DATABASE_URL": ""}
+        self.environment |= {"PYTHONPATH": str(ROOT), **(environment or {})}
+        del self.environment["DJANGO_SETTINGS_MODULE"]
+
+    def run(self, *arguments, stdin="", status=0):
+        done = subprocess.run(
+            [*self.command, *map(str, arguments)],
+            env=self.environment,
+            cwd=self.home.parent,
+            input=stdin,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+    def json(self, *arguments, status=0):
+        return json.loads(self.run(*arguments, "--json", status=status).stdout)
+
+    def start(self, *arguments):
+        process = subprocess.Popen(
+            [*self.command, *map(str, arguments)],
+            env=self.environment,
+            cwd=self.home.parent,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.enter_context(process)
+        self.callback(process.send_signal, signal.SIGTERM)
+        return process
+
+    def serve(self, *options):
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        self.server = self.start("serve", "--port", port, *options)
+        wait_until(lambda: is_listening(port) or self.server.poll() is not None)
+        assert self.request("/healthz")[0] == 200
+
+    def printed_link(self):
+        return next(line for line in self.server.stdout if line.startswith("http")).strip()
+
+    def add_user(self, name, role):
+        self.run("user", "add", name, "--role", role, "--password-stdin", stdin=PASSWORD + "\n")
+
+    def admin_token(self):
+        self.add_user("operator", "admin")
+        return self.json("token", "operator")["token"]
+
+    def request(self, path, token=None, form=None):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        body = encode_multipart(BOUNDARY, form) if form else None
+        if form:
+            headers["Content-Type"] = MULTIPART_CONTENT
+        url = path if path.startswith(self.url) else self.url + path
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            with opener.open(urllib.request.Request(url, body, headers), timeout=60) as response:
+                return response.status, json.load(response)
+        except urllib.error.HTTPError as refusal:
+            return refusal.code, json.load(refusal)
+
+    def upload(self, path, token, **fields):
+        with path.open("rb") as file:
+            status, job = self.request("/api/v1/imports", token, {"file": file, **fields})
+        assert status == 202, job
+        return job
+
+    def wait_for(self, job, token, states=("done", "failed")):
+        def reached():
+            latest = self.request(job["url"], token)[1]
+            return latest if latest["state"] in states else None
+
+        return wait_until(reached)

@@ -1,0 +1,120 @@
+import re
+import uuid
+
+import pytest
+from django.contrib.auth.models import Group
+from django.urls import URLResolver, get_resolver
+
+from catalog.access.accounts import grant
+from catalog.access.gate import full_view
+from catalog.access.models import Grant
+from catalog.entities.describe import describe_one
+
+OPEN_TO_ALL = {"healthz", "accounts/login/"}
+
+
+def routes(patterns, prefix=""):
+    for pattern in patterns:
+        route = prefix + str(pattern.pattern)
+        if not isinstance(pattern, URLResolver):
+            yield route
+        elif route == "admin/":
+            yield from (route, "admin/access/user/")
+        else:
+            yield from routes(pattern.url_patterns, route)
+
+
+def every_url(entity):
+    fillers = {"int": str(entity), "uuid": str(uuid.uuid4()), "slug": "csv", "str": "x"}
+    for route in routes(get_resolver().url_patterns):
+        if route not in OPEN_TO_ALL:
+            yield "/" + re.sub(r"<(\w+):\w+>", lambda found: fillers[found[1]], route)
+
+
+def body(response):
+    return (
+        b"".join(response.streaming_content) if response.streaming else response.content
+    ).decode()
+
+
+def allow(catalog, holder, *names):
+    for name in names:
+        grant(holder, describe_one(full_view(), catalog.id(name)), by="a test")
+
+
+@pytest.fixture
+def restricted(catalog, cast):
+    known = {"job": {"source code": "SELECT x FROM secret"}, "secret": {"owner": "secret keeper"}}
+    catalog.load("open.x > secret.x > job.x > open2.x", source="secret scan", properties=known)
+    allow(catalog, "viewer", "open", "open2", "job")
+    return cast.viewer
+
+
+def test_no_route_answers_a_stranger(catalog, cast):
+    catalog.load("a.x > b.x")
+    assert cast.nobody.get("/healthz").status_code == 200
+    for url in every_url(catalog.id("a")):
+        for method in (cast.nobody.get, cast.nobody.post):
+            response = method(url)
+            leads_to_sign_in = response.status_code == 302 and "/login/" in response.url
+            assert leads_to_sign_in or response.status_code in (401, 405), url
+
+
+@pytest.mark.parametrize("role", ["viewer", "steward"])
+def test_only_admins_reach_the_upload(cast, role):
+    client = getattr(cast, role)
+    for url in ("/imports/new", f"/imports/{uuid.uuid4()}", f"/imports/{uuid.uuid4()}/retry"):
+        assert client.post(url).status_code == 403
+
+
+def test_a_traversal_goes_through_what_is_hidden_and_counts_it(restricted):
+    found = restricted.get("/api/v1/impact?entity=open.x&why=true").json()
+    assert ([row["path"] for row in found["results"]], found["hidden"]) == (
+        ["/P/job/x", "/P/open2/x"],
+        1,
+    )
+    assert [step["path"] for step in found["results"][0]["why"]] == [
+        "/P/open/x",
+        "hidden",
+        "/P/job/x",
+    ]
+
+
+def test_no_route_shows_a_hidden_name(catalog, restricted):
+    names = ("/P", "open", "open.x", "job", "open2", "open2.x", "secret", "secret.x")
+    group, answered = catalog.id("open2"), set()
+    for name in names:
+        entity = catalog.id(name)
+        for url in every_url(entity):
+            typed = "secre.x" if "secret" in name else name
+            question = typed if url.startswith("/api/") else entity
+            for direction in ("upstream", "downstream"):
+                query = {"entity": question, "direction": direction, "group": group, "why": "true"}
+                response = restricted.get(url, query | {"to": typed, "parent": typed})
+                assert response.status_code < 500
+                assert "secret" not in body(response), (url, name)
+                answered |= {url} if response.status_code == 200 else set()
+    assert {"/impact", "/impact/rows", "/impact/download.csv", "/api/v1/impact"} <= answered
+
+
+def test_a_hidden_entity_answers_as_one_that_does_not_exist(catalog, restricted):
+    hidden = restricted.get(f"/api/v1/entities/{catalog.id('secret')}")
+    absent = restricted.get("/api/v1/entities/999")
+    assert (hidden.status_code, hidden.content) == (404, absent.content)
+
+
+def test_a_grant_reveals_its_ancestors_names_and_no_more(catalog, cast):
+    catalog.load("a.x", "a.y", properties={"a": {"note": "private"}})
+    allow(catalog, "viewer", "a.x")
+    table = cast.viewer.get(f"/api/v1/entities/{catalog.id('a')}").json()
+    assert (table["properties"], [child["path"] for child in table["children"]]) == ({}, ["/P/a/x"])
+
+
+def test_a_groups_grant_restricts_its_members_even_once_it_is_gone(catalog, cast):
+    catalog.load("a.x", "b.x")
+    Group.objects.create(name="finance").user_set.add(cast.steward.user)
+    allow(catalog, "finance", "a")
+    assert cast.steward.get("/api/v1/entities?name=x").json()["total"] == 1
+    Grant.objects.all().delete()
+    assert cast.steward.get("/api/v1/entities?name=x").json()["total"] == 0
+    assert cast.viewer.get("/api/v1/entities?name=x").json()["total"] == 2
