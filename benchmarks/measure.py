@@ -30,7 +30,8 @@ class Result:
 
     def __str__(self) -> str:
         verdict = "met" if self.met else "**missed**"
-        return f"| {self.work} | {self.ours} | {self.baseline} | {self.ratio} | {self.target} | {verdict} |"
+        cells = (self.work, self.ours, self.baseline, self.ratio, self.target, verdict)
+        return f"| {' | '.join(cells)} |"
 
 
 HEADER = "| Work | Headwater | Baseline | Ratio | Target | |\n|---|---|---|---|---|---|"

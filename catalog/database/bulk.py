@@ -55,7 +55,7 @@ def insert(
     quote = connection.ops.quote_name
     by_name = {field.name: field for field in model._meta.concrete_fields}
     targets = [by_name[name] for name in columns]
-    table = f"{quote(model._meta.db_table)} ({', '.join(quote(f.column) for f in targets)})"
+    table = f"{quote(model._meta.db_table)} ({', '.join(quote(str(f.column)) for f in targets)})"
     write = _copy if connection.vendor == "postgresql" else _insert_many
     with connection.cursor() as cursor, connection.wrap_database_errors:
         for chunk in _chunks(list(columns.values())):
@@ -69,7 +69,8 @@ def _chunks(columns: list[Ints]) -> Iterator[list[Ints]]:
 
 
 def _insert_many(cursor: Any, table: str, nullable: list[bool], columns: list[Ints]) -> None:
-    values, varying = [], []
+    values: list[str] = []
+    varying: list[Ints] = []
     for column, null in zip(columns, nullable, strict=True):
         # Binding takes most of the time, so a number that every row shares goes in the text.
         if varying and column.dtype != object and column.min() == column.max():

@@ -1,6 +1,6 @@
 """Names and paths for entity ids, in one query however many there are."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,9 +56,9 @@ class EntityInfo:
 HIDDEN = EntityInfo(0, "hidden", ("hidden",), "", "", None)
 
 
-def describe(view: View, entities: Ints | Iterable[int]) -> list[EntityInfo]:
+def describe(view: View, entities: Ints | Sequence[int]) -> list[EntityInfo]:
     """One for each id, in order; HIDDEN for those that the reader may not see."""
-    wanted = ints(entities if hasattr(entities, "dtype") else list(entities))
+    wanted = ints(entities)
     state, type_names = view.state, view.snapshot.type_names
     needed = state.tree.with_above(wanted[view.named[wanted]])
     name_ids = state.ledger.entities.name[needed]
@@ -79,7 +79,7 @@ def describe_one(view: View, entity: int) -> EntityInfo:
     return describe(view, [view.require(entity)])[0]
 
 
-def describe_by_id(view: View, entities: Ints | Iterable[int]) -> dict[int, EntityInfo]:
+def describe_by_id(view: View, entities: Ints | Sequence[int]) -> dict[int, EntityInfo]:
     wanted = [int(entity) for entity in entities]
     return dict(zip(wanted, describe(view, wanted), strict=True))
 

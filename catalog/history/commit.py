@@ -1,19 +1,21 @@
 """The one write path: a batch in, at most one revision out."""
 
 import uuid
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 from django.db.models import Count, F
 from django.utils import timezone
 
 from catalog import limits
+from catalog.arrays import ints
 from catalog.batch import Batch
 from catalog.batch.distinct import make_distinct
 from catalog.database.bulk import among, insert, refresh_statistics
 from catalog.database.lock import write_lock
 from catalog.errors import HeadwaterError, quoted
 from catalog.history.counts import Change
+from catalog.history.difference import R
 from catalog.history.models import OPEN
 from catalog.history.plan import Plan, make_plan
 from catalog.models import (
@@ -28,6 +30,8 @@ from catalog.models import (
     Text,
 )
 from catalog.progress import Progress, silent
+from catalog.snapshot.ledger import Delta
+from catalog.snapshot.loading import load_snapshot
 from catalog.vocabulary import Strength
 
 _BIG_LOAD = 10_000
@@ -92,8 +96,15 @@ def commit(batch: Batch, intent: Intent, progress: Progress = silent) -> Outcome
         source, _ = Source.objects.update_or_create(
             name=intent.source, defaults={"kind": intent.source_kind, "checked_at": timezone.now()}
         )
-        revision = _write(plan, source, intent, progress) if plan else None
-    return Outcome(revision, plan.change, warnings)
+        if not plan:
+            return Outcome(None, plan.change, warnings)
+        revision, delta = _write(plan, source, intent, progress)
+    change = plan.change
+    del plan
+    if _size(delta) > _BIG_LOAD:
+        progress("Preparing answers", 0.85)
+        load_snapshot(revision, delta)
+    return Outcome(revision, change, warnings)
 
 
 def _mass_removal(change: Change, source: Source) -> str | None:
@@ -130,7 +141,7 @@ def _repeated_sources(plan: Plan) -> list[str]:
     ]
 
 
-def _write(plan: Plan, source: Source, intent: Intent, progress: Progress) -> int:
+def _write(plan: Plan, source: Source, intent: Intent, progress: Progress) -> tuple[int, Delta]:
     revision = Revision.objects.create(
         id=Revision.next_id(),
         key=intent.key,
@@ -141,30 +152,41 @@ def _write(plan: Plan, source: Source, intent: Intent, progress: Progress) -> in
         counts=asdict(plan.change),
         last_entity=Entity.next_id() - 1 + len(plan.new_entities),
     )
-    starting = {Claim: plan.claims.starting, Edge: plan.edges.starting}
-    total, written = len(plan.new_entities) + sum(map(len, starting.values())), 0
+    delta = Delta(
+        entities=plan.new_entities,
+        claims=_numbered(plan.claims.starting, Claim.next_id(), source),
+        edges=_numbered(plan.edges.starting, Edge.next_id(), source),
+        ended_claims=plan.claims.ending,
+        ended_edges=plan.edges.ending,
+        briefly_declared=ints(),
+    )
+    written = 0
 
     def on_rows(count: int) -> None:
         nonlocal written
         written += count
-        progress("Writing", 0.35 + 0.5 * written / total)
+        progress("Writing", 0.35 + 0.5 * written / _size(delta))
 
     plan.texts.save()
     EntityType.objects.bulk_create(plan.new_types)
-    insert(Entity, plan.new_entities.columns(), on_rows)
-    _place_providers(plan.new_entities.id[plan.new_entities.parent == 0].tolist())
-    Claim.objects.filter(id__in=among(plan.claims.ending)).update(until=revision)
-    Edge.objects.filter(id__in=among(plan.edges.ending)).update(until=revision)
-    for model, rows in starting.items():
-        stamp = {
-            "id": model.next_id() + np.arange(len(rows), dtype=np.int32),
-            "source": np.full(len(rows), source.pk, np.int32),
-            "since": np.full(len(rows), revision.id, np.int32),
-        }
-        insert(model, rows.columns() | stamp, on_rows)
-    if total > _BIG_LOAD:
+    insert(Entity, delta.entities.columns(), on_rows)
+    _place_providers(delta.entities.id[delta.entities.parent == 0].tolist())
+    Claim.objects.filter(id__in=among(delta.ended_claims)).update(until=revision)
+    Edge.objects.filter(id__in=among(delta.ended_edges)).update(until=revision)
+    for model, rows in ((Claim, delta.claims), (Edge, delta.edges)):
+        insert(model, rows.columns() | {"since": np.full(len(rows), revision.id)}, on_rows)
+    if _size(delta) > _BIG_LOAD:
         refresh_statistics(Text, Entity, Claim, Edge)
-    return revision.id
+    return revision.id, delta
+
+
+def _numbered(rows: R, first_id: int, source: Source) -> R:
+    ids = np.arange(first_id, first_id + len(rows), dtype=np.int32)
+    return replace(rows, id=ids, source=np.full(len(rows), source.pk, np.int32))
+
+
+def _size(delta: Delta) -> int:
+    return len(delta.entities) + len(delta.claims) + len(delta.edges)
 
 
 def _place_providers(entities: list[int]) -> None:

@@ -15,6 +15,7 @@ from catalog.history.matching import Matcher, stored_below
 from catalog.history.models import OPEN
 from catalog.history.rows import ClaimRows, EdgeRows, EntityRows
 from catalog.models import Claim, Edge, EntityType, Text
+from catalog.snapshot.loading import load_snapshot
 from catalog.types.roles import roles_of_types
 from catalog.vocabulary import Retraction, Strength
 
@@ -66,9 +67,10 @@ def make_plan(batch: DistinctBatch, source_id: int, *, add: bool) -> Plan:
         claim_difference = _add_claims(own_claims, claims, retracted, accumulator)
         edge_difference = _add_edges(own_edges, edges, retracted, accumulator)
     else:
-        old_claims = read_rows(own_claims, ClaimRows)
+        ledger = load_snapshot().state.ledger  # the rows as they stand, usually already mapped
+        old_claims = ledger.claims[ledger.claims.source == source_id]
         claim_difference = compare(old_claims, claims, lapsing=np.ones(len(old_claims), np.bool_))
-        old_edges = read_rows(own_edges, EdgeRows)
+        old_edges = ledger.edges[ledger.edges.source == source_id]
         edge_difference = compare(old_edges, edges, lapsing=np.ones(len(old_edges), np.bool_))
     return Plan(texts, new_types, new_entities, claim_difference, edge_difference)
 
@@ -139,5 +141,6 @@ def _add_edges(
 ) -> Difference[EdgeRows]:
     touched = own if len(retracted) else own.filter(start__in=among(np.unique(added.start)))
     stored = read_rows(touched, EdgeRows)
-    lapsing = np.isin([stored.start, stored.end, stored.via], retracted).any(axis=0)
+    start, end, via = np.isin([stored.start, stored.end, stored.via], retracted)
+    lapsing = start | end | via
     return compare(stored, accumulator.edges(stored[~lapsing], added), lapsing=lapsing)

@@ -105,8 +105,9 @@ def _write(path: Path, arrays: dict[str, Ints]) -> None:
     """A line of JSON, the arrays, and a checksum of both."""
     contents = {name: (array.dtype.str, len(array)) for name, array in arrays.items()}
     checksum = 0
+    header = memoryview(json.dumps(contents).encode() + b"\n")
     with path.open("wb") as file:
-        for part in (json.dumps(contents).encode() + b"\n", *(a.data for a in arrays.values())):
+        for part in (header, *(array.data for array in arrays.values())):
             file.write(part)
             padding = bytes(-file.tell() % _ALIGNMENT)
             file.write(padding)

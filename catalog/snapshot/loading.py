@@ -9,7 +9,7 @@ from catalog.arrays import Ints
 from catalog.errors import NotFoundError
 from catalog.models import EntityType, Revision, Source
 from catalog.snapshot.cache import ArrayCache
-from catalog.snapshot.ledger import bring_forward, empty_ledger
+from catalog.snapshot.ledger import Delta, bring_forward, empty_ledger, read_delta
 from catalog.snapshot.state import State, derive
 from catalog.snapshot.tree import Tree
 from catalog.vocabulary import Strength
@@ -25,7 +25,8 @@ class Snapshot:
     type_names: dict[int, str]
 
 
-def load_snapshot(at: int | None = None) -> Snapshot:
+def load_snapshot(at: int | None = None, just_written: Delta | None = None) -> Snapshot:
+    """`just_written` is what revision `at` changed, which spares its writer reading it back."""
     revisions = Revision.objects.order_by("-id").values_list("id", "key")
     found = (revisions if at is None else revisions.filter(id=at)).first()
     if found is None and at is not None:
@@ -37,7 +38,7 @@ def load_snapshot(at: int | None = None) -> Snapshot:
         role_of_type[type_id] = role
     # An admin's correction of a role makes no revision, so the roles are part of the key.
     key = f"{revision}_{revision_key}_{zlib.crc32(role_of_type.data)}"
-    state = _states.get(key, lambda: _build(revision, role_of_type))
+    state = _states.get(key, lambda: _build(revision, role_of_type, just_written))
     return Snapshot(revision, key, state, {0: ""} | {type_id: name for type_id, name, _ in types})
 
 
@@ -51,9 +52,12 @@ def claim_precedence() -> Ints:
     return ranks
 
 
-def _build(revision: int, role_of_type: Ints) -> State:
+def _build(revision: int, role_of_type: Ints, delta: Delta | None) -> State:
     since, earlier = _latest_cached(revision)
-    ledger = bring_forward(earlier.ledger if earlier else empty_ledger(), since, revision)
+    ledger = earlier.ledger if earlier else empty_ledger()
+    if delta is None or since != revision - 1:
+        delta = read_delta(ledger, since, revision)
+    ledger = bring_forward(ledger, delta)
     same_entities = earlier and len(earlier.tree) == len(ledger.entities)
     tree = earlier.tree if earlier and same_entities else Tree.of(ledger.entities.parent)
     return derive(ledger, tree, role_of_type, claim_precedence())

@@ -1,5 +1,8 @@
 """The `headwater` command. Each command imports what it needs, so that `--help` is quick."""
 
+import io
+import sys
+
 import typer
 
 from headwater.cli import accounts, impact, importing, serving, show
@@ -27,4 +30,6 @@ users.command("link")(command(accounts.link))
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="headwater")

@@ -24,9 +24,9 @@ def serve(
     no_worker: Annotated[bool, Option("--no-worker", help="Leave jobs to other workers.")] = False,
 ) -> None:
     """Start the web server and a worker."""
-    import waitress
     from django.conf import settings
     from django.urls import get_resolver
+    from waitress.server import create_server
 
     from catalog.access.accounts import an_admin_has_a_password, local_admin
     from frontend.accounts.links import sign_in_link
@@ -42,7 +42,7 @@ def serve(
         from lineage.demo import load_demo
 
         load_demo()
-    server = waitress.create_server(
+    server = create_server(
         application,
         sockets=[listener],
         threads=8,

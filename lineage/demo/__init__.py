@@ -17,9 +17,9 @@ from catalog.vocabulary import DESCRIPTION, SOURCE_CODE, EdgeKind
 SOURCE = "demo"
 
 _EXAMPLES = {
-    "email": "/PostgreSQL/shop/public/customers/email",
-    "margin": "/Tableau/Finance/Revenue overview/Margin %",
-    "cards": "/Oracle/backoffice/crm/loyalty_cards",
+    "email": "/Shop/shop/public/customers/email",
+    "margin": "/Dashboards/Finance/Revenue overview/Margin %",
+    "cards": "/Back office/backoffice/crm/loyalty_cards",
 }
 _COLUMN = re.compile(r"(?P<name>[^:=]+?)(?:: (?P<type>[^=]+?))?(?: = (?P<formula>.+))?")
 _REFERENCE = re.compile(r"\b[a-z_]+\.[a-z_0-9]+\b")
@@ -79,7 +79,7 @@ class _Estate:
         about = {DESCRIPTION: dataset["about"], "owner": dataset["owner"]}
         row = self.rows[name] = self.place(dataset["at"], kind, **about)
         if "domain" in dataset:
-            domain = self.place(f"Domains/{dataset['domain']}")
+            domain = self.place(f"Retail domains/{dataset['domain']}")
             self.builder.edge(row, domain, EdgeKind.PERSPECTIVE)
         for order, (column, data_type, formula) in enumerate(_columns(dataset), 1):
             key = f"{name}.{column}"
@@ -112,10 +112,10 @@ class _Estate:
         verb = f"CREATE VIEW {name} AS" if dataset.get("type") == "View" else f"INSERT INTO {name}"
         code = f"{verb}\nSELECT\n{selected}\nFROM {dataset['from'].strip()};"
         properties = {SOURCE_CODE: code, "owner": "Data platform"}
-        return self.place(f"Airflow/{dataset['script']}", "SQL Script", **properties)
+        return self.place(f"Nightly loads/{dataset['script']}", "SQL Script", **properties)
 
     def add_term(self, term: dict[str, Any]) -> None:
-        row = self.place(f"Glossary/Retail terms/{term['name']}", "Term", description=term["about"])
+        row = self.place(f"Retail glossary/Terms/{term['name']}", "Term", description=term["about"])
         for column in term["means"]:
             self.builder.edge(row, self.rows[column], EdgeKind.MAPS_TO)
 

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, cast
 
 from catalog import limits
 from catalog.errors import unreadable
@@ -48,7 +48,7 @@ class InputFile:
 
     def digest(self) -> str:
         with self._opened() as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
 
     @contextmanager
     def _opened(self) -> Iterator[IO[bytes]]:
@@ -81,8 +81,8 @@ def files_at(paths: Sequence[Path]) -> list[InputFile]:
 def _on_disk(path: Path, name: str, *, named_by_user: bool = False) -> InputFile:
     shown = name.encode(errors="replace").decode()
     if path.is_file():
-        return InputFile(shown, path.stat().st_size, partial(path.open, "rb"), named_by_user)
-    data = InputFile(shown, 0, partial(path.open, "rb")).head(limits.FILE_BYTES + 1)  # a pipe
+        return InputFile(shown, path.stat().st_size, lambda: path.open("rb"), named_by_user)
+    data = InputFile(shown, 0, lambda: path.open("rb")).head(limits.FILE_BYTES + 1)  # a pipe
     return InputFile(shown, len(data), partial(io.BytesIO, data), named_by_user)
 
 

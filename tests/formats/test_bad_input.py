@@ -161,3 +161,9 @@ def test_any_damage_gives_a_batch_or_a_named_problem(tmp_path_factory, kind, pla
     with contextlib.suppress(BadInputError):
         make_distinct(manta.read(files, reading))
     assert all(problem.file and problem.line and problem.message for problem in reading.problems)
+
+
+def test_a_location_that_no_scanned_file_has_is_dangling(catalog):
+    sheets = manta_rows("job") | {"source_code": [["7", "one.sql", "abc"]]}
+    sheets["node_attribute"] = [["job", "sourceLocation", "8"]]
+    assert "sourceLocation “8”" in problems_of(lambda: catalog.import_sheets(sheets))[0].message

@@ -163,3 +163,17 @@ def test_the_header_switch_overrules_detection(catalog):
 def test_texts_are_stored_once(catalog):
     catalog.import_sheets(manta_rows("a.x", "b.x", "c.x"))
     assert Text.objects.filter(value="x").count() == 1
+
+
+def test_ids_are_text_even_where_they_look_like_numbers(catalog):
+    nodes = [["7", "", "a", "Table", "R"], ["0", "", "b", "Table", "R"]]
+    edges = [
+        ["1", "7", "0", "DIRECT", ""],
+        ["2", "007", "0", "FILTER", ""],
+        ["3", "8", "0", "FILTER", ""],
+    ]
+    result = catalog.import_sheets(
+        manta_rows() | {"node": nodes, "edge": edges}, skip_bad_rows=True
+    )
+    assert [problem.line for problem in result.problems] == [2, 3]
+    assert catalog.impact("a") == {"b": ("direct", 1)}

@@ -14,7 +14,24 @@ def rows_with(wanted: pa.Array, ids: pa.Array) -> Ints:
     """The first row that has each id, or NO_ROW."""
     if not len(wanted):
         return ints()
+    # Exports number their rows, and indexing an array is ten times faster than hashing text.
+    known = _as_numbers(ids)
+    if len(ids) and known.min() >= 0 and known.max() < 20 * len(ids):
+        row_of = np.full(known.max() + 2, NO_ROW, np.int32)
+        row_of[known[::-1]] = np.arange(len(ids))[::-1]
+        numbers = known if wanted is ids else _as_numbers(wanted)
+        return ints(row_of[np.minimum(numbers, len(row_of) - 1)])
     return ints(pc.index_in(wanted, value_set=ids).fill_null(NO_ROW)).copy()
+
+
+def _as_numbers(texts: pa.Array) -> Ints:
+    """-1 for all but plain numbers: `007` is another id than `7`."""
+    length = ints(pc.binary_length(texts))
+    plain = as_mask(pc.ascii_is_decimal(texts)) & (length < 10)
+    plain &= (length == 1) | ~as_mask(pc.starts_with(texts, "0"))
+    numbers = np.full(len(texts), -1, np.int32)
+    numbers[plain] = ints((texts if plain.all() else texts.filter(plain)).cast(pa.int32()))
+    return numbers
 
 
 def with_sound_ids(sheet: Sheet, *, may_be_empty: bool = False) -> Sheet:

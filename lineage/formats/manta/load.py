@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from catalog.arrays import NO_ROW, Ints, Mask, ints, pick
+from catalog.arrays import NO_ROW, Ints, Mask, ints, mask_of, pick
 from catalog.batch import EDGES, ENTITIES, PROPERTIES, Batch
 from catalog.batch.properties import factorise
 from catalog.vocabulary import SOURCE_CODE, EdgeKind, Retraction, Strength
@@ -77,7 +77,7 @@ class Load:
     def _has_known_resource(self, edges: Sheet) -> Mask:
         """An edge's resource is not kept, so a load with no resources need not name a real one."""
         wanted, known = edges.word("resource"), self._nodes.resource_ids
-        dangling = (rows_with(wanted, known) == NO_ROW) & ~is_empty(wanted) & (len(known) > 0)
+        dangling: Mask = (rows_with(wanted, known) == NO_ROW) & ~is_empty(wanted) & (len(known) > 0)
         edges.report(dangling, "The resource {} is not among the resources.", wanted)
         return ~dangling
 
@@ -102,6 +102,12 @@ class Load:
             for column, name in columns.items():
                 tables.append(_given(owner[holders], name, found.text(column).take(row)))
             owner[holders] = SKIPPED
+        if len(files):  # an export with its code switched off has locations and no such rows
+            dangling = mask_of(located, len(sheet)) & (owner >= 0)
+            sheet.report(
+                dangling, "The sourceLocation {} is not among the source_code rows.", values
+            )
+            owner[dangling] = SKIPPED
 
         of_nodes = code.where(rows_with(code.word("id"), wanted) == NO_ROW)
         holders = self._node_rows(of_nodes, "id", references)

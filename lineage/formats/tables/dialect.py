@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 40
@@ -20,7 +21,7 @@ class Dialect:
     padded: bool = False  # a space follows every delimiter
     backslash_escapes: bool = False
 
-    def reader(self, text: io.TextIOBase, *, strict: bool) -> "csv._reader":
+    def reader(self, text: io.TextIOBase, *, strict: bool) -> Any:
         return csv.reader(
             text,
             delimiter=self.delimiter,
