@@ -4,10 +4,15 @@ from pathlib import Path
 
 from benchmarks.bench import Bench
 from benchmarks.closure import closure
+from benchmarks.explorer import pages, selective_search
 from benchmarks.importing import importing
 from benchmarks.measure import HEADER
+from benchmarks.wide_table import wide_table
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (importing, closure)}
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (importing, closure, pages, selective_search, wide_table)
+}
 
 
 def main() -> None:

@@ -3,13 +3,14 @@
 import http.client
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 TABLES = {"S": 2_000, "M": 20_000}
 
@@ -61,6 +62,10 @@ class Server:
             raise SystemExit(f"{path} answered {response.status}.")
         return body
 
+    def id_of(self, path: str) -> int:
+        found = json.loads(self.get(f"/api/v1/entities?name={quote(path)}"))
+        return int(found["results"][0]["id"])
+
     def total(self, path: str) -> int:
         return int(json.loads(self.get(path))["total"])
 
@@ -85,11 +90,12 @@ class Bench(ExitStack):
             self.import_into(path, self.bundle(size))
         return path
 
-    def floor_database(self) -> Path:
-        path = self.folder / "floor.sqlite3"
+    def plain_tables(self, size: str) -> sqlite3.Connection:
+        """The estate as the import's floor leaves it, for baselines and to pick entities."""
+        path = self.folder / f"plain-{size}.sqlite3"
         if not path.exists():
-            run("-m", "benchmarks.floor", self.bundle("M"), path)
-        return path
+            run("-m", "benchmarks.floor", self.bundle(size), path)
+        return self.enter_context(closing(sqlite3.connect(path)))
 
     def serve(self, home: Path, *options: str) -> Server:
         process = _start("-m", "headwater", "serve", "--port=0", "--no-worker", *options, home=home)
@@ -97,3 +103,17 @@ class Bench(ExitStack):
         self.callback(process.terminate)
         assert process.stdout
         return Server(next(line for line in process.stdout if line.startswith("http")).strip())
+
+
+def path_of(plain: sqlite3.Connection, node: int) -> str:
+    names = []
+    while node:
+        query = "SELECT parent, name, resource FROM node WHERE id = ?"
+        node, name, provider = plain.execute(query, [node]).fetchone()
+        names.append(name)
+    return "/".join(["", provider, *reversed(names)])
+
+
+def hub_column(plain: sqlite3.Connection) -> int:
+    """The generator favours early tables and columns, so the very first is the biggest hub."""
+    return int(plain.execute("SELECT min(id) FROM node WHERE type = 'Column'").fetchone()[0])

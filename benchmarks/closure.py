@@ -1,12 +1,11 @@
 import gc
 import os
-import sqlite3
 from collections.abc import Iterator
 from urllib.parse import quote
 
 import networkx as nx
 
-from benchmarks.bench import Bench
+from benchmarks.bench import Bench, hub_column, path_of
 from benchmarks.measure import Result, faster, median_seconds
 
 _RECURSIVE = """
@@ -19,18 +18,6 @@ _RECURSIVE = """
 """
 
 
-def first_column(plain: sqlite3.Connection) -> tuple[int, str]:
-    """The generator favours early tables and columns, so the very first is the biggest hub."""
-    (column,) = plain.execute("SELECT min(id) FROM node WHERE type = 'Column'").fetchone()
-    node, names = column, []
-    while node:
-        node, name, provider = plain.execute(
-            "SELECT parent, name, resource FROM node WHERE id = ?", [node]
-        ).fetchone()
-        names.append(name)
-    return column, "/".join(["", provider, *reversed(names)])
-
-
 def closure(bench: Bench) -> Iterator[Result]:
     os.environ |= {"HEADWATER_HOME": str(bench.home("M")), "DATABASE_URL": ""}
     from headwater.startup import start
@@ -40,8 +27,9 @@ def closure(bench: Bench) -> Iterator[Result]:
     from catalog.entities.naming import resolve
     from lineage.impact.answer import Question, impact_of
 
-    plain = sqlite3.connect(bench.floor_database())
-    hub, path = first_column(plain)
+    plain = bench.plain_tables("M")
+    hub = hub_column(plain)
+    path = path_of(plain, hub)
     graph: nx.DiGraph[int] = nx.DiGraph()
     graph.add_edges_from(plain.execute("SELECT source, target FROM edge WHERE type != 'MAPS_TO'"))
     view = full_view()

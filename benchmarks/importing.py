@@ -11,7 +11,11 @@ _MOST_BYTES = 1.2e9
 
 
 def importing(bench: Bench) -> Iterator[Result]:
-    bundle, home, plain = bench.bundle("M"), bench.folder / "home-M", bench.folder / "floor.sqlite3"
+    bundle, home, plain = (
+        bench.bundle("M"),
+        bench.folder / "home-M",
+        bench.folder / "plain-M.sqlite3",
+    )
     floors, firsts, repeats = [], [], []
     for _ in range(_ROUNDS):
         plain.unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -34,6 +34,9 @@ class Rows:
     def joined(cls, tables: Sequence[Self]) -> Self:
         names = [field.name for field in fields(cls)]
         return cls(**{name: np.concatenate([getattr(t, name) for t in tables]) for name in names})
+
+
+R = TypeVar("R", bound=Rows)
 
 
 def ranges(starts: Ints, counts: Ints) -> Ints:
@@ -86,6 +89,13 @@ def distinct_rows(*columns: Ints) -> tuple[Ints, Ints]:
     """The first row of each distinct value, in sorted order, and each row's place among them."""
     _, first, group = np.unique(row_keys(*columns), return_index=True, return_inverse=True)
     return first, ints(group)
+
+
+def unseen(rows: R, seen: R) -> R:
+    """The distinct rows that are not among those seen."""
+    both = rows.joined([seen, rows])
+    first, _ = distinct_rows(*both.columns().values())
+    return both[first[first >= len(seen)]]
 
 
 def match_rows(wanted: Sequence[Ints], among: Sequence[Ints]) -> Ints:

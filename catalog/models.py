@@ -3,6 +3,7 @@
 from catalog.edges.models import Edge
 from catalog.entities.models import Entity, Provider, StorageUnit, Text
 from catalog.history.models import Claim, Revision, Source
+from catalog.search.models import SearchText, SearchWord
 from catalog.types.models import EntityType
 
 __all__ = [
@@ -12,6 +13,8 @@ __all__ = [
     "EntityType",
     "Provider",
     "Revision",
+    "SearchText",
+    "SearchWord",
     "Source",
     "StorageUnit",
     "Text",

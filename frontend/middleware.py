@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
-from catalog.entities.naming import AmbiguousNameError, UnknownNameError
+from catalog.entities.naming import AmbiguousNameError, UnclearNameError
 from catalog.errors import HeadwaterError, NotFoundError
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -38,7 +38,7 @@ class PlainErrors(MiddlewareMixin):
         if not isinstance(error, HeadwaterError):
             return None
         context: dict[str, object] = {"message": str(error)}
-        if isinstance(error, AmbiguousNameError | UnknownNameError):
+        if isinstance(error, UnclearNameError):
             context = {"message": error.headline, "candidates": error.candidates}
         missing = isinstance(error, NotFoundError)
         context["title"] = "Not found" if missing else "That did not work"

@@ -7,9 +7,10 @@ from typing import Any, cast
 
 from django import forms
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import render
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
+from django.shortcuts import redirect, render
 from django.utils.cache import patch_vary_headers
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from catalog.access.gate import View, view_for
 from catalog.access.models import User
@@ -40,12 +41,33 @@ def checked(form_class: type[forms.Form], data: QueryDict) -> dict[str, Any]:
     form = form_class(data)
     if not form.is_valid():
         causes = (f"{name}: {' '.join(map(str, errors))}" for name, errors in form.errors.items())
-        raise HeadwaterError(f"The address has a bad parameter. {' '.join(causes)}")
+        raise HeadwaterError(f"The request has a bad parameter. {' '.join(causes)}")
     return form.cleaned_data
 
 
 def number(*, least: int = 1) -> forms.IntegerField:
     return forms.IntegerField(required=False, min_value=least, max_value=LARGEST_NUMBER)
+
+
+class IdsField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> tuple[int, ...]:
+        return tuple(dict.fromkeys(filter(None, map(number().clean, value or ()))))
+
+
+def with_parameters(request: HttpRequest, **changes: str | None) -> str:
+    parameters = request.GET.copy()
+    for name, value in changes.items():
+        parameters.setlist(name, [] if value is None else [value])
+    return f"{request.path}?{parameters.urlencode()}"
+
+
+def back(request: HttpRequest, otherwise: str) -> HttpResponse:
+    """To the page that a form was on."""
+    came_from = request.POST.get("next") or request.headers.get("Referer", "")
+    is_ours = url_has_allowed_host_and_scheme(came_from, request.get_host())
+    return HttpResponseRedirect(came_from) if is_ours else redirect(otherwise)
 
 
 def page_or_fragment(

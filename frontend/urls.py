@@ -4,9 +4,12 @@ from django.urls import path
 from frontend import admin
 from frontend.accounts import views as accounts
 from frontend.entities import views as entities
+from frontend.graph import views as graph
 from frontend.home import views as home
+from frontend.impact import basket, saving
 from frontend.impact import views as impact
 from frontend.imports import views as imports
+from frontend.search import views as search
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -14,6 +17,21 @@ urlpatterns = [
     path("go", entities.go, name="go"),
     path("entities/<int:entity_id>", entities.overview, name="entity"),
     path("entities/<int:entity_id>/code", entities.code, name="entity-code"),
+    path("entities/<int:entity_id>/lineage", graph.page, name="lineage"),
+    path("entities/<int:entity_id>/lineage/table", graph.table, name="lineage-table"),
+    path("graph/<int:entity_id>", graph.data),
+    path("graph/<int:entity_id>/columns", graph.columns),
+    path("graph/<int:entity_id>/waiting", graph.waiting),
+    path("graph/line", graph.line),
+    path("search", search.results, name="search"),
+    path("search/suggestions", search.suggestions, name="suggestions"),
+    path("searches", search.save, name="search-save"),
+    path("searches/<int:search_id>/delete", search.forget, name="search-forget"),
+    path("basket", basket.basket, name="basket"),
+    path("paths", impact.paths, name="paths"),
+    path("reports", saving.own_reports, name="reports"),
+    path("reports/new", saving.save, name="report-save"),
+    path("reports/<uuid:report_id>", saving.saved_report, name="report"),
     path("impact", impact.report, name="impact"),
     path("impact/rows", impact.group, name="impact-group"),
     path("impact/download.<slug:extension>", impact.download, name="impact-download"),

@@ -7,7 +7,8 @@ from catalog.access.gate import View
 from catalog.arrays import ints
 from catalog.entities.browsing import ordered_children
 from catalog.entities.describe import EntityInfo, describe, describe_one
-from catalog.entities.properties import Facts, facts_of, facts_with_code
+from catalog.entities.facts import Facts
+from catalog.entities.properties import facts_of, facts_with_code
 from lineage.impact.answer import Question, impact_of
 
 
@@ -19,7 +20,7 @@ class Details:
 
 def details_of(view: View, entity: int) -> Details:
     info = describe_one(view, entity)
-    read = facts_with_code if _sees_all_it_joins(view, entity) else facts_of
+    read = facts_with_code if sees_all_it_joins(view, entity) else facts_of
     return Details(info, read(view, ints([entity]))[entity])
 
 
@@ -33,8 +34,8 @@ def details_as_json(view: View, entity: int) -> dict[str, Any]:
     }
 
 
-def _sees_all_it_joins(view: View, entity: int) -> bool:
-    """A script's text names what it reads and writes."""
+def sees_all_it_joins(view: View, entity: int) -> bool:
+    """A script's text, like an expression, names what it reads and writes."""
     if not view.restricted:
         return True
     unit = int(view.state.unit[entity])

@@ -1,11 +1,15 @@
-"""Writing CSV that a spreadsheet opens as text."""
+"""Writing CSV and XLSX in which a name stays text."""
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 Cell = str | int | None
 
+_SHEET_ROWS = 1_048_576
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")  # noqa: RUF001
 
 
@@ -24,3 +28,45 @@ def csv_text(blocks: Iterable[Iterable[Sequence[Cell]]]) -> Iterator[str]:
         text = io.StringIO()
         csv.writer(text).writerows(map(as_text, row) for row in rows)
         yield text.getvalue()
+
+
+def xml_text(text: str) -> str:
+    return _NOT_IN_XML.sub("\ufffd", text)
+
+
+def workbook(title: str, blocks: Iterable[Iterable[Sequence[Cell]]]) -> bytes:
+    """The first row is the header. Rows past what a sheet holds go on in the next."""
+    import xlsxwriter
+
+    file = io.BytesIO()
+    rows = (row for block in blocks for row in block)
+    header = next(rows)
+    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+        bold = book.add_format({"bold": True})
+
+        def new_sheet() -> Any:
+            number = len(book.worksheets()) + 1
+            sheet = book.add_worksheet(title if number == 1 else f"{title} {number}")
+            sheet.set_column(0, 0, 70)
+            sheet.set_column(1, len(header), 18)
+            sheet.freeze_panes(1, 0)
+            sheet.write_row(0, 0, header, bold)
+            return sheet
+
+        sheet, line = new_sheet(), 0
+        for row in rows:
+            line += 1
+            if line == _SHEET_ROWS:
+                sheet, line = new_sheet(), 1
+            for column, cell in enumerate(row):
+                if isinstance(cell, str):
+                    _write_text(sheet, line, column, cell)
+                elif cell is not None:
+                    sheet.write_number(line, column, cell)
+    return file.getvalue()
+
+
+def _write_text(sheet: Any, line: int, column: int, text: str) -> None:
+    # XlsxWriter takes a string in <r> tags for its own rich text, and writes it unescaped.
+    looks_rich = text.startswith("<r>") and text.endswith("</r>")
+    sheet.write_string(line, column, f"{text} " if looks_rich else text)

@@ -7,37 +7,49 @@ import numpy as np
 from catalog.access.gate import View
 from catalog.arrays import Ints, ints
 from catalog.entities.describe import EntityInfo, describe
-from catalog.entities.properties import Facts, facts_of
+from catalog.entities.facts import Facts
+from catalog.entities.properties import facts_of
 from catalog.entities.texts import texts_by_id
 from catalog.models import Provider
+from catalog.snapshot.state import count_roles
 from catalog.vocabulary import LAYER, TECHNOLOGY, Role
 from catalog.words import natural_order
 
 
+def _names(view: View, entities: Ints) -> list[str]:
+    name_ids = view.state.ledger.entities.name[entities]
+    return list(map(texts_by_id(name_ids).__getitem__, name_ids.tolist()))
+
+
+def with_name_containing(view: View, entities: Ints, part: str) -> Ints:
+    if not part or not len(entities):
+        return entities
+    return entities[[part.casefold() in name.casefold() for name in _names(view, entities)]]
+
+
 def ordered_children(view: View, entity: int, containing: str = "") -> Ints:
     """A dataset's or process's parts in their own order; a container's by role and name."""
-    state, children = view.state, view.children(entity)
-    by_name = state.role[entity] in (Role.CONTAINER, Role.TERM)
-    if containing or by_name:
-        name_ids = state.ledger.entities.name[children]
-        texts = texts_by_id(name_ids)
-        names = dict(zip(children.tolist(), map(texts.__getitem__, name_ids.tolist()), strict=True))
-        children = ints(
-            [c for c, name in names.items() if containing.casefold() in name.casefold()]
-        )
-    if by_name:
-        return ints(sorted(children, key=lambda c: (state.role[c], natural_order(names[c]))))
+    role, children = view.state.role, with_name_containing(view, view.children(entity), containing)
+    if role[entity] in (Role.CONTAINER, Role.TERM):
+        names = map(natural_order, _names(view, children))
+        keys = zip(role[children].tolist(), names, children.tolist(), strict=True)
+        return ints([child for *_, child in sorted(keys)])
     given = [facts.order for facts in facts_of(view, children).values()]
     return children[np.argsort([np.inf if n is None else n for n in given], kind="stable")]
 
 
-def count_by_role(view: View, entity: int) -> dict[str, int]:
-    """What lies below an entity, with a script or routine counted once."""
-    inside = view.with_below(ints([entity]))
-    role = view.state.role[inside]
-    counted = (inside != entity) & ((role != Role.PROCESS) | (view.state.unit[inside] == inside))
-    counts = np.bincount(role[counted], minlength=len(Role))
-    return {role.word: int(counts[role]) for role in Role}
+def _counts_by_role(view: View, providers: Ints) -> list[dict[str, int]]:
+    """What lies below each provider, with a script or routine counted once."""
+    state = view.state
+    if view.restricted:
+        counts = count_roles(state.tree, state.role, state.unit, view.visible)
+    else:
+        counts = state.roles_by_provider
+    places = np.searchsorted(state.tree.children.of(ints([0])), providers)
+    return [
+        dict(zip(Role.words(), row, strict=True))
+        for row in counts.reshape(-1, len(Role))[places].tolist()
+    ]
 
 
 @dataclass(frozen=True)
@@ -65,7 +77,7 @@ def providers(view: View) -> list[ProviderInfo]:
             entity,
             facts[entity.id],
             units[entity.id] if view.visible[entity.id] else "",
-            count_by_role(view, entity.id),
+            counts,
         )
-        for entity in describe(view, roots)
+        for entity, counts in zip(describe(view, roots), _counts_by_role(view, roots), strict=True)
     ]

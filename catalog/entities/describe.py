@@ -40,6 +40,11 @@ class EntityInfo:
         return above if above and above.role == holder else self
 
     @property
+    def label(self) -> str:
+        """Enough to tell it from its neighbours in a list."""
+        return self.name if self.unit is self else f"{self.unit.name}.{self.name}"
+
+    @property
     def place(self) -> str:
         return " › ".join(self.parts[:-1])
 

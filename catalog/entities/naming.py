@@ -13,32 +13,31 @@ from catalog.entities.texts import texts_like
 from catalog.errors import HeadwaterError, NotFoundError, quoted
 from catalog.models import Text
 from catalog.paths import Part, read_path
+from catalog.search.postings import postings_of
 
 _MOST_LISTED = 50
 _MOST_SUGGESTED = 5
 _MOST_DOTS = 40
 
 
-class AmbiguousNameError(HeadwaterError):
+class UnclearNameError(HeadwaterError):
+    def __init__(self, headline: str, candidates: list[EntityInfo]) -> None:
+        super().__init__("\n  ".join([headline, *(entity.path for entity in candidates)]))
+        self.headline, self.candidates = headline, candidates
+
+
+class AmbiguousNameError(UnclearNameError):
     def __init__(self, typed: str, candidates: list[EntityInfo], total: int) -> None:
-        self.headline = f"{quoted(typed)} matches {total:,} entities."
+        headline = f"{quoted(typed)} matches {total:,} entities."
         if total > len(candidates):
-            self.headline += f" Here are {len(candidates)} of them; type more of the name."
-        self.candidates = candidates
-        super().__init__(_with_paths(self.headline, candidates))
+            headline += f" Here are {len(candidates)} of them; type more of the name."
+        super().__init__(headline, candidates)
 
 
-class UnknownNameError(NotFoundError):
+class UnknownNameError(UnclearNameError, NotFoundError):
     def __init__(self, typed: str, candidates: list[EntityInfo]) -> None:
-        self.headline = f"Nothing is named {quoted(typed)}."
-        if candidates:
-            self.headline += " These are close:"
-        self.candidates = candidates
-        super().__init__(_with_paths(self.headline, candidates))
-
-
-def _with_paths(headline: str, candidates: list[EntityInfo]) -> str:
-    return "\n  ".join([headline, *(entity.path for entity in candidates)])
+        close = " These are close:" if candidates else ""
+        super().__init__(f"Nothing is named {quoted(typed)}.{close}", candidates)
 
 
 def resolve(view: View, typed: str) -> int:
@@ -122,10 +121,11 @@ class _Finder:
         """A name may hold dots itself, so every way of grouping the pieces is tried."""
         found = [ints()]
         for start in range(len(pieces)):
-            for text_id in self._ids(".".join(pieces[start:])):
-                named = np.flatnonzero(self.view.state.ledger.entities.name == text_id)
-                named = named[self.view.named[named]]
-                found.append(self._below(pieces[:start], named, named))
+            by_name = postings_of(self.view.snapshot).entities_by_name
+            texts = ints(self._ids(".".join(pieces[start:])))
+            named = by_name.of(texts[texts < len(by_name.offsets) - 1])
+            named = named[self.view.named[named]]
+            found.append(self._below(pieces[:start], named, named))
         return np.unique(np.concatenate(found))
 
     def _below(self, pieces: list[str], entities: Ints, tops: Ints) -> Ints:

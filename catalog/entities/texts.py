@@ -8,6 +8,7 @@ import numpy as np
 from catalog.arrays import Ints, ints
 from catalog.database.bulk import among, insert
 from catalog.entities.models import Text
+from catalog.search.indexing import index_texts
 
 
 def checksums(values: Iterable[str]) -> Ints:
@@ -49,3 +50,4 @@ class TextNumbering:
             "value": np.array(values, dtype=object),
         }
         insert(Text, columns)
+        index_texts(self._new)

@@ -25,6 +25,7 @@ from catalog.models import (
     EntityType,
     Provider,
     Revision,
+    SearchText,
     Source,
     StorageUnit,
     Text,
@@ -176,7 +177,7 @@ def _write(plan: Plan, source: Source, intent: Intent, progress: Progress) -> tu
     for model, rows in ((Claim, delta.claims), (Edge, delta.edges)):
         insert(model, rows.columns() | {"since": np.full(len(rows), revision.id)}, on_rows)
     if _size(delta) > _BIG_LOAD:
-        refresh_statistics(Text, Entity, Claim, Edge)
+        refresh_statistics(Text, SearchText, Entity, Claim, Edge)
     return revision.id, delta
 
 

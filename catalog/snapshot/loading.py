@@ -71,3 +71,7 @@ def _latest_cached(revision: int) -> tuple[int, State | None]:
         if state := _states.find(cached[str(revision_key)]):
             return number, state
     return 0, None
+
+
+def latest_revision() -> int:
+    return Revision.next_id() - 1

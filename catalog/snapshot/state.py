@@ -8,12 +8,12 @@ from catalog.arrays import NO_ROW, Ints, Mask, distinct_rows, ints, mask_of, mat
 from catalog.history.rows import ClaimRows
 from catalog.snapshot.ledger import Ledger
 from catalog.snapshot.tree import Tree
-from catalog.vocabulary import Role, Strength
+from catalog.vocabulary import EdgeKind, Role, Strength
 
 
 @dataclass(frozen=True)
 class State:
-    """Each array but the last is indexed by entity id."""
+    """An array is indexed by entity id unless it says otherwise."""
 
     ledger: Ledger
     tree: Tree
@@ -24,6 +24,8 @@ class State:
     unit: Ints  # a field's dataset, a port's script or routine, else the entity itself
     has_namesake: Mask
     counted: Mask  # of the ledger's edges
+    ties: Ints  # the rows of those that count and are no flow
+    roles_by_provider: Ints  # as `count_roles` gives them
 
 
 def derive(ledger: Ledger, tree: Tree, role_of_type: Ints, precedence: Ints) -> State:
@@ -33,7 +35,7 @@ def derive(ledger: Ledger, tree: Tree, role_of_type: Ints, precedence: Ints) -> 
     mentioned = mask_of(claims.entity[claims.strength == Strength.MENTIONS], count)
     alive = declared | (mentioned & ~ledger.once_declared)
     alive[0] = True
-    winner = _winning_claims(claims, precedence, count)
+    winner = winning_claims(claims, np.flatnonzero(claims.type), precedence, count)
     types = pick(claims.type, winner, 0)
     role = role_of_type[types].astype(np.int8)
     unit = np.arange(count, dtype=np.int32)
@@ -47,6 +49,7 @@ def derive(ledger: Ledger, tree: Tree, role_of_type: Ints, precedence: Ints) -> 
         )
         unit[level[inside]] = unit[parent[inside]]
     alive[0] = False
+    counted = _counted_edges(ledger, alive)
     return State(
         ledger=ledger,
         tree=tree,
@@ -56,12 +59,14 @@ def derive(ledger: Ledger, tree: Tree, role_of_type: Ints, precedence: Ints) -> 
         provider=pick(claims.provider, winner, 0),
         unit=unit,
         has_namesake=_with_namesakes(ledger, tree, alive),
-        counted=_counted_edges(ledger, alive),
+        counted=counted,
+        ties=np.flatnonzero(counted & (ledger.edges.kind > EdgeKind.FILTER)),
+        roles_by_provider=count_roles(tree, role, unit, alive),
     )
 
 
-def _winning_claims(claims: ClaimRows, precedence: Ints, count: int) -> Ints:
-    rows = np.flatnonzero(claims.type)
+def winning_claims(claims: ClaimRows, rows: Ints, precedence: Ints, count: int) -> Ints:
+    """For each entity the highest of its claims among `rows`, or NO_ROW."""
     rank = precedence[claims.source[rows], claims.strength[rows]].astype(np.int64)
     best = np.full(count, NO_ROW, np.int64)
     np.maximum.at(best, claims.entity[rows], rank << 32 | rows)
@@ -85,3 +90,16 @@ def _counted_edges(ledger: Ledger, alive: Mask) -> Mask:
     )
     counted &= denied == NO_ROW
     return counted
+
+
+def count_roles(tree: Tree, role: Ints, unit: Ints, counting: Mask) -> Ints:
+    """For each provider in turn, how many of each role lie below it. A script counts once."""
+    whole = counting & ((role != Role.PROCESS) | (unit == np.arange(len(unit), dtype=np.int32)))
+    in_tree_order = np.where(whole, role, len(Role))[tree.preorder]
+    providers = tree.children.of(ints([0]))
+    spans = zip(tree.position[providers].tolist(), tree.size[providers].tolist(), strict=True)
+    counts = [
+        np.bincount(in_tree_order[at + 1 : at + size], minlength=len(Role))[: len(Role)]
+        for at, size in spans
+    ]
+    return np.concatenate([ints(), *counts])

@@ -33,7 +33,13 @@ async function licences(inputs) {
 
 await rm(out, { recursive: true, force: true });
 const { metafile } = await build({
-  entryPoints: { theme: "src/theme.ts", pages: "src/pages.ts" },
+  entryPoints: {
+    theme: "src/theme.ts",
+    pages: "src/pages.ts",
+    graph: "src/graph/main.tsx",
+    layout: "src/graph/layout.worker.ts",
+  },
+  define: { "process.env.NODE_ENV": '"production"' },
   outdir: out,
   bundle: true,
   minify: true,

@@ -1,7 +1,9 @@
+import numpy as np
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from catalog.arrays import ints
 from catalog.entities import browsing
 from catalog.entities.describe import describe
 from catalog.entities.naming import resolve
@@ -11,6 +13,7 @@ from catalog.vocabulary import SOURCE_CODE
 from frontend.entities.header import entity_header
 from frontend.entities.highlighting import highlighted
 from frontend.requests import Pager, checked, page_or_fragment, view_of
+from lineage.terms import meanings_of, terms_by_entity
 
 _CHILDREN_PER_PAGE = 100
 
@@ -25,7 +28,7 @@ def providers(request: HttpRequest) -> HttpResponse:
 
 
 def go(request: HttpRequest) -> HttpResponse:
-    return redirect("entity", resolve(view_of(request), checked(GoForm, request.GET)["to"]))
+    return redirect("lineage", resolve(view_of(request), checked(GoForm, request.GET)["to"]))
 
 
 def overview(request: HttpRequest, entity_id: int) -> HttpResponse:
@@ -34,9 +37,16 @@ def overview(request: HttpRequest, entity_id: int) -> HttpResponse:
     children = browsing.ordered_children(view, entity_id, request.GET.get("filter", ""))
     pager = Pager.of(request, len(children), _CHILDREN_PER_PAGE)
     facts = facts_of(view, children[pager.rows])
+    terms = terms_by_entity(view, np.append(children[pager.rows], entity_id))
     context |= {
+        "terms": terms.pop(entity_id),
+        "has_terms": any(terms.values()),
+        "meanings": describe(view, meanings_of(view, ints([entity_id]))),
         "child_count": len(view.children(entity_id)),
-        "children": [(child, facts[child.id]) for child in describe(view, children[pager.rows])],
+        "children": [
+            (child, facts[child.id], terms[child.id])
+            for child in describe(view, children[pager.rows])
+        ],
         "has_descriptions": any(found.description for found in facts.values()),
         "pager": pager,
         "properties": sorted(p for p in context["facts"].values.items() if p[0] != SOURCE_CODE),

@@ -3,7 +3,8 @@ from django.shortcuts import render
 
 from catalog.entities.browsing import providers
 from catalog.history.revisions import recent_revisions
-from frontend.requests import view_of
+from frontend.requests import reader, view_of
+from frontend.search.models import SavedSearch
 from lineage.demo import demo_examples
 
 
@@ -17,6 +18,7 @@ def home(request: HttpRequest) -> HttpResponse:
             for role in ("dataset", "field", "process")
         },
         "revisions": recent_revisions(view)[:5],
+        "saved": SavedSearch.offered_to(reader(request), view),
         "examples": demo_examples(view),
     }
     return render(request, "frontend/home.html", context)

@@ -1,19 +1,14 @@
-from typing import Any
-
 from django import forms
 from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
 
-from catalog.access.gate import View
-from frontend.requests import checked, number, view_of
+from frontend.requests import IdsField, checked, number, reader, view_of
 from lineage.graph.steps import Effect
-from lineage.impact.answer import Question
+from lineage.impact.answer import Impact, Question, impact_of
+from lineage.impact.models import SavedReport
+from lineage.impact.saved import open_report
 
-
-class IdsField(forms.Field):
-    widget = forms.MultipleHiddenInput
-
-    def to_python(self, value: Any) -> tuple[int, ...]:
-        return tuple(dict.fromkeys(filter(None, map(number().clean, value or ()))))
+FACETS = ("provider", "type", "owner")
 
 
 class QuestionForm(forms.Form):
@@ -23,19 +18,31 @@ class QuestionForm(forms.Form):
     )
     depth = number(least=0)
     effect = forms.MultipleChoiceField(choices=[(w, w) for w in Effect.words()], required=False)
-    provider = number()
+    provider = forms.CharField(required=False, strip=False)
     type = forms.CharField(required=False)
+    owner = forms.CharField(required=False, strip=False)
     at = number()
 
 
-def question_in(request: HttpRequest) -> tuple[View, Question]:
+class ReportForm(forms.Form):
+    report = forms.UUIDField(required=False)
+
+
+def saved_report_in(request: HttpRequest) -> SavedReport | None:
+    report_id = checked(ReportForm, request.GET)["report"]
+    return get_object_or_404(SavedReport, pk=report_id) if report_id else None
+
+
+def impact_in(request: HttpRequest) -> Impact:
+    """A saved report's answer if the address names one, else that of the question in it."""
+    if saved := saved_report_in(request):
+        return open_report(saved, reader(request))
     given = checked(QuestionForm, request.GET)
     question = Question(
         entities=given["entity"],
         upstream=given["direction"] == "upstream",
         depth=given["depth"],
         effects=tuple(map(Effect.from_word, given["effect"])),
-        provider=given["provider"],
-        type=given["type"] or None,
+        facets={name: given[name] for name in FACETS if given[name]},
     )
-    return view_of(request, given["at"]), question
+    return impact_of(view_of(request, given["at"]), question)

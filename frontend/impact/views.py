@@ -1,23 +1,31 @@
-from itertools import chain
+from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from catalog.entities.describe import describe, describe_one
+from catalog.entities.naming import UnclearNameError, resolve
 from catalog.errors import NotFoundError
+from catalog.search.facets import FACETS
+from catalog.snapshot.loading import latest_revision
 from frontend.entities.header import entity_header
-from frontend.impact.forms import question_in
-from frontend.requests import Pager, checked, page_or_fragment
+from frontend.impact.forms import impact_in, saved_report_in
+from frontend.requests import Pager, checked, page_or_fragment, view_of, with_parameters
 from lineage.graph.steps import Effect
-from lineage.impact import downloads, rollup
-from lineage.impact.answer import impact_of
+from lineage.impact import rollup
+from lineage.impact.answer import Impact
+from lineage.impact.downloads import DOWNLOADS
+from lineage.impact.paths import connection
 from lineage.impact.wording import emptiness, section_title
+from lineage.terms import terms_of
 
 _GROUPS_PER_PAGE = 50
 _ROWS_PER_PAGE = 25
-_COLUMNS_NAMED = 4
+_COLUMNS_NAMED = 3
+_TERMS_SHOWN = 20
 
 
 class GroupForm(forms.Form):
@@ -25,52 +33,81 @@ class GroupForm(forms.Form):
 
 
 def report(request: HttpRequest) -> HttpResponse:
-    view, question = question_in(request)
-    impact = impact_of(view, question)
+    impact, saved = impact_in(request), saved_report_in(request)
+    view, question = impact.view, impact.question
     units = rollup.roll_up(impact)
     pager = Pager.of(request, len(units), _GROUPS_PER_PAGE)
-    groups = rollup.describe_groups(impact, units[pager.rows], _COLUMNS_NAMED)
-    first_hops = int((units.hops == 1).sum())
+    summary = rollup.summarise(impact, units)
+    terms = terms_of(view, impact.reached.entity)
+    shares = {name: FACETS[name].counts(view, units.entity) for name in ("provider", "type")}
     context = {
         "impact": impact,
         "question": question,
+        "saved": saved,
+        "latest": latest_revision() if saved or "at" in request.GET else None,
         "starts": describe(view, question.entities),
-        "summary": rollup.summarise(impact, units),
-        "sections": [
-            {
-                "title": section_title(question, first_hop=first_hop),
-                "is_first_hop": first_hop,
-                "count": first_hops if first_hop else len(units) - first_hops,
-                "groups": [group for group in groups if group.is_first_hop == first_hop],
-            }
-            for first_hop in (True, False)
-        ],
+        "summary": summary,
+        "sections": _sections(impact, units, pager),
         "pager": pager,
-        "by_provider": rollup.shares_by_provider(impact, units),
-        "by_type": rollup.shares_by_type(impact, units),
+        "facets": [
+            _facet(request, impact, name, counts, linked=not saved)
+            for name, counts in (shares | {"owner": summary.owners}).items()
+        ],
+        "terms": describe(view, terms[:_TERMS_SHOWN]),
+        "more_terms": max(0, len(terms) - _TERMS_SHOWN),
         "effects": [
             (e.word, not question.effects or e in question.effects) for e in reversed(Effect)
         ],
+        "downloads": DOWNLOADS,
         "emptiness": None if impact.total else emptiness(impact),
     }
-    if len(question.entities) == 1:
+    if len(question.entities) == 1 and not saved:
         context |= entity_header(view, question.entities[0], "impact")
     return page_or_fragment(
         request, "frontend/impact/page.html", "frontend/impact/report.html", context
     )
 
 
+def _sections(impact: Impact, units: rollup.Units, pager: Pager) -> list[dict[str, Any]]:
+    groups = rollup.describe_groups(impact, units[pager.rows], _COLUMNS_NAMED)
+    return [
+        {
+            "title": section_title(impact.question, first_hop=first_hop),
+            "is_first_hop": first_hop,
+            "count": int(((units.hops == 1) == first_hop).sum()),
+            "groups": [group for group in groups if group.is_first_hop == first_hop],
+        }
+        for first_hop in (True, False)
+    ]
+
+
+def _facet(
+    request: HttpRequest, impact: Impact, name: str, counts: list[tuple[str, int]], *, linked: bool
+) -> dict[str, Any]:
+    chosen = name in impact.question.facets
+
+    def link(label: str) -> str:
+        return with_parameters(request, page=None, **{name: None if chosen else label})
+
+    return {
+        "title": "Owners to tell"
+        if name == "owner" and not impact.question.upstream
+        else name.capitalize(),
+        "chosen": chosen,
+        "shares": [(label, count, link(label) if linked else "") for label, count in counts],
+    }
+
+
 def group(request: HttpRequest) -> HttpResponse:
     """The rows of one dataset or script, each with the path that explains it."""
-    view, question = question_in(request)
-    unit = describe_one(view, checked(GroupForm, request.GET)["group"])
-    impact = impact_of(view, question)
+    impact = impact_in(request)
+    unit = describe_one(impact.view, checked(GroupForm, request.GET)["group"])
     members = rollup.members_of(impact, unit.id)
     pager = Pager.of(request, len(members), _ROWS_PER_PAGE)
     shown = members[pager.rows]
     context = {
         "unit": unit,
-        "question": question,
+        "question": impact.question,
         "rows": zip(impact.rows(shown), impact.paths(shown), strict=True),
         "pager": pager,
     }
@@ -80,18 +117,37 @@ def group(request: HttpRequest) -> HttpResponse:
 
 
 def download(request: HttpRequest, extension: str) -> HttpResponseBase:
-    if extension != "csv":
+    if extension not in DOWNLOADS:
         raise NotFoundError("There is no such download.")
-    view, question = question_in(request)
-    impact = impact_of(view, question)
-    name = slugify(describe_one(view, question.entities[0]).name)[:80] or "impact"
-    # The byte-order mark tells a spreadsheet that the file is UTF-8.
+    impact, kind = impact_in(request), DOWNLOADS[extension]
+    start = describe_one(impact.view, impact.question.entities[0])
+    name = f"{slugify(start.name)[:80] or 'impact'}-{impact.question.direction}.{extension}"
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
     return StreamingHttpResponse(
-        chain(["\ufeff"], downloads.as_csv(impact)),
-        content_type="text/csv; charset=utf-8",
-        headers={
-            "Content-Disposition": content_disposition_header(
-                True, f"{name}-{question.direction}.csv"
-            )
-        },
+        kind.write(impact), content_type=kind.content_type, headers=headers
+    )
+
+
+def paths(request: HttpRequest) -> HttpResponse:
+    view = view_of(request)
+    typed = {end: request.GET.get(end, "") for end in ("from", "to")}
+    context: dict[str, Any] = {"typed": typed}
+    ends, unclear = {}, {}
+    for end, name in typed.items():
+        try:
+            ends |= {end: describe_one(view, resolve(view, name))} if name else {}
+        except UnclearNameError as error:
+            choices = [(c, with_parameters(request, **{end: c.path})) for c in error.candidates]
+            unclear[end] = (error.headline, choices)
+    if len(ends) == 2:
+        found = connection(view, ends["from"].id, ends["to"].id)
+        pager = Pager.of(request, len(found.between), _GROUPS_PER_PAGE)
+        context |= {
+            "found": found,
+            "between": describe(view, found.between[pager.rows]),
+            "pager": pager,
+            "other_way": with_parameters(request, **{"from": typed["to"], "to": typed["from"]}),
+        }
+    return render(
+        request, "frontend/impact/paths.html", context | {"ends": ends, "unclear": unclear}
     )

@@ -1,9 +1,7 @@
-from datetime import timedelta
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from catalog import limits
@@ -16,7 +14,6 @@ from lineage.jobs.models import Job
 _REVISIONS_PER_PAGE = 50
 _PROBLEMS_PER_PAGE = 200
 _UPLOADS_SHOWN = 20
-_LONG_WAIT = timedelta(seconds=15)
 
 
 def history(request: HttpRequest) -> HttpResponse:
@@ -55,8 +52,6 @@ def status(request: HttpRequest, job_id: UUID) -> HttpResponse:
         "job": job,
         "problems": problems[pager.rows],
         "pager": pager,
-        "waited_long": job.state == Job.State.QUEUED
-        and timezone.now() - job.created_at > _LONG_WAIT,
     }
     return page_or_fragment(
         request, "frontend/imports/job.html", "frontend/imports/state.html", context

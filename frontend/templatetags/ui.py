@@ -2,8 +2,8 @@
 
 from django import template
 from django.templatetags.static import static
-from django.utils.html import format_html
-from django.utils.safestring import SafeString
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString, mark_safe
 
 from catalog.entities.describe import EntityInfo
 from catalog.words import counted, words_in
@@ -42,23 +42,32 @@ def icon(name: str) -> SafeString:
     )
 
 
-@register.filter
-def icon_name(entity: EntityInfo) -> str:
-    last_word = "".join(words_in(entity.type)[-1:])
-    if entity.role in ("container", "dataset") and last_word in _ICON_OF_WORD:
+def icon_name(role: str, type_name: str) -> str:
+    last_word = "".join(words_in(type_name)[-1:])
+    if role in ("container", "dataset") and last_word in _ICON_OF_WORD:
         return _ICON_OF_WORD[last_word]
-    return _ICON_OF_ROLE.get(entity.role, "lock")
+    return _ICON_OF_ROLE.get(role, "lock")
 
 
 @register.simple_tag
 def entity_icon(entity: EntityInfo) -> SafeString:
-    return format_html('<span class="role role-{}">{}</span>', entity.role, icon(icon_name(entity)))
+    return format_html(
+        '<span class="role role-{}">{}</span>',
+        entity.role,
+        icon(icon_name(entity.role, entity.type)),
+    )
 
 
 @register.simple_tag
 def effect_badge(effect: str) -> SafeString:
     html = '<span class="effect effect-{0}" title="{1}">{0}</span>'
     return format_html(html, effect, _EFFECT_MEANINGS[effect])
+
+
+@register.filter
+def breakable(path: str) -> SafeString:
+    """Lets a long path wrap at its slashes."""
+    return format_html_join(mark_safe("/<wbr>"), "{}", ((part,) for part in path.split("/")))
 
 
 register.filter("counted", counted)

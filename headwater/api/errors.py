@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from catalog.entities.naming import AmbiguousNameError, UnknownNameError
+from catalog.entities.naming import UnclearNameError
 from catalog.errors import HeadwaterError, NotFoundError
 
 
@@ -11,6 +11,6 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
     if not isinstance(error, HeadwaterError):
         return exception_handler(error, context)
     body: dict[str, Any] = {"detail": str(error)}
-    if isinstance(error, AmbiguousNameError | UnknownNameError):
+    if isinstance(error, UnclearNameError):
         body["candidates"] = [entity.as_json() for entity in error.candidates]
     return Response(body, status=404 if isinstance(error, NotFoundError) else 400)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from headwater.cli import accounts, impact, importing, serving, show
+from headwater.cli import accounts, impact, importing, search, serving, show
 from headwater.cli.running import command
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.command()(command(serving.serve))
 app.command()(command(serving.worker))
 app.command("import")(command(importing.import_))
 app.command()(command(impact.impact))
+app.command()(command(search.search))
 app.command()(command(show.show))
 app.command()(command(accounts.token))
 app.command()(command(accounts.grant))

@@ -42,7 +42,7 @@ def impact(
     if as_json:
         print_json(answer.as_json(answer.reached, explain=why))
     elif as_csv:
-        sys.stdout.buffer.writelines(text.encode() for text in downloads.as_csv(answer))
+        sys.stdout.buffer.writelines(downloads.as_csv(answer))
     else:
         _print_report(answer, why=why)
 

@@ -36,9 +36,10 @@ class Walk:
         *,
         upstream: bool = False,
         only: Effect | None = None,
+        most_hops: int | None = None,
     ) -> None:
         """With `only`, weaker steps are not taken and stronger ones count as that effect."""
-        self.graph = graph
+        self.graph, self._most_hops = graph, most_hops
         self.steps: Adjacency = graph.upstream if upstream else graph.downstream
         self.starts = with_own_helpers(graph, starts)
         self._floor = only - 1 if only else 0
@@ -48,7 +49,7 @@ class Walk:
 
     def __iter__(self) -> Iterator[Advance]:
         frontier, hops = self.starts, 0
-        while len(frontier):
+        while len(frontier) and hops != self._most_hops:
             hops += 1
             stops = []
             # Processes and helpers lie within a hop: go on through them before counting again.
@@ -86,9 +87,11 @@ def with_own_helpers(graph: Graph, starts: Ints) -> Ints:
     return np.concatenate([nodes, own])
 
 
-def closure(graph: Graph, starts: Ints, *, upstream: bool = False) -> Reached:
-    """Nearest first. The starts themselves are left out."""
-    walk = Walk(graph, starts, upstream=upstream)
+def closure(
+    graph: Graph, starts: Ints, *, upstream: bool = False, most_hops: int | None = None
+) -> Reached:
+    """Nearest first, without the starts. Paths past `most_hops` do not count for effects."""
+    walk = Walk(graph, starts, upstream=upstream, most_hops=most_hops)
     rounds = [(advance.hops, advance.node.compress(advance.first_time)) for advance in walk]
     nodes = np.concatenate([ints(), *(found for _, found in rounds)])
     hops = ints([hops for hops, _ in rounds]).repeat([len(found) for _, found in rounds])

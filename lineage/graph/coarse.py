@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from catalog.arrays import NO_ROW, Groups, Ints, Rows, distinct_rows, ints, match_rows
+from catalog.arrays import NO_ROW, Groups, Ints, Rows, ints, match_rows, unseen
 from catalog.snapshot.tree import Tree
 
 
@@ -59,7 +59,7 @@ class _Search:
     def links(self) -> _Links:
         out = Groups.by(self.flows.start, len(self.tree))
         found, frontier = _Links(*[ints()] * 5), self._first_links()
-        while len(frontier := _unseen(frontier, found)):
+        while len(frontier := unseen(frontier, found)):
             found = _Links.joined([found, frontier])
             going_on = frontier[self.is_process[frontier.end]]
             going_on = self._witnessed(going_on, going_on.end)
@@ -88,9 +88,3 @@ class _Search:
                 asked = match_rows([links.top[places], above], [self.coarse.start, self.coarse.via])
                 copies.append(replace(links[places], witness=above)[asked != NO_ROW])
         return _Links.joined(copies)
-
-
-def _unseen(links: _Links, seen: _Links) -> _Links:
-    both = _Links.joined([seen, links])
-    first, _ = distinct_rows(*both.columns().values())
-    return both[first[first >= len(seen)]]

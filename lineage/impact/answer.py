@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 
 from catalog.access.gate import View
 from catalog.arrays import Ints, ints
-from catalog.entities.describe import HIDDEN, EntityInfo, describe, describe_by_id, providers_of
+from catalog.entities.describe import HIDDEN, EntityInfo, describe, describe_by_id
+from catalog.search.facets import FACETS
 from lineage.graph.closure import Reached, closure
-from lineage.graph.routes import Routes
+from lineage.graph.routes import Arrival, Routes
 from lineage.graph.steps import Effect
 from lineage.graphs import graph_of
 
@@ -25,12 +27,20 @@ class Question:
     upstream: bool = False
     depth: int | None = None
     effects: tuple[Effect, ...] = ()  # none: all
-    provider: int | None = None
-    type: str | None = None  # of the dataset or script that a row belongs to
+    facets: dict[str, str] = field(default_factory=dict)  # of a row's dataset or script
 
     @property
     def direction(self) -> str:
         return "upstream" if self.upstream else "downstream"
+
+    def as_query(self) -> str:
+        given: dict[str, Any] = {
+            "entity": self.entities,
+            "direction": self.direction,
+            **self.facets,
+        }
+        given["effect"] = [effect.word for effect in self.effects]
+        return urlencode(given | ({} if self.depth is None else {"depth": self.depth}), doseq=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,15 +100,7 @@ class Impact:
             self._routes_with(effect).to(entity)
             for entity, effect in zip(reached.entity.tolist(), reached.effect.tolist(), strict=True)
         ]
-        on_the_way = ints(list({arrival.entity for route in routes for arrival in route}))
-        known = describe_by_id(self.view, on_the_way[self.view.visible[on_the_way]])
-        return [
-            [
-                PathStep(known.get(step.entity, HIDDEN), step.effect.word if step.effect else None)
-                for step in route
-            ]
-            for route in routes
-        ]
+        return describe_routes(self.view, routes)
 
     def reached_from(self, reached: Reached) -> list[EntityInfo]:
         """For each row, the entity just before it on its path."""
@@ -127,9 +129,30 @@ class Impact:
         return self._routes[effect]
 
 
+def describe_routes(view: View, routes: list[list[Arrival]]) -> list[list[PathStep]]:
+    on_the_way = ints(list({arrival.entity for route in routes for arrival in route}))
+    known = describe_by_id(view, on_the_way[view.visible[on_the_way]])
+    return [
+        [
+            PathStep(known.get(step.entity, HIDDEN), step.effect.word if step.effect else None)
+            for step in route
+        ]
+        for route in routes
+    ]
+
+
+def starts_of(view: View, question: Question) -> Ints:
+    return view.with_below(ints([view.require(entity) for entity in question.entities]))
+
+
 def impact_of(view: View, question: Question) -> Impact:
-    starts = view.with_below(ints([view.require(entity) for entity in question.entities]))
-    reached = closure(graph_of(view.snapshot), starts, upstream=question.upstream)
+    starts = starts_of(view, question)
+    return filtered(
+        view, question, closure(graph_of(view.snapshot), starts, upstream=question.upstream)
+    )
+
+
+def filtered(view: View, question: Question, reached: Reached) -> Impact:
     if question.depth is not None:
         reached = reached[reached.hops <= question.depth]
     if question.effects:
@@ -138,13 +161,10 @@ def impact_of(view: View, question: Question) -> Impact:
     if view.restricted:
         reached = reached[view.visible[reached.entity]]
     hidden = everything - len(reached)
-    # These two come after the count, or it would tell the providers and types of what is hidden.
-    if question.provider is not None:
-        reached = reached[providers_of(view, units_of(view, reached.entity)) == question.provider]
-    if question.type is not None:
-        wanted = [id_ for id_, name in view.snapshot.type_names.items() if name == question.type]
-        reached = reached[np.isin(view.state.type[units_of(view, reached.entity)], wanted)]
-    return Impact(view, question, starts, reached, hidden)
+    # These come after the count, or it would tell the providers and types of what is hidden.
+    for facet, value in question.facets.items():
+        reached = reached[FACETS[facet].keeps(view, units_of(view, reached.entity), [value])]
+    return Impact(view, question, starts_of(view, question), reached, hidden)
 
 
 def units_of(view: View, entities: Ints) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 
 from catalog.arrays import Ints, Rows, ints, number_distinct
 from catalog.entities.describe import EntityInfo, describe, providers_of
+from catalog.search.facets import FACETS
 from catalog.vocabulary import Role
 from catalog.words import counted, listed
 from lineage.graph.closure import Reached
@@ -82,6 +83,7 @@ def describe_groups(impact: Impact, units: Units, members_shown: int) -> list[Gr
 @dataclass(frozen=True)
 class Summary:
     sentence: str
+    owners: list[tuple[str, int]]
     fields: int
     datasets_with_fields: int
     fields_by_effect: dict[str, int]
@@ -91,8 +93,11 @@ class Summary:
 def summarise(impact: Impact, units: Units) -> Summary:
     state, reached = impact.view.state, impact.reached
     fields = reached[state.role[reached.entity] == Role.FIELD]
+    owners = FACETS["owner"].counts(impact.view, units.entity)
+    to_tell = counted(len(owners), "owner") + ("" if impact.question.upstream else " to tell")
     return Summary(
-        sentence=_sentence(impact, units),
+        sentence=_sentence(impact, units) + (f"; {to_tell}" if owners else ""),
+        owners=owners,
         fields=len(fields),
         datasets_with_fields=len(number_distinct(state.unit[fields.entity], len(state.unit))[0]),
         fields_by_effect=_by_effect(fields),
@@ -126,29 +131,3 @@ def _noun(type_name: str) -> str:
     words = type_name.split()
     shouted = len(words) == 1 and len(type_name) > 3
     return " ".join(w if w.isupper() and not shouted else w.lower() for w in words)
-
-
-@dataclass(frozen=True)
-class Share:
-    """How many datasets and scripts have one provider, or one type."""
-
-    value: str
-    label: str
-    count: int
-
-
-def shares_by_provider(impact: Impact, units: Units) -> list[Share]:
-    providers, counts = np.unique(providers_of(impact.view, units.entity), return_counts=True)
-    named = zip(describe(impact.view, providers), counts.tolist(), strict=True)
-    return _largest_first([Share(str(provider.id), provider.name, n) for provider, n in named])
-
-
-def shares_by_type(impact: Impact, units: Units) -> list[Share]:
-    types, counts = np.unique(impact.view.state.type[units.entity], return_counts=True)
-    names = [impact.view.snapshot.type_names[type_id] for type_id in types.tolist()]
-    named = zip(names, counts.tolist(), strict=True)
-    return _largest_first([Share(name, name, count) for name, count in named])
-
-
-def _largest_first(shares: list[Share]) -> list[Share]:
-    return sorted(shares, key=lambda share: (-share.count, share.label))

@@ -12,6 +12,7 @@ from catalog.errors import BadInputError, Problem, unreadable
 from catalog.history.commit import Intent, check_source_name, commit
 from catalog.history.counts import Change
 from catalog.progress import Progress, silent
+from catalog.search.postings import postings_of
 from lineage.formats.files import InputFile, fingerprint, with_archives_opened
 from lineage.formats.reading import Reading
 from lineage.formats.registry import choose_format
@@ -60,7 +61,9 @@ def import_files(
         outcome = commit(_read(opened, options, reading, intent.summary), stamped, progress)
     if outcome.revision:
         progress("Preparing answers", 0.85)
-        graph_of(full_view().snapshot)
+        snapshot = full_view().snapshot
+        graph_of(snapshot)
+        postings_of(snapshot)
     warnings = [*reading.warnings, *outcome.warnings]
     return ImportResult(outcome.revision, outcome.change, _in_order(reading.problems), warnings)
 

@@ -1,13 +1,17 @@
 import uuid
+from datetime import timedelta
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+_LONG_WAIT = timedelta(seconds=15)
+
 
 class Job(models.Model):
     class Kind(models.TextChoices):
         IMPORT = "import"
+        REPORT = "report"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -46,3 +50,7 @@ class Job(models.Model):
     @property
     def is_finished(self) -> bool:
         return self.state in (self.State.DONE, self.State.FAILED)
+
+    @property
+    def has_waited_long(self) -> bool:
+        return self.state == self.State.QUEUED and timezone.now() - self.created_at > _LONG_WAIT

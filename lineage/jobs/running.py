@@ -12,13 +12,17 @@ from django.utils import timezone
 
 from catalog.errors import HeadwaterError
 from catalog.progress import Progress
+from lineage.impact.saved import compute_report
 from lineage.imports.uploads import run_import
 from lineage.jobs.models import Job
 from lineage.jobs.queue import JobRefusedError, wake_worker
 
 log = logging.getLogger(__name__)
 
-_WORK: dict[str, Callable[[Job, Progress], dict[str, Any]]] = {Job.Kind.IMPORT: run_import}
+_WORK: dict[str, Callable[[Job, Progress], dict[str, Any]]] = {
+    Job.Kind.IMPORT: run_import,
+    Job.Kind.REPORT: compute_report,
+}
 _UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
 _BEAT_SECONDS = 0.5
 

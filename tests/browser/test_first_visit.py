@@ -28,8 +28,9 @@ def test_from_the_printed_link_to_the_impact_of_an_uploaded_column(open_page, de
         "64 columns in 5 datasets: 8 direct, 56 indirect."
     )
     expect(page.locator(".verdict")).to_contain_text("167 entities")
+    page.get_by_text("Download", exact=True).click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download CSV").click()
+        page.get_by_role("link", name="CSV").click()
     assert len(download.value.path().read_text("utf-8").splitlines()) == 168
     page.get_by_label("Upstream").check()
     expect(page.get_by_role("heading", name="Nothing feeds it.")).to_be_visible()

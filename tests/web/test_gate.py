@@ -9,6 +9,7 @@ from catalog.access.accounts import grant
 from catalog.access.gate import full_view
 from catalog.access.models import Grant
 from catalog.entities.describe import describe_one
+from tests.support.estate import Estate
 
 OPEN_TO_ALL = {"healthz", "accounts/login/"}
 
@@ -85,16 +86,32 @@ def test_no_route_shows_a_hidden_name(catalog, restricted):
     group, answered = catalog.id("open2"), set()
     for name in names:
         entity = catalog.id(name)
+        asked = {
+            "q": "x",
+            "facets": "true",
+            "from": "open.x",
+            "hops": "all",
+            "start": entity,
+            "end": group,
+        }
         for url in every_url(entity):
             typed = "secre.x" if "secret" in name else name
             question = typed if url.startswith("/api/") else entity
             for direction in ("upstream", "downstream"):
                 query = {"entity": question, "direction": direction, "group": group, "why": "true"}
-                response = restricted.get(url, query | {"to": typed, "parent": typed})
+                response = restricted.get(url, query | {"to": typed, "parent": typed} | asked)
                 assert response.status_code < 500
                 assert "secret" not in body(response), (url, name)
                 answered |= {url} if response.status_code == 200 else set()
-    assert {"/impact", "/impact/rows", "/impact/download.csv", "/api/v1/impact"} <= answered
+    assert {
+        "/impact",
+        "/impact/rows",
+        "/impact/download.csv",
+        "/api/v1/impact",
+        "/search",
+        "/paths",
+        "/graph/line",
+    } <= answered
 
 
 def test_a_hidden_entity_answers_as_one_that_does_not_exist(catalog, restricted):
@@ -118,3 +135,23 @@ def test_a_groups_grant_restricts_its_members_even_once_it_is_gone(catalog, cast
     Grant.objects.all().delete()
     assert cast.steward.get("/api/v1/entities?name=x").json()["total"] == 0
     assert cast.viewer.get("/api/v1/entities?name=x").json()["total"] == 2
+
+
+@pytest.mark.parametrize("typed", ["secret", "secrt", "keeper", "owner:keeper"])
+def test_search_finds_nothing_hidden(cast, restricted, typed):
+    assert cast.admin.get("/api/v1/search", {"q": typed}).json()["total"] > 0
+    assert restricted.get("/api/v1/search", {"q": typed}).json()["total"] == 0
+
+
+def test_an_expression_shows_only_if_all_that_it_joins_is_visible(catalog, cast):
+    estate = Estate("secret.x > open2.x", "open.x")
+    estate.edge(
+        estate.rows["open.x"], estate.rows["open2.x"], properties={"EXPRESSION": "x + secret.x"}
+    )
+    catalog.commit(estate)
+    allow(catalog, "viewer", "open", "open2")
+    url = f"/graph/line?start={catalog.id('open')}&end={catalog.id('open2')}"
+    shown = [
+        client.get(url).json()["rows"][0]["expression"] for client in (cast.admin, cast.viewer)
+    ]
+    assert shown == ["x + secret.x", ""]

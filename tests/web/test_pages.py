@@ -41,6 +41,11 @@ def test_a_name_is_never_markup(catalog, cast):
         f"/impact?entity={start}",
         f"/impact/rows?entity={start}&group={table}",
         f"/go?to={MARKUP}",
+        f"/search?q={MARKUP}",
+        "/search/suggestions?q=start",
+        f"/entities/{start}/lineage",
+        f"/entities/{start}/lineage/table",
+        f"/paths?from=start&to={MARKUP}",
     ):
         page = cast.admin.get(url).content.decode()
         assert "&lt;" in page, url
@@ -78,6 +83,15 @@ def test_the_download_holds_every_filtered_row(catalog, cast):
         ("/impact?entity=x", 400, "whole number"),
         ("/impact?entity=2&effect=some", 400, "valid choice"),
         ("/impact/download.pdf?entity=2", 404, "no such download"),
+        ("/impact?report=x", 400, "valid UUID"),
+        ("/search?q=type:", 400, "Put a value"),
+        ('/search?q=owner:"ana', 400, "never closed"),
+        ("/graph/2?hops=-1", 400, "bad parameter"),
+        ("/graph/2?open=2x", 400, "u or d"),
+        ("/graph/2?trace=999", 404, "no such entity"),
+        ("/graph/2/waiting?side=999u", 404, "no such entity"),
+        ("/graph/line?start=2&end=-4", 404, "no such entity"),
+        ("/paths?from=x&to=gone", 200, "Nothing is named"),
         ("/nowhere", 404, "no page at this address"),
     ],
 )
@@ -128,9 +142,14 @@ def test_the_admin_site_manages_users_and_links_to_the_upload(cast):
 @pytest.mark.parametrize(
     ("url", "most"),
     [
-        ("/", 11),
-        ("/entities/{table}", 11),
+        ("/", 12),
+        ("/entities/{table}", 13),
+        ("/entities/{table}/lineage", 7),
+        ("/graph/{table}", 10),
+        ("/graph/{column}?hops=all", 10),
         ("/impact?entity={column}", 12),
+        ("/search?q=x", 14),
+        ("/search/suggestions?q=x", 9),
         ("/api/v1/impact?entity=a.x", 7),
     ],
 )

@@ -1,5 +1,6 @@
 import "./styles/index.css";
 import htmx from "htmx.org";
+import "./finder";
 
 Object.assign(htmx.config, {
   allowEval: false,
@@ -42,10 +43,6 @@ async function copy(button: HTMLElement): Promise<void> {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.key === "/" && !closest(event, "input, textarea, select")) {
-    event.preventDefault();
-    document.getElementById("finder")?.focus();
-  }
   if (event.key === "Escape") closeMenus(null);
 });
 

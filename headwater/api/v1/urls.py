@@ -1,10 +1,11 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from headwater.api.v1 import entities, impact, imports
+from headwater.api.v1 import entities, impact, imports, search
 
 urlpatterns = [
     path("impact", impact.impact),
+    path("search", search.search),
     path("providers", entities.providers),
     path("entities", entities.entities),
     path("entities/<int:entity_id>", entities.entity),

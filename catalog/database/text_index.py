@@ -1,0 +1,48 @@
+"""The trigram index on SearchText.words: FTS5 on SQLite, pg_trgm on PostgreSQL."""
+
+from typing import Any
+
+from django.db.models import Q
+from django.db.models.expressions import RawSQL
+
+from catalog.database.routing import catalog_connection
+
+_CREATE = {
+    "sqlite": [
+        "CREATE VIRTUAL TABLE catalog_trigrams"
+        " USING fts5(words, content='', columnsize=0, tokenize='trigram')"
+    ],
+    "postgresql": [
+        "CREATE EXTENSION IF NOT EXISTS pg_trgm",
+        "CREATE INDEX catalog_trigrams ON catalog_searchtext USING gin (words gin_trgm_ops)",
+    ],
+}
+
+
+def create(apps: Any, schema_editor: Any) -> None:
+    for statement in _CREATE[schema_editor.connection.vendor]:
+        schema_editor.execute(statement)
+
+
+def drop(apps: Any, schema_editor: Any) -> None:
+    kind = "TABLE" if schema_editor.connection.vendor == "sqlite" else "INDEX"
+    schema_editor.execute(f"DROP {kind} catalog_trigrams")
+
+
+def catch_up(first_id: int) -> None:
+    connection = catalog_connection()
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute(
+                "INSERT INTO catalog_trigrams (rowid, words)"
+                " SELECT id, words FROM catalog_searchtext WHERE id >= %s",
+                [first_id],
+            )
+
+
+def containing(*parts: str) -> Q:
+    """Texts with all of these parts, which have only letters, digits and spaces."""
+    if catalog_connection().vendor == "sqlite" and all(len(part) >= 3 for part in parts):
+        matching = "SELECT rowid FROM catalog_trigrams WHERE catalog_trigrams MATCH %s"
+        return Q(id__in=RawSQL(matching, [" AND ".join(f'"{part}"' for part in parts)]))  # noqa: S611
+    return Q(*(Q(words__contains=part) for part in parts))

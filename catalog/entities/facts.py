@@ -1,0 +1,49 @@
+"""The properties of one entity, and those among them that Headwater understands."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from catalog.batch.properties import Properties
+from catalog.vocabulary import DESCRIPTION, SOURCE_CODE
+
+# What scanners and catalogs call the properties that pages show in places of their own.
+_DESCRIPTION_NAMES = (DESCRIPTION, "comment", "comments", "remarks", "definition")
+_DATA_TYPE_NAMES = ("column_type", "data_type", "datatype", "data type", "type")
+_ORDER_NAMES = ("order", "position", "ordinal_position", "ordinal")
+_OWNER_NAMES = ("owner", "owners", "data owner", "data_owner")
+
+
+@dataclass(frozen=True)
+class Facts:
+    """The properties of one entity."""
+
+    values: Properties
+
+    def named(self, *names: str) -> list[str]:
+        """The values of the first of these names that is present, in any letter case."""
+        folded = {name.casefold(): values for name, values in self.values.items()}
+        return next((folded[name] for name in names if name in folded), [])
+
+    @property
+    def description(self) -> str:
+        return "\n\n".join(self.named(*_DESCRIPTION_NAMES))
+
+    @property
+    def data_type(self) -> str:
+        return ", ".join(self.named(*_DATA_TYPE_NAMES))
+
+    @property
+    def owners(self) -> list[str]:
+        return [owner for owner in self.named(*_OWNER_NAMES) if owner]
+
+    @property
+    def source_code(self) -> str:
+        return "\n\n".join(self.values.get(SOURCE_CODE, []))
+
+    @property
+    def order(self) -> int | None:
+        given = self.named(*_ORDER_NAMES)
+        return int(given[0]) if given and given[0].isdecimal() and len(given[0]) < 10 else None
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: v[0] if len(v) == 1 else v for name, v in sorted(self.values.items())}

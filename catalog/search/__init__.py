@@ -1,0 +1,1 @@
+"""Finding entities by the words in their names, paths and properties."""

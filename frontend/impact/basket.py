@@ -1,0 +1,38 @@
+"""Entities gathered in the session, to ask about together."""
+
+from urllib.parse import urlencode
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+
+from catalog import limits
+from catalog.entities.describe import describe
+from catalog.errors import HeadwaterError
+from frontend.requests import IdsField, back, checked, view_of
+
+_BASKET = "basket"
+
+
+class ChangeForm(forms.Form):
+    add = IdsField(required=False)
+    remove = IdsField(required=False)
+
+
+def basket(request: HttpRequest) -> HttpResponse:
+    view = view_of(request)
+    held = [e for e in request.session.get(_BASKET, []) if e < len(view.named) and view.named[e]]
+    if request.method == "POST":
+        change = checked(ChangeForm, request.POST)
+        wanted = dict.fromkeys([*held, *map(view.require, change["add"])])
+        if len(wanted) > limits.BASKET_SIZE:
+            raise HeadwaterError(
+                f"The basket holds {limits.BASKET_SIZE} entities. Add their table instead."
+            )
+        request.session[_BASKET] = [entity for entity in wanted if entity not in change["remove"]]
+        return back(request, "basket")
+    report = f"{reverse('impact')}?{urlencode({'entity': held}, doseq=True)}"
+    return render(
+        request, "frontend/impact/basket.html", {"entities": describe(view, held), "report": report}
+    )

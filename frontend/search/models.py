@@ -1,0 +1,27 @@
+from django.conf import settings
+from django.db import models
+
+from catalog.access.gate import View
+from catalog.access.models import User
+
+
+class SavedSearch(models.Model):
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
+    name = models.CharField(max_length=100)
+    query = models.TextField()
+    shared = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ("name",)
+        constraints = (
+            models.UniqueConstraint(fields=["owner", "name"], name="one_search_of_a_name"),
+        )
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def offered_to(cls, user: User, view: View) -> models.QuerySet["SavedSearch"]:
+        """A restricted reader gets only their own: another's words may name what is hidden."""
+        own = models.Q(owner=user)
+        return cls.objects.filter(own if view.restricted else own | models.Q(shared=True))

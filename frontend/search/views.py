@@ -1,0 +1,105 @@
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from catalog import limits
+from catalog.entities.describe import describe
+from catalog.entities.properties import facts_of
+from catalog.errors import HeadwaterError, quoted
+from catalog.search.results import Results, search
+from frontend.requests import Pager, checked, reader, view_of
+from frontend.search.models import SavedSearch
+
+_RESULTS_PER_PAGE = 25
+_SUGGESTIONS = 8
+_FACETS = ("type", "provider", "layer", "owner")
+_MOST_IN_FACET = 50
+
+
+class SaveForm(forms.Form):
+    q = forms.CharField(max_length=limits.QUERY_LENGTH)
+    name = forms.CharField(max_length=100)
+    shared = forms.BooleanField(required=False)
+
+
+def search_url(query: object) -> str:
+    return f"{reverse('search')}?{urlencode({'q': query})}"
+
+
+def results(request: HttpRequest) -> HttpResponse:
+    view, typed = view_of(request), request.GET.get("q", "")
+    context: dict[str, Any] = {
+        "typed": typed,
+        "saved": SavedSearch.offered_to(reader(request), view),
+    }
+    try:
+        found = search(view, typed)
+    except HeadwaterError as error:
+        return render(request, "frontend/search/page.html", context | {"error": error}, status=400)
+    pager = Pager.of(request, found.total, _RESULTS_PER_PAGE)
+    shown = found.ranked(pager.start, pager.size)
+    facts = facts_of(view, shown)
+    context |= {
+        "found": found,
+        "rows": [(entity, facts[entity.id]) for entity in describe(view, shown)],
+        "pager": pager,
+        "facets": [_facet(found, name) for name in _FACETS],
+        "unfiltered": search_url(found.query.text),
+    }
+    return render(request, "frontend/search/page.html", context)
+
+
+def _facet(found: Results, name: str) -> dict[str, Any]:
+    query, counts = found.query, found.facet(name)
+    chosen = bool(query.values(name))
+    return {
+        "title": name.capitalize(),
+        "chosen": chosen,
+        "more": max(0, len(counts) - _MOST_IN_FACET),
+        "shares": [
+            (
+                label,
+                count,
+                search_url(query.without(name) if chosen else query.narrowed(name, label)),
+            )
+            for label, count in counts[:_MOST_IN_FACET]
+        ],
+    }
+
+
+def suggestions(request: HttpRequest) -> HttpResponse:
+    typed = request.GET.get("q", "")
+    try:
+        found = search(view_of(request), typed)
+    except HeadwaterError:  # a filter that is still being typed
+        return HttpResponse()
+    context = {"typed": typed, "found": found, "entities": found.page(0, _SUGGESTIONS)}
+    return render(request, "frontend/search/suggestions.html", context)
+
+
+@require_POST
+def save(request: HttpRequest) -> HttpResponse:
+    given = checked(SaveForm, request.POST)
+    SavedSearch.objects.update_or_create(
+        owner=reader(request),
+        name=given["name"],
+        defaults={"query": given["q"], "shared": given["shared"]},
+    )
+    messages.success(request, f"Saved the search {quoted(given['name'])}.")
+    return redirect(search_url(given["q"]))
+
+
+@require_POST
+def forget(request: HttpRequest, search_id: int) -> HttpResponse:
+    user = reader(request)
+    offered = SavedSearch.offered_to(user, view_of(request))
+    get_object_or_404(
+        offered if user.is_admin else offered.filter(owner=user), pk=search_id
+    ).delete()
+    return redirect("search")

@@ -1,0 +1,34 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from catalog.search import results
+from catalog.search.facets import FACETS
+from headwater.api.authentication import view_of
+from headwater.api.v1.shapes import REFUSALS, EntityPage, Paging
+
+
+class SearchQuery(Paging):
+    q = serializers.CharField(help_text="Words, and filters such as `type:table owner:ana`.")
+    facets = serializers.BooleanField(default=False, help_text="Add the counts of each filter.")
+
+
+class SearchPage(EntityPage):
+    approximate = serializers.BooleanField(help_text="Nothing matched until a typo was forgiven.")
+    facets = serializers.DictField(
+        child=serializers.DictField(child=serializers.IntegerField()), required=False
+    )
+
+
+@extend_schema(parameters=[SearchQuery], responses={200: SearchPage, **REFUSALS})
+@api_view(["GET"])
+def search(request: Request) -> Response:
+    """Entities by their names, paths, descriptions and properties, best first."""
+    query = SearchQuery.of_query(request)
+    found = results.search(view_of(request), query["q"])
+    body = found.as_json(query["offset"], query["limit"])
+    if query["facets"]:
+        body["facets"] = {name: dict(found.facet(name)) for name in FACETS}
+    return Response(body)

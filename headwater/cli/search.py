@@ -1,0 +1,30 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from catalog.words import counted
+from headwater.cli.output import print_json, print_table, say
+from headwater.cli.running import AsJson
+
+
+def search(
+    text: Annotated[
+        list[str], Argument(metavar="TEXT", help="Words, and filters like type:table.")
+    ],
+    limit: Annotated[int, Option(metavar="N", min=0, help="How many results to list.")] = 20,
+    as_json: AsJson = False,
+) -> None:
+    """Find entities by their names, paths, descriptions and properties."""
+    from catalog.access.gate import full_view
+    from catalog.search import results
+
+    found = results.search(full_view(), " ".join(text))
+    if as_json:
+        print_json(found.as_json(0, limit))
+        return
+    if found.forgave_typos:
+        say("Nothing is spelled like that. These are close.", "yellow")
+    if page := found.page(0, limit):
+        print_table(("Type", "Path"), ((entity.type, entity.path) for entity in page))
+    more = f" These are the first {limit:,}; --limit lists more." if found.total > limit else ""
+    say(f"{counted(found.total, 'match')}.{more}")

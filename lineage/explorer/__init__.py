@@ -1,0 +1,1 @@
+"""What the lineage graph shows: cards, the scripts between them, and a traced column."""

@@ -1,0 +1,83 @@
+"""The paths from one entity to another."""
+
+from dataclasses import dataclass
+from itertools import islice, pairwise
+
+import numpy as np
+
+from catalog.access.gate import View
+from catalog.arrays import Ints, ints
+from lineage.graph.between import StepsBetween, steps_between
+from lineage.graph.closure import entities_of, with_own_helpers
+from lineage.graph.routes import Arrival
+from lineage.graph.steps import Effect, Graph
+from lineage.graphs import graph_of
+from lineage.impact.answer import PathStep, describe_routes, units_of
+
+MOST_PATHS = 20
+_MANY_STEPS = 20_000  # past this, listing paths in order takes seconds each
+_SOURCE, _SINK = -1, -2
+
+
+@dataclass(frozen=True)
+class Connection:
+    paths: list[list[PathStep]]  # shortest first
+    has_more_paths: bool
+    between: Ints  # every dataset and script on any path
+    hidden: int
+
+
+def connection(view: View, start: int, end: int) -> Connection:
+    graph = graph_of(view.snapshot)
+    ends = view.with_below(ints([view.require(end)]))
+    starts = view.with_below(ints([view.require(start)]))
+    # Where one holds the other, the inner one keeps its entities.
+    if len(starts) > len(ends):
+        starts = np.setdiff1d(starts, ends)
+    else:
+        ends = np.setdiff1d(ends, starts)
+    steps = steps_between(graph, starts, ends)
+    first, last = with_own_helpers(graph, starts), with_own_helpers(graph, ends)
+    steps = steps[~np.isin(steps.target, first) & ~np.isin(steps.source, last)]
+    most = MOST_PATHS if len(steps) < _MANY_STEPS else 1
+    routes = _shortest_routes(graph, steps, first, last, most + 1)
+
+    on_the_way = np.setdiff1d(entities_of(graph, np.union1d(steps.source, steps.target)), [0])
+    on_the_way = np.setdiff1d(on_the_way, np.union1d(starts, ends))
+    visible = on_the_way[view.visible[on_the_way]]
+    return Connection(
+        paths=describe_routes(view, routes[:most]),
+        has_more_paths=len(routes) > most,
+        between=np.unique(units_of(view, visible)),
+        hidden=len(on_the_way) - len(visible),
+    )
+
+
+def _shortest_routes(
+    graph: Graph, steps: StepsBetween, first: Ints, last: Ints, most: int
+) -> list[list[Arrival]]:
+    import networkx as nx
+
+    small: nx.DiGraph[int] = nx.DiGraph()
+    small.add_nodes_from((_SOURCE, _SINK))
+    steps = steps[np.argsort(steps.effect)]  # of two steps between one pair, the stronger stays
+    for source, target, effect, edge in zip(
+        *(c.tolist() for c in steps.columns().values()), strict=True
+    ):
+        small.add_edge(source, target, effect=effect, edge=edge)
+    small.add_edges_from((_SOURCE, node) for node in np.intersect1d(first, steps.source).tolist())
+    small.add_edges_from((node, _SINK) for node in np.intersect1d(last, steps.target).tolist())
+    if not nx.has_path(small, _SOURCE, _SINK):
+        return []
+    routes = []
+    for nodes in islice(nx.shortest_simple_paths(small, _SOURCE, _SINK), most):
+        entities = entities_of(graph, ints(nodes[1:-1])).tolist()
+        route, effect, edge = [Arrival(entities[0], None, -1)], Effect.DIRECT, -1
+        for pair, entity in zip(pairwise(nodes[1:-1]), entities[1:], strict=True):
+            step = small.edges[pair]
+            effect, edge = min(effect, Effect(step["effect"])), max(edge, step["edge"])
+            if entity:
+                route.append(Arrival(entity, effect, edge))
+                effect, edge = Effect.DIRECT, -1
+        routes.append(route)
+    return routes

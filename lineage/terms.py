@@ -1,0 +1,82 @@
+"""Business terms and perspectives: the edges that tie layers together and carry no flow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from catalog.access.gate import View
+from catalog.arrays import Ints, Rows, ints, mask_of
+from catalog.entities.describe import EntityInfo, describe, describe_by_id
+from catalog.history.rows import EdgeRows
+from catalog.snapshot.loading import Snapshot
+from catalog.snapshot.state import State
+from catalog.vocabulary import EdgeKind, Role
+from lineage.graphs import graph_of
+
+
+@dataclass(frozen=True)
+class Mappings(Rows):
+    term: Ints
+    mapped: Ints
+    edge: Ints
+
+
+def _ties(state: State, kind: EdgeKind) -> tuple[Ints, EdgeRows]:
+    rows = state.ties[state.ledger.edges.kind[state.ties] == kind]
+    return rows, state.ledger.edges[rows]
+
+
+def all_mappings(snapshot: Snapshot) -> Mappings:
+    """Sources write MAPS_TO either way round. The term is the end that is one, or has no flows."""
+    rows, edges = _ties(snapshot.state, EdgeKind.MAPS_TO)
+    graph, role = graph_of(snapshot), snapshot.state.role
+
+    def likeness_to_term(ends: Ints) -> Ints:
+        flows = sum(
+            s.offsets[ends + 1] - s.offsets[ends] for s in (graph.downstream, graph.upstream)
+        )
+        return ints(2 * (role[ends] == Role.TERM) + (flows == 0))
+
+    turned = likeness_to_term(edges.end) > likeness_to_term(edges.start)
+    return Mappings(
+        np.where(turned, edges.end, edges.start), np.where(turned, edges.start, edges.end), rows
+    )
+
+
+def mappings_of(view: View) -> Mappings:
+    found = all_mappings(view.snapshot)
+    return found[view.visible[found.term] & view.visible[found.mapped]]
+
+
+def terms_of(view: View, entities: Ints) -> Ints:
+    mappings = mappings_of(view)
+    return np.unique(mappings.term[mask_of(entities, len(view.visible))[mappings.mapped]])
+
+
+def meanings_of(view: View, terms: Ints) -> Ints:
+    mappings = mappings_of(view)
+    return np.unique(mappings.mapped[np.isin(mappings.term, terms)])
+
+
+def terms_by_entity(view: View, entities: Ints) -> dict[int, list[EntityInfo]]:
+    mappings = mappings_of(view)
+    mappings = mappings[np.isin(mappings.mapped, entities)]
+    found: dict[int, list[EntityInfo]] = {entity: [] for entity in entities.tolist()}
+    for entity, term in zip(mappings.mapped.tolist(), describe(view, mappings.term), strict=True):
+        if term not in found[entity]:
+            found[entity].append(term)
+    return found
+
+
+def perspectives_of(view: View, entities: Ints) -> dict[int, dict[str, EntityInfo]]:
+    """Each entity's other parent in each perspective, from itself or its nearest ancestor."""
+    _, edges = _ties(view.state, EdgeKind.PERSPECTIVE)
+    edges = edges[view.visible[edges.start] & view.visible[edges.end]]
+    edges = edges[np.isin(edges.start, view.state.tree.with_above(entities))]
+    parents = describe_by_id(view, edges.end)
+    found: dict[int, dict[str, EntityInfo]] = {entity: {} for entity in entities.tolist()}
+    for places, above in view.state.tree.ancestry(entities) if len(edges) else ():
+        for entity, holder in zip(entities[places].tolist(), above.tolist(), strict=True):
+            for parent in map(parents.__getitem__, edges.end[edges.start == holder].tolist()):
+                found[entity].setdefault(parent.parts[0], parent)
+    return found

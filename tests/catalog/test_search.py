@@ -1,0 +1,108 @@
+import pytest
+
+from catalog.access.gate import full_view
+from catalog.search.facets import FACETS
+from catalog.search.query import Query
+from catalog.search.results import search
+from tests.support.estate import short
+
+
+def found(typed):
+    return [short(entity) for entity in search(full_view(), typed).page(0, 100)]
+
+
+@pytest.fixture
+def estate(catalog):
+    catalog.load(
+        "sales.customer_email > job.email > mart.email",
+        "sales.CustomerID",
+        "sales.größe",
+        "sales.prénom",
+        "sales.urn:x:1",
+        "sales.%",
+        "sales.顧客番号",
+        "email_log.sent",
+        properties={
+            "sales": {"description": "Nightly invoices", "owner": "Ana Silva"},
+            "mart": {"owner": ["Finance", "Ana Silva"]},
+            "email_log.sent": {"COLUMN_TYPE": "TIMESTAMP"},
+            "job": {"source code": "SELECT classified"},
+        },
+    )
+
+
+@pytest.mark.parametrize(
+    ("typed", "first"),
+    [
+        ("customer id", "sales.CustomerID"),
+        ("customerid", "sales.CustomerID"),
+        ("customeremail", "sales.customer_email"),
+        ("CUST EMA", "sales.customer_email"),
+        ("stomer_em", "sales.customer_email"),
+        ("mart.email", "mart.email"),
+        ("sales email", "sales.customer_email"),
+        ("/P/sales/CustomerID", "sales.CustomerID"),
+        ("GRÖSSE", "sales.größe"),
+        ("prenom", "sales.prénom"),
+        ("urn:x:1", "sales.urn:x:1"),
+        ("%", "sales.%"),
+        ("番号", "sales.顧客番号"),
+        ("invoices", "sales"),
+        ("timestamp", "email_log.sent"),
+    ],
+)
+def test_what_people_type_finds_what_they_mean(estate, typed, first):
+    assert found(typed)[0] == first
+    assert not search(full_view(), typed).forgave_typos
+
+
+@pytest.mark.parametrize("typed", ["invoces", "invoicces", "invoises", "invioces"])
+def test_one_typo_is_forgiven_and_said_to_be(estate, typed):
+    assert found(typed) == ["sales"]
+    assert search(full_view(), typed).forgave_typos
+
+
+def test_exact_names_come_first_and_the_insides_of_scripts_last(estate):
+    assert found("email") == ["mart.email", "email_log", "sales.customer_email", "job.email"]
+
+
+@pytest.mark.parametrize(
+    "typed", ["", "invxxces", "classified", "email invoices", '" OR * NEAR(', "_"]
+)
+def test_what_is_not_there_is_not_found(estate, typed):
+    assert found(typed) == []
+
+
+def test_filters_narrow_and_an_owner_is_inherited(estate):
+    assert found("email type:table") == ["email_log"]
+    assert found("email owner:ana") == ["mart.email", "sales.customer_email"]
+    assert found('TYPE:table owner:"ana silva" owner:nobody') == ["mart", "sales"]
+    assert found("email role:process provider:p") == ["job.email"]
+
+
+def test_facets_count_the_results(estate):
+    results = search(full_view(), "email")
+    assert results.facet("type") == [("Column", 2), ("ColumnFlow", 1), ("Table", 1)]
+    assert results.facet("owner") == [("Ana Silva", 2), ("Finance", 1)]
+
+
+def test_the_index_follows_imports(catalog):
+    catalog.load("a.alpha", properties={"a": {"description": "before"}})
+    catalog.load("a.omega", properties={"a": {"description": "after"}})
+    assert [found(word) for word in ("alpha", "before", "omega", "after")] == [
+        [],
+        [],
+        ["a.omega"],
+        ["a"],
+    ]
+
+
+def test_pages_of_results_neither_overlap_nor_skip(catalog):
+    catalog.load(*(f"t{n}.amount" for n in range(30)))
+    results = search(full_view(), "amount")
+    assert len({entity.id for start in (0, 12, 24) for entity in results.page(start, 12)}) == 30
+
+
+def test_a_filter_survives_being_written_and_read_again():
+    query = Query("x", ()).narrowed("owner", 'The "A" team')
+    assert Query.parse(str(query), FACETS) == query
