@@ -7,11 +7,12 @@ from benchmarks.closure import closure
 from benchmarks.explorer import pages, selective_search
 from benchmarks.importing import importing
 from benchmarks.measure import HEADER
+from benchmarks.tags import tags
 from benchmarks.wide_table import wide_table
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (importing, closure, pages, selective_search, wide_table)
+    for benchmark in (importing, closure, pages, selective_search, wide_table, tags)
 }
 
 

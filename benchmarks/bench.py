@@ -1,5 +1,6 @@
 """What the benchmarks share: generated estates, homes that hold them, and real servers."""
 
+import gc
 import http.client
 import json
 import os
@@ -11,6 +12,8 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, urlsplit
+
+import networkx as nx
 
 TABLES = {"S": 2_000, "M": 20_000}
 
@@ -55,7 +58,16 @@ class Server:
         ]
 
     def get(self, path: str) -> bytes:
-        self._connection.request("GET", path, headers={"Cookie": "; ".join(self.cookies)})
+        return self.send("GET", path)
+
+    def send(self, method: str, path: str, value: object = None) -> bytes:
+        csrf = dict(cookie.split("=") for cookie in self.cookies)["csrftoken"]
+        headers = {
+            "Cookie": "; ".join(self.cookies),
+            "X-CSRFToken": csrf,
+            "Content-Type": "application/json",
+        }
+        self._connection.request(method, path, json.dumps(value) if value else None, headers)
         response = self._connection.getresponse()
         body = response.read()
         if response.status != 200:
@@ -96,6 +108,14 @@ class Bench(ExitStack):
         if not path.exists():
             run("-m", "benchmarks.floor", self.bundle(size), path)
         return self.enter_context(closing(sqlite3.connect(path)))
+
+    def networkx_graph(self) -> "nx.DiGraph[int]":
+        graph: nx.DiGraph[int] = nx.DiGraph()
+        flows = "SELECT source, target FROM edge WHERE type != 'MAPS_TO'"
+        graph.add_edges_from(self.plain_tables("M").execute(flows))
+        gc.collect()
+        gc.freeze()  # or the collector would walk the whole graph during networkx's search
+        return graph
 
     def serve(self, home: Path, *options: str) -> Server:
         process = _start("-m", "headwater", "serve", "--port=0", "--no-worker", *options, home=home)

@@ -1,4 +1,3 @@
-import gc
 import os
 from collections.abc import Iterator
 from urllib.parse import quote
@@ -30,14 +29,11 @@ def closure(bench: Bench) -> Iterator[Result]:
     plain = bench.plain_tables("M")
     hub = hub_column(plain)
     path = path_of(plain, hub)
-    graph: nx.DiGraph[int] = nx.DiGraph()
-    graph.add_edges_from(plain.execute("SELECT source, target FROM edge WHERE type != 'MAPS_TO'"))
+    graph = bench.networkx_graph()
     view = full_view()
     question = Question((resolve(view, path),))
     size = len(nx.descendants(graph, hub))
     assert impact_of(view, question).total == size > 100_000
-    gc.collect()
-    gc.freeze()
     ours, theirs = median_seconds(
         lambda: impact_of(view, question), lambda: nx.descendants(graph, hub)
     )

@@ -12,6 +12,11 @@ class NotFoundError(HeadwaterError):
     """What was named does not exist, or the reader may not see it."""
 
 
+class BusyError(HeadwaterError):
+    def __init__(self) -> None:
+        super().__init__("An import is being written. Try again in a moment.")
+
+
 @dataclass(frozen=True)
 class Problem:
     file: str

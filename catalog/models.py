@@ -4,9 +4,13 @@ from catalog.edges.models import Edge
 from catalog.entities.models import Entity, Provider, StorageUnit, Text
 from catalog.history.models import Claim, Revision, Source
 from catalog.search.models import SearchText, SearchWord
-from catalog.types.models import EntityType
+from catalog.tags.models import Assignment, Block, Tag
+from catalog.types.models import AttributeDefinition, EntityType
 
 __all__ = [
+    "Assignment",
+    "AttributeDefinition",
+    "Block",
     "Claim",
     "Edge",
     "Entity",
@@ -17,5 +21,6 @@ __all__ = [
     "SearchWord",
     "Source",
     "StorageUnit",
+    "Tag",
     "Text",
 ]

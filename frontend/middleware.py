@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
 from catalog.entities.naming import AmbiguousNameError, UnclearNameError
-from catalog.errors import HeadwaterError, NotFoundError
+from catalog.errors import BusyError, HeadwaterError, NotFoundError
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -37,6 +37,8 @@ class PlainErrors(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, HeadwaterError):
             return None
+        if isinstance(error, BusyError):
+            return render(request, "frontend/busy.html", status=503)
         context: dict[str, object] = {"message": str(error)}
         if isinstance(error, UnclearNameError):
             context = {"message": error.headline, "candidates": error.candidates}

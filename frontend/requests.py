@@ -15,6 +15,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from catalog.access.gate import View, view_for
 from catalog.access.models import User
 from catalog.errors import HeadwaterError
+from catalog.history.people import Editor
+
+Page = Callable[..., HttpResponse]
 
 LARGEST_NUMBER = 2**31 - 1
 
@@ -27,14 +30,25 @@ def view_of(request: HttpRequest, at: int | None = None) -> View:
     return view_for(reader(request), at)
 
 
-def admins_only(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    @wraps(view)
-    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
-        if not reader(request).is_admin:
-            raise PermissionDenied("Only admins may do this.")
-        return view(request, **arguments)
+def editor_of(request: HttpRequest) -> Editor:
+    return Editor(str(request.user))
 
-    return guarded
+
+def _only(who: str, may: Callable[[User], bool]) -> Callable[[Page], Page]:
+    def guard(view: Page) -> Page:
+        @wraps(view)
+        def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
+            if not may(reader(request)):
+                raise PermissionDenied(f"Only {who} may do this.")
+            return view(request, **arguments)
+
+        return guarded
+
+    return guard
+
+
+admins_only = _only("admins", lambda user: user.is_admin)
+curators_only = _only("stewards and admins", lambda user: user.may_curate)
 
 
 def checked(form_class: type[forms.Form], data: QueryDict) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from frontend.impact import basket, saving
 from frontend.impact import views as impact
 from frontend.imports import views as imports
 from frontend.search import views as search
+from frontend.tags import changes, definitions, review
+from frontend.tags import views as tags
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -35,6 +37,19 @@ urlpatterns = [
     path("impact", impact.report, name="impact"),
     path("impact/rows", impact.group, name="impact-group"),
     path("impact/download.<slug:extension>", impact.download, name="impact-download"),
+    path("entities/<int:entity_id>/tags", tags.of_entity, name="entity-tags"),
+    path("tags", tags.index, name="tags"),
+    path("tags/new", definitions.edit, name="tag-new"),
+    path("tags/assign", changes.assign, name="assign"),
+    path("tags/unassign", changes.unassign, name="unassign"),
+    path("tags/block", changes.block, name="block"),
+    path("tags/unblock", changes.unblock, name="unblock"),
+    path("tags/suggestions", review.queue, name="suggestions-review"),
+    path("tags/suggestions/verdict", review.verdict, name="suggestions-verdict"),
+    path("tags/<int:tag_id>", tags.page, name="tag"),
+    path("tags/<int:tag_id>/edit", definitions.edit, name="tag-edit"),
+    path("tags/<int:tag_id>/delete", definitions.delete, name="tag-delete"),
+    path("tags/<int:tag_id>/audit.<slug:extension>", tags.download, name="tag-download"),
     path("imports", imports.history, name="imports"),
     path("imports/new", imports.upload, name="upload"),
     path("imports/<uuid:job_id>", imports.status, name="import"),

@@ -22,14 +22,14 @@ ALLOWED_HOSTS = [
 ]
 
 
-def _sqlite(path: Path) -> dict[str, Any]:
+def _sqlite(path: Path, busy_seconds: int) -> dict[str, Any]:
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": path,
         "CONN_MAX_AGE": None,
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
-            "timeout": 5,
+            "timeout": busy_seconds,
             "init_command": "PRAGMA cache_size=-65536; PRAGMA journal_size_limit=67108864",
         },
     }
@@ -41,8 +41,8 @@ if os.environ.get("DATABASE_URL"):
     }
 else:
     DATABASES = {
-        "default": _sqlite(HOME / "accounts.sqlite3"),
-        "catalog": _sqlite(HOME / "catalog.sqlite3"),
+        "default": _sqlite(HOME / "accounts.sqlite3", 20),
+        "catalog": _sqlite(HOME / "catalog.sqlite3", 2),
     }
 DATABASE_ROUTERS = ["catalog.database.routing.CatalogRouter"]
 DEFAULT_AUTO_FIELD = "django.db.models.AutoField"

@@ -10,6 +10,7 @@ from catalog.entities.describe import EntityInfo, describe, describe_one
 from catalog.entities.facts import Facts
 from catalog.entities.properties import facts_of, facts_with_code
 from lineage.impact.answer import Question, impact_of
+from lineage.tags.tagging import tagging_of
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,11 @@ def details_of(view: View, entity: int) -> Details:
 
 def details_as_json(view: View, entity: int) -> dict[str, Any]:
     details = details_of(view, entity)
+    marks = tagging_of(view).marks(ints([entity]))[entity]
     children = describe(view, ordered_children(view, entity))
     return details.entity.as_json() | {
         "properties": details.facts.as_json(),
-        "tags": [],
+        "tags": [mark.tag.name for mark in marks if mark.holding in ("own", "inherited")],
         "children": [child.as_json() for child in children],
     }
 

@@ -2,5 +2,6 @@
 
 from lineage.impact.models import SavedReport
 from lineage.jobs.models import Job
+from lineage.tags.models import Leftover, LossCheck, Rejection
 
-__all__ = ["Job", "SavedReport"]
+__all__ = ["Job", "Leftover", "LossCheck", "Rejection", "SavedReport"]

@@ -3,10 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 Cell = str | int | None
+
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 _SHEET_ROWS = 1_048_576
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -34,36 +36,34 @@ def xml_text(text: str) -> str:
     return _NOT_IN_XML.sub("\ufffd", text)
 
 
-def workbook(title: str, blocks: Iterable[Iterable[Sequence[Cell]]]) -> bytes:
-    """The first row is the header. Rows past what a sheet holds go on in the next."""
+def workbook(tables: Mapping[str, Iterable[Sequence[Cell]]]) -> bytes:
+    """A table's first row is its header. Rows past what a sheet holds go on in another."""
     import xlsxwriter
 
     file = io.BytesIO()
-    rows = (row for block in blocks for row in block)
-    header = next(rows)
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
-        bold = book.add_format({"bold": True})
-
-        def new_sheet() -> Any:
-            number = len(book.worksheets()) + 1
-            sheet = book.add_worksheet(title if number == 1 else f"{title} {number}")
-            sheet.set_column(0, 0, 70)
-            sheet.set_column(1, len(header), 18)
-            sheet.freeze_panes(1, 0)
-            sheet.write_row(0, 0, header, bold)
-            return sheet
-
-        sheet, line = new_sheet(), 0
-        for row in rows:
-            line += 1
-            if line == _SHEET_ROWS:
-                sheet, line = new_sheet(), 1
-            for column, cell in enumerate(row):
-                if isinstance(cell, str):
-                    _write_text(sheet, line, column, cell)
-                elif cell is not None:
-                    sheet.write_number(line, column, cell)
+        for title, table in tables.items():
+            header = next(rows := iter(table))
+            sheet = _new_sheet(book, title, header)
+            for number, row in enumerate(rows):
+                full_sheets, line = divmod(number, _SHEET_ROWS - 1)
+                if full_sheets and not line:
+                    sheet = _new_sheet(book, f"{title} {full_sheets + 1}", header)
+                for column, cell in enumerate(row):
+                    if isinstance(cell, str):
+                        _write_text(sheet, line + 1, column, cell)
+                    elif cell is not None:
+                        sheet.write_number(line + 1, column, cell)
     return file.getvalue()
+
+
+def _new_sheet(book: Any, title: str, header: Sequence[Cell]) -> Any:
+    sheet = book.add_worksheet(title)
+    sheet.set_column(0, 0, 70)
+    sheet.set_column(1, len(header), 18)
+    sheet.freeze_panes(1, 0)
+    sheet.write_row(0, 0, header, book.add_format({"bold": True}))
+    return sheet
 
 
 def _write_text(sheet: Any, line: int, column: int, text: str) -> None:

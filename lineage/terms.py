@@ -58,6 +58,13 @@ def meanings_of(view: View, terms: Ints) -> Ints:
     return np.unique(mappings.mapped[np.isin(mappings.term, terms)])
 
 
+def members_of(view: View, entity: int) -> Ints:
+    """What a term is mapped to, or what a perspective's node gathers."""
+    _, edges = _ties(view.state, EdgeKind.PERSPECTIVE)
+    gathered = edges.start[(edges.end == entity) & view.visible[edges.start] & view.visible[entity]]
+    return np.union1d(meanings_of(view, ints([entity])), gathered)
+
+
 def terms_by_entity(view: View, entities: Ints) -> dict[int, list[EntityInfo]]:
     mappings = mappings_of(view)
     mappings = mappings[np.isin(mappings.mapped, entities)]

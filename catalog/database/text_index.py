@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.db.models.expressions import RawSQL
 
 from catalog.database.routing import catalog_connection
+from catalog.search.models import SearchText
 
 _CREATE = {
     "sqlite": [
@@ -40,9 +41,11 @@ def catch_up(first_id: int) -> None:
             )
 
 
-def containing(*parts: str) -> Q:
+def containing(*parts: str, most: int | None = None) -> Q:
     """Texts with all of these parts, which have only letters, digits and spaces."""
     if catalog_connection().vendor == "sqlite" and all(len(part) >= 3 for part in parts):
-        matching = "SELECT rowid FROM catalog_trigrams WHERE catalog_trigrams MATCH %s"
-        return Q(id__in=RawSQL(matching, [" AND ".join(f'"{part}"' for part in parts)]))  # noqa: S611
-    return Q(*(Q(words__contains=part) for part in parts))
+        matching = "SELECT rowid FROM catalog_trigrams WHERE catalog_trigrams MATCH %s LIMIT %s"
+        phrases = " AND ".join(f'"{part}"' for part in parts)
+        return Q(id__in=RawSQL(matching, [phrases, most or -1]))  # noqa: S611
+    wanted = Q(*(Q(words__contains=part) for part in parts))
+    return Q(id__in=SearchText.objects.filter(wanted).values("id")[:most]) if most else wanted

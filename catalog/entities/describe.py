@@ -42,7 +42,11 @@ class EntityInfo:
     @property
     def label(self) -> str:
         """Enough to tell it from its neighbours in a list."""
-        return self.name if self.unit is self else f"{self.unit.name}.{self.name}"
+        if self.unit is not self:
+            return f"{self.unit.label}.{self.name}"
+        if self.role == "process" and self.parent and "package" in self.parent.type.lower():
+            return f"{self.parent.name}.{self.name}"
+        return self.name
 
     @property
     def place(self) -> str:
@@ -69,12 +73,13 @@ def describe(view: View, entities: Ints | Sequence[int]) -> list[EntityInfo]:
     name_ids = state.ledger.entities.name[needed]
     names = texts_by_id(name_ids)
     columns = (needed, state.tree.parent[needed], name_ids, state.type[needed], state.role[needed])
+    known_types = set(filter(None, type_names.values()))
     known: dict[int, EntityInfo] = {}
     for entity, parent_id, name_id, type_id, role, has_namesake in zip(
         *(column.tolist() for column in columns), state.has_namesake[needed].tolist(), strict=True
     ):
         name, type_name, parent = names[name_id], type_names[type_id], known.get(parent_id)
-        part = write_part(name, type_name if has_namesake else None)
+        part = write_part(name, type_name if has_namesake else None, known_types)
         path, parts = (parent.path + part, (*parent.parts, name)) if parent else (part, (name,))
         known[entity] = EntityInfo(entity, path, parts, type_name, _ROLES[role], parent)
     return [known.get(entity, HIDDEN) for entity in wanted.tolist()]

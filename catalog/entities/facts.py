@@ -33,12 +33,20 @@ class Facts:
         return ", ".join(self.named(*_DATA_TYPE_NAMES))
 
     @property
+    def alias(self) -> str:
+        return ", ".join(self.named("manta_alias"))
+
+    @property
     def owners(self) -> list[str]:
         return [owner for owner in self.named(*_OWNER_NAMES) if owner]
 
     @property
     def source_code(self) -> str:
         return "\n\n".join(self.values.get(SOURCE_CODE, []))
+
+    @property
+    def expression(self) -> str:
+        return "\n".join(self.named("expression", "transformation", "formula"))
 
     @property
     def order(self) -> int | None:

@@ -159,7 +159,7 @@ def _near(view: View, typed: str) -> list[EntityInfo]:
     from rapidfuzz import fuzz, process
 
     is_path = typed.startswith("/")
-    parts = [readings[0].name for readings in read_path(typed)] if is_path else typed.split(".")
+    parts = [readings[-1].name for readings in read_path(typed)] if is_path else typed.split(".")
     wanted = [part.casefold()[:200] for part in parts]
     name_of = view.state.ledger.entities.name
     names = dict(Text.objects.filter(kind=Text.Kind.NAME).values_list("id", "value"))

@@ -83,8 +83,8 @@ def commit(batch: Batch, intent: Intent, progress: Progress = silent) -> Outcome
             return Outcome(done.id, Change.from_json(done.counts))
         progress("Comparing with the catalog", 0.3)
         source = Source.objects.filter(name=intent.source).first()
-        if source and source.kind != intent.source_kind:
-            raise HeadwaterError(f"{quoted(source.name)} is another kind of source.")
+        if (intent.source == Source.PEOPLE) != (intent.source_kind == Source.Kind.PEOPLE):
+            raise HeadwaterError(f"The source {quoted(Source.PEOPLE)} is for edits by hand alone.")
         plan = make_plan(distinct, source.pk if source else 0, add=intent.add)
         del distinct
         warnings = [] if source else _repeated_sources(plan)
@@ -143,8 +143,10 @@ def _repeated_sources(plan: Plan) -> list[str]:
 
 
 def _write(plan: Plan, source: Source, intent: Intent, progress: Progress) -> tuple[int, Delta]:
+    number = Revision.next_id()
     revision = Revision.objects.create(
-        id=Revision.next_id(),
+        id=number,
+        lineage_id=number,
         key=intent.key,
         source=source,
         author=intent.author,

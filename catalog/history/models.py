@@ -16,6 +16,8 @@ def standing_at(revision: int) -> models.Q:
 class Source(models.Model):
     """Who says so."""
 
+    PEOPLE = "people"  # the name of the one source of that kind
+
     class Kind(models.TextChoices):
         FILES = "files"
         PEOPLE = "people"
@@ -42,6 +44,7 @@ class Revision(Numbered):
     summary = models.TextField(blank=True)
     file_hash = models.CharField(max_length=64, blank=True)
     counts = models.JSONField()
+    lineage = reference("catalog.Revision", null=True)  # the last to change claims or edges
     last_entity = models.IntegerField(help_text="The highest entity id once it was made.")
 
     def __str__(self) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -18,8 +19,16 @@ from catalog.words import words_in
 Labels = dict[str, list[int]]  # each label, and the codes that have it
 
 
+class Divider(Protocol):
+    def counts(self, view: View, entities: Ints) -> list[tuple[str, int]]: ...
+
+    def keeps(self, view: View, entities: Ints, values: list[str]) -> Mask: ...
+
+
 @dataclass(frozen=True)
 class Facet:
+    """A divider under which each entity has one code."""
+
     codes: Callable[[View, Ints], Ints]  # a small number for each entity
     labels: Callable[[View, Ints], Labels]  # for the distinct codes
     known: Callable[[View], Ints]  # every code that there is

@@ -1,22 +1,24 @@
 """Which entities have all the words of a query, and how well."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 
 import numpy as np
+from django.db.models import Q
 
 from catalog.access.gate import View
-from catalog.arrays import Ints, Rows, ints
+from catalog.arrays import Ints, Rows, ints, mask_of
 from catalog.database import text_index
-from catalog.database.bulk import read_columns
-from catalog.models import SearchText, SearchWord
-from catalog.search.postings import Postings, postings_of
+from catalog.database.bulk import among, read_columns
+from catalog.models import Claim, SearchText, SearchWord
+from catalog.search.postings import postings_of
 
 MOST_WORDS = 32  # each is one bit
 EXACT, WHOLE_WORDS, IN_NAME, NAME_AND_PATH, ELSEWHERE = range(1, 6)
 _SHORTEST_TYPO = 4
+_RARE = 100  # texts
+_FEW_ENTITIES = 2_000
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,14 @@ def matching(view: View, words: list[str], *, forgive_typos: bool) -> Matches:
     bit_type = np.min_scalar_type(2 ** len(words) - 1)
     every_word = bit_type.type(2 ** len(words) - 1)
     in_text = np.zeros(len(postings.letters), bit_type)
-    for place, word in enumerate(words):
-        meant = [f" {near} " for near in _near(word)] if forgive_typos else []
-        texts = _texts_containing([_as_part(word), *meant], postings)
-        if not len(texts):
-            return Matches(ints(), ints())
-        in_text[texts] |= bit_type.type(1 << place)
+    spellings = [
+        [_as_part(word), *(f" {near} " for near in (_near(word) if forgive_typos else ()))]
+        for word in words
+    ]
+    index = _narrowest_index(view, spellings)
+    for place, parts in enumerate(spellings):
+        in_text[index.with_any(parts)] |= bit_type.type(1 << place)
+    in_text[0] = 0
     texts = np.flatnonzero(in_text)
 
     own = np.zeros(len(name_of), bit_type)
@@ -57,7 +61,7 @@ def matching(view: View, words: list[str], *, forgive_typos: bool) -> Matches:
     closeness = np.select(
         [
             has_all & (postings.letters[names] == letters),
-            has_all & _has_whole_words(words, names, postings),
+            has_all & mask_of(index.with_all([f" {word} " for word in words]), len(in_text))[names],
             has_all,
             (in_name != 0) & (in_name | in_path == every_word),
         ],
@@ -74,19 +78,55 @@ def _as_part(word: str) -> str:
     return f" {word}".ljust(3)
 
 
-def _texts_containing(parts: Iterable[str], postings: Postings) -> Ints:
-    wanted = reduce(or_, map(text_index.containing, parts))
-    (texts,) = read_columns(SearchText.objects.filter(wanted), "id")
-    return texts[texts < len(postings.letters)]
+@dataclass(frozen=True)
+class _WholeIndex:
+    size: int  # a text past this came after the snapshot, and reads as text 0, which is none
+
+    def with_any(self, parts: list[str], most: int | None = None) -> Ints:
+        return self._texts(reduce(or_, (text_index.containing(p, most=most) for p in parts)))
+
+    def with_all(self, parts: list[str]) -> Ints:
+        return self._texts(text_index.containing(*parts))
+
+    def _texts(self, wanted: Q) -> Ints:
+        (texts,) = read_columns(SearchText.objects.filter(wanted), "id")
+        return np.where(texts < self.size, texts, 0)
 
 
-def _has_whole_words(words: list[str], names: Ints, postings: Postings) -> Ints:
-    whole = np.zeros(len(postings.letters), np.bool_)
-    if len(names):
-        texts = SearchText.objects.filter(text_index.containing(*(f" {word} " for word in words)))
-        (found,) = read_columns(texts, "id")
-        whole[found[found < len(whole)]] = True
-    return whole[names]
+@dataclass(frozen=True)
+class _FewTexts:
+    words: dict[int, str]
+
+    def with_any(self, parts: list[str]) -> Ints:
+        return ints([text for text, words in self.words.items() if any(p in words for p in parts)])
+
+    def with_all(self, parts: list[str]) -> Ints:
+        return ints([text for text, words in self.words.items() if all(p in words for p in parts)])
+
+
+def _narrowest_index(view: View, spellings: list[list[str]]) -> _WholeIndex | _FewTexts:
+    """If one word is rare, the others are looked for only around the entities that have it."""
+    postings, state = postings_of(view.snapshot), view.state
+    whole = _WholeIndex(len(postings.letters))
+    # Numbers go first: they are what tells most names in a big estate apart.
+    for parts in (
+        sorted(spellings, key=lambda parts: not parts[0].strip().isdigit()) if spellings[1:] else ()
+    ):
+        texts = whole.with_any(parts, most=_RARE)
+        if len(texts) >= _RARE:
+            continue
+        named = postings.entities_by_name.of(texts)
+        described = state.ledger.claims.entity[postings.claims_by_properties.of(texts)]
+        if state.tree.size[named].sum() + len(described) > _FEW_ENTITIES:
+            continue
+        around = state.tree.with_above(np.append(state.tree.with_below(named), described))
+        properties = Claim.objects.filter(entity__in=among(around)).values("properties")
+        names = among(np.unique(state.ledger.entities.name[around]))
+        rows = SearchText.objects.filter(Q(id__in=names) | Q(id__in=properties))
+        return _FewTexts(
+            {text: words for text, words in rows.values_list("id", "words") if text < whole.size}
+        )
+    return whole
 
 
 def _in_ancestors(view: View, entities: Ints, in_text: Ints) -> Ints:

@@ -1,5 +1,6 @@
 """A search's results, best first."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from catalog.access.gate import View
 from catalog.arrays import Ints, ints
 from catalog.entities import naming
 from catalog.entities.describe import EntityInfo, describe
-from catalog.search.facets import FACETS
+from catalog.search.facets import FACETS, Divider
 from catalog.search.matching import MOST_WORDS, Matches, matching
 from catalog.search.postings import postings_of
 from catalog.search.query import Query
@@ -22,6 +23,7 @@ _ROLE_ORDER = np.argsort([Role.DATASET, Role.FIELD, Role.TERM, Role.CONTAINER, R
 @dataclass(frozen=True)
 class Results:
     view: View
+    facets: Mapping[str, Divider]
     query: Query
     matches: Matches
     forgave_typos: bool
@@ -46,7 +48,7 @@ class Results:
         return describe(self.view, self.ranked(offset, limit))
 
     def facet(self, name: str) -> list[tuple[str, int]]:
-        return FACETS[name].counts(self.view, self.matches.entity)
+        return self.facets[name].counts(self.view, self.matches.entity)
 
     def as_json(self, offset: int, limit: int) -> dict[str, Any]:
         return {
@@ -56,14 +58,14 @@ class Results:
         }
 
 
-def search(view: View, typed: str) -> Results:
-    query = Query.parse(typed, FACETS)
+def search(view: View, typed: str, facets: Mapping[str, Divider] = FACETS) -> Results:
+    query = Query.parse(typed, facets)
     words = list(dict.fromkeys(words_in(query.text)))[:MOST_WORDS]
-    found = _filtered(view, query, _as_typed(view, query, words))
+    found = _filtered(view, facets, query, _as_typed(view, query, words))
     if len(found) or not words:
-        return Results(view, query, found, forgave_typos=False)
-    found = _filtered(view, query, matching(view, words, forgive_typos=True))
-    return Results(view, query, found, forgave_typos=len(found) > 0)
+        return Results(view, facets, query, found, forgave_typos=False)
+    found = _filtered(view, facets, query, matching(view, words, forgive_typos=True))
+    return Results(view, facets, query, found, forgave_typos=len(found) > 0)
 
 
 def _as_typed(view: View, query: Query, words: list[str]) -> Matches:
@@ -77,8 +79,8 @@ def _as_typed(view: View, query: Query, words: list[str]) -> Matches:
     return Matches.joined([Matches(named, np.zeros(len(named), np.int64)), others])
 
 
-def _filtered(view: View, query: Query, found: Matches) -> Matches:
-    for name, facet in FACETS.items():
+def _filtered(view: View, facets: Mapping[str, Divider], query: Query, found: Matches) -> Matches:
+    for name, facet in facets.items():
         if values := query.values(name):
             found = found[facet.keeps(view, found.entity, values)]
     return found

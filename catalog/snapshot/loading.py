@@ -2,8 +2,10 @@
 
 import zlib
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
+from django.utils import timezone
 
 from catalog.arrays import Ints
 from catalog.errors import NotFoundError
@@ -20,26 +22,32 @@ _states = ArrayCache("state", State)
 @dataclass(frozen=True)
 class Snapshot:
     revision: int
-    key: str  # differs whenever anything derived from this snapshot could
+    revision_key: str
+    day: date  # today, or the day of a past revision
+    key: str  # differs whenever the state could; a change of tags leaves it alone
     state: State
     type_names: dict[int, str]
 
 
 def load_snapshot(at: int | None = None, just_written: Delta | None = None) -> Snapshot:
     """`just_written` is what revision `at` changed, which spares its writer reading it back."""
-    revisions = Revision.objects.order_by("-id").values_list("id", "key")
+    revisions = Revision.objects.order_by("-id").values_list(
+        "id", "key", "made_at", "lineage", "lineage__key"
+    )
     found = (revisions if at is None else revisions.filter(id=at)).first()
     if found is None and at is not None:
         raise NotFoundError(f"There is no revision {at}.")
-    revision, revision_key = found or (0, None)
+    revision, revision_key, made_at, basis, basis_key = found or (0, None, None, None, None)
     types = list(EntityType.objects.order_by("id").values_list("id", "name", "role"))
     role_of_type = np.zeros(types[-1][0] + 1 if types else 1, np.int8)
     for type_id, _, role in types:
         role_of_type[type_id] = role
     # An admin's correction of a role makes no revision, so the roles are part of the key.
-    key = f"{revision}_{revision_key}_{zlib.crc32(role_of_type.data)}"
-    state = _states.get(key, lambda: _build(revision, role_of_type, just_written))
-    return Snapshot(revision, key, state, {0: ""} | {type_id: name for type_id, name, _ in types})
+    key = f"{basis}_{basis_key}_{zlib.crc32(role_of_type.data)}"
+    state = _states.get(key, lambda: _build(basis or 0, role_of_type, just_written))
+    type_names = {0: ""} | {type_id: name for type_id, name, _ in types}
+    day = timezone.localdate(made_at if at else None)
+    return Snapshot(revision, str(revision_key), day, key, state, type_names)
 
 
 def claim_precedence() -> Ints:
@@ -55,7 +63,7 @@ def claim_precedence() -> Ints:
 def _build(revision: int, role_of_type: Ints, delta: Delta | None) -> State:
     since, earlier = _latest_cached(revision)
     ledger = earlier.ledger if earlier else empty_ledger()
-    if delta is None or since != revision - 1:
+    if delta is None or since != last_lineage_revision(before=revision):
         delta = read_delta(ledger, since, revision)
     ledger = bring_forward(ledger, delta)
     same_entities = earlier and len(earlier.tree) == len(ledger.entities)
@@ -73,5 +81,5 @@ def _latest_cached(revision: int) -> tuple[int, State | None]:
     return 0, None
 
 
-def latest_revision() -> int:
-    return Revision.next_id() - 1
+def last_lineage_revision(before: int) -> int:
+    return Revision.objects.filter(id=before - 1).values_list("lineage", flat=True).first() or 0

@@ -19,3 +19,26 @@ class EntityType(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class AttributeDefinition(models.Model):
+    """A typed value that goes with something, such as a tag's retention days."""
+
+    class Kind(models.TextChoices):
+        STRING = "string", "Text"
+        INT = "int", "Whole number"
+        FLOAT = "float", "Number"
+        BOOLEAN = "boolean", "Yes or no"
+        DATE = "date", "Date"
+        ENUM = "enum", "One of a list"
+
+    name = models.CharField(max_length=100)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.STRING)
+    required = models.BooleanField(default=False)
+    options = models.JSONField(default=list, help_text="The values that an enum may have.")
+
+    class Meta:
+        ordering = ("id",)
+
+    def __str__(self) -> str:
+        return self.name

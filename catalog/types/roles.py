@@ -17,17 +17,20 @@ _WORDS = {
         worksheet cube chart entity collection snapshot seed""",
     Role.FIELD: "column pseudocolumn field attribute measure property",
     Role.PROCESS: """script procedure function trigger job process task workflow pipeline flow
-        dataflow transformation mapping routine program statement query notebook macro block step
-        cursor variable parameter port etl dag""",
+        dataflow transformation mapping routine program statement notebook macro etl dag""",
     Role.TERM: "term concept",
 }
 _ROLE_OF_WORD = {word: role for role, words in _WORDS.items() for word in words.split()}
+# These are parts of a process, unless they lie in a dataset: a report has queries and parameters.
+_PART_WORDS = frozenset(["query", "block", "step", "cursor", "variable", "parameter", "port"])
 _UNKNOWN = -1
 
 
 def role_in_name(type_name: str) -> Role | None:
     """The last telling word decides: a Report Field is a field, a Table Function a process."""
     for word in reversed(words_in(type_name)):
+        if word in _PART_WORDS:
+            return None
         for spelling in (word, word.removesuffix("s")):
             if spelling in _ROLE_OF_WORD:
                 return _ROLE_OF_WORD[spelling]
@@ -67,4 +70,6 @@ def _fill_from_places(batch: DistinctBatch, roles: Ints) -> None:
             # One empty folder does not make folders datasets, but one full folder tells.
             holds = (places == Role.CONTAINER).any()
             roles[code] = Role.CONTAINER if holds else np.bincount(places).argmax()
+            if roles[code] != Role.FIELD and _PART_WORDS.intersection(words_in(batch.types[code])):
+                roles[code] = Role.PROCESS
         role[level] = np.where(above == Role.PROCESS, above, roles[types])

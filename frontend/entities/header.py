@@ -3,9 +3,19 @@
 from typing import Any
 
 from catalog.access.gate import View
+from catalog.arrays import ints
 from lineage.details import details_of
+from lineage.tags.tagging import tagging_of
 
 
 def entity_header(view: View, entity_id: int, tab: str) -> dict[str, Any]:
     details = details_of(view, entity_id)
-    return {"entity": details.entity, "facts": details.facts, "tab": tab}
+    tagging = tagging_of(view)
+    marks = tagging.marks(ints([entity_id]))[entity_id]
+    return {
+        "entity": details.entity,
+        "facts": details.facts,
+        "tab": tab,
+        "tagging": tagging,
+        "marks": marks,
+    }

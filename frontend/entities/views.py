@@ -3,7 +3,6 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from catalog.arrays import ints
 from catalog.entities import browsing
 from catalog.entities.describe import describe
 from catalog.entities.naming import resolve
@@ -13,7 +12,7 @@ from catalog.vocabulary import SOURCE_CODE
 from frontend.entities.header import entity_header
 from frontend.entities.highlighting import highlighted
 from frontend.requests import Pager, checked, page_or_fragment, view_of
-from lineage.terms import meanings_of, terms_by_entity
+from lineage.terms import members_of, terms_by_entity
 
 _CHILDREN_PER_PAGE = 100
 
@@ -38,18 +37,26 @@ def overview(request: HttpRequest, entity_id: int) -> HttpResponse:
     pager = Pager.of(request, len(children), _CHILDREN_PER_PAGE)
     facts = facts_of(view, children[pager.rows])
     terms = terms_by_entity(view, np.append(children[pager.rows], entity_id))
+    members = members_of(view, entity_id)
+    marks = context["tagging"].marks(children[pager.rows])
     context |= {
+        "has_marks": any(marks.values()),
         "terms": terms.pop(entity_id),
         "has_terms": any(terms.values()),
-        "meanings": describe(view, meanings_of(view, ints([entity_id]))),
+        "meanings": describe(view, members[:_CHILDREN_PER_PAGE]),
+        "more_meanings": len(members[_CHILDREN_PER_PAGE:]),
         "child_count": len(view.children(entity_id)),
         "children": [
-            (child, facts[child.id], terms[child.id])
+            (child, facts[child.id], terms[child.id], marks[child.id])
             for child in describe(view, children[pager.rows])
         ],
         "has_descriptions": any(found.description for found in facts.values()),
         "pager": pager,
-        "properties": sorted(p for p in context["facts"].values.items() if p[0] != SOURCE_CODE),
+        "properties": sorted(
+            (name, values)
+            for name, values in context["facts"].values.items()
+            if name != SOURCE_CODE and values != [context["facts"].description]
+        ),
         "sources": who_says_so(view, entity_id),
     }
     page, fragment = "frontend/entities/overview.html", "frontend/entities/children.html"

@@ -26,7 +26,7 @@ class PictureForm(forms.Form):
     trace = number()
     open = SidesField(required=False)
     show = IdsField(required=False)
-    indirect = forms.NullBooleanField(required=False, widget=forms.TextInput)
+    indirect = forms.RegexField(r"^[01]$", required=False)
     layer = forms.ChoiceField(choices=[(w, w) for w in ("physical", "business")], required=False)
 
 
@@ -38,7 +38,7 @@ def picture_in(request: HttpRequest, focus: int) -> tuple[View, Picture]:
         trace=given["trace"],
         opened=given["open"],
         wanted=frozenset(given["show"]),
-        indirect=given["indirect"],
+        indirect=given["indirect"] == "1" if given["indirect"] else None,
         business=given["layer"] == "business" if given["layer"] else None,
     )
     return view, Picture(view, choices)

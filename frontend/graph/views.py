@@ -4,9 +4,10 @@ import numpy as np
 from django import forms
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 from catalog.entities.browsing import with_name_containing
-from catalog.entities.describe import describe, describe_by_id
+from catalog.entities.describe import HIDDEN, describe, describe_by_id
 from frontend.entities.header import entity_header
 from frontend.graph.forms import SidesField, picture_in
 from frontend.requests import Pager, checked, number, view_of
@@ -14,6 +15,8 @@ from frontend.templatetags.ui import icon_name
 from lineage.explorer import drawing
 from lineage.explorer.edges import describe_edges, edges_behind
 from lineage.graph.steps import Effect
+from lineage.tags.offers import looks_like
+from lineage.tags.tagging import tagging_of
 
 _LIST_SIZE = 30
 _TABLE_ROWS = 100
@@ -47,9 +50,16 @@ def table(request: HttpRequest, entity_id: int) -> HttpResponse:
     links = picture.all_links()
     pager = Pager.of(request, len(links), _TABLE_ROWS)
     links = links[pager.rows]
-    known = describe_by_id(view, np.concatenate([links.origin, links.script, links.other]))
+    known = describe_by_id(
+        view, np.concatenate([links.origin, links.script * view.visible[links.script], links.other])
+    )
     rows = [
-        (known[start], known[script] if script else None, known[end], Effect(effect).word)
+        (
+            known[start],
+            known.get(script, HIDDEN) if script else None,
+            known[end],
+            Effect(effect).word,
+        )
         for start, script, end, effect in zip(
             *(c.tolist() for c in links.columns().values()), strict=True
         )
@@ -70,7 +80,9 @@ def data(request: HttpRequest, entity_id: int) -> JsonResponse:
 def columns(request: HttpRequest, entity_id: int) -> JsonResponse:
     given = checked(ColumnsForm, request.GET)
     return JsonResponse(
-        drawing.column_page(view_of(request), entity_id, given["filter"], given["page"] or 1)
+        drawing.column_page(
+            tagging_of(view_of(request)), entity_id, given["filter"], given["page"] or 1
+        )
     )
 
 
@@ -97,7 +109,9 @@ def line(request: HttpRequest) -> JsonResponse:
             "from": edge.start.label,
             "to": edge.end.label,
             "kind": edge.kind,
-            "expression": edge.expression,
+            "expression": edge.facts.expression,
+            "looksLike": looks_like(edge.facts.expression),
+            "block": f"{reverse('block')}?start={edge.start.id}&entity={edge.end.id}",
             "process": drawing.entity_json(edge.process) if edge.process else None,
             "source": edge.source,
             "since": edge.since,

@@ -3,6 +3,7 @@ from django.shortcuts import render
 
 from catalog.entities.browsing import providers
 from catalog.history.revisions import recent_revisions
+from catalog.tags.definitions import TagTree
 from frontend.requests import reader, view_of
 from frontend.search.models import SavedSearch
 from lineage.demo import demo_examples
@@ -19,6 +20,7 @@ def home(request: HttpRequest) -> HttpResponse:
         },
         "revisions": recent_revisions(view)[:5],
         "saved": SavedSearch.offered_to(reader(request), view),
+        "pii": TagTree.load().find("PII"),
         "examples": demo_examples(view),
     }
     return render(request, "frontend/home.html", context)

@@ -10,7 +10,6 @@ from catalog.entities.describe import describe, describe_one
 from catalog.entities.naming import UnclearNameError, resolve
 from catalog.errors import NotFoundError
 from catalog.search.facets import FACETS
-from catalog.snapshot.loading import latest_revision
 from frontend.entities.header import entity_header
 from frontend.impact.forms import impact_in, saved_report_in
 from frontend.requests import Pager, checked, page_or_fragment, view_of, with_parameters
@@ -20,6 +19,7 @@ from lineage.impact.answer import Impact
 from lineage.impact.downloads import DOWNLOADS
 from lineage.impact.paths import connection
 from lineage.impact.wording import emptiness, section_title
+from lineage.tags.tagging import tagging_of
 from lineage.terms import terms_of
 
 _GROUPS_PER_PAGE = 50
@@ -35,6 +35,7 @@ class GroupForm(forms.Form):
 def report(request: HttpRequest) -> HttpResponse:
     impact, saved = impact_in(request), saved_report_in(request)
     view, question = impact.view, impact.question
+    today = view_of(request) if saved or "at" in request.GET else view
     units = rollup.roll_up(impact)
     pager = Pager.of(request, len(units), _GROUPS_PER_PAGE)
     summary = rollup.summarise(impact, units)
@@ -44,7 +45,8 @@ def report(request: HttpRequest) -> HttpResponse:
         "impact": impact,
         "question": question,
         "saved": saved,
-        "latest": latest_revision() if saved or "at" in request.GET else None,
+        "latest": today.snapshot.revision,
+        "still_there": today.named[list(question.entities)].all(),
         "starts": describe(view, question.entities),
         "summary": summary,
         "sections": _sections(impact, units, pager),
@@ -70,12 +72,17 @@ def report(request: HttpRequest) -> HttpResponse:
 
 def _sections(impact: Impact, units: rollup.Units, pager: Pager) -> list[dict[str, Any]]:
     groups = rollup.describe_groups(impact, units[pager.rows], _COLUMNS_NAMED)
+    marks = tagging_of(impact.view).marks(units.entity[pager.rows])
     return [
         {
             "title": section_title(impact.question, first_hop=first_hop),
             "is_first_hop": first_hop,
             "count": int(((units.hops == 1) == first_hop).sum()),
-            "groups": [group for group in groups if group.is_first_hop == first_hop],
+            "groups": [
+                (group, marks[group.entity.id])
+                for group in groups
+                if group.is_first_hop == first_hop
+            ],
         }
         for first_hop in (True, False)
     ]
@@ -108,7 +115,12 @@ def group(request: HttpRequest) -> HttpResponse:
     context = {
         "unit": unit,
         "question": impact.question,
-        "rows": zip(impact.rows(shown), impact.paths(shown), strict=True),
+        "rows": zip(
+            impact.rows(shown),
+            impact.paths(shown),
+            tagging_of(impact.view).marks(shown.entity).values(),
+            strict=True,
+        ),
         "pager": pager,
     }
     return page_or_fragment(

@@ -12,13 +12,22 @@ from catalog import limits
 from catalog.entities.describe import describe
 from catalog.entities.properties import facts_of
 from catalog.errors import HeadwaterError, quoted
-from catalog.search.results import Results, search
+from catalog.search.results import Results
 from frontend.requests import Pager, checked, reader, view_of
 from frontend.search.models import SavedSearch
+from lineage.searching import search
+from lineage.tags.tagging import tagging_of
 
 _RESULTS_PER_PAGE = 25
 _SUGGESTIONS = 8
-_FACETS = ("type", "provider", "layer", "owner")
+_FACETS = {
+    "type": "Type",
+    "own": "Own tags",
+    "inherited": "Inherited tags",
+    "provider": "Provider",
+    "layer": "Layer",
+    "owner": "Owner",
+}
 _MOST_IN_FACET = 50
 
 
@@ -38,16 +47,17 @@ def results(request: HttpRequest) -> HttpResponse:
         "typed": typed,
         "saved": SavedSearch.offered_to(reader(request), view),
     }
+    tagging = tagging_of(view)
     try:
-        found = search(view, typed)
+        found = search(tagging, typed)
     except HeadwaterError as error:
         return render(request, "frontend/search/page.html", context | {"error": error}, status=400)
     pager = Pager.of(request, found.total, _RESULTS_PER_PAGE)
     shown = found.ranked(pager.start, pager.size)
-    facts = facts_of(view, shown)
+    facts, marks = facts_of(view, shown), tagging.marks(shown)
     context |= {
         "found": found,
-        "rows": [(entity, facts[entity.id]) for entity in describe(view, shown)],
+        "rows": [(entity, facts[entity.id], marks[entity.id]) for entity in describe(view, shown)],
         "pager": pager,
         "facets": [_facet(found, name) for name in _FACETS],
         "unfiltered": search_url(found.query.text),
@@ -59,7 +69,7 @@ def _facet(found: Results, name: str) -> dict[str, Any]:
     query, counts = found.query, found.facet(name)
     chosen = bool(query.values(name))
     return {
-        "title": name.capitalize(),
+        "title": _FACETS[name],
         "chosen": chosen,
         "more": max(0, len(counts) - _MOST_IN_FACET),
         "shares": [
@@ -76,7 +86,7 @@ def _facet(found: Results, name: str) -> dict[str, Any]:
 def suggestions(request: HttpRequest) -> HttpResponse:
     typed = request.GET.get("q", "")
     try:
-        found = search(view_of(request), typed)
+        found = search(tagging_of(view_of(request)), typed)
     except HeadwaterError:  # a filter that is still being typed
         return HttpResponse()
     context = {"typed": typed, "found": found, "entities": found.page(0, _SUGGESTIONS)}

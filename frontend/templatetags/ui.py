@@ -1,12 +1,16 @@
 """Small pieces that many pages share."""
 
+from functools import lru_cache
+
 from django import template
 from django.templatetags.static import static
+from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from catalog.entities.describe import EntityInfo
 from catalog.words import counted, words_in
+from lineage.tags.tagging import Mark
 
 register = template.Library()
 
@@ -26,6 +30,13 @@ _ICON_OF_WORD = {
     "report": "chart-bar",
     "dashboard": "chart-bar",
     "file": "file-text",
+}
+_MOST_CHIPS = 6
+_HOLDINGS = {
+    "own": ("", "Its own tag"),
+    "inherited": ("", "Inherited. Why?"),
+    "contains": ("contains ", "Some of its columns have it"),
+    "may_hold": ("may hold ", "Only table-level lineage leads here. Why?"),
 }
 _EFFECT_MEANINGS = {
     "direct": "Values flow along this path",
@@ -62,6 +73,28 @@ def entity_icon(entity: EntityInfo) -> SafeString:
 def effect_badge(effect: str) -> SafeString:
     html = '<span class="effect effect-{0}" title="{1}">{0}</span>'
     return format_html(html, effect, _EFFECT_MEANINGS[effect])
+
+
+@lru_cache(maxsize=1024)
+def _chip(name: str, colour: str, holding: str) -> SafeString:
+    before, title = _HOLDINGS[holding]
+    html = 'class="tag tag-{} tag-{}" title="{}"><small>{}</small>{}'
+    return format_html(html, colour, holding, title, before, name)
+
+
+@register.simple_tag
+def tag_chips(marks: list[Mark], entity_id: int) -> str:
+    """Each leads to the page that says why the entity has it. A few, since rows are many."""
+    if not marks:
+        return ""
+    url = reverse("entity-tags", args=[entity_id])
+    chips = [
+        f'<a href="{url}" {_chip(m.tag.name, m.tag.colour, m.holding)}</a>'
+        for m in marks[:_MOST_CHIPS]
+    ]
+    if len(marks) > _MOST_CHIPS:
+        chips.append(f'<a class="chip" href="{url}">+{len(marks) - _MOST_CHIPS}</a>')
+    return mark_safe(f'<span class="chips">{"".join(chips)}</span>')  # noqa: S308
 
 
 @register.filter

@@ -3,11 +3,13 @@ from typing import Any, cast
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.permissions import SAFE_METHODS, IsAuthenticated
 from rest_framework.request import Request
 
 from catalog.access.accounts import user_of_token
 from catalog.access.gate import View, view_for
 from catalog.access.models import User
+from catalog.history.people import Editor
 
 
 class BearerAuthentication(TokenAuthentication):
@@ -35,3 +37,15 @@ def caller(request: Request) -> User:
 
 def view_of(request: Request, at: int | None = None) -> View:
     return view_for(caller(request), at)
+
+
+def editor_of(request: Request) -> Editor:
+    return Editor(str(request.user))
+
+
+class CuratorsWrite(IsAuthenticated):
+    message = "Only stewards and admins may change this."
+
+    def has_permission(self, request: Request, view: Any) -> bool:
+        is_known = super().has_permission(request, view)
+        return is_known and (request.method in SAFE_METHODS or caller(request).may_curate)

@@ -4,7 +4,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from catalog.entities.naming import UnclearNameError
-from catalog.errors import HeadwaterError, NotFoundError
+from catalog.errors import BusyError, HeadwaterError, NotFoundError
 
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -13,4 +13,6 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
     body: dict[str, Any] = {"detail": str(error)}
     if isinstance(error, UnclearNameError):
         body["candidates"] = [entity.as_json() for entity in error.candidates]
+    if isinstance(error, BusyError):
+        return Response(body, status=503, headers={"Retry-After": "2"})
     return Response(body, status=404 if isinstance(error, NotFoundError) else 400)

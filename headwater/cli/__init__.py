@@ -5,8 +5,8 @@ import sys
 
 import typer
 
-from headwater.cli import accounts, impact, importing, search, serving, show
-from headwater.cli.running import command
+from headwater.cli import accounts, impact, importing, output, search, serving, show, tags
+from headwater.cli.running import BAD_INPUT, command
 
 app = typer.Typer(
     help="Headwater: what feeds what in your data, and what a change will break.",
@@ -23,6 +23,9 @@ app.command("import")(command(importing.import_))
 app.command()(command(impact.impact))
 app.command()(command(search.search))
 app.command()(command(show.show))
+app.command()(command(tags.tag))
+app.command()(command(tags.tagged))
+app.command()(command(tags.suggest))
 app.command()(command(accounts.token))
 app.command()(command(accounts.grant))
 app.add_typer(users, name="user")
@@ -33,4 +36,9 @@ users.command("link")(command(accounts.link))
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name
         sys.stdout.reconfigure(errors="backslashreplace")
-    app(prog_name="headwater")
+    try:
+        app(prog_name="headwater")
+    except SystemExit as ending:
+        if ending.code == BAD_INPUT and "--json" in sys.argv and not output.json_printed.is_set():
+            output.print_json({"error": "Bad usage. Standard error has the details."})
+        raise

@@ -7,7 +7,7 @@ from typer import Option
 from catalog.errors import HeadwaterError
 from catalog.words import counted, listed
 from headwater.cli.output import print_json, print_table, print_text
-from headwater.cli.running import AsJson, EntityName
+from headwater.cli.running import AsJson, AtRevision, EntityName
 
 if TYPE_CHECKING:
     from lineage.impact.answer import Impact
@@ -22,9 +22,7 @@ def impact(
     depth: Annotated[
         int | None, Option(metavar="N", min=0, max=2**31 - 1, help="Stop after this many hops.")
     ] = None,
-    at: Annotated[
-        int | None, Option(metavar="REVISION", min=1, max=2**31 - 1, help="As it was then.")
-    ] = None,
+    at: AtRevision = None,
     why: Annotated[bool, Option("--why", help="List every row with the path to it.")] = False,
     as_csv: Annotated[bool, Option("--csv", help="Print every row as CSV.")] = False,
     as_json: AsJson = False,

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -15,6 +16,8 @@ from catalog.progress import Progress
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _WIDEST_COLUMN = 60
+
+json_printed = threading.Event()
 
 
 def _console(*, stderr: bool = False) -> Console:
@@ -35,6 +38,7 @@ def print_text(text: str = "", style: str = "") -> None:
 
 
 def print_json(value: Any) -> None:
+    json_printed.set()
     sys.stdout.write(json.dumps(value) + "\n")
 
 

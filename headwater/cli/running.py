@@ -13,6 +13,9 @@ from headwater.cli.output import print_json, say
 BAD_INPUT = 2
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+AtRevision = Annotated[
+    int | None, typer.Option(metavar="REVISION", min=1, max=2**31 - 1, help="As it was then.")
+]
 EntityName = Annotated[
     str, typer.Argument(metavar="ENTITY", help="A path, or a dotted tail like customers.email.")
 ]

@@ -16,9 +16,10 @@ def search(
 ) -> None:
     """Find entities by their names, paths, descriptions and properties."""
     from catalog.access.gate import full_view
-    from catalog.search import results
+    from lineage import searching
+    from lineage.tags.tagging import tagging_of
 
-    found = results.search(full_view(), " ".join(text))
+    found = searching.search(tagging_of(full_view()), " ".join(text))
     if as_json:
         print_json(found.as_json(0, limit))
         return

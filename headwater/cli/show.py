@@ -5,12 +5,14 @@ from headwater.cli.running import AsJson, EntityName
 def show(entity: EntityName, as_json: AsJson = False) -> None:
     """Describe an entity: its type, properties and children."""
     from catalog.access.gate import full_view
+    from catalog.arrays import ints
     from catalog.entities.browsing import ordered_children
     from catalog.entities.describe import describe
     from catalog.entities.naming import resolve
     from catalog.entities.properties import facts_of
     from catalog.vocabulary import SOURCE_CODE
     from lineage.details import details_as_json, details_of
+    from lineage.tags.tagging import tagging_of
 
     view = full_view()
     found = resolve(view, entity)
@@ -20,6 +22,8 @@ def show(entity: EntityName, as_json: AsJson = False) -> None:
     details = details_of(view, found)
     print_text(details.entity.path, "bold")
     print_text(f"{details.entity.type} ({details.entity.role})")
+    if marks := tagging_of(view).marks(ints([found]))[found]:
+        print_text(f"Tags: {', '.join(map(str, marks))}")
     properties = sorted(details.facts.values.items())
     if rows := [(name, v) for name, values in properties for v in values if name != SOURCE_CODE]:
         print_text()

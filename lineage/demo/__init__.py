@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Any
 
-from catalog.access.gate import View
+from catalog.access.gate import View, full_view
 from catalog.batch import Batch
 from catalog.batch.builder import BatchBuilder
-from catalog.entities.naming import matches
+from catalog.entities.naming import matches, resolve
 from catalog.history.commit import Intent, commit
+from catalog.history.people import Editor
 from catalog.models import Source
+from catalog.tags.changing import Stop, Terms, assign, block
+from catalog.tags.definitions import TagDraft, TagTree, define_tag
 from catalog.vocabulary import DESCRIPTION, SOURCE_CODE, EdgeKind
 
 SOURCE = "demo"
@@ -27,8 +30,20 @@ _REFERENCE = re.compile(r"\b[a-z_]+\.[a-z_0-9]+\b")
 
 def load_demo() -> None:
     """Only once, so that what someone did to the demo survives a restart."""
-    if not Source.objects.filter(name=SOURCE).exists():
-        commit(demo_batch(), Intent(SOURCE, author="headwater serve", summary="The demo retailer"))
+    if Source.objects.filter(name=SOURCE).exists():
+        return
+    plan = tomllib.loads(files(__package__).joinpath("retailer.toml").read_text("utf-8"))
+    editor = Editor("headwater serve", patient=True)
+    commit(_batch(plan), Intent(SOURCE, author=editor.name, summary="The demo retailer"))
+    view, tags = full_view(), TagTree.load()
+    for given in plan["tags"]:
+        tag = tags.find(given["name"]) or define_tag(
+            TagDraft(given["name"], given.get("colour", "red"), given.get("about", "")), editor
+        )
+        terms = Terms(attributes=given.get("attributes", {}) if tags.attributes_of(tag) else {})
+        assign(view, [resolve(view, path) for path in given["on"]], tag, terms, editor)
+        for path, reason in given.get("blocks", {}).items():
+            block(view, Stop(resolve(view, path), tag=tag.pk), reason, editor)
 
 
 def demo_examples(view: View) -> dict[str, int]:
@@ -39,8 +54,7 @@ def demo_examples(view: View) -> dict[str, int]:
     return {name: int(entities[0]) for name, entities in found.items() if len(entities)}
 
 
-def demo_batch() -> Batch:
-    plan = tomllib.loads(files(__package__).joinpath("retailer.toml").read_text("utf-8"))
+def _batch(plan: dict[str, Any]) -> Batch:
     estate = _Estate(plan["providers"])
     for dataset in plan["datasets"]:
         estate.add_dataset(dataset)

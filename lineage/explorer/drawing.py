@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -14,25 +13,28 @@ from catalog.entities.properties import facts_of
 from catalog.vocabulary import Role
 from lineage.explorer.layers import Trace
 from lineage.explorer.links import Links
+from lineage.explorer.overlay import Json, overlays_json, tags_json
 from lineage.explorer.picture import Picture, pointing_downstream
 from lineage.graph.closure import Reached
 from lineage.graph.steps import Effect
 from lineage.impact.answer import has_lineage, units_of
-from lineage.terms import mappings_of, perspectives_of
+from lineage.tags.tagging import Tagging, tagging_of
+from lineage.terms import mappings_of, members_of, perspectives_of
 
 COLUMNS_PER_PAGE = 10
 _MOST_PINNED = 8
-
-Json = dict[str, Any]
 
 
 def draw(picture: Picture) -> Json:
     view = picture.view
     links = picture.all_links()
+    links = replace(links, script=links.script * view.visible[links.script]).strongest()
     ids = ints(list(dict.fromkeys([*picture.cards.tolist(), *filter(None, links.script.tolist())])))
-    groups = perspectives_of(view, ids)
+    groups, tagging = perspectives_of(view, ids), tagging_of(view)
+    tags = tags_json(tagging, ids)
     nodes = {
         entity.id: entity_json(entity)
+        | tags[entity.id]
         | {
             "columns": len(view.children(entity.id)) if entity.role == "dataset" else 0,
             "groups": {name: parent.name for name, parent in groups[entity.id].items()},
@@ -55,16 +57,19 @@ def draw(picture: Picture) -> Json:
         "hasTerms": len(mappings_of(view)) > 0,
         "indirect": picture.indirect,
         "leftOutAsIndirect": picture.left_out_as_indirect(),
-        "hasLineage": len(links) > 0 or has_lineage(view, focus),
+        "hasLineage": len(links) > 0
+        or has_lineage(view, focus)
+        or len(members_of(view, focus)) > 0,
         "nodes": list(nodes.values()),
         "links": _links_json(links),
-        "trace": _trace(picture, picture.trace) if picture.trace else None,
-        "firstColumns": column_page(view, focus) if has_columns else None,
+        "overlays": overlays_json(tagging),
+        "trace": _trace(picture, tagging, picture.trace) if picture.trace else None,
+        "firstColumns": column_page(tagging, focus) if has_columns else None,
     }
 
 
 def entity_json(entity: EntityInfo) -> Json:
-    return entity.as_json() | {"name": entity.name}
+    return entity.as_json() | {"name": entity.label if entity.role == "process" else entity.name}
 
 
 def _links_json(links: Links) -> list[Json]:
@@ -80,7 +85,7 @@ def _links_json(links: Links) -> list[Json]:
     ]
 
 
-def _trace(picture: Picture, trace: Trace) -> Json:
+def _trace(picture: Picture, tagging: Tagging, trace: Trace) -> Json:
     view, cards = picture.view, picture.cards
     sides = [trace.columns_in(cards, upstream=upstream) for upstream in (False, True)]
     reached = Reached.joined(sides)
@@ -92,7 +97,7 @@ def _trace(picture: Picture, trace: Trace) -> Json:
     for column, card in zip(columns.tolist(), units_of(view, columns).tolist(), strict=True):
         by_card[card] += [column] * (column != card)
     pinned = ints([column for traced in by_card.values() for column in traced[:_MOST_PINNED]])
-    rows = dict(zip(pinned.tolist(), _columns_json(view, pinned), strict=True))
+    rows = dict(zip(pinned.tolist(), _columns_json(tagging, pinned), strict=True))
 
     links = Links.joined(
         [
@@ -127,18 +132,20 @@ def _trace(picture: Picture, trace: Trace) -> Json:
     }
 
 
-def _columns_json(view: View, columns: Ints) -> list[Json]:
-    facts = facts_of(view, columns)
+def _columns_json(tagging: Tagging, columns: Ints) -> list[Json]:
+    view = tagging.view
+    facts, tags = facts_of(view, columns), tags_json(tagging, columns)
     return [
         {"id": column.id, "name": column.name, "dataType": facts[column.id].data_type[:40]}
+        | tags[column.id]
         for column in describe(view, columns)
     ]
 
 
-def column_page(view: View, card: int, containing: str = "", page: int = 1) -> Json:
-    columns = ordered_children(view, view.require(card), containing)
+def column_page(tagging: Tagging, card: int, containing: str = "", page: int = 1) -> Json:
+    columns = ordered_children(tagging.view, tagging.view.require(card), containing)
     shown = columns[(page - 1) * COLUMNS_PER_PAGE :][:COLUMNS_PER_PAGE]
-    return {"total": len(columns), "page": page, "rows": _columns_json(view, shown)}
+    return {"total": len(columns), "page": page, "rows": _columns_json(tagging, shown)}
 
 
 def default_hops(view: View, focus: int) -> int:

@@ -31,10 +31,6 @@ class EdgeInfo:
     since: int
     since_time: datetime
 
-    @property
-    def expression(self) -> str:
-        return "\n".join(self.facts.named("expression", "transformation", "formula"))
-
 
 def edges_behind(view: View, start: int, end: int, via: int | None = None) -> Ints:
     """Rows of the ledger: those with properties first, since expressions are among them."""

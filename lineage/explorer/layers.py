@@ -10,8 +10,8 @@ from catalog.access.gate import View
 from catalog.arrays import Ints, Mask, ints, mask_of, match_rows, ranges
 from catalog.vocabulary import Role
 from lineage.explorer.links import Links, one_hop
-from lineage.graph.closure import Reached, closure, with_own_helpers
-from lineage.graph.steps import Effect
+from lineage.graph.closure import Reached, Walk, reached_by, with_own_helpers
+from lineage.graph.steps import Adjacency, Effect
 from lineage.graphs import graph_of
 from lineage.impact.answer import units_of
 from lineage.terms import Mappings, mappings_of
@@ -20,6 +20,10 @@ from lineage.terms import Mappings, mappings_of
 class Layer(Protocol):
     def links(self, cards: Ints, *, upstream: bool) -> Links:
         """From each of these cards to the cards one hop away."""
+
+
+def _is_not_indirect(steps: Adjacency, rows: Ints) -> Mask:
+    return np.not_equal(steps.effect[rows], Effect.INDIRECT)
 
 
 def _as_cards(view: View, links: Links) -> Links:
@@ -57,9 +61,9 @@ class Trace:
         own = Reached(starts, np.full(len(starts), Effect.DIRECT, np.int8), starts * 0)
         sides = {}
         for upstream in (False, True):
-            reached = closure(graph, starts, upstream=upstream)
+            passable = None if self.indirect else _is_not_indirect
+            reached = reached_by(Walk(graph, starts, upstream=upstream, passable=passable))
             kept = self.view.visible[reached.entity] & graph.is_stop[reached.entity]
-            kept &= self.indirect | (reached.effect != Effect.INDIRECT)
             sides[upstream] = Reached.joined([own, reached[np.flatnonzero(kept)]])
         return sides
 
@@ -107,7 +111,7 @@ class Terms:
         mappings, tree, found = self._mappings, self.view.state.tree, [Links.none()]
         for card in cards.tolist():
             starts = tree.with_below(np.append(mappings.mapped[mappings.term == card], card))
-            reached = closure(graph, starts, upstream=upstream, most_hops=1)
+            reached = reached_by(Walk(graph, starts, upstream=upstream, most_hops=1))
             reached = reached[self._is_mapped[reached.entity]]
             effect_at = np.zeros(len(tree), np.int8)
             for places, above in tree.ancestry(reached.entity):

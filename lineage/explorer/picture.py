@@ -149,7 +149,7 @@ class Picture:
             found += [pointing_downstream(neighbours.links(s), upstream=s[1]) for s in self.sides]
         links = Links.joined(found)
         links = links[np.isin(links.origin, self.cards) & np.isin(links.other, self.cards)]
-        return replace(links, script=links.script * self.view.visible[links.script]).strongest()
+        return links.strongest()
 
 
 def pointing_downstream(links: Links, *, upstream: bool) -> Links:

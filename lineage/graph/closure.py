@@ -1,12 +1,15 @@
 """All that can be reached from some entities, with its effect and hops, a frontier at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from catalog.arrays import Ints, Mask, Rows, ints, ranges
 from lineage.graph.steps import Adjacency, Effect, Graph
+
+# Which of these rows of an adjacency may be taken.
+Passable = Callable[[Adjacency, Ints], Mask]
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,18 @@ class Walk:
         upstream: bool = False,
         only: Effect | None = None,
         most_hops: int | None = None,
+        passable: Passable | None = None,
+        reaches_starts: bool = False,
     ) -> None:
         """With `only`, weaker steps are not taken and stronger ones count as that effect."""
+        self._passable, self._strongest = passable, np.int8(only or Effect.DIRECT)
         self.graph, self._most_hops = graph, most_hops
         self.steps: Adjacency = graph.upstream if upstream else graph.downstream
         self.starts = with_own_helpers(graph, starts)
         self._floor = only - 1 if only else 0
         self.effect = np.full(len(graph.is_stop), self._floor, np.int8)
-        self.effect[self.starts] = only or Effect.DIRECT
+        if not reaches_starts:
+            self.effect[self.starts] = self._strongest
         self._scratch = np.empty(len(graph.is_stop), np.int32)
 
     def __iter__(self) -> Iterator[Advance]:
@@ -66,7 +73,12 @@ class Walk:
         counts = np.subtract(self.steps.offsets[1:][frontier], first, dtype=np.intp)
         step = ranges(first, counts)
         target = self.steps.target[step].astype(np.intp)
-        offered = np.minimum(self.effect[frontier].repeat(counts), self.steps.effect[step])
+        carried = (
+            self._strongest if frontier is self.starts else self.effect[frontier].repeat(counts)
+        )
+        offered = np.minimum(carried, self.steps.effect[step])
+        if self._passable:
+            offered *= self._passable(self.steps, step)
         before = self.effect[target]
         better = (offered > before).nonzero()[0]
         target = target[better]
@@ -87,11 +99,13 @@ def with_own_helpers(graph: Graph, starts: Ints) -> Ints:
     return np.concatenate([nodes, own])
 
 
-def closure(
-    graph: Graph, starts: Ints, *, upstream: bool = False, most_hops: int | None = None
-) -> Reached:
-    """Nearest first, without the starts. Paths past `most_hops` do not count for effects."""
-    walk = Walk(graph, starts, upstream=upstream, most_hops=most_hops)
+def closure(graph: Graph, starts: Ints, *, upstream: bool = False) -> Reached:
+    """Nearest first, without the starts."""
+    return reached_by(Walk(graph, starts, upstream=upstream))
+
+
+def reached_by(walk: Walk) -> Reached:
+    graph = walk.graph
     rounds = [(advance.hops, advance.node.compress(advance.first_time)) for advance in walk]
     nodes = np.concatenate([ints(), *(found for _, found in rounds)])
     hops = ints([hops for hops, _ in rounds]).repeat([len(found) for _, found in rounds])

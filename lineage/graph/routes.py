@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from catalog.arrays import NO_ROW, Ints, ints
-from lineage.graph.closure import Walk, entities_of
+from lineage.graph.closure import Passable, Walk, entities_of
 from lineage.graph.steps import Effect, Graph
 
 
@@ -19,8 +19,16 @@ class Arrival:
 class Routes:
     """Shortest paths from the starts over steps of at least one effect."""
 
-    def __init__(self, graph: Graph, starts: Ints, effect: Effect, *, upstream: bool) -> None:
-        walk = Walk(graph, starts, upstream=upstream, only=effect)
+    def __init__(
+        self,
+        graph: Graph,
+        starts: Ints,
+        effect: Effect,
+        *,
+        upstream: bool,
+        passable: Passable | None = None,
+    ) -> None:
+        walk = Walk(graph, starts, upstream=upstream, only=effect, passable=passable)
         advances = list(walk)
         nodes = np.concatenate([ints(), *(advance.node for advance in advances)])
         taken = np.concatenate([ints(), *(advance.step for advance in advances)])
@@ -32,6 +40,10 @@ class Routes:
         # A via process is reached at its inlet. Written last to first, the earliest arrival stays.
         self._node_of = np.zeros(graph.entity_count, np.int32)
         self._node_of[entities_of(graph, nodes)[::-1]] = nodes[::-1]
+
+    def first_reached(self, entities: Ints) -> int | None:
+        reached = entities[self._node_of[entities] != 0]
+        return int(reached[0]) if len(reached) else None
 
     def to(self, entity: int) -> list[Arrival]:
         """From a start to this entity, which must have been reached."""

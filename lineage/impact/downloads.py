@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -11,19 +12,34 @@ from catalog.arrays import ints, mask_of
 from catalog.entities.describe import describe
 from catalog.vocabulary import EdgeKind
 from lineage.impact.answer import Impact
-from lineage.spreadsheets import Cell, csv_text, workbook, xml_text
+from lineage.spreadsheets import XLSX, Cell, csv_text, workbook, xml_text
+from lineage.tags.tagging import tagging_of
 
-HEADER = ("path", "name", "type", "role", "provider", "effect", "hops", "reached_from", "id")
+HEADER = (
+    "path",
+    "name",
+    "type",
+    "role",
+    "provider",
+    "effect",
+    "hops",
+    "reached_from",
+    "id",
+    "tags",
+)
 
 
 def table_blocks(impact: Impact) -> Iterator[list[tuple[Cell, ...]]]:
     yield [HEADER]
+    tagging = tagging_of(impact.view)
     for page in impact.pages():
-        yield [
-            (e.path, e.name, e.type, e.role, e.parts[0], row.effect, row.hops, before.path, e.id)
-            for row, before in zip(impact.rows(page), impact.reached_from(page), strict=True)
-            for e in [row.entity]
-        ]
+        marks, block = tagging.marks(page.entity), list[tuple[Cell, ...]]()
+        for row, before in zip(impact.rows(page), impact.reached_from(page), strict=True):
+            entity = row.entity
+            what = (entity.path, entity.name, entity.type, entity.role, entity.parts[0])
+            tags = "; ".join(map(str, marks[entity.id]))
+            block.append((*what, row.effect, row.hops, before.path, entity.id, tags))
+        yield block
     if impact.hidden:
         yield [(f"{impact.hidden} more that you may not see", *[None] * (len(HEADER) - 1))]
 
@@ -38,7 +54,7 @@ def _as_csv_for_spreadsheets(impact: Impact) -> Iterator[bytes]:
 
 
 def _as_xlsx(impact: Impact) -> Iterator[bytes]:
-    yield workbook("Impact", table_blocks(impact))
+    yield workbook({"Impact": chain.from_iterable(table_blocks(impact))})
 
 
 def _as_json(impact: Impact) -> Iterator[bytes]:
@@ -87,7 +103,6 @@ class Download:
     write: Callable[[Impact], Iterator[bytes]]
 
 
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 DOWNLOADS = {
     "csv": Download("CSV", "text/csv; charset=utf-8", _as_csv_for_spreadsheets),
     "xlsx": Download("Excel (XLSX)", XLSX, _as_xlsx),

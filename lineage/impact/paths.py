@@ -1,5 +1,6 @@
 """The paths from one entity to another."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from catalog.access.gate import View
 from catalog.arrays import Ints, ints
+from catalog.errors import HeadwaterError
+from catalog.vocabulary import Role
 from lineage.graph.between import StepsBetween, steps_between
 from lineage.graph.closure import entities_of, with_own_helpers
 from lineage.graph.routes import Arrival
@@ -15,7 +18,7 @@ from lineage.graphs import graph_of
 from lineage.impact.answer import PathStep, describe_routes, units_of
 
 MOST_PATHS = 20
-_MANY_STEPS = 20_000  # past this, listing paths in order takes seconds each
+_SEARCH_BUDGET = 200_000  # steps times paths: finding each further path searches all steps again
 _SOURCE, _SINK = -1, -2
 
 
@@ -28,6 +31,8 @@ class Connection:
 
 
 def connection(view: View, start: int, end: int) -> Connection:
+    if start == end:
+        raise HeadwaterError("Choose two different entities. The graph shows what feeds itself.")
     graph = graph_of(view.snapshot)
     ends = view.with_below(ints([view.require(end)]))
     starts = view.with_below(ints([view.require(start)]))
@@ -39,23 +44,44 @@ def connection(view: View, start: int, end: int) -> Connection:
     steps = steps_between(graph, starts, ends)
     first, last = with_own_helpers(graph, starts), with_own_helpers(graph, ends)
     steps = steps[~np.isin(steps.target, first) & ~np.isin(steps.source, last)]
-    most = MOST_PATHS if len(steps) < _MANY_STEPS else 1
-    routes = _shortest_routes(graph, steps, first, last, most + 1)
+    routes, has_more = _distinct(
+        view, _routes_by_length(graph, steps, first, last), _most_tried(steps)
+    )
 
     on_the_way = np.setdiff1d(entities_of(graph, np.union1d(steps.source, steps.target)), [0])
     on_the_way = np.setdiff1d(on_the_way, np.union1d(starts, ends))
     visible = on_the_way[view.visible[on_the_way]]
     return Connection(
-        paths=describe_routes(view, routes[:most]),
-        has_more_paths=len(routes) > most,
+        paths=describe_routes(view, routes),
+        has_more_paths=has_more,
         between=np.unique(units_of(view, visible)),
         hidden=len(on_the_way) - len(visible),
     )
 
 
-def _shortest_routes(
-    graph: Graph, steps: StepsBetween, first: Ints, last: Ints, most: int
-) -> list[list[Arrival]]:
+def _most_tried(steps: StepsBetween) -> int:
+    return max(1, min(20 * MOST_PATHS, _SEARCH_BUDGET // (len(steps) + 1)))
+
+
+def _distinct(
+    view: View, routes: Iterator[list[Arrival]], most_tried: int
+) -> tuple[list[list[Arrival]], bool]:
+    """Paths through different ports of one script read the same, so they count as one."""
+    state, found = view.state, dict[object, list[Arrival]]()
+    for route in islice(routes, most_tried):
+        reading = tuple(
+            (state.unit[a.entity] if state.role[a.entity] == Role.PROCESS else a.entity, a.effect)
+            for a in route
+        )
+        if reading not in found and len(found) == MOST_PATHS:
+            return list(found.values()), True
+        found.setdefault(reading, route)
+    return list(found.values()), next(routes, None) is not None
+
+
+def _routes_by_length(
+    graph: Graph, steps: StepsBetween, first: Ints, last: Ints
+) -> Iterator[list[Arrival]]:
     import networkx as nx
 
     small: nx.DiGraph[int] = nx.DiGraph()
@@ -68,9 +94,8 @@ def _shortest_routes(
     small.add_edges_from((_SOURCE, node) for node in np.intersect1d(first, steps.source).tolist())
     small.add_edges_from((node, _SINK) for node in np.intersect1d(last, steps.target).tolist())
     if not nx.has_path(small, _SOURCE, _SINK):
-        return []
-    routes = []
-    for nodes in islice(nx.shortest_simple_paths(small, _SOURCE, _SINK), most):
+        return
+    for nodes in nx.shortest_simple_paths(small, _SOURCE, _SINK):
         entities = entities_of(graph, ints(nodes[1:-1])).tolist()
         route, effect, edge = [Arrival(entities[0], None, -1)], Effect.DIRECT, -1
         for pair, entity in zip(pairwise(nodes[1:-1]), entities[1:], strict=True):
@@ -79,5 +104,4 @@ def _shortest_routes(
             if entity:
                 route.append(Arrival(entity, effect, edge))
                 effect, edge = Effect.DIRECT, -1
-        routes.append(route)
-    return routes
+        yield route

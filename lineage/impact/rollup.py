@@ -84,6 +84,7 @@ def describe_groups(impact: Impact, units: Units, members_shown: int) -> list[Gr
 class Summary:
     sentence: str
     owners: list[tuple[str, int]]
+    has_scripts: bool
     fields: int
     datasets_with_fields: int
     fields_by_effect: dict[str, int]
@@ -98,6 +99,7 @@ def summarise(impact: Impact, units: Units) -> Summary:
     return Summary(
         sentence=_sentence(impact, units) + (f"; {to_tell}" if owners else ""),
         owners=owners,
+        has_scripts=bool((state.role[units.entity] == Role.PROCESS).any()),
         fields=len(fields),
         datasets_with_fields=len(number_distinct(state.unit[fields.entity], len(state.unit))[0]),
         fields_by_effect=_by_effect(fields),

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from lineage.impact.answer import Impact, Question, has_lineage, impact_of
+from lineage.terms import members_of
 
 
 class Emptiness(NamedTuple):
@@ -25,6 +26,9 @@ def emptiness(impact: Impact) -> Emptiness:
     unfiltered = impact_of(view, Question(question.entities, question.upstream))
     if unfiltered.total or unfiltered.hidden:
         return Emptiness("filtered", "Nothing passes these filters.", "Remove one to see more.")
+    if any(len(members_of(view, entity)) for entity in question.entities):
+        advice = "Ask about the data that it stands for, which its overview lists."
+        return Emptiness("term", "No data flows through a term or a grouping.", advice)
     if not all(has_lineage(view, entity) for entity in question.entities):
         return Emptiness(
             "unknown",

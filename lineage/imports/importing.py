@@ -17,6 +17,7 @@ from lineage.formats.files import InputFile, fingerprint, with_archives_opened
 from lineage.formats.reading import Reading
 from lineage.formats.registry import choose_format
 from lineage.graphs import graph_of
+from lineage.tags.suggestions import note_losses
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ def import_files(
         snapshot = full_view().snapshot
         graph_of(snapshot)
         postings_of(snapshot)
+        note_losses()
     warnings = [*reading.warnings, *outcome.warnings]
     return ImportResult(outcome.revision, outcome.change, _in_order(reading.problems), warnings)
 

@@ -73,3 +73,13 @@ def test_columns_come_in_their_stated_order_and_tables_by_name(catalog):
     )
     assert [child["parts"][-1] for child in catalog.show("t2")["children"]] == ["a", "b"]
     assert [child["parts"][-1] for child in catalog.show("/P")["children"]] == ["t2", "t10"]
+
+
+def test_a_name_that_ends_like_a_type_has_a_path_of_its_own(catalog):
+    builder = BatchBuilder()
+    provider = builder.provider("P")
+    for name, type_name in (("x[Table]", "Column"), ("x", "Table"), ("x", "View")):
+        builder.entity(provider, name, type_name)
+    catalog.commit(builder)
+    children = catalog.show("/P")["children"]
+    assert [catalog.id(child["path"]) for child in children] == [child["id"] for child in children]

@@ -106,3 +106,11 @@ def test_pages_of_results_neither_overlap_nor_skip(catalog):
 def test_a_filter_survives_being_written_and_read_again():
     query = Query("x", ()).narrowed("owner", 'The "A" team')
     assert Query.parse(str(query), FACETS) == query
+
+
+def test_common_and_rare_words_find_the_same_kinds_of_match(catalog):
+    tables = [f"sales_{n}.net_amount_{n}" for n in range(150)]
+    catalog.load(*tables, properties={"sales_77.net_amount_77": {"description": "Audited"}})
+    assert len(found("sales net")) == 100
+    assert search(full_view(), "sales amount").total == 150
+    assert found("sales audited amount") == found("sales 77 net") == ["sales_77.net_amount_77"]

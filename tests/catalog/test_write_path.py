@@ -200,7 +200,11 @@ def test_a_type_gets_its_role_from_its_words_or_else_its_place(catalog):
     builder.entity(builder.entity(box, "list", "Liste"), "cell", "Zelle")
     builder.entity(builder.entity(box, "routine", "Table Function"), "result", "Column")
     builder.entity(builder.entity(box, "board", "BI_DASHBOARD"), "figure", "ReportField")
+    query = builder.entity(builder.entity(box, "sales", "Report"), "query", "Query")
+    builder.entity(query, "item", "Data Item")
+    builder.entity(box, "global", "PLSQL Variable")
     catalog.commit(builder)
-    expected = {"box": "container", "list": "dataset", "cell": "field", "routine": "process"}
+    expected = {"query": "field", "item": "field", "global": "process"}
+    expected |= {"box": "container", "list": "dataset", "cell": "field", "routine": "process"}
     expected |= {"result": "process", "board": "dataset", "figure": "field"}
     assert {name: catalog.show(name)["role"] for name in expected} == expected

@@ -77,6 +77,7 @@ def test_a_via_process_is_listed_and_passes_nothing_on(catalog):
 def test_a_mapping_is_no_flow(catalog):
     catalog.load("term1 = a.x > b.x")
     assert catalog.impact("term1") == {}
+    assert emptiness(catalog.answer("term1")).kind == "term"
 
 
 def test_the_summary_counts_a_script_once(catalog):

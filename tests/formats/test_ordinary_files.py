@@ -76,3 +76,17 @@ def test_a_variant_makes_no_revision(catalog, variant):
 def test_a_backslash_may_end_a_cell(catalog, written):
     catalog.import_sheets(manta_rows("a") | {"node_attribute": f"a,drive,{written}\na,other,x\n"})
     assert catalog.show("a")["properties"] == {"drive": "d:\\", "other": "x"}
+
+
+@pytest.mark.parametrize("write", [manta_text, spreadsheet])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "BEGIN\n  DELETE FROM t;\n  COMMIT;\nEND;",
+        "select\n\ta\n\t+b\n\t+c",
+        'a || "b", \n|| "c";\n|| d;\n|| e',
+    ],
+)
+def test_delimiters_inside_a_quoted_script_are_its_text(catalog, write, code):
+    catalog.import_sheets(manta_rows("job") | {"source_code": write([["job", code]])})
+    assert catalog.show("job")["properties"] == {"source code": code}

@@ -35,6 +35,7 @@ def test_bad_input_exits_2_and_names_the_cause(embedded, tmp_path):
     assert "--yes" in embedded.run("import", smaller, status=2).stderr
     assert "no such file" in embedded.run("import", tmp_path / "gone", status=2).stderr
     assert "/P/b/x" in embedded.run("impact", "x", status=2).stderr
+    assert "error" in embedded.json("impact", "a.x", "--depth", -1, status=2)
     assert embedded.json("impact", "a.x")["total"] == 2
     assert embedded.json("import", smaller, "--yes")["entities"]["removed"] == 4
 
@@ -73,3 +74,26 @@ def test_users_need_a_free_name_and_a_sound_password(embedded):
     assert "too short" in short.stderr
     assert set(embedded.json("token", "analyst")) == {"token", "key_id", "key_secret"}
     assert "no user" in embedded.run("token", "other", status=2).stderr
+
+
+def test_tag_block_and_suggest(embedded, tmp_path):
+    embedded.run("import", write_bundle(tmp_path / "scan", manta_rows("a.email > b.x > c.x")))
+    assert [(s["path"], s["tag"]) for s in embedded.json("suggest")["results"]] == [
+        ("/P/a/email", "Email")
+    ]
+    assert "2 columns" in embedded.run("tag", "a.email", "Secret").stderr
+    found = embedded.json("tagged", "secret")["results"]
+    assert [(row["inherited"], row["origins"]) for row in found] == [
+        (flag, ["/P/a/email"]) for flag in (False, True, True)
+    ]
+    embedded.run("tag", "b.x", "Secret", "--block")
+    assert (
+        embedded.json("tagged", "Secret")["total"],
+        embedded.json("tagged", "Secret", "--at", 2)["total"],
+    ) == (1, 3)
+    embedded.run("tag", "b.x", "Secret", "--block", "--remove")
+    assert embedded.json("show", "c.x")["tags"] == ["Secret"]
+    assert (
+        "retention days"
+        in embedded.run("tag", "b.x", "PII", "--set", "retention days=long", status=2).stderr
+    )

@@ -1,6 +1,19 @@
 """Imports through a real Celery worker, on the embedded queue and on Redis."""
 
+import subprocess
+import sys
+
 from tests.support.estate import manta_rows, write_bundle
+
+HOLD_THE_LOCK = """
+import sys
+from headwater.startup import start
+start()
+from catalog.database.lock import write_lock
+with write_lock():
+    print("held", flush=True)
+    sys.stdin.read()
+"""
 
 
 def test_an_upload_is_imported_and_a_bad_one_changes_nothing(installation, tmp_path):
@@ -49,3 +62,20 @@ def test_a_port_in_use_is_a_plain_error(embedded):
     embedded.serve("--no-worker")
     port = embedded.url.rpartition(":")[2]
     assert "--port" in embedded.run("serve", "--port", port, status=2).stderr
+
+
+def test_an_edit_is_told_to_wait_while_another_writer_holds_the_lock(installation, tmp_path):
+    installation.run("import", write_bundle(tmp_path / "scan", manta_rows("a.x > b.x")))
+    token, edit = installation.admin_token(), {"entity": "a.x", "tag": "PII"}
+    installation.serve("--no-worker")
+    holder = subprocess.Popen(
+        [sys.executable, "-c", HOLD_THE_LOCK],
+        env=installation.environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    )
+    with holder:
+        assert holder.stdout.readline().strip() == b"held"
+        assert installation.request("/api/v1/assignments", token, edit)[0] == 503
+        assert installation.request("/api/v1/impact?entity=a.x", token)[0] == 200
+    assert installation.request("/api/v1/assignments", token, edit)[1]["revision"] == 2

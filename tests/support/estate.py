@@ -10,12 +10,18 @@ from catalog.access.gate import full_view
 from catalog.batch.builder import BatchBuilder
 from catalog.entities.naming import resolve
 from catalog.history.commit import Intent, commit
+from catalog.history.people import Editor
+from catalog.tags.changing import Stop, Terms, assign, block
+from catalog.tags.definitions import TagTree
 from catalog.vocabulary import EdgeKind
 from lineage.details import details_as_json
 from lineage.formats.files import files_at
 from lineage.impact.answer import Question, impact_of
 from lineage.imports.importing import ReadOptions, import_files
+from lineage.tags.tagged import tagged
+from lineage.tags.tagging import tagging_of
 
+EDITOR = Editor("a test")
 KINDS = {">": "DIRECT", "~": "FILTER", "=": "MAPS_TO"}
 
 
@@ -113,6 +119,26 @@ class Catalog:
 
     def show(self, name):
         return details_as_json(full_view(), self.id(name))
+
+    def tag(self, name, tag="PII", **terms):
+        return assign(full_view(), [self.id(name)], self.tag_named(tag), Terms(**terms), EDITOR)
+
+    def block(self, name, tag="PII", start=None, origin=None):
+        ids = [self.id(place) if place else 0 for place in (name, start, origin)]
+        stop = Stop(ids[0], ids[1], self.tag_named(tag).pk if tag else 0, ids[2])
+        block(full_view(), stop, "a test", EDITOR)
+        return stop
+
+    def tag_named(self, name):
+        return TagTree.load().named(name)
+
+    def tagged(self, tag="PII", at=None):
+        tagging = tagging_of(full_view(at))
+        return tagged(tagging, tagging.tags.named(tag))
+
+    def inheritors(self, tag="PII", at=None):
+        found = self.tagged(tag, at)
+        return {short(row.entity) for row in found.rows(found.inherited)}
 
     def answer(self, name, at=None, **question):
         view = full_view(at)

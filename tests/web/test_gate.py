@@ -47,6 +47,10 @@ def allow(catalog, holder, *names):
 def restricted(catalog, cast):
     known = {"job": {"source code": "SELECT x FROM secret"}, "secret": {"owner": "secret keeper"}}
     catalog.load("open.x > secret.x > job.x > open2.x", source="secret scan", properties=known)
+    for name in ("open.x", "secret.x", "secret"):
+        catalog.tag(name)
+    catalog.block("secret.x", "Phone")
+    catalog.block("open2.x", "Phone", origin="secret.x")
     allow(catalog, "viewer", "open", "open2", "job")
     return cast.viewer
 
@@ -88,13 +92,14 @@ def test_no_route_shows_a_hidden_name(catalog, restricted):
         entity = catalog.id(name)
         asked = {
             "q": "x",
+            "tag": "PII",
             "facets": "true",
             "from": "open.x",
             "hops": "all",
             "start": entity,
             "end": group,
         }
-        for url in every_url(entity):
+        for url in [*every_url(entity), "/tags/1", "/tags/1/audit.csv"]:
             typed = "secre.x" if "secret" in name else name
             question = typed if url.startswith("/api/") else entity
             for direction in ("upstream", "downstream"):
@@ -111,6 +116,8 @@ def test_no_route_shows_a_hidden_name(catalog, restricted):
         "/search",
         "/paths",
         "/graph/line",
+        "/tags/1",
+        "/api/v1/tagged",
     } <= answered
 
 

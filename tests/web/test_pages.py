@@ -8,8 +8,10 @@ from django.test.utils import CaptureQueriesContext
 
 from catalog.access.models import AuditEntry, User
 from catalog.batch.builder import BatchBuilder
+from catalog.tags.definitions import TagDraft, define_tag
 from frontend.accounts.links import sign_in_link
 from lineage.jobs.models import Job
+from tests.support.estate import EDITOR
 
 MARKUP = '<img src=x onerror="alert(1)">'
 
@@ -32,9 +34,15 @@ def feeding(catalog, *names):
 def test_a_name_is_never_markup(catalog, cast):
     start = feeding(catalog, MARKUP)
     table = catalog.show("start")["id"] - 1
+    define_tag(TagDraft(MARKUP, description=MARKUP), EDITOR)
+    catalog.tag("start", MARKUP)
     for url in (
         "/",
         "/imports",
+        "/tags",
+        f"/tags/{catalog.tag_named(MARKUP).pk}",
+        f"/tags/assign?entity={start}",
+        f"/entities/{start + 1}/tags",
         "/imports/new",
         f"/entities/{table}",
         f"/entities/{start + 1}/code",
@@ -142,19 +150,21 @@ def test_the_admin_site_manages_users_and_links_to_the_upload(cast):
 @pytest.mark.parametrize(
     ("url", "most"),
     [
-        ("/", 12),
-        ("/entities/{table}", 13),
-        ("/entities/{table}/lineage", 7),
-        ("/graph/{table}", 10),
-        ("/graph/{column}?hops=all", 10),
-        ("/impact?entity={column}", 12),
+        ("/", 13),
+        ("/entities/{table}", 14),
+        ("/entities/{table}/lineage", 8),
+        ("/graph/{table}", 11),
+        ("/graph/{column}?hops=all", 11),
+        ("/impact?entity={column}", 14),
         ("/search?q=x", 14),
-        ("/search/suggestions?q=x", 9),
+        ("/search/suggestions?q=x", 10),
+        ("/tags/1", 16),
         ("/api/v1/impact?entity=a.x", 7),
     ],
 )
 def test_query_counts_are_pinned(catalog, cast, url, most):
     catalog.load(*(f"a.x > t{n}.x" for n in range(60)), *(f"a.c{n}" for n in range(60)))
+    catalog.tag("a.x")
     url = url.format(table=catalog.id("a"), column=catalog.id("a.x"))
     cast.viewer.get(url)
     captures = [CaptureQueriesContext(connection).__enter__() for connection in connections.all()]

@@ -63,7 +63,7 @@ def test_a_basket_gets_one_report_with_the_owners_to_tell(catalog, cast):
 def test_will_fail_comes_ahead_of_data_affected(catalog, cast):
     catalog.load("a.x > job.p > b.x > c.x", "a.x > job.q")
     sections = cast.viewer.get(f"/impact?entity={catalog.id('a.x')}").context["sections"]
-    listed = [(s["title"], [group.entity.name for group in s["groups"]]) for s in sections]
+    listed = [(s["title"], [group.entity.name for group, _ in s["groups"]]) for s in sections]
     assert listed == [("Will fail", ["b", "job"]), ("Data affected", ["c"])]
 
 
@@ -102,3 +102,17 @@ def test_a_saved_search_is_private_unless_shared_and_only_its_owner_deletes_it(c
     url = f"/searches/{SavedSearch.objects.get(shared=True).pk}/delete"
     assert [client.post(url).status_code for client in (cast.viewer, cast.steward)] == [404, 302]
     assert SavedSearch.objects.count() == 1
+
+
+def test_paths_through_two_ports_of_one_script_are_listed_once(catalog):
+    catalog.load("a.x > job.insert > b.x", "a.x > job.update > b.x")
+    found = connection(full_view(), catalog.id("a"), catalog.id("b"))
+    assert (len(found.paths), found.has_more_paths) == (1, False)
+
+
+def test_a_saved_report_says_when_its_entity_is_gone(catalog, cast):
+    catalog.load("a.x > b.x")
+    url = cast.admin.post(f"/reports/new?entity={catalog.id('a')}").url
+    run_job(SavedReport.objects.get().job_id)
+    catalog.load("b.x")
+    assert b"no longer in the catalog" in cast.admin.get(url, follow=True).content

@@ -71,3 +71,15 @@ document.addEventListener("htmx:beforeSwap", (event) => {
 });
 
 document.addEventListener("htmx:sendError", () => showFailure("The server does not answer."));
+
+document.addEventListener("change", ({ target }) => {
+  if (target instanceof HTMLInputElement && target.matches("[data-tick-all]")) {
+    for (const box of target.form?.querySelectorAll<HTMLInputElement>("tbody [type=checkbox]") ??
+      []) {
+      box.checked = target.checked;
+    }
+  }
+});
+
+const waiting = document.querySelector<HTMLFormElement>("[data-resend]");
+if (waiting) setTimeout(() => waiting.submit(), 1000);

@@ -4,10 +4,10 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from catalog.search import results
-from catalog.search.facets import FACETS
 from headwater.api.authentication import view_of
 from headwater.api.v1.shapes import REFUSALS, EntityPage, Paging
+from lineage import searching
+from lineage.tags.tagging import tagging_of
 
 
 class SearchQuery(Paging):
@@ -27,8 +27,8 @@ class SearchPage(EntityPage):
 def search(request: Request) -> Response:
     """Entities by their names, paths, descriptions and properties, best first."""
     query = SearchQuery.of_query(request)
-    found = results.search(view_of(request), query["q"])
+    found = searching.search(tagging_of(view_of(request)), query["q"])
     body = found.as_json(query["offset"], query["limit"])
     if query["facets"]:
-        body["facets"] = {name: dict(found.facet(name)) for name in FACETS}
+        body["facets"] = {name: dict(found.facet(name)) for name in found.facets}
     return Response(body)

@@ -52,3 +52,8 @@ class Refusal(Shape):
 
 
 REFUSALS = {400: Refusal, 401: Refusal, 404: Refusal}
+CURATION_REFUSALS = {**REFUSALS, 403: Refusal, 503: Refusal}
+
+
+class Revised(Shape):
+    revision = serializers.IntegerField(allow_null=True, help_text="Null if nothing changed.")

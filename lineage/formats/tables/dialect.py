@@ -11,6 +11,11 @@ from typing import Any
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 40
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]')
+_OPENING = r'(?:^|(?<=[,;\t|\r\n])|(?<=[,;\t|] ))"'
+_QUOTED_CELL = {
+    False: re.compile(_OPENING + r'(?:[^"]|"")*+"?'),
+    True: re.compile(_OPENING + r'(?:\\[\\"]|[^"]|"")*+"?'),
+}
 _BACKSLASH = re.compile(rb'\\[\\"]?')
 _ESCAPED_QUOTE_INSIDE_CELL = re.compile(rb'\\"[^,;\t|\r\n"]')
 
@@ -40,18 +45,21 @@ def declares_delimiter(sample: str) -> bool:
 
 
 def dialect_of(sample: str) -> Dialect:
+    """With the likeliest quoting, as far as the sample tells."""
+    escapes = quoting_guesses(sample.encode(), Dialect(","))[0].backslash_escapes
     declared = _DECLARATION.match(sample)
-    candidates = [Dialect(delimiter) for delimiter in (declared[1] if declared else _DELIMITERS)]
-    dialect = max(candidates, key=lambda candidate: _fit(candidate, sample))
-    rows = dialect.sample_rows(sample)
+    # What is inside quotes says nothing: a cell of SQL is full of semicolons, tabs and newlines.
+    outside = _QUOTED_CELL[escapes].sub("x", sample)
+    delimiter = declared[1] if declared else max(_DELIMITERS, key=lambda d: _fit(d, outside))
+    rows = Dialect(delimiter).sample_rows(outside)
     later_cells = [cell for row in rows[-10:][len(rows) > 1 :] for cell in row[1:] if cell]
     spaced = sum(cell.startswith(" ") for cell in later_cells)
-    return replace(dialect, padded=spaced * 3 > len(later_cells) * 2)
+    return Dialect(delimiter, spaced * 3 > len(later_cells) * 2, escapes)
 
 
-def _fit(dialect: Dialect, sample: str) -> tuple[int, int]:
+def _fit(delimiter: str, sample: str) -> tuple[int, int]:
     """The right delimiter splits the most rows, and of those that do, into the most cells."""
-    widths = [len(row) for row in dialect.sample_rows(sample) if len(row) > 1]
+    widths = [len(row) for row in Dialect(delimiter).sample_rows(sample) if len(row) > 1]
     if not widths:
         return 0, 0
     usual, _ = Counter(widths).most_common(1)[0]
@@ -60,6 +68,7 @@ def _fit(dialect: Dialect, sample: str) -> tuple[int, int]:
 
 def quoting_guesses(data: bytes, dialect: Dialect) -> list[Dialect]:
     """Manta escapes with backslashes; spreadsheets and people do not. Likeliest first."""
+    dialect = replace(dialect, backslash_escapes=False)
     if b"\\" not in data:
         return [dialect]
     seen = Counter(_BACKSLASH.findall(data))

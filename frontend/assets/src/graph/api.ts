@@ -20,7 +20,21 @@ export interface Side {
   hidden: number;
 }
 
-export interface Card extends Entity {
+export interface Mark {
+  name: string;
+  colour: string;
+  holding: "own" | "inherited" | "contains" | "may_hold";
+  /** The tag's id and its ancestors'. */
+  kindOf: number[];
+}
+
+export interface Tagged {
+  tags: Mark[];
+  /** The overlays under which a block shows here. */
+  blocks: number[];
+}
+
+export interface Card extends Entity, Tagged {
   icon: string;
   columns: number;
   groups: Record<string, string>;
@@ -28,7 +42,7 @@ export interface Card extends Entity {
   downstream?: Side;
 }
 
-export interface Column {
+export interface Column extends Tagged {
   id: number;
   name: string;
   dataType: string;
@@ -62,6 +76,7 @@ export interface Picture {
   indirect: boolean;
   leftOutAsIndirect: number;
   hasLineage: boolean;
+  overlays: { id: number; name: string }[];
   nodes: Card[];
   links: Link[];
   trace: Trace | null;
@@ -74,6 +89,8 @@ export interface StoredEdge {
   to: string;
   kind: string;
   expression: string;
+  looksLike: string | null;
+  block: string;
   process: Entity | null;
   source: string;
   since: number;

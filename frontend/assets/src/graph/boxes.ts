@@ -1,5 +1,5 @@
 // What each box holds, and so how big it is.
-import type { Card, Column, Direction, Picture, Side } from "./api";
+import type { Card, Column, Direction, Mark, Picture, Side } from "./api";
 import { COLUMNS_PER_PAGE, type Listing } from "./columns";
 import {
   BAR,
@@ -9,10 +9,12 @@ import {
   NAME_FONT,
   NAME_LINE,
   ROW,
+  TAG_LINE,
   TEXT_FONT,
   widthOf,
   wrap,
 } from "./sizes";
+import { markText } from "./tags";
 
 interface Sized {
   id: string;
@@ -35,6 +37,7 @@ export interface CardBox extends Sized {
   isSeed: boolean;
   nameLines: string[];
   place: string;
+  marks: Mark[];
   pinned: Row[];
   morePinned: number;
   listing: Listing | null;
@@ -73,7 +76,12 @@ export function cardBox(card: Card, picture: Picture, listing: Listing | null): 
   const needed = Math.max(
     widthOf(card.name, NAME_FONT) + beside,
     widthOf(place, TEXT_FONT) + beside,
-    ...columns.map((column) => widthOf(`${column.name}    ${column.dataType}`, TEXT_FONT) + 28),
+    ...columns.map(
+      (column) =>
+        widthOf(`${column.name}    ${column.dataType}`, TEXT_FONT) +
+        28 +
+        14 * (column.tags.length + Math.sign(column.blocks.length)),
+    ),
   );
   const width = clamp(Math.ceil(needed / 10) * 10, CARD.least, CARD.most);
   const row = (column: Column): Row => ({
@@ -83,7 +91,9 @@ export function cardBox(card: Card, picture: Picture, listing: Listing | null): 
   });
 
   const nameLines = wrap(card.name, width - beside, NAME_FONT);
-  const head = HEAD_PADDING + nameLines.length * NAME_LINE;
+  let room = width - 44;
+  const marks = card.tags.filter((mark) => (room -= widthOf(markText(mark), TEXT_FONT) + 22) > 0);
+  const head = HEAD_PADDING + nameLines.length * NAME_LINE + (card.tags.length ? TAG_LINE : 0);
   const morePinned = traced ? traced.all.length - traced.pinned.length : 0;
   const isPaged = listing !== null && card.columns > COLUMNS_PER_PAGE;
   // A paged list keeps its height, so that paging and filtering move nothing.
@@ -99,6 +109,7 @@ export function cardBox(card: Card, picture: Picture, listing: Listing | null): 
     card,
     isSeed: picture.seeds.includes(card.id),
     nameLines,
+    marks,
     place: fit(place, width - beside, TEXT_FONT),
     pinned: traced?.pinned.map(row) ?? [],
     morePinned,
@@ -139,7 +150,7 @@ export function rowAnchor(box: CardBox, column: number): number {
 /** The text on a side's button, if it has one. */
 export function expanderLabel(side: Side | undefined): string {
   if (side?.byHand) return "−";
-  return side?.waiting && !side.opened ? `+${side.waiting.toLocaleString("en")}` : "";
+  return side?.waiting ? `+${side.waiting.toLocaleString("en")}` : "";
 }
 
 /** How far the button sticks out. Lines to the card's head end there. */

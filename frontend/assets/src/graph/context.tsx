@@ -17,6 +17,8 @@ export interface Controls {
   holdStill(box: string): void;
 }
 
+export const mayCurate = Boolean(document.getElementById("graph")?.dataset.curates);
+
 export const ControlsContext = createContext<Controls | null>(null);
 
 export function useControls(): Controls {

@@ -1,16 +1,25 @@
 import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import type { ComponentType } from "react";
 import type { Card, Direction } from "./api";
-import { type CardBox, type ChipBox, expanderLabel, type GroupBox, type Row } from "./boxes";
+import {
+  type CardBox,
+  type ChipBox,
+  expanderLabel,
+  type GroupBox,
+  groupBox,
+  type Row,
+} from "./boxes";
 import { COLUMNS_PER_PAGE } from "./columns";
 import { classes, counted, Icon, Pager, useControls } from "./context";
-import { ROW } from "./sizes";
+import { ROW, TAG_LINE } from "./sizes";
+import { BlockSign, markText, TagChip, useOverlay } from "./tags";
 
 type Props<B> = NodeProps<Node<{ box: B }>>;
 
 function CardNode({ data: { box } }: Props<CardBox>) {
   const { columns, holdStill, found } = useControls();
   const { card, listing } = box;
+  const { tint, isBlocked } = useOverlay(card);
   function toggle() {
     holdStill(box.id);
     if (listing) columns.fold(card.id);
@@ -20,12 +29,16 @@ function CardNode({ data: { box } }: Props<CardBox>) {
     <div
       className={classes(
         "g-card",
+        tint,
         box.isSeed && "seed",
         box.dimmed && "dimmed",
         found === box.id && "found",
       )}
     >
-      <div className="g-head" style={{ height: 2 * box.anchor - 2 }}>
+      <div
+        className="g-head"
+        style={{ height: 2 * box.anchor - 2 - (card.tags.length ? TAG_LINE : 0) }}
+      >
         <span className={`g-kind role-${card.role}`}>
           <Icon name={card.icon} />
         </span>
@@ -45,6 +58,19 @@ function CardNode({ data: { box } }: Props<CardBox>) {
           </button>
         )}
       </div>
+      {card.tags.length > 0 && (
+        <a
+          className="g-tags nopan"
+          href={`/entities/${card.id}/tags`}
+          title={card.tags.map(markText).join(", ")}
+        >
+          {box.marks.map((mark) => (
+            <TagChip key={mark.name} mark={mark} />
+          ))}
+          {card.tags.length > box.marks.length && `+${card.tags.length - box.marks.length}`}
+        </a>
+      )}
+      {isBlocked && <BlockSign />}
       {(listing || box.pinned.length > 0) && <Columns box={box} />}
       <Expanders card={card} top={box.anchor} />
     </div>
@@ -93,6 +119,7 @@ function Columns({ box }: { box: CardBox }) {
 
 function ColumnRow({ row, card }: { row: Row; card: string }) {
   const { address, holdStill, tracedColumn } = useControls();
+  const { tint, isBlocked } = useOverlay(row);
   const isChosen = tracedColumn === row.id;
   function choose() {
     holdStill(card);
@@ -100,25 +127,38 @@ function ColumnRow({ row, card }: { row: Row; card: string }) {
   }
   return (
     <button
-      className={classes("g-row", row.traced && "traced")}
+      className={classes("g-row", tint, row.traced && "traced")}
       aria-pressed={isChosen}
       title={row.name}
       onClick={choose}
     >
       <span className="g-column">{row.shown}</span>
+      {row.tags.map((mark) => (
+        <span
+          key={mark.name}
+          className={`g-dot tag-${mark.colour} dot-${mark.holding}`}
+          role="img"
+          aria-label={`${mark.name}, ${mark.holding}`}
+          title={`${markText(mark)} (${mark.holding.replace("_", " ")})`}
+        />
+      ))}
+      {isBlocked && <BlockSign />}
       <span className="g-type">{row.dataType}</span>
     </button>
   );
 }
 
 function Expanders({ card, top }: { card: Card; top: number }) {
-  const { address, holdStill } = useControls();
+  const { address, holdStill, choose } = useControls();
   return (["upstream", "downstream"] as Direction[]).map((direction) => {
     const side = card[direction];
     const key = `${card.id}${direction[0]}`;
     const text = expanderLabel(side);
     if (!side || !text) return null;
     function toggle() {
+      // An open side's group may lie off the screen, so its button leads there too.
+      if (side?.opened && !side.byHand)
+        return choose({ group: groupBox("more", side.waiting, { card, direction }) });
       holdStill(`${card.id}`);
       address.toggle("open", key);
     }
@@ -141,6 +181,7 @@ function Expanders({ card, top }: { card: Card; top: number }) {
 function ChipNode({ data: { box } }: Props<ChipBox>) {
   const { found } = useControls();
   const { card } = box;
+  const { isBlocked } = useOverlay(card);
   return (
     <>
       <a
@@ -156,6 +197,7 @@ function ChipNode({ data: { box } }: Props<ChipBox>) {
         <Icon name="code" />
         <span>{box.nameLines.join("\n")}</span>
       </a>
+      {isBlocked && <BlockSign />}
       {box.isSeed && <Expanders card={card} top={box.anchor} />}
     </>
   );

@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { type Entity, type Link, type Page, type StoredEdge, useAnswer } from "./api";
 import type { GroupBox } from "./boxes";
-import { counted, Icon, Pager, useControls } from "./context";
+import { counted, Icon, mayCurate, Pager, useControls } from "./context";
 
 const LIST_SIZE = 30;
 
@@ -45,7 +45,13 @@ export function LinePanel({ link, title }: { link: Link; title: string }) {
     <Panel title={title} error={error}>
       <p className="g-panel-note">
         <span className={`effect effect-${link.effect}`}>{link.effect}</span>
-        {answer && <span className="quiet">{counted(answer.total, "stored edge")}</span>}
+        {answer && (
+          <span className="quiet">
+            {answer.total
+              ? counted(answer.total, "stored edge")
+              : "It goes through what is hidden from you."}
+          </span>
+        )}
       </p>
       <ul className="rows" tabIndex={0} aria-label="Stored edges">
         {answer?.rows.map((edge) => (
@@ -76,6 +82,12 @@ function StoredEdgeItem({ edge }: { edge: StoredEdge }) {
         )}
         {edge.source && `Source: ${edge.source}. `}Since {day}, revision {edge.since}.
       </span>
+      {mayCurate && edge.kind === "DIRECT" && (
+        <span className="place">
+          {edge.looksLike && `This looks like ${edge.looksLike}. `}
+          <a href={edge.block}>Block tags on this edge…</a>
+        </span>
+      )}
     </li>
   );
 }
@@ -89,7 +101,7 @@ export function GroupPanel({ group, focus }: { group: GroupBox; focus: number })
     `/graph/${focus}/waiting?${query}&${address.serverQuery}`,
   );
   function add(entity: Entity) {
-    holdStill(group.id);
+    holdStill(group.of ? `${group.of.card.id}` : group.id);
     address.toggle("show", `${entity.id}`);
   }
   return (

@@ -3,6 +3,7 @@
 export const ROW = 24;
 export const BAR = 30;
 export const NAME_LINE = 17;
+export const TAG_LINE = 22;
 export const HEAD_PADDING = 31;
 export const NAME_FONT = "600 13px Inter";
 export const TEXT_FONT = "400 12px Inter";

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import type { Picture } from "./api";
 import type { Box } from "./boxes";
-import { counted, Icon, useControls } from "./context";
+import { counted, Icon, mayCurate, useControls } from "./context";
 import { BY_PROVIDER } from "./scene";
 
 interface Props {
@@ -18,7 +18,7 @@ export function Toolbar({ picture, boxes, focus, defaultHops, show, savePng }: P
   const { params, set } = address;
   const hops = params.get("hops") ?? defaultHops;
   const perspectives = [...new Set(picture.nodes.flatMap((card) => Object.keys(card.groups)))];
-  const indirect = params.has("indirect") ? params.get("indirect") === "1" : picture.indirect;
+  const indirect = { "1": true, "0": false }[params.get("indirect") ?? ""] ?? picture.indirect;
   const business = params.has("layer") ? params.get("layer") === "business" : picture.business;
   return (
     <div className="g-toolbar">
@@ -72,6 +72,23 @@ export function Toolbar({ picture, boxes, focus, defaultHops, show, savePng }: P
           ))}
         </select>
       </label>
+      {picture.overlays.length > 0 && (
+        <label className="inline">
+          Tag
+          <select
+            className="form-select form-select-sm"
+            value={params.get("overlay") ?? ""}
+            onChange={(e) => set({ overlay: e.target.value || null })}
+          >
+            <option value="">none</option>
+            {picture.overlays.map(({ id, name }) => (
+              <option key={id} value={id}>
+                {name}
+              </option>
+            ))}
+          </select>
+        </label>
+      )}
       <span className="actions">
         <a className="btn btn-sm" href={`/entities/${focus}/lineage/table?${params}`}>
           <Icon name="table" />
@@ -175,6 +192,11 @@ export function Status({ picture, focus }: Pick<Props, "picture" | "focus">) {
       <a className="btn btn-sm" href={`/impact?entity=${trace.column.id}`}>
         Its impact
       </a>
+      {mayCurate && (
+        <a className="btn btn-sm" href={`/tags/assign?entity=${trace.column.id}`}>
+          Tag it…
+        </a>
+      )}
       {address.params.has("trace") && (
         <button
           className="plain"

@@ -1,0 +1,1 @@
+"""Tags, where people put them, and where they stop them."""

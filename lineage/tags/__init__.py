@@ -1,0 +1,1 @@
+"""Where tags flow, why, and where they probably belong."""

@@ -1,0 +1,36 @@
+"""Tags as filters and counts in search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from catalog.access.gate import View
+from catalog.arrays import Ints, Mask
+from lineage.tags.tagging import Holding, Tagging
+
+
+@dataclass(frozen=True)
+class TagFacet:
+    tagging: Tagging
+    holdings: tuple[Holding, ...]
+
+    def _bits(self, entities: Ints) -> Ints:
+        bits: Ints = np.bitwise_or.reduce(
+            [self.tagging.bits_of(entities, h) for h in self.holdings]
+        )
+        return bits
+
+    def counts(self, view: View, entities: Ints) -> list[tuple[str, int]]:
+        bits = self._bits(entities)
+        bits = bits.compress(bits.any(axis=0), axis=1)
+        found = [
+            (tag.name, int(np.count_nonzero(self.tagging.has(bits, tag.pk))))
+            for tag in (self.tagging.tags.by_id.values() if bits.size else ())
+        ]
+        return sorted((share for share in found if share[1]), key=lambda share: -share[1])
+
+    def keeps(self, view: View, entities: Ints, values: list[str]) -> Mask:
+        bits, kept = self._bits(entities), np.zeros(len(entities), np.bool_)
+        for tag in filter(None, map(self.tagging.tags.find, values)):
+            kept |= self.tagging.has(bits, tag.pk)
+        return kept

@@ -1,0 +1,53 @@
+"""Edges where a tag could probably stop. A person decides: a hash can be reversed."""
+
+import re
+
+import numpy as np
+
+from catalog.arrays import Ints, mask_of, match_rows
+from catalog.batch.properties import decode
+from catalog.entities.facts import Facts
+from catalog.entities.texts import texts_by_id
+from catalog.vocabulary import EdgeKind, Role
+from lineage.explorer.links import one_hop
+from lineage.tags.tagging import Holding, Tagging
+
+_CALL = re.compile(r"([A-Za-z_][\w.]*)\s*\(")
+_LOOKS = {
+    "hashing": re.compile(r"hash|^(md[245]|sha\d*|crc32|hmac|digest|checksum)(_|$)|fingerprint"),
+    "masking": re.compile(r"mask|redact|anonymi|pseudonymi|tokeni[sz]e|obfuscat|(?<!de)encrypt"),
+    "counting": re.compile(r"^(approx_)?count(_|if$|$)"),
+}
+
+
+def looks_like(expression: str) -> str | None:
+    functions = [name.lower().rpartition(".")[2] for name in _CALL.findall(expression[:10_000])]
+    return next(
+        (look for look, pattern in _LOOKS.items() if any(map(pattern.search, functions))), None
+    )
+
+
+def edges_to_offer(tagging: Tagging, tag: int) -> Ints:
+    """Rows of the ledger, along which the tag flows through such an expression."""
+    view, edges = tagging.view, tagging.view.state.ledger.edges
+    holds = (
+        mask_of(tagging.holders(tag, Holding.OWN, Holding.INHERITED), len(view.visible))
+        & view.visible
+    )
+    rows = np.flatnonzero(edges.properties)
+    rows = rows[
+        holds[edges.start[rows]]
+        & holds[edges.end[rows]]
+        & view.state.counted[rows]
+        & (edges.kind[rows] == EdgeKind.DIRECT)
+    ]
+    blocks = tagging.spreads.blocks_of(tag)
+    rows = rows[match_rows([edges.start[rows], edges.end[rows]], [blocks.start, blocks.entity]) < 0]
+    texts = texts_by_id(edges.properties[rows])
+    telling = [text for text, value in texts.items() if looks_like(Facts(decode(value)).expression)]
+    rows = rows[np.isin(edges.properties[rows], telling)]
+    # No offer for an edge into a script if the tag already stops where that script writes.
+    ends, is_process = np.unique(edges.end[rows]), view.state.role == Role.PROCESS
+    onward = one_hop(view, ends, ends, upstream=False)
+    goes_on = onward.origin[holds[onward.other] & ~is_process[onward.other]]
+    return rows[~is_process[edges.end[rows]] | np.isin(edges.end[rows], goes_on)]

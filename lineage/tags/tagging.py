@@ -1,0 +1,194 @@
+"""Every tag's spread at one revision. It is derived, and kept only in memory."""
+
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from django.db.models import Q
+
+from catalog.access.gate import View
+from catalog.arrays import Ints, Mask, Rows, ints
+from catalog.database.bulk import read_rows
+from catalog.history.models import standing_at
+from catalog.models import Assignment, Block, Tag
+from catalog.snapshot.loading import Snapshot
+from catalog.tags.definitions import TagTree
+from catalog.vocabulary import Code, Role
+from lineage.tags.flow import Blocks, Spread, spread_from
+
+
+class Holding(Code):
+    """How an entity has a tag, surest first."""
+
+    OWN = 0
+    INHERITED = 1
+    CONTAINS = 2  # a dataset, in one of its columns
+    MAY_HOLD = 3
+
+
+@dataclass(frozen=True)
+class Assignments(Rows):
+    entity: Ints
+    tag: Ints
+    propagates: Ints
+
+
+@dataclass(frozen=True)
+class Mark:
+    tag: Tag
+    holding: str
+
+    def __str__(self) -> str:
+        return (
+            self.tag.name
+            if self.holding == "own"
+            else f"{self.tag} ({self.holding.replace('_', ' ')})"
+        )
+
+
+def counting_assignments(snapshot: Snapshot) -> Q:
+    """Outside its validity period an assignment neither shows nor flows."""
+    has_begun = Q(valid_from=None) | Q(valid_from__lte=snapshot.day)
+    return (
+        standing_at(snapshot.revision)
+        & has_begun
+        & (Q(valid_until=None) | Q(valid_until__gte=snapshot.day))
+    )
+
+
+class Spreads:
+    """The part that does not depend on a tag's name or colour, shared between requests."""
+
+    def __init__(self, snapshot: Snapshot, tags: TagTree, earlier: "Spreads | None") -> None:
+        self.snapshot, self._tags = snapshot, tags
+        alive = snapshot.state.alive
+        assignments = read_rows(
+            Assignment.objects.filter(counting_assignments(snapshot)), Assignments
+        )
+        self.assignments = assignments[alive[assignments.entity]]
+        blocks = read_rows(Block.objects.filter(standing_at(snapshot.revision)), Blocks)
+        self.blocks = blocks[alive[blocks.entity]]
+        self.in_use = [tag for tag in np.unique(self.assignments.tag).tolist() if tag in tags.by_id]
+
+        # Only a tag whose origins or blocks changed flows again.
+        reusable = earlier._by_inputs if earlier and earlier.snapshot.key == snapshot.key else {}
+        self._by_inputs: dict[tuple[bytes, bytes], Spread] = {}
+        self.of_tag: dict[int, Spread] = {}
+        for tag in self.in_use:
+            origins, blocks = self.origins(tag), self.blocks_of(tag)
+            key = (
+                origins.tobytes(),
+                np.array([blocks.entity, blocks.start, blocks.origin]).tobytes(),
+            )
+            self.of_tag[tag] = self._by_inputs[key] = reusable.get(key) or spread_from(
+                snapshot, origins, blocks
+            )
+
+    def own(self, tag: int) -> Ints:
+        return np.unique(self.assignments.entity[self.assignments.tag == tag])
+
+    def origins(self, tag: int) -> Ints:
+        flowing = (self.assignments.tag == tag) & (self.assignments.propagates == 1)
+        return np.unique(self.assignments.entity[flowing])
+
+    def blocks_of(self, tag: int) -> Blocks:
+        """A block of PII stops its kinds too."""
+        return self.blocks[np.isin(self.blocks.tag, [0, *self._tags.with_above(tag)])]
+
+    def holders(self, tag: int, holding: Holding) -> Ints:
+        """May repeat an entity. Who sees a dataset sees its columns, so CONTAINS leaks nothing."""
+        spread, state = self.of_tag[tag], self.snapshot.state
+        if holding == Holding.CONTAINS:
+            entities = np.append(self.own(tag), spread.inherited)
+            return state.unit[entities[state.role[entities] == Role.FIELD]]
+        if holding == Holding.OWN:
+            return self.own(tag)
+        return spread.inherited if holding == Holding.INHERITED else spread.may_hold
+
+    @cached_property
+    def bits(self) -> Ints:
+        """Indexed by holding, byte and entity: a bit for each tag in use."""
+        shape = (len(Holding), -(-len(self.in_use) // 8), len(self.snapshot.state.alive))
+        bits = np.zeros(shape, np.uint8)
+        for place, tag in enumerate(self.in_use):
+            for holding in Holding:
+                bits[holding, place // 8][self.holders(tag, holding)] |= 1 << place % 8
+        return bits
+
+
+class _Recent:
+    """The spreads of the last revisions asked for: usually today's, and one from the past."""
+
+    def __init__(self) -> None:
+        self._kept: dict[object, Spreads] = {}
+        self._building = threading.Lock()
+
+    def get(self, snapshot: Snapshot, tags: TagTree) -> Spreads:
+        parents = tuple((tag.pk, tag.parent_id) for tag in tags.by_id.values())
+        key = (snapshot.revision_key, snapshot.key, snapshot.day, parents)
+        if found := self._kept.get(key):
+            return found
+        with self._building:
+            if key not in self._kept:
+                last = list(self._kept.items())[-1:]
+                self._kept = dict(
+                    [*last, (key, Spreads(snapshot, tags, last[0][1] if last else None))]
+                )
+            return self._kept[key]
+
+
+_recent = _Recent()
+
+
+@dataclass(frozen=True)
+class Tagging:
+    """The tags that one reader sees."""
+
+    view: View
+    tags: TagTree
+    spreads: Spreads
+
+    def kinds_in_use(self, tag: int) -> list[int]:
+        return [kind for kind in self.tags.family(tag) if kind in self.spreads.of_tag]
+
+    def holders(self, tag: int, *holdings: Holding) -> Ints:
+        """Of the tag or any kind of it, before the gate."""
+        found = (self.spreads.holders(kind, h) for kind in self.kinds_in_use(tag) for h in holdings)
+        is_holder = np.zeros(len(self.view.visible), np.bool_)
+        for entities in found:
+            is_holder[entities] = True
+        return np.flatnonzero(is_holder)
+
+    def has(self, bits: Ints, tag: int) -> Mask:
+        """`bits` comes from `bits_of`. Kinds of the tag count."""
+        found = np.zeros(bits.shape[1], np.bool_)
+        for place in map(self.spreads.in_use.index, self.kinds_in_use(tag)):
+            found |= bits[place // 8] & (1 << place % 8) != 0
+        return found
+
+    def bits_of(self, entities: Ints, holding: Holding) -> Ints:
+        return self.spreads.bits[holding].take(entities, axis=1)
+
+    def marks(self, entities: Ints) -> dict[int, list[Mark]]:
+        """Each tag once, as the entity holds it most surely. A dataset's columns count apart."""
+        found: dict[int, list[Mark]] = {entity: [] for entity in entities.tolist()}
+        entities = ints(list(found))
+        bits = self.spreads.bits[:, :, entities] * self.view.visible[entities]
+        held = np.unpackbits(bits, axis=1, count=len(self.spreads.in_use), bitorder="little")
+        surest, holdings = held.argmax(axis=0), Holding.words()
+        places, rows = held.any(axis=0).nonzero()
+        order = np.argsort(surest[places, rows], kind="stable")
+        places, rows = places[order], rows[order]
+        for place, entity, holding in zip(
+            places.tolist(), entities[rows].tolist(), surest[places, rows].tolist(), strict=True
+        ):
+            found[entity].append(
+                Mark(self.tags.by_id[self.spreads.in_use[place]], holdings[holding])
+            )
+        return found
+
+
+def tagging_of(view: View) -> Tagging:
+    tags = TagTree.load(view.snapshot.revision)
+    return Tagging(view, tags, _recent.get(view.snapshot, tags))
