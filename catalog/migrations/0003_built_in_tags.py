@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import migrations
 
 KINDS = {
@@ -20,7 +22,7 @@ LEGAL_BASES = [
 ]
 
 
-def add_tags(apps, schema_editor):
+def add_tags(apps: Any, schema_editor: Any) -> None:
     tags = apps.get_model("catalog", "Tag").objects
     pii = tags.create(name="PII", colour="red", description="Data that can identify a person.")
     pii.attributes.create(name="retention days", kind="int")

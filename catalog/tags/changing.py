@@ -57,7 +57,9 @@ def checked_terms(view: View, tag: Tag, entities: Ints, terms: Terms) -> Terms:
         raise HeadwaterError("The validity period ends before it starts.")
     allowed = list(tag.applies_to.all()) if tag.pk else []
     unfit = (
-        entities[~np.isin(view.state.type[entities], _with_subtypes(allowed))] if allowed else ()
+        entities[~np.isin(view.state.type[entities], _with_subtypes(allowed))]
+        if allowed
+        else ints()
     )
     if len(unfit):
         example, types = describe_one(view, int(unfit[0])), listed([t.name for t in allowed])

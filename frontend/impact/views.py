@@ -6,7 +6,7 @@ from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from catalog.entities.describe import describe, describe_one
+from catalog.entities.describe import EntityInfo, describe, describe_one
 from catalog.entities.naming import UnclearNameError, resolve
 from catalog.errors import NotFoundError
 from catalog.search.facets import FACETS
@@ -144,7 +144,8 @@ def paths(request: HttpRequest) -> HttpResponse:
     view = view_of(request)
     typed = {end: request.GET.get(end, "") for end in ("from", "to")}
     context: dict[str, Any] = {"typed": typed}
-    ends, unclear = {}, {}
+    ends: dict[str, EntityInfo] = {}
+    unclear = {}
     for end, name in typed.items():
         try:
             ends |= {end: describe_one(view, resolve(view, name))} if name else {}

@@ -59,7 +59,7 @@ def index(request: HttpRequest) -> HttpResponse:
 
 def _data(found: Tagged, entities: Ints) -> Ints:
     """Without the parts of scripts, which a tag only passes through."""
-    return entities[found.tagging.view.state.role[entities] != Role.PROCESS]
+    return ints(entities[found.tagging.view.state.role[entities] != Role.PROCESS])
 
 
 def _tagged_in(request: HttpRequest, tag_id: int) -> Tagged:

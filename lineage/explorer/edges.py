@@ -45,7 +45,7 @@ def edges_behind(view: View, start: int, end: int, via: int | None = None) -> In
     if via:
         touched = state.unit[[edges.start[rows], edges.end[rows], edges.via[rows]]]
         rows = rows[(touched == view.require(via)).any(axis=0)]
-    return rows[np.lexsort((edges.properties[rows] == 0, edges.kind[rows]))]
+    return ints(rows[np.lexsort((edges.properties[rows] == 0, edges.kind[rows]))])
 
 
 def describe_edges(view: View, rows: Ints) -> list[EdgeInfo]:

@@ -64,7 +64,7 @@ class Picture:
         units = self._inside[units_of(view, self._inside) == self._inside]
         for wanted in (Role.DATASET, Role.PROCESS, Role.FIELD):
             if (role[units] == wanted).any():
-                return units[role[units] == wanted]
+                return ints(units[role[units] == wanted])
         return focus[view.visible[focus]]
 
     def _base_neighbours(self) -> Neighbours:

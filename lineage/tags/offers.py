@@ -50,4 +50,4 @@ def edges_to_offer(tagging: Tagging, tag: int) -> Ints:
     ends, is_process = np.unique(edges.end[rows]), view.state.role == Role.PROCESS
     onward = one_hop(view, ends, ends, upstream=False)
     goes_on = onward.origin[holds[onward.other] & ~is_process[onward.other]]
-    return rows[~is_process[edges.end[rows]] | np.isin(edges.end[rows], goes_on)]
+    return ints(rows[~is_process[edges.end[rows]] | np.isin(edges.end[rows], goes_on)])

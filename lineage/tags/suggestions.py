@@ -119,7 +119,7 @@ def _columns_with_a_telling_word(view: View) -> Ints:
     texts = texts[texts < len(postings.letters)]
     described = view.state.ledger.claims.entity[postings.claims_by_properties.of(texts)]
     entities = np.union1d(postings.entities_by_name.of(texts), described)
-    return entities[view.visible[entities] & (view.state.role[entities] == Role.FIELD)]
+    return ints(entities[view.visible[entities] & (view.state.role[entities] == Role.FIELD)])
 
 
 def decide(view: View, pairs: Iterable[tuple[int, Tag]], editor: Editor, *, accept: bool) -> None:

@@ -101,7 +101,7 @@ class Spreads:
         spread, state = self.of_tag[tag], self.snapshot.state
         if holding == Holding.CONTAINS:
             entities = np.append(self.own(tag), spread.inherited)
-            return state.unit[entities[state.role[entities] == Role.FIELD]]
+            return ints(state.unit[entities[state.role[entities] == Role.FIELD]])
         if holding == Holding.OWN:
             return self.own(tag)
         return spread.inherited if holding == Holding.INHERITED else spread.may_hold
@@ -168,7 +168,8 @@ class Tagging:
         return found
 
     def bits_of(self, entities: Ints, holding: Holding) -> Ints:
-        return self.spreads.bits[holding].take(entities, axis=1)
+        bits: Ints = self.spreads.bits[holding].take(entities, axis=1)
+        return bits
 
     def marks(self, entities: Ints) -> dict[int, list[Mark]]:
         """Each tag once, as the entity holds it most surely. A dataset's columns count apart."""
@@ -177,7 +178,7 @@ class Tagging:
         bits = self.spreads.bits[:, :, entities] * self.view.visible[entities]
         held = np.unpackbits(bits, axis=1, count=len(self.spreads.in_use), bitorder="little")
         surest, holdings = held.argmax(axis=0), Holding.words()
-        places, rows = held.any(axis=0).nonzero()
+        places, rows = np.nonzero(held.any(axis=0))
         order = np.argsort(surest[places, rows], kind="stable")
         places, rows = places[order], rows[order]
         for place, entity, holding in zip(
