@@ -5,6 +5,7 @@ from pathlib import Path
 from benchmarks.bench import Bench
 from benchmarks.closure import closure
 from benchmarks.explorer import pages, selective_search
+from benchmarks.history import history
 from benchmarks.importing import importing
 from benchmarks.measure import HEADER
 from benchmarks.tags import tags
@@ -12,7 +13,7 @@ from benchmarks.wide_table import wide_table
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (importing, closure, pages, selective_search, wide_table, tags)
+    for benchmark in (importing, closure, pages, selective_search, wide_table, tags, history)
 }
 
 

@@ -31,6 +31,10 @@ class Rows:
         return type(self)(**{name: column[selection] for name, column in self.columns().items()})
 
     @classmethod
+    def none(cls) -> Self:
+        return cls(*(ints() for _ in fields(cls)))
+
+    @classmethod
     def joined(cls, tables: Sequence[Self]) -> Self:
         names = [field.name for field in fields(cls)]
         return cls(**{name: np.concatenate([getattr(t, name) for t in tables]) for name in names})
@@ -96,6 +100,15 @@ def unseen(rows: R, seen: R) -> R:
     both = rows.joined([seen, rows])
     first, _ = distinct_rows(*both.columns().values())
     return both[first[first >= len(seen)]]
+
+
+def rows_among(wanted: Sequence[Ints], among: Sequence[Ints]) -> Mask:
+    return np.not_equal(match_rows(wanted, among), NO_ROW)
+
+
+def padded(values: Ints, size: int) -> Ints:
+    """With zeros at the end: an earlier revision knows fewer entities."""
+    return values if len(values) == size else np.pad(values, (0, size - len(values)))
 
 
 def match_rows(wanted: Sequence[Ints], among: Sequence[Ints]) -> Ints:

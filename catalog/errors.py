@@ -12,6 +12,16 @@ class NotFoundError(HeadwaterError):
     """What was named does not exist, or the reader may not see it."""
 
 
+class MissingEntityError(NotFoundError):
+    def __init__(self, entity: int) -> None:
+        super().__init__("There is no such entity.")
+        self.entity = entity
+
+
+class ConflictError(HeadwaterError):
+    """Someone else's later change is in the way."""
+
+
 class BusyError(HeadwaterError):
     def __init__(self) -> None:
         super().__init__("An import is being written. Try again in a moment.")

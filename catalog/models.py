@@ -2,7 +2,7 @@
 
 from catalog.edges.models import Edge
 from catalog.entities.models import Entity, Provider, StorageUnit, Text
-from catalog.history.models import Claim, Revision, Source
+from catalog.history.models import Claim, Redirect, Revision, Source
 from catalog.search.models import SearchText, SearchWord
 from catalog.tags.models import Assignment, Block, Tag
 from catalog.types.models import AttributeDefinition, EntityType
@@ -16,6 +16,7 @@ __all__ = [
     "Entity",
     "EntityType",
     "Provider",
+    "Redirect",
     "Revision",
     "SearchText",
     "SearchWord",

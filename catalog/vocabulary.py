@@ -7,6 +7,7 @@ PROVIDER_TYPE = "Provider"
 
 # Properties that Headwater itself reads.
 DESCRIPTION = "description"
+OWNER = "owner"
 TECHNOLOGY = "technology"
 LAYER = "layer"
 LAYER_TYPE = "layer type"
@@ -61,3 +62,4 @@ class Retraction(Code):
     NOTHING = 0
     BELOW = 1
     ITSELF_AND_BELOW = 2
+    CLAIM = 3  # but not its edges, nor what lies below

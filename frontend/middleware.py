@@ -5,7 +5,14 @@ from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
 from catalog.entities.naming import AmbiguousNameError, UnclearNameError
-from catalog.errors import BusyError, HeadwaterError, NotFoundError
+from catalog.errors import (
+    BusyError,
+    ConflictError,
+    HeadwaterError,
+    MissingEntityError,
+    NotFoundError,
+)
+from frontend.entities.history import in_place_of
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -39,6 +46,8 @@ class PlainErrors(MiddlewareMixin):
             return None
         if isinstance(error, BusyError):
             return render(request, "frontend/busy.html", status=503)
+        if isinstance(error, MissingEntityError) and (found := in_place_of(request, error.entity)):
+            return found
         context: dict[str, object] = {"message": str(error)}
         if isinstance(error, UnclearNameError):
             context = {"message": error.headline, "candidates": error.candidates}
@@ -46,4 +55,5 @@ class PlainErrors(MiddlewareMixin):
         context["title"] = "Not found" if missing else "That did not work"
         if isinstance(error, AmbiguousNameError):
             context["title"] = "Which one?"
-        return render(request, "frontend/error.html", context, status=404 if missing else 400)
+        status = 404 if missing else 409 if isinstance(error, ConflictError) else 400
+        return render(request, "frontend/error.html", context, status=status)

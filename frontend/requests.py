@@ -16,6 +16,7 @@ from catalog.access.gate import View, view_for
 from catalog.access.models import User
 from catalog.errors import HeadwaterError
 from catalog.history.people import Editor
+from frontend.past import address_of, is_in_past, moment_of
 
 Page = Callable[..., HttpResponse]
 
@@ -26,8 +27,8 @@ def reader(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
-def view_of(request: HttpRequest, at: int | None = None) -> View:
-    return view_for(reader(request), at)
+def view_of(request: HttpRequest) -> View:
+    return view_for(reader(request), moment_of(request))
 
 
 def editor_of(request: HttpRequest) -> Editor:
@@ -40,6 +41,10 @@ def _only(who: str, may: Callable[[User], bool]) -> Callable[[Page], Page]:
         def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
             if not may(reader(request)):
                 raise PermissionDenied(f"Only {who} may do this.")
+            if is_in_past(request):
+                if request.method != "GET":
+                    raise HeadwaterError("The past cannot be changed. Go back to today.")
+                return HttpResponseRedirect(address_of(request))
             return view(request, **arguments)
 
         return guarded

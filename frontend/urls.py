@@ -3,8 +3,13 @@ from django.urls import path
 
 from frontend import admin
 from frontend.accounts import views as accounts
+from frontend.editing import edges
+from frontend.editing import entities as editing
 from frontend.entities import views as entities
+from frontend.entities.history import history
 from frontend.graph import views as graph
+from frontend.health.views import health
+from frontend.history import exports, revisions, sources
 from frontend.home import views as home
 from frontend.impact import basket, saving
 from frontend.impact import views as impact
@@ -21,12 +26,22 @@ urlpatterns = [
     path("entities/<int:entity_id>/code", entities.code, name="entity-code"),
     path("entities/<int:entity_id>/lineage", graph.page, name="lineage"),
     path("entities/<int:entity_id>/lineage/table", graph.table, name="lineage-table"),
+    path("entities/<int:entity_id>/history", history, name="entity-history"),
+    path("entities/<int:entity_id>/edges", edges.of_entity, name="entity-edges"),
+    path("entities/<int:entity_id>/edit", editing.edit, name="entity-edit"),
+    path("entities/<int:entity_id>/remove", editing.remove, name="entity-remove"),
+    path("entities/<int:entity_id>/rename", editing.rename, name="rename"),
+    path("entities/new", editing.add, name="entity-new"),
+    path("edges/new", edges.add, name="edge-new"),
+    path("edges/hide", edges.hide, name="edge-hide"),
+    path("edges/show", edges.show_again, name="edge-show"),
     path("graph/<int:entity_id>", graph.data),
     path("graph/<int:entity_id>/columns", graph.columns),
     path("graph/<int:entity_id>/waiting", graph.waiting),
     path("graph/line", graph.line),
     path("search", search.results, name="search"),
     path("search/suggestions", search.suggestions, name="suggestions"),
+    path("search/names", search.names, name="names"),
     path("searches", search.save, name="search-save"),
     path("searches/<int:search_id>/delete", search.forget, name="search-forget"),
     path("basket", basket.basket, name="basket"),
@@ -54,6 +69,17 @@ urlpatterns = [
     path("imports/new", imports.upload, name="upload"),
     path("imports/<uuid:job_id>", imports.status, name="import"),
     path("imports/<uuid:job_id>/retry", imports.retry, name="import-retry"),
+    path("imports/<uuid:job_id>/apply", imports.apply, name="import-apply"),
+    path("imports/<uuid:job_id>/cancel", imports.cancel, name="import-cancel"),
+    path("revisions", revisions.index, name="revisions"),
+    path("revisions/<int:number>", revisions.page, name="revision"),
+    path("revisions/<int:number>/undo", revisions.undo, name="undo"),
+    path("diff", revisions.diff, name="diff"),
+    path("sources", sources.index, name="sources"),
+    path("sources/<int:source_id>/remove", sources.remove, name="source-remove"),
+    path("exports", exports.index, name="exports"),
+    path("exports/<uuid:job_id>", exports.download, name="export-download"),
+    path("health", health, name="health"),
     path(
         "accounts/login/",
         auth.LoginView.as_view(template_name="frontend/accounts/login.html"),

@@ -67,6 +67,7 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 JOB_SILENCE_SECONDS = float(os.environ.get("HEADWATER_JOB_SILENCE_SECONDS", "30"))
+STALE_DAYS = float(os.environ.get("HEADWATER_STALE_DAYS", "30"))
 
 INSTALLED_APPS = [
     "headwater",
@@ -89,6 +90,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "frontend.middleware.content_security_policy",
+    "frontend.past.time_travel",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -109,6 +111,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "frontend.past.template_context",
             ],
             "builtins": [
                 "frontend.templatetags.ui",

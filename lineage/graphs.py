@@ -14,8 +14,8 @@ _graphs = ArrayCache("graph", Graph)
 
 def graph_of(snapshot: Snapshot) -> Graph:
     state = snapshot.state
-    return _graphs.get(
-        snapshot.key,
+    return snapshot.derived(
+        _graphs,
         lambda: build_graph(state.tree, state.alive, state.role == Role.PROCESS, flows_of(state)),
     )
 

@@ -1,15 +1,18 @@
 """The one permission gate. Every read takes a View, and sees only what it lets through."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 from django.db.models import Q
 
 from catalog.access.models import Grant, User
 from catalog.arrays import Ints, Mask, ints, mask_of
-from catalog.errors import NotFoundError
+from catalog.errors import MissingEntityError, NotFoundError
+from catalog.history.redirects import survivors
 from catalog.models import Provider
 from catalog.snapshot.loading import Snapshot, load_snapshot
+from catalog.snapshot.moments import Moment
 from catalog.snapshot.state import State
 
 
@@ -21,6 +24,7 @@ class View:
     visible: Mask
     named: Mask  # the visible, and their ancestors, of which only the name shows
     restricted: bool
+    granted: Ints = field(default_factory=ints)  # the tops of what a restricted reader sees
 
     @property
     def state(self) -> State:
@@ -28,8 +32,15 @@ class View:
 
     def require(self, entity: int) -> int:
         if not (0 < entity < len(self.named) and self.named[entity]):
-            raise NotFoundError("There is no such entity.")
+            raise MissingEntityError(entity)
         return entity
+
+    def require_visible(self, entities: Iterable[int]) -> Ints:
+        """To change an entity, knowing its name is not enough."""
+        wanted = np.unique(ints([self.require(entity) for entity in entities]))
+        if not self.visible[wanted].all():
+            raise NotFoundError("There is no such entity.")
+        return wanted
 
     def children(self, entity: int) -> Ints:
         children = self.state.tree.children.of(ints([entity]))
@@ -39,14 +50,26 @@ class View:
         inside = self.state.tree.with_below(tops)
         return inside[self.visible[inside]]
 
+    def with_vanished(self) -> "View":
+        """Also what lived once, or that people still say something of."""
+        ever = np.arange(len(self.visible)) > 0
+        return (
+            _narrowed(self.snapshot, ever, self.granted)
+            if self.restricted
+            else View(self.snapshot, ever, ever, restricted=False)
+        )
 
-def full_view(at: int | None = None) -> View:
-    """For commands and workers: whoever runs them can read the database anyway."""
-    snapshot = load_snapshot(at)
+
+def whole_view(snapshot: Snapshot) -> View:
     return View(snapshot, snapshot.state.alive, snapshot.state.alive, restricted=False)
 
 
-def view_for(user: User, at: int | None = None) -> View:
+def full_view(at: Moment | None = None) -> View:
+    """For commands and workers: whoever runs them can read the database anyway."""
+    return whole_view(load_snapshot(at))
+
+
+def view_for(user: User, at: Moment | None = None) -> View:
     whole = full_view(at)
     if user.is_admin:
         return whole
@@ -54,13 +77,15 @@ def view_for(user: User, at: int | None = None) -> View:
     grants = list(held.values_list("entity_id", "storage_unit_id"))
     if not grants and not user.restricted:
         return whole
-    tree, alive = whole.state.tree, whole.state.alive
     in_units = Provider.objects.filter(storage_unit__in=[unit for _, unit in grants if unit])
-    tops = ints(
-        [*(entity for entity, _ in grants if entity), *in_units.values_list("pk", flat=True)]
-    )
-    tops = tops[tops < len(alive)]
-    tops = tops[alive[tops]]
-    visible = mask_of(tree.with_below(tops), len(alive)) & alive
-    named = np.logical_or(visible, mask_of(tree.with_above(tops), len(alive)))
-    return View(whole.snapshot, visible, named, restricted=True)
+    tops = ints([entity for entity, _ in grants if entity])
+    tops = np.union1d(tops, survivors(tops, whole.snapshot.revision))
+    tops = np.append(tops, ints(list(in_units.values_list("pk", flat=True))))
+    return _narrowed(whole.snapshot, whole.state.alive, tops[tops < len(whole.visible)])
+
+
+def _narrowed(snapshot: Snapshot, existing: Mask, granted: Ints) -> View:
+    tree, tops = snapshot.state.tree, granted[existing[granted]]
+    visible = mask_of(tree.with_below(tops), len(existing)) & existing
+    named = np.logical_or(visible, mask_of(tree.with_above(tops), len(existing)))
+    return View(snapshot, visible, named, restricted=True, granted=granted)

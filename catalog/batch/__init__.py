@@ -26,6 +26,7 @@ EDGES = pa.schema(
         "via": pa.int32(),
         "complete": pa.bool_(),
         "hidden": pa.bool_(),
+        "retracted": pa.bool_(),
     }
 )
 PROPERTIES = pa.schema({"owner": pa.int32(), "name": pa.string(), "value": pa.string()})

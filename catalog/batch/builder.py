@@ -1,12 +1,13 @@
 """Making a small batch one row at a time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 
 from catalog.arrays import NO_ROW
 from catalog.batch import EDGES, ENTITIES, PROPERTIES, Batch
+from catalog.paths import Part
 from catalog.vocabulary import PROVIDER_TYPE, EdgeKind, Retraction, Strength
 
 Values = Mapping[str, str | Sequence[str]]
@@ -49,6 +50,13 @@ class BatchBuilder:
         self._entity_properties += _property_rows(row, properties)
         return row
 
+    def refer(self, chain: Iterable[Part]) -> int:
+        """A stored entity, by the names and types from its provider down. It claims nothing."""
+        row = NO_ROW
+        for part in chain:
+            row = self.entity(row, part.name, part.type or "", strength=Strength.REFERS)
+        return row
+
     def edge(
         self,
         start: int,
@@ -59,11 +67,11 @@ class BatchBuilder:
         via: int = NO_ROW,
         complete: bool = False,
         hidden: bool = False,
+        retracted: bool = False,
     ) -> None:
         self._edge_properties += _property_rows(len(self._edges), properties)
-        self._edges.append(
-            dict(zip(EDGES.names, (start, end, kind, via, complete, hidden), strict=True))
-        )
+        row = (start, end, kind, via, complete, hidden, retracted)
+        self._edges.append(dict(zip(EDGES.names, row, strict=True)))
 
     def build(self) -> Batch:
         return Batch(

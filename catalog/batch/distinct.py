@@ -31,6 +31,7 @@ class DistinctEdges(Rows):
     via: Ints
     complete: Ints
     hidden: Ints
+    retracted: Ints
     properties: Ints
 
 
@@ -142,11 +143,12 @@ def _distinct_edges(batch: Batch, entity_of_row: Ints) -> tuple[DistinctEdges, l
     edge_of_row = np.full(len(table), NO_ROW, np.int32)
     edge_of_row[rows] = group
     properties, sets = property_sets(batch.edge_properties, edge_of_row, len(first))
-    complete, hidden = (
-        _greatest(ints(table[flag])[rows], group, len(first)) for flag in ("complete", "hidden")
+    complete, hidden, retracted = (
+        _greatest(ints(table[flag])[rows], group, len(first))
+        for flag in ("complete", "hidden", "retracted")
     )
     kept = rows[first]
     edges = DistinctEdges(
-        start[kept], end[kept], kind[kept], via[kept], complete, hidden, properties
+        start[kept], end[kept], kind[kept], via[kept], complete, hidden, retracted, properties
     )
     return edges, sets

@@ -64,3 +64,8 @@ def property_sets(table: pa.Table, owner_of_row: Ints, owners: int) -> tuple[Int
     return set_of_owner, [
         encode(pairs[int(member)] for member in spelling.split(",")) for spelling in spellings
     ]
+
+
+def overlaid(*texts: str) -> str:
+    """Each property whole, from the last set that has it."""
+    return _ENCODER.encode({name: v for text in texts for name, v in decode(text).items()})

@@ -38,8 +38,8 @@ class _Listed(models.Aggregate):
 
 
 def read_columns(queryset: models.QuerySet[Any], *names: str) -> list[Ints]:
-    listed = queryset.aggregate(**{f"all_{name}": _Listed(name) for name in names})
-    return [np.fromstring(listed.pop(f"all_{name}") or "", np.int32, sep=",") for name in names]
+    listed = queryset.aggregate(**{f"all_{n}": _Listed(name) for n, name in enumerate(names)})
+    return [np.fromstring(listed.pop(key) or "", np.int32, sep=",") for key in list(listed)]
 
 
 def read_rows(queryset: models.QuerySet[Any], table: type[R]) -> R:

@@ -4,9 +4,9 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from django.db import OperationalError, transaction
+from django.db import OperationalError, connections, transaction
 
-from catalog.database.routing import catalog_alias, catalog_connection
+from catalog.database.routing import CATALOG, catalog_alias, catalog_connection
 from catalog.errors import BusyError
 
 _ADVISORY_LOCK = int.from_bytes(b"headwatr")
@@ -22,6 +22,25 @@ def write_lock(*, patient: bool = True) -> Iterator[None]:
                 raise BusyError
         if catalog_connection().vendor == "postgresql":
             _take_advisory_lock(patient=patient)
+        yield
+
+
+@contextmanager
+def unchanging() -> Iterator[None]:
+    """Every read sees the databases as they were at the start, and no writer has to wait."""
+    with ExitStack() as stack:
+        # The catalog comes last, so that it has every revision that a job or a report names.
+        for connection in sorted(connections.all(), key=lambda each: each.alias == CATALOG):
+            if connection.in_atomic_block:
+                continue
+            cursor = stack.enter_context(connection.cursor())
+            if connection.vendor == "postgresql":
+                stack.enter_context(transaction.atomic(using=connection.alias))
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            else:
+                cursor.execute("BEGIN DEFERRED")
+                stack.callback(cursor.execute, "ROLLBACK")
+            cursor.execute("SELECT count(*) FROM django_migrations")
         yield
 
 

@@ -41,6 +41,14 @@ def catch_up(first_id: int) -> None:
             )
 
 
+def rebuild() -> None:
+    connection = catalog_connection()
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("INSERT INTO catalog_trigrams (catalog_trigrams) VALUES ('delete-all')")
+        catch_up(0)
+
+
 def containing(*parts: str, most: int | None = None) -> Q:
     """Texts with all of these parts, which have only letters, digits and spaces."""
     if catalog_connection().vendor == "sqlite" and all(len(part) >= 3 for part in parts):

@@ -8,8 +8,7 @@ import numpy as np
 
 from catalog.access.gate import View
 from catalog.arrays import Ints, ints
-from catalog.entities.texts import texts_by_id
-from catalog.paths import write_part
+from catalog.paths import Part, write_part
 from catalog.vocabulary import Role
 
 _ROLES = {role.value: role.word for role in Role}
@@ -31,6 +30,11 @@ class EntityInfo:
     @property
     def ancestors(self) -> list["EntityInfo"]:
         return [*self.parent.ancestors, self.parent] if self.parent else []
+
+    @property
+    def chain(self) -> list[Part]:
+        """How a batch names it."""
+        return [Part(step.name, step.type) for step in (*self.ancestors, self)]
 
     @property
     def unit(self) -> "EntityInfo":
@@ -71,7 +75,7 @@ def describe(view: View, entities: Ints | Sequence[int]) -> list[EntityInfo]:
     state, type_names = view.state, view.snapshot.type_names
     needed = state.tree.with_above(wanted[view.named[wanted]])
     name_ids = state.ledger.entities.name[needed]
-    names = texts_by_id(name_ids)
+    names = view.snapshot.texts(name_ids)
     columns = (needed, state.tree.parent[needed], name_ids, state.type[needed], state.role[needed])
     known_types = set(filter(None, type_names.values()))
     known: dict[int, EntityInfo] = {}

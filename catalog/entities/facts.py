@@ -49,6 +49,11 @@ class Facts:
         return "\n".join(self.named("expression", "transformation", "formula"))
 
     @property
+    def error(self) -> str:
+        """Why a scanner could not read this script."""
+        return "\n".join(filter(None, self.named("error")))
+
+    @property
     def order(self) -> int | None:
         given = self.named(*_ORDER_NAMES)
         return int(given[0]) if given and given[0].isdecimal() and len(given[0]) < 10 else None

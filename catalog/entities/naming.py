@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from catalog import limits
 from catalog.access.gate import View
 from catalog.arrays import Ints, ints
 from catalog.entities.describe import EntityInfo, describe
 from catalog.entities.texts import texts_like
 from catalog.errors import HeadwaterError, NotFoundError, quoted
+from catalog.history.redirects import Redirects, survivors
 from catalog.models import Text
 from catalog.paths import Part, read_path
 from catalog.search.postings import postings_of
@@ -40,16 +42,39 @@ class UnknownNameError(UnclearNameError, NotFoundError):
         super().__init__(f"Nothing is named {quoted(typed)}.{close}", candidates)
 
 
-def resolve(view: View, typed: str) -> int:
-    found = matches(view, typed)
+def check_name(name: str) -> None:
+    if not name.strip() or "\0" in name or len(name.encode()) > limits.NAME_BYTES:
+        most = limits.in_words(limits.NAME_BYTES)
+        raise HeadwaterError(f"A name cannot be blank, hold a NUL character or be over {most}.")
+
+
+def resolve(view: View, typed: str, *, or_vanished: bool = False) -> int:
+    """A name from before a rename still works."""
+    found = _matches_loosely(view, typed)
     if not len(found):
-        found = matches(view, typed.strip())
+        past = view.with_vanished()
+        found = np.unique(survivors(_matches_loosely(past, typed), view.snapshot.revision))
+        if or_vanished and not view.named[found].any():
+            view = past
+        found = found[view.named[found]]
     if len(found) == 1:
         return int(found[0])
     if len(found):
         listed = found[np.argsort(view.state.role[found], kind="stable")][:_MOST_LISTED]
         raise AmbiguousNameError(typed, describe(view, listed), len(found))
     raise UnknownNameError(typed, _near(view, typed))
+
+
+def current_id(view: View, entity: int) -> int:
+    """The id itself, or that of what it was renamed to."""
+    if 0 < entity < len(view.named) and not view.named[entity]:
+        entity = int(survivors(ints([entity]), view.snapshot.revision)[0])
+    return view.require(entity)
+
+
+def _matches_loosely(view: View, typed: str) -> Ints:
+    found = matches(view, typed)
+    return found if len(found) else matches(view, typed.strip())
 
 
 def matches(view: View, typed: str) -> Ints:
@@ -77,12 +102,16 @@ class PathLookup:
         names = _Names.of(p.name for path in segments.values() for parts in path for p in parts)
         finder = _Finder(self._view, names, exact=True)
         found = {path: finder.by_path(readings) for path, readings in segments.items()}
+        if missing := [path for path, ids in found.items() if not len(ids)]:
+            past, redirects = (
+                _Finder(self._view.with_vanished(), names, exact=True),
+                Redirects.standing(),
+            )
+            for path in missing if len(redirects.rows) else ():
+                renamed = redirects.follow(past.by_path(segments[path]))
+                found[path] = renamed[self._view.named[renamed]]
         infos = iter(describe(self._view, np.concatenate([ints(), *found.values()])))
-        return {path: [_parts(next(infos)) for _ in ids] for path, ids in found.items()}
-
-
-def _parts(entity: EntityInfo) -> list[Part]:
-    return [Part(step.name, step.type) for step in (*entity.ancestors, entity)]
+        return {path: [next(infos).chain for _ in ids] for path, ids in found.items()}
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,12 @@ class TextNumbering:
             [stored.get(v) or new.setdefault((kind, v), first_id + len(new)) for v in values]
         )
 
+    def unsaved(self) -> dict[int, str]:
+        return {text_id: value for (_, value), text_id in self._new.items()}
+
+    def values(self, ids: Ints) -> dict[int, str]:
+        return texts_by_id(ids) | self.unsaved() if len(ids) else {}
+
     def save(self) -> None:
         values = [value for _, value in self._new]
         columns = {

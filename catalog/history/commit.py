@@ -1,41 +1,32 @@
 """The one write path: a batch in, at most one revision out."""
 
 import uuid
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
-from django.db.models import Count, F
+from django.db.models import Count, F, Max
 from django.utils import timezone
 
 from catalog import limits
-from catalog.arrays import ints
 from catalog.batch import Batch
 from catalog.batch.distinct import make_distinct
-from catalog.database.bulk import among, insert, refresh_statistics
+from catalog.database.bulk import among
 from catalog.database.lock import write_lock
 from catalog.errors import HeadwaterError, quoted
 from catalog.history.counts import Change
-from catalog.history.difference import R
 from catalog.history.models import OPEN
-from catalog.history.plan import Plan, make_plan
+from catalog.history.plan import make_plan
+from catalog.history.writing import BIG_LOAD, Plan, Stamp, write
 from catalog.models import (
     Claim,
     Edge,
-    Entity,
-    EntityType,
-    Provider,
     Revision,
-    SearchText,
     Source,
-    StorageUnit,
-    Text,
 )
-from catalog.progress import Progress, silent
-from catalog.snapshot.ledger import Delta
+from catalog.progress import COMMITTED, Progress, silent
+from catalog.snapshot.draft import Draft
 from catalog.snapshot.loading import load_snapshot
 from catalog.vocabulary import Strength
-
-_BIG_LOAD = 10_000
 
 
 @dataclass(frozen=True)
@@ -46,6 +37,7 @@ class Intent:
     author: str
     source_kind: Source.Kind = Source.Kind.FILES
     add: bool = False
+    overwrite: bool = False  # with `add`: what it says again loses its earlier properties
     dry_run: bool = False
     allow_mass_removal: bool = False
     summary: str = ""
@@ -58,6 +50,8 @@ class Outcome:
     revision: int | None
     change: Change
     warnings: list[str] = field(default_factory=list)
+    mass_removal: str | None = None  # why applying a dry run would need consent
+    draft: Draft | None = None  # of a dry run
 
 
 class MassRemovalError(HeadwaterError):
@@ -85,27 +79,32 @@ def commit(batch: Batch, intent: Intent, progress: Progress = silent) -> Outcome
         source = Source.objects.filter(name=intent.source).first()
         if (intent.source == Source.PEOPLE) != (intent.source_kind == Source.Kind.PEOPLE):
             raise HeadwaterError(f"The source {quoted(Source.PEOPLE)} is for edits by hand alone.")
-        plan = make_plan(distinct, source.pk if source else 0, add=intent.add)
+        source_id = source.pk if source else 0
+        plan = make_plan(distinct, source_id, add=intent.add, overwrite=intent.overwrite)
         del distinct
         warnings = [] if source else _repeated_sources(plan)
-        if source and (removal := _mass_removal(plan.change, source)):
-            if not (intent.allow_mass_removal or intent.dry_run):
-                raise MassRemovalError(removal)
-            warnings += [removal] if intent.dry_run else []
-        if intent.dry_run or not (plan or source):
+        removal = source and not intent.allow_mass_removal and _mass_removal(plan.change, source)
+        if intent.dry_run:
+            return Outcome(
+                None, plan.change, warnings, removal or None, _draft(plan, source, intent)
+            )
+        if removal:
+            raise MassRemovalError(removal)
+        if not (plan or source):
             return Outcome(None, plan.change, warnings)
         source, _ = Source.objects.update_or_create(
             name=intent.source, defaults={"kind": intent.source_kind, "checked_at": timezone.now()}
         )
         if not plan:
             return Outcome(None, plan.change, warnings)
-        revision, delta = _write(plan, source, intent, progress)
+        stamp = Stamp(source, intent.author, intent.summary, intent.file_hash, intent.key)
+        revision, delta = write(plan, stamp, progress)
     change = plan.change
     del plan
-    if _size(delta) > _BIG_LOAD:
-        progress("Preparing answers", 0.85)
-        load_snapshot(revision, delta)
-    return Outcome(revision, change, warnings)
+    if delta.size > BIG_LOAD:
+        progress("Preparing answers", COMMITTED)
+        load_snapshot(revision.id, delta)
+    return Outcome(revision.id, change, warnings)
 
 
 def _mass_removal(change: Change, source: Source) -> str | None:
@@ -142,57 +141,9 @@ def _repeated_sources(plan: Plan) -> list[str]:
     ]
 
 
-def _write(plan: Plan, source: Source, intent: Intent, progress: Progress) -> tuple[int, Delta]:
-    number = Revision.next_id()
-    revision = Revision.objects.create(
-        id=number,
-        lineage_id=number,
-        key=intent.key,
-        source=source,
-        author=intent.author,
-        summary=intent.summary,
-        file_hash=intent.file_hash,
-        counts=asdict(plan.change),
-        last_entity=Entity.next_id() - 1 + len(plan.new_entities),
-    )
-    delta = Delta(
-        entities=plan.new_entities,
-        claims=_numbered(plan.claims.starting, Claim.next_id(), source),
-        edges=_numbered(plan.edges.starting, Edge.next_id(), source),
-        ended_claims=plan.claims.ending,
-        ended_edges=plan.edges.ending,
-        briefly_declared=ints(),
-    )
-    written = 0
-
-    def on_rows(count: int) -> None:
-        nonlocal written
-        written += count
-        progress("Writing", 0.35 + 0.5 * written / _size(delta))
-
-    plan.texts.save()
-    EntityType.objects.bulk_create(plan.new_types)
-    insert(Entity, delta.entities.columns(), on_rows)
-    _place_providers(delta.entities.id[delta.entities.parent == 0].tolist())
-    Claim.objects.filter(id__in=among(delta.ended_claims)).update(until=revision)
-    Edge.objects.filter(id__in=among(delta.ended_edges)).update(until=revision)
-    for model, rows in ((Claim, delta.claims), (Edge, delta.edges)):
-        insert(model, rows.columns() | {"since": np.full(len(rows), revision.id)}, on_rows)
-    if _size(delta) > _BIG_LOAD:
-        refresh_statistics(Text, SearchText, Entity, Claim, Edge)
-    return revision.id, delta
-
-
-def _numbered(rows: R, first_id: int, source: Source) -> R:
-    ids = np.arange(first_id, first_id + len(rows), dtype=np.int32)
-    return replace(rows, id=ids, source=np.full(len(rows), source.pk, np.int32))
-
-
-def _size(delta: Delta) -> int:
-    return len(delta.entities) + len(delta.claims) + len(delta.edges)
-
-
-def _place_providers(entities: list[int]) -> None:
-    if entities:
-        unit = StorageUnit.objects.order_by("pk").first() or StorageUnit.objects.create(name="Main")
-        Provider.objects.bulk_create(Provider(entity_id=id_, storage_unit=unit) for id_ in entities)
+def _draft(plan: Plan, source: Source | None, intent: Intent) -> Draft:
+    if source is None:
+        last = Source.objects.aggregate(last=Max("id"))["last"] or 0
+        source = Source(id=last + 1, name=intent.source, kind=intent.source_kind)
+    texts = plan.texts.unsaved() if plan.texts else {}
+    return Draft(load_snapshot(), plan.delta(source.pk), texts, plan.new_types, source)

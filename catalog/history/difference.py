@@ -7,11 +7,12 @@ import numpy as np
 
 from catalog.arrays import NO_ROW, Ints, Mask, distinct_rows, ints, mask_of, match_rows
 from catalog.batch.properties import union
-from catalog.entities.texts import TextNumbering, texts_by_id
+from catalog.entities.texts import TextNumbering
 from catalog.history.rows import ClaimRows, EdgeRows, SpannedRows
 from catalog.models import Text
 
 R = TypeVar("R", bound=SpannedRows)
+P = TypeVar("P", ClaimRows, EdgeRows)
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Difference(Generic[R]):
     changed_from: R
     changed_to: R
     removed: R
+
+    @classmethod
+    def of(cls, added: R, removed: R) -> "Difference[R]":
+        return cls(added, added[:0], added[:0], removed)
 
     def __bool__(self) -> bool:
         return bool(len(self.added) or len(self.changed_to) or len(self.removed))
@@ -33,7 +38,7 @@ class Difference(Generic[R]):
         return self.added.joined([self.added, self.changed_to])
 
 
-def compare(stored: R, wanted: R, *, lapsing: Mask) -> Difference[R]:
+def compare(stored: R, wanted: R, *, lapsing: Mask | bool = True) -> Difference[R]:
     """`lapsing` marks the stored rows that end unless they are wanted again."""
     match = match_rows(wanted.key(), stored.key())
     again = np.flatnonzero(match != NO_ROW)
@@ -54,7 +59,7 @@ class Accumulator:
     """Folds the rows that a source keeps into the ones that a batch adds."""
 
     numbering: TextNumbering
-    unsaved_sets: dict[int, str]
+    overwrite: bool  # an added row's properties stand in for the kept one's
 
     def claims(self, kept: ClaimRows, added: ClaimRows) -> ClaimRows:
         before, again = _earlier(kept, added)
@@ -68,13 +73,14 @@ class Accumulator:
         before, again = _earlier(kept, added)
         return self._with_properties(added, before, again, Text.Kind.EDGE_PROPERTIES)
 
-    def _with_properties(self, added: R, before: R, again: Ints, kind: Text.Kind) -> R:
-        old, new = before.properties, added.properties[again]
+    def _with_properties(self, added: P, before: P, again: Ints, kind: Text.Kind) -> P:
+        new = added.properties[again]
+        old = new if self.overwrite else before.properties
         together = np.where(new == 0, old, new)
         both = np.flatnonzero((old != 0) & (new != 0) & (old != new))
         first, pair = distinct_rows(old[both], new[both])
-        stored_sets = texts_by_id(old[both])
-        unions = [union(stored_sets[old[row]], self.unsaved_sets[new[row]]) for row in both[first]]
+        sets = self.numbering.values(np.append(old[both], new[both]))
+        unions = [union(sets[old[row]], sets[new[row]]) for row in both[first]]
         together[both] = self.numbering.ids(kind, unions)[pair]
         result = replace(added, **{name: ints(c).copy() for name, c in added.columns().items()})
         result.properties[again] = together

@@ -9,9 +9,18 @@ from django.db.models import QuerySet
 from catalog.arrays import NO_ROW, Ints, Mask, distinct_rows, ints, match_rows, pick
 from catalog.batch.distinct import DistinctBatch
 from catalog.database.bulk import among, read_columns, read_rows
-from catalog.history.rows import EntityRows
+from catalog.history.redirects import Redirects
+from catalog.history.rows import EntityRows, RedirectRows
 from catalog.models import Claim, Entity
 from catalog.vocabulary import Strength
+
+
+@dataclass(frozen=True)
+class Matched:
+    ids: Ints  # of each entity of the batch
+    as_named: Ints  # the same, before its own redirect is followed
+    new_entities: EntityRows
+    ended_redirects: RedirectRows
 
 
 @dataclass(frozen=True)
@@ -22,20 +31,42 @@ class Matcher:
     role_of_type: Ints
     kept_claims: QuerySet[Claim] | None  # the source's own, if the batch adds to them
 
-    def match(self) -> tuple[Ints, EntityRows]:
-        """Each entity's id, and the rows of those that are new."""
+    def match(self, redirects: Redirects) -> Matched:
+        """Redirects are followed, but for those between two names that the batch declares."""
+        ended = RedirectRows.none()
+        while True:
+            as_named, ids, new = self._match(redirects)
+            declared = np.flatnonzero(self.batch.entities.strength == Strength.DECLARES)
+            moved = declared[as_named[declared] != ids[declared]]
+            split = moved[np.bincount(ids[declared])[ids[moved]] > 1]
+            if not len(split):
+                return Matched(ids, as_named, new, ended)
+            tops = as_named[split]
+            ending = np.isin(redirects.rows.old, np.append(tops, stored_below(tops)))
+            ended = ended.joined([ended, redirects.rows[ending]])
+            redirects = Redirects(redirects.rows[~ending])
+
+    def _match(self, redirects: Redirects) -> tuple[Ints, Ints, EntityRows]:
         first_id = next_id = Entity.next_id()
-        ids = np.zeros(len(self.name), np.int32)
-        twin = np.zeros(len(self.name), np.int32)
+        as_named, ids, twin = (np.zeros(len(self.name), np.int32) for _ in range(3))
+        new_rows = [EntityRows.none()]
         for level in self.batch.levels:
             parent = pick(ids, self.batch.entities.parent[level], 0)
-            stored = _children_of(np.unique(parent[parent < first_id]))
-            ids[level], twin[level] = self._match_level(level, parent, stored)
-            new = level[ids[level] == 0]
-            ids[new] = np.arange(next_id, next_id + len(new))
+            stored = children_of(np.unique(parent[parent < first_id]))
+            # Below two names of one entity, the same child can come twice.
+            first, same = _without_repeats(
+                len(redirects.rows) > 0, parent, self.name[level], self.type[level]
+            )
+            rows, parent = level[first], parent[first]
+            as_named[rows], twin[rows] = self._match_level(rows, parent, stored)
+            is_new = as_named[rows] == 0
+            new = rows[is_new]
+            as_named[new] = np.arange(next_id, next_id + len(new))
             next_id += len(new)
-        rows = EntityRows(ids, pick(ids, self.batch.entities.parent, 0), self.name, twin)
-        return ids, rows[ids >= first_id]
+            new_rows.append(EntityRows(as_named[new], parent[is_new], self.name[new], twin[new]))
+            as_named[level] = as_named[rows][same]
+            ids[level] = redirects.follow(as_named[level])
+        return as_named, ids, EntityRows.joined(new_rows)
 
     def _match_level(self, level: Ints, parent: Ints, stored: EntityRows) -> tuple[Ints, Ints]:
         name, types = self.name[level], self.type[level]
@@ -91,7 +122,16 @@ class Matcher:
         return ids
 
 
-def _children_of(parents: Ints) -> EntityRows:
+def _without_repeats(may_repeat: bool, *columns: Ints) -> tuple[Ints | slice, Ints | slice]:
+    """The first row of each value, in their order, and each row's place among those."""
+    if not may_repeat:
+        return slice(None), slice(None)
+    first, group = distinct_rows(*columns)
+    order = np.argsort(first)
+    return first[order], np.argsort(order)[group]
+
+
+def children_of(parents: Ints) -> EntityRows:
     if parents.tolist() == [0]:
         return read_rows(Entity.objects.filter(parent=None), EntityRows)
     return read_rows(Entity.objects.filter(parent__in=among(parents)), EntityRows)
@@ -105,6 +145,6 @@ def _last_types(entities: Ints) -> dict[int, int]:
 def stored_below(tops: Ints) -> Ints:
     found, level = [ints()], tops
     while len(level):
-        level = _children_of(level).id
+        level = children_of(level).id
         found.append(level)
     return np.concatenate(found)

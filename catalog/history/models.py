@@ -1,4 +1,5 @@
 import uuid
+from collections.abc import Sequence
 
 from django.db import models
 
@@ -45,6 +46,7 @@ class Revision(Numbered):
     file_hash = models.CharField(max_length=64, blank=True)
     counts = models.JSONField()
     lineage = reference("catalog.Revision", null=True)  # the last to change claims or edges
+    undoes = reference("catalog.Revision", null=True)
     last_entity = models.IntegerField(help_text="The highest entity id once it was made.")
 
     def __str__(self) -> str:
@@ -60,6 +62,14 @@ class Spanned(Numbered):
 
     class Meta:
         abstract = True
+
+    @classmethod
+    def begin(cls, revision: Revision, rows: Sequence["Spanned"]) -> None:
+        """Saves these as new rows. Those that name no source get the revision's."""
+        for number, row in enumerate(rows, cls.next_id()):
+            row.id, row.since, row.until = number, revision, None
+            row.source_id = row.source_id or revision.source_id
+        cls._default_manager.bulk_create(rows, batch_size=2_000)
 
 
 class Claim(Spanned):
@@ -84,3 +94,16 @@ class Claim(Spanned):
 
     def __str__(self) -> str:
         return f"claim {self.id}"
+
+
+class Redirect(Spanned):
+    """Left by a merge: whoever names the old entity means the new one."""
+
+    old = reference("catalog.Entity")
+    new = reference("catalog.Entity")
+
+    class Meta:
+        indexes = (models.Index(fields=["old"], name="redirects_of_entity"),)
+
+    def __str__(self) -> str:
+        return f"redirect {self.id}"

@@ -1,12 +1,12 @@
-"""Revisions that people make by hand, and that leave entities and edges alone."""
+"""Revisions that people make by hand."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from django.utils import timezone
 
-from catalog.history.counts import Change, Counts
-from catalog.models import Entity, Revision, Source
-from catalog.snapshot.loading import last_lineage_revision
+from catalog.history.counts import Counts
+from catalog.history.writing import Stamp, new_revision
+from catalog.models import Revision, Source
 
 
 @dataclass(frozen=True)
@@ -15,18 +15,13 @@ class Editor:
     patient: bool = False  # a command waits for the write lock; a request is told to come back
 
 
-def revise(editor: Editor, summary: str, tags: Counts) -> Revision:
-    """Call it under the write lock, once it is certain that something changes."""
+def by_hand(editor: Editor, summary: str, tags: Counts | None = None) -> Stamp:
     people, _ = Source.objects.update_or_create(
         name=Source.PEOPLE, defaults={"kind": Source.Kind.PEOPLE, "checked_at": timezone.now()}
     )
-    number = Revision.next_id()
-    return Revision.objects.create(
-        id=number,
-        lineage_id=last_lineage_revision(before=number) or None,
-        source=people,
-        author=editor.name,
-        summary=summary,
-        counts=asdict(Change()) | {"tags": asdict(tags)},
-        last_entity=Entity.next_id() - 1,
-    )
+    return Stamp(people, editor.name, summary, tags=tags)
+
+
+def revise(editor: Editor, summary: str, tags: Counts) -> Revision:
+    """For tags and blocks. Call it under the write lock, once it is certain that they change."""
+    return new_revision(by_hand(editor, summary, tags))

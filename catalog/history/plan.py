@@ -1,52 +1,26 @@
 """Working out what a batch would change, without writing anything."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from django.db.models import Max, QuerySet
 
-from catalog.arrays import NO_ROW, Ints, ints, pick
+from catalog.arrays import NO_ROW, Ints, ints, pick, rows_among
 from catalog.batch.distinct import DistinctBatch
 from catalog.database.bulk import among, read_rows
 from catalog.entities.texts import TextNumbering
-from catalog.history.counts import Change, Counts
 from catalog.history.difference import Accumulator, Difference, compare
+from catalog.history.folding import folded_claims, folded_edges, placed
 from catalog.history.matching import Matcher, stored_below
 from catalog.history.models import OPEN
-from catalog.history.rows import ClaimRows, EdgeRows, EntityRows
+from catalog.history.redirects import Redirects
+from catalog.history.rows import ClaimRows, EdgeRows, RedirectRows
+from catalog.history.writing import Plan
 from catalog.models import Claim, Edge, EntityType, Text
 from catalog.snapshot.loading import load_snapshot
 from catalog.types.roles import roles_of_types
 from catalog.vocabulary import Retraction, Strength
 
 
-@dataclass(frozen=True)
-class Plan:
-    texts: TextNumbering
-    new_types: list[EntityType]
-    new_entities: EntityRows
-    claims: Difference[ClaimRows]
-    edges: Difference[EdgeRows]
-
-    def __bool__(self) -> bool:
-        return bool(self.claims or self.edges)
-
-    @property
-    def change(self) -> Change:
-        claims, edges = self.claims, self.edges
-        added, changed, removed = (
-            rows.strength[rows.entity != rows.provider]  # a provider names itself
-            for rows in (claims.added, claims.changed_to, claims.removed)
-        )
-        # An annotation that comes or goes changes an entity; it does not add or remove one.
-        came, went = (int((strength > Strength.ANNOTATES).sum()) for strength in (added, removed))
-        return Change(
-            entities=Counts(came, len(added) + len(changed) + len(removed) - came - went, went),
-            edges=Counts(len(edges.added), len(edges.changed_to), len(edges.removed)),
-        )
-
-
-def make_plan(batch: DistinctBatch, source_id: int, *, add: bool) -> Plan:
+def make_plan(batch: DistinctBatch, source_id: int, *, add: bool, overwrite: bool) -> Plan:
     own_claims = Claim.objects.filter(OPEN, source=source_id)
     own_edges = Edge.objects.filter(OPEN, source=source_id)
     texts = TextNumbering()
@@ -54,25 +28,33 @@ def make_plan(batch: DistinctBatch, source_id: int, *, add: bool) -> Plan:
     types = type_ids[batch.entities.type]
     names = texts.ids(Text.Kind.NAME, batch.names)[batch.entities.name]
     matcher = Matcher(batch, names, types, role_of_type, own_claims if add else None)
-    ids, new_entities = matcher.match()
+    matched = matcher.match(Redirects.standing())
+    ids = matched.ids
 
     entity_sets = texts.ids(Text.Kind.ENTITY_PROPERTIES, batch.entity_property_sets)
     edge_sets = texts.ids(Text.Kind.EDGE_PROPERTIES, batch.edge_property_sets)
     claims = _wanted_claims(batch, source_id, ids, types, entity_sets)
     edges = _wanted_edges(batch, source_id, ids, edge_sets)
+    taken_back = edges[batch.edges.retracted == 1]
+    edges = edges[batch.edges.retracted == 0] if len(taken_back) else edges
+    if (ids != matched.as_named).any():
+        parent = np.append(load_snapshot().state.tree.parent, matched.new_entities.parent)
+        roots = ids[_roots(batch)][batch.entities.strength > Strength.REFERS]
+        claims = folded_claims(placed(claims, roots, parent), texts)
+        edges = folded_edges(edges, texts)
     if add:
-        unsaved = dict(zip(entity_sets.tolist(), batch.entity_property_sets, strict=True))
-        unsaved |= zip(edge_sets.tolist(), batch.edge_property_sets, strict=True)
-        accumulator, retracted = Accumulator(texts, unsaved), _retracted(batch, ids)
-        claim_difference = _add_claims(own_claims, claims, retracted, accumulator)
-        edge_difference = _add_edges(own_edges, edges, retracted, accumulator)
+        accumulator, retracted = Accumulator(texts, overwrite), _retracted(batch, ids)
+        dropped = np.append(retracted, ids[batch.entities.retracts == Retraction.CLAIM])
+        claim_difference = _add_claims(own_claims, claims, dropped, accumulator)
+        edge_difference = _add_edges(own_edges, edges, taken_back, retracted, accumulator)
     else:
         ledger = load_snapshot().state.ledger  # the rows as they stand, usually already mapped
-        old_claims = ledger.claims[ledger.claims.source == source_id]
-        claim_difference = compare(old_claims, claims, lapsing=np.ones(len(old_claims), np.bool_))
-        old_edges = ledger.edges[ledger.edges.source == source_id]
-        edge_difference = compare(old_edges, edges, lapsing=np.ones(len(old_edges), np.bool_))
-    return Plan(texts, new_types, new_entities, claim_difference, edge_difference)
+        claim_difference = compare(ledger.claims[ledger.claims.source == source_id], claims)
+        edge_difference = compare(ledger.edges[ledger.edges.source == source_id], edges)
+    redirects = Difference.of(RedirectRows.none(), matched.ended_redirects)
+    return Plan(
+        claim_difference, edge_difference, redirects, matched.new_entities, texts, new_types
+    )
 
 
 def _number_types(batch: DistinctBatch) -> tuple[Ints, Ints, list[EntityType]]:
@@ -88,6 +70,13 @@ def _number_types(batch: DistinctBatch) -> tuple[Ints, Ints, list[EntityType]]:
     role_of_type = np.full(last_id + len(new) + 1, NO_ROW, np.int32)
     role_of_type[[t.id for t in known.values()]] = [t.role for t in known.values()]
     return ints([known[name].id for name in batch.types]), role_of_type, new
+
+
+def _roots(batch: DistinctBatch) -> Ints:
+    root = np.arange(len(batch.entities))
+    for level in batch.levels[1:]:
+        root[level] = root[batch.entities.parent[level]]
+    return root
 
 
 def _wanted_claims(
@@ -124,7 +113,7 @@ def _wanted_edges(batch: DistinctBatch, source_id: int, ids: Ints, property_sets
 
 def _retracted(batch: DistinctBatch, ids: Ints) -> Ints:
     retracts = batch.entities.retracts
-    below = stored_below(ids[retracts != Retraction.NOTHING])
+    below = stored_below(ids[np.isin(retracts, (Retraction.BELOW, Retraction.ITSELF_AND_BELOW))])
     return np.concatenate([ids[retracts == Retraction.ITSELF_AND_BELOW], below])
 
 
@@ -137,10 +126,15 @@ def _add_claims(
 
 
 def _add_edges(
-    own: QuerySet[Edge], added: EdgeRows, retracted: Ints, accumulator: Accumulator
+    own: QuerySet[Edge],
+    added: EdgeRows,
+    taken_back: EdgeRows,
+    retracted: Ints,
+    accumulator: Accumulator,
 ) -> Difference[EdgeRows]:
-    touched = own if len(retracted) else own.filter(start__in=among(np.unique(added.start)))
+    starts = np.union1d(added.start, taken_back.start)
+    touched = own if len(retracted) else own.filter(start__in=among(starts))
     stored = read_rows(touched, EdgeRows)
     start, end, via = np.isin([stored.start, stored.end, stored.via], retracted)
-    lapsing = start | end | via
+    lapsing = start | end | via | rows_among(stored.key(), taken_back.key())
     return compare(stored, accumulator.edges(stored[~lapsing], added), lapsing=lapsing)

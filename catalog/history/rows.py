@@ -17,26 +17,27 @@ class EntityRows(Rows):
 class SpannedRows(Rows):
     id: Ints
     source: Ints
-    properties: Ints
 
     def key(self) -> list[Ints]:
-        """What makes two rows of one source speak of the same thing."""
+        """What makes two rows speak of the same thing."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class ClaimRows(SpannedRows):
+    properties: Ints
     entity: Ints
     strength: Ints
     type: Ints
     provider: Ints
 
     def key(self) -> list[Ints]:
-        return [self.entity]
+        return [self.source, self.entity]
 
 
 @dataclass(frozen=True)
 class EdgeRows(SpannedRows):
+    properties: Ints
     start: Ints
     end: Ints
     kind: Ints
@@ -45,4 +46,13 @@ class EdgeRows(SpannedRows):
     hidden: Ints
 
     def key(self) -> list[Ints]:
-        return [self.start, self.end, self.kind, self.via]
+        return [self.source, self.start, self.end, self.kind, self.via]
+
+
+@dataclass(frozen=True)
+class RedirectRows(SpannedRows):
+    old: Ints
+    new: Ints
+
+    def key(self) -> list[Ints]:
+        return [self.old]

@@ -27,7 +27,7 @@ _postings = ArrayCache("postings", Postings)
 
 
 def postings_of(snapshot: Snapshot) -> Postings:
-    return _postings.get(snapshot.key, lambda: _build(snapshot.state))
+    return snapshot.derived(_postings, lambda: _build(snapshot.state))
 
 
 def _build(state: State) -> Postings:

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
-_LAYOUT = 2  # raise it when the meaning of any cached array changes
+_LAYOUT = 3  # raise it when the meaning of any cached array changes
 _ALIGNMENT = 64
 _KEPT = 3
 

@@ -21,12 +21,12 @@ class Ledger:
     entities: EntityRows  # row n is entity n
     claims: ClaimRows
     edges: EdgeRows
-    once_declared: Mask
+    undeclared: Mask  # a source has declared it and then dropped that, other than by an undo
 
 
 def empty_ledger() -> Ledger:
     root = EntityRows(*[ints([0])] * 4)
-    return Ledger(root, ClaimRows(*[ints()] * 7), EdgeRows(*[ints()] * 9), np.zeros(1, np.bool_))
+    return Ledger(root, ClaimRows.none(), EdgeRows.none(), np.zeros(1, np.bool_))
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,19 @@ class Delta:
     edges: EdgeRows
     ended_claims: Ints
     ended_edges: Ints
-    briefly_declared: Ints  # entities with a declaration that may have both come and ended
+    undeclared: Ints
+
+    @property
+    def size(self) -> int:
+        return len(self.entities) + len(self.claims) + len(self.edges)
 
 
 def read_delta(ledger: Ledger, since: int, revision: int) -> Delta:
     """Rows only end and never change, so no transaction is needed to read them consistently."""
     last = Revision.objects.filter(id=revision).values("last_entity")
     ended = Q(until__gt=since, until__lte=revision)
-    ended_claims, entity, strength = read_columns(
-        Claim.objects.filter(ended), "id", "entity", "strength"
+    ended_claims, entity, strength, undone = read_columns(
+        Claim.objects.filter(ended), "id", "entity", "strength", "until__undoes"
     )
     return Delta(
         entities=_later(Entity.objects.filter(id__lte=last), ledger.entities),
@@ -54,7 +58,7 @@ def read_delta(ledger: Ledger, since: int, revision: int) -> Delta:
         edges=_later(Edge.objects.filter(standing_at(revision)), ledger.edges),
         ended_claims=ended_claims,
         ended_edges=read_columns(Edge.objects.filter(ended), "id")[0],
-        briefly_declared=entity[strength == Strength.DECLARES],
+        undeclared=entity[(strength == Strength.DECLARES) & (undone == 0)],
     )
 
 
@@ -64,14 +68,13 @@ def _later(table: QuerySet[Any], known: R) -> R:
 
 
 def bring_forward(ledger: Ledger, delta: Delta) -> Ledger:
-    once_declared = np.append(ledger.once_declared, np.zeros(len(delta.entities), np.bool_))
-    once_declared[delta.claims.entity[delta.claims.strength == Strength.DECLARES]] = True
-    once_declared[delta.briefly_declared] = True
+    undeclared = np.append(ledger.undeclared, np.zeros(len(delta.entities), np.bool_))
+    undeclared[delta.undeclared] = True
     return Ledger(
         entities=_updated(ledger.entities, delta.entities, ints()),
         claims=_updated(ledger.claims, delta.claims, delta.ended_claims),
         edges=_updated(ledger.edges, delta.edges, delta.ended_edges),
-        once_declared=once_declared,
+        undeclared=undeclared,
     )
 
 

@@ -1,20 +1,25 @@
 """Getting the catalog as it is now, or as it was."""
 
 import zlib
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
+from typing import TypeVar
 
 import numpy as np
 from django.utils import timezone
 
 from catalog.arrays import Ints
-from catalog.errors import NotFoundError
+from catalog.entities.texts import texts_by_id
 from catalog.models import EntityType, Revision, Source
 from catalog.snapshot.cache import ArrayCache
 from catalog.snapshot.ledger import Delta, bring_forward, empty_ledger, read_delta
+from catalog.snapshot.moments import Moment, revision_at
 from catalog.snapshot.state import State, derive
 from catalog.snapshot.tree import Tree
 from catalog.vocabulary import Strength
+
+T = TypeVar("T")
 
 _states = ArrayCache("state", State)
 
@@ -23,36 +28,53 @@ _states = ArrayCache("state", State)
 class Snapshot:
     revision: int
     revision_key: str
-    day: date  # today, or the day of a past revision
+    day: date  # today, the day asked for, or the day of the revision asked for
     key: str  # differs whenever the state could; a change of tags leaves it alone
     state: State
     type_names: dict[int, str]
 
+    def texts(self, ids: Ints) -> dict[int, str]:
+        return texts_by_id(ids)
 
-def load_snapshot(at: int | None = None, just_written: Delta | None = None) -> Snapshot:
+    def precedence(self) -> Ints:
+        return claim_precedence()
+
+    def derived(self, cache: ArrayCache[T], build: Callable[[], T]) -> T:
+        return cache.get(self.key, build)
+
+
+def load_snapshot(at: Moment | None = None, just_written: Delta | None = None) -> Snapshot:
     """`just_written` is what revision `at` changed, which spares its writer reading it back."""
     revisions = Revision.objects.order_by("-id").values_list(
         "id", "key", "made_at", "lineage", "lineage__key"
     )
-    found = (revisions if at is None else revisions.filter(id=at)).first()
-    if found is None and at is not None:
-        raise NotFoundError(f"There is no revision {at}.")
+    found = (revisions if at is None else revisions.filter(id=revision_at(at))).first()
     revision, revision_key, made_at, basis, basis_key = found or (0, None, None, None, None)
-    types = list(EntityType.objects.order_by("id").values_list("id", "name", "role"))
-    role_of_type = np.zeros(types[-1][0] + 1 if types else 1, np.int8)
-    for type_id, _, role in types:
-        role_of_type[type_id] = role
+    role_of_type, type_names = type_tables()
     # An admin's correction of a role makes no revision, so the roles are part of the key.
     key = f"{basis}_{basis_key}_{zlib.crc32(role_of_type.data)}"
     state = _states.get(key, lambda: _build(basis or 0, role_of_type, just_written))
-    type_names = {0: ""} | {type_id: name for type_id, name, _ in types}
-    day = timezone.localdate(made_at if at else None)
+    if isinstance(at, date):
+        day = date(at.year, at.month, at.day)
+    else:
+        day = timezone.localdate(made_at if at else None)
     return Snapshot(revision, str(revision_key), day, key, state, type_names)
 
 
-def claim_precedence() -> Ints:
+def type_tables(unsaved: Iterable[EntityType] = ()) -> tuple[Ints, dict[int, str]]:
+    """The role and the name of each type id."""
+    types = [*EntityType.objects.order_by("id").values_list("id", "name", "role")]
+    types += [(new.id, new.name, new.role) for new in unsaved]
+    role_of_type = np.zeros(types[-1][0] + 1 if types else 1, np.int8)
+    for type_id, _, role in types:
+        role_of_type[type_id] = role
+    return role_of_type, {0: ""} | {type_id: name for type_id, name, _ in types}
+
+
+def claim_precedence(*unsaved: Source) -> Ints:
     """A rank for each source and strength: people, then strength, then the first name."""
-    sources = sorted(Source.objects.values_list("name", "id", "kind"), reverse=True)
+    known = set(Source.objects.values_list("name", "id", "kind"))
+    sources = sorted(known | {(new.name, new.pk, new.kind) for new in unsaved}, reverse=True)
     ranks = np.zeros((max((id_ for _, id_, _ in sources), default=0) + 1, len(Strength)), np.int32)
     for place, (_, source_id, kind) in enumerate(sources):
         weights = np.arange(len(Strength)) + len(Strength) * (kind == Source.Kind.PEOPLE)

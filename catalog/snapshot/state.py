@@ -33,7 +33,7 @@ def derive(ledger: Ledger, tree: Tree, role_of_type: Ints, precedence: Ints) -> 
     claims, count = ledger.claims, len(tree)
     declared = mask_of(claims.entity[claims.strength == Strength.DECLARES], count)
     mentioned = mask_of(claims.entity[claims.strength == Strength.MENTIONS], count)
-    alive = declared | (mentioned & ~ledger.once_declared)
+    alive = declared | (mentioned & ~ledger.undeclared)
     alive[0] = True
     winner = winning_claims(claims, np.flatnonzero(claims.type), precedence, count)
     types = pick(claims.type, winner, 0)

@@ -16,9 +16,9 @@ from catalog.database.lock import write_lock
 from catalog.entities.describe import describe_one
 from catalog.errors import HeadwaterError, NotFoundError
 from catalog.history.counts import Counts
-from catalog.history.models import OPEN, Spanned
+from catalog.history.models import OPEN
 from catalog.history.people import Editor, revise
-from catalog.models import Assignment, Block, EntityType, Revision, Tag
+from catalog.models import Assignment, Block, EntityType, Tag
 from catalog.tags.definitions import TagTree
 from catalog.types.attributes import checked_values
 from catalog.words import counted, listed
@@ -43,13 +43,6 @@ class Stop:
     start: int = 0
     tag: int = 0
     origin: int = 0
-
-
-def require_visible(view: View, entities: Iterable[int]) -> Ints:
-    wanted = ints([view.require(entity) for entity in entities])
-    if not view.visible[wanted].all():
-        raise NotFoundError("There is no such entity.")
-    return np.unique(wanted)
 
 
 def checked_terms(view: View, tag: Tag, entities: Ints, terms: Terms) -> Terms:
@@ -83,7 +76,7 @@ def _with_subtypes(types: Sequence[EntityType]) -> list[int]:
 def assign(
     view: View, entities: Iterable[int], tag: Tag, terms: Terms, editor: Editor
 ) -> int | None:
-    wanted = require_visible(view, entities)
+    wanted = view.require_visible(entities)
     values = asdict(checked_terms(view, tag, wanted, terms))
     with write_lock(patient=editor.patient):
         TagTree.load().get(tag.pk)  # it may have been deleted meanwhile
@@ -96,14 +89,14 @@ def assign(
         summary = f"Put {tag} on {_named(view, new)}"
         revision = revise(editor, summary, Counts(added=len(new) - changed, changed=changed))
         _assignments(tag, new).update(until=revision)
-        _start(
+        Assignment.begin(
             revision, [Assignment(entity_id=entity, tag=tag, **values) for entity in new.tolist()]
         )
     return revision.id
 
 
 def unassign(view: View, entities: Iterable[int], tag: Tag, editor: Editor) -> int:
-    wanted = require_visible(view, entities)
+    wanted = view.require_visible(entities)
     with write_lock(patient=editor.patient):
         ending = _assignments(tag, wanted)
         if not (count := ending.count()):
@@ -117,7 +110,7 @@ def unassign(view: View, entities: Iterable[int], tag: Tag, editor: Editor) -> i
 
 
 def check_stop(view: View, stop: Stop) -> None:
-    require_visible(view, [stop.entity, *filter(None, (stop.start, stop.origin))])
+    view.require_visible([stop.entity, *filter(None, (stop.start, stop.origin))])
     edges = view.state.ledger.edges
     if (
         stop.start
@@ -137,12 +130,12 @@ def block(view: View, stop: Stop, reason: str, editor: Editor) -> int | None:
         counts = Counts(changed=1) if before.exists() else Counts(added=1)
         revision = revise(editor, f"Blocked {_stopped(view, stop)}", counts)
         before.update(until=revision)
-        _start(revision, [Block(**_columns(stop), reason=reason)])
+        Block.begin(revision, [Block(**_columns(stop), reason=reason)])
     return revision.id
 
 
 def unblock(view: View, stop: Stop, editor: Editor) -> int:
-    require_visible(view, [stop.entity, *filter(None, [stop.start])])
+    view.require_visible([stop.entity, *filter(None, [stop.start])])
     with write_lock(patient=editor.patient):
         if not blocks_at(stop).exists():
             raise NotFoundError(f"There is no block of {_stopped(view, stop)}.")
@@ -170,7 +163,6 @@ def delete_tag(view: View, tag: Tag, editor: Editor) -> int:
         )
         for rows in uses:
             rows.update(until=revision)
-        Tag.objects.filter(parent=tag).update(parent=tag.parent_id)
         Tag.objects.filter(pk=tag.pk).update(deleted_in=revision)
     audit(editor.name, f"Deleted the tag {tag}")
     return revision.id
@@ -182,13 +174,6 @@ def _assignments(tag: Tag, entities: Ints) -> QuerySet[Assignment]:
 
 def _columns(stop: Stop) -> dict[str, int | None]:
     return {f"{name}_id": value or None for name, value in asdict(stop).items()}
-
-
-def _start(revision: Revision, rows: Sequence[Spanned]) -> None:
-    model = type(rows[0])
-    for number, row in enumerate(rows, model.next_id()):
-        row.id, row.since, row.source = number, revision, revision.source
-    model._default_manager.bulk_create(rows, batch_size=2_000)
 
 
 def _named(view: View, entities: Ints) -> str:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q
 
 from catalog.access.accounts import audit
 from catalog.database.lock import write_lock
@@ -22,8 +21,17 @@ class TagTree:
 
     @classmethod
     def load(cls, at: int | None = None) -> "TagTree":
-        exists = Q(deleted_in=None) | Q(deleted_in__gt=at) if at else Q(deleted_in=None)
-        return cls({tag.pk: tag for tag in Tag.objects.filter(exists)})
+        """The kinds of a deleted tag count as kinds of its parent."""
+        every = {tag.pk: tag for tag in Tag.objects.all()}
+        existing = {
+            tag.pk: tag
+            for tag in every.values()
+            if tag.deleted_in_id is None or (at is not None and tag.deleted_in_id > at)
+        }
+        for tag in existing.values():
+            while tag.parent_id and tag.parent_id not in existing:
+                tag.parent_id = every[tag.parent_id].parent_id
+        return cls(existing)
 
     def find(self, name: str) -> Tag | None:
         wanted = name.strip().casefold()

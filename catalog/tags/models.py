@@ -39,6 +39,8 @@ class Tag(models.Model):
 class Assignment(Spanned):
     """A tag on an entity."""
 
+    PLACES = ("entity",)
+
     entity = reference("catalog.Entity")
     tag = models.ForeignKey(Tag, models.PROTECT, related_name="+")
     propagates = models.BooleanField()
@@ -54,6 +56,9 @@ class Assignment(Spanned):
             ),
         )
 
+    def key(self) -> tuple[int | None, ...]:
+        return self.entity_id, self.tag_id, self.source_id
+
     def __str__(self) -> str:
         return f"assignment {self.id}"
 
@@ -61,11 +66,16 @@ class Assignment(Spanned):
 class Block(Spanned):
     """Stops tags at an entity and all below it, or on the edge from `start` to that entity."""
 
+    PLACES = ("entity", "start", "origin")
+
     entity = reference("catalog.Entity")
     start = reference("catalog.Entity", null=True)
     tag = models.ForeignKey(Tag, models.PROTECT, null=True, related_name="+")  # none: every tag
     origin = reference("catalog.Entity", null=True)  # none: wherever the tag comes from
     reason = models.TextField(blank=True)
+
+    def key(self) -> tuple[int | None, ...]:
+        return self.entity_id, self.tag_id, self.start_id, self.origin_id
 
     def __str__(self) -> str:
         return f"block {self.id}"

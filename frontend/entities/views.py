@@ -3,12 +3,13 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from catalog.editing.properties import written_by_hand
 from catalog.entities import browsing
 from catalog.entities.describe import describe
 from catalog.entities.naming import resolve
 from catalog.entities.properties import facts_of, who_says_so
 from catalog.errors import NotFoundError
-from catalog.vocabulary import SOURCE_CODE
+from catalog.vocabulary import DESCRIPTION, SOURCE_CODE
 from frontend.entities.header import entity_header
 from frontend.entities.highlighting import highlighted
 from frontend.requests import Pager, checked, page_or_fragment, view_of
@@ -57,6 +58,7 @@ def overview(request: HttpRequest, entity_id: int) -> HttpResponse:
             for name, values in context["facts"].values.items()
             if name != SOURCE_CODE and values != [context["facts"].description]
         ),
+        "is_markdown": DESCRIPTION in written_by_hand(view, entity_id),
         "sources": who_says_so(view, entity_id),
     }
     page, fragment = "frontend/entities/overview.html", "frontend/entities/children.html"

@@ -6,13 +6,16 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from catalog.access.gate import view_for
 from catalog.entities.browsing import with_name_containing
 from catalog.entities.describe import HIDDEN, describe, describe_by_id
+from catalog.snapshot.moments import read_moment
 from frontend.entities.header import entity_header
 from frontend.graph.forms import SidesField, picture_in
-from frontend.requests import Pager, checked, number, view_of
+from frontend.requests import Pager, checked, number, reader, view_of
 from frontend.templatetags.ui import icon_name
 from lineage.explorer import drawing
+from lineage.explorer.changes import draw_changes
 from lineage.explorer.edges import describe_edges, edges_behind
 from lineage.graph.steps import Effect
 from lineage.tags.offers import looks_like
@@ -71,7 +74,11 @@ def table(request: HttpRequest, entity_id: int) -> HttpResponse:
 
 
 def data(request: HttpRequest, entity_id: int) -> JsonResponse:
-    drawn = drawing.draw(picture_in(request, entity_id)[1])
+    picture, since = picture_in(request, entity_id)[1], request.GET.get("since")
+    if since:
+        drawn = draw_changes(picture, view_for(reader(request), read_moment(since)))
+    else:
+        drawn = drawing.draw(picture)
     for node in drawn["nodes"]:
         node["icon"] = icon_name(node["role"], node["type"])
     return JsonResponse(drawn)
@@ -112,6 +119,9 @@ def line(request: HttpRequest) -> JsonResponse:
             "expression": edge.facts.expression,
             "looksLike": looks_like(edge.facts.expression),
             "block": f"{reverse('block')}?start={edge.start.id}&entity={edge.end.id}",
+            "hide": reverse(
+                "edge-hide", query={"start": edge.start.id, "end": edge.end.id, "kind": edge.kind}
+            ),
             "process": drawing.entity_json(edge.process) if edge.process else None,
             "source": edge.source,
             "since": edge.since,

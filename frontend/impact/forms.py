@@ -21,7 +21,6 @@ class QuestionForm(forms.Form):
     provider = forms.CharField(required=False, strip=False)
     type = forms.CharField(required=False)
     owner = forms.CharField(required=False, strip=False)
-    at = number()
 
 
 class ReportForm(forms.Form):
@@ -45,4 +44,4 @@ def impact_in(request: HttpRequest) -> Impact:
         effects=tuple(map(Effect.from_word, given["effect"])),
         facets={name: given[name] for name in FACETS if given[name]},
     )
-    return impact_of(view_of(request, given["at"]), question)
+    return impact_of(view_of(request), question)

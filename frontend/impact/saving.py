@@ -7,6 +7,7 @@ from django.views.decorators.http import require_POST
 
 from catalog.entities.describe import describe
 from frontend.impact.forms import impact_in
+from frontend.past import url_at
 from frontend.requests import Pager, reader, view_of
 from lineage.impact.models import SavedReport
 from lineage.impact.saved import question_of, save_report
@@ -18,7 +19,8 @@ _REPORTS_PER_PAGE = 50
 @require_POST
 def save(request: HttpRequest) -> HttpResponse:
     impact = impact_in(request)
-    return redirect("report", save_report(impact.view, impact.question, by=reader(request)).id)
+    saved = save_report(impact.view, impact.question, by=reader(request))
+    return redirect(url_at(None, reverse("report", args=[saved.id])))
 
 
 def saved_report(request: HttpRequest, report_id: UUID) -> HttpResponse:

@@ -35,7 +35,7 @@ class GroupForm(forms.Form):
 def report(request: HttpRequest) -> HttpResponse:
     impact, saved = impact_in(request), saved_report_in(request)
     view, question = impact.view, impact.question
-    today = view_of(request) if saved or "at" in request.GET else view
+    today = view_of(request) if saved else view
     units = rollup.roll_up(impact)
     pager = Pager.of(request, len(units), _GROUPS_PER_PAGE)
     summary = rollup.summarise(impact, units)

@@ -6,6 +6,7 @@ from catalog import limits
 from catalog.errors import HeadwaterError, quoted
 from catalog.history.commit import check_source_name
 from catalog.models import Source
+from lineage.formats.code_pages import PAGES
 from lineage.imports.importing import source_name_for
 from lineage.imports.uploads import Upload
 
@@ -29,6 +30,11 @@ class UploadForm(forms.Form):
             [("", "Detect"), ("true", "Every file has one"), ("false", "No file has one")],
         ),
     )
+    encoding = forms.ChoiceField(
+        choices=[("", "Detect"), *((page, f"{script} ({page})") for page, script in PAGES.items())],
+        required=False,
+        widget=forms.Select({"class": "form-select"}),
+    )
 
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
@@ -50,5 +56,5 @@ class UploadForm(forms.Form):
 
     def upload(self) -> Upload:
         given = self.cleaned_data
-        options = {name: given[name] for name in ("add", "skip_bad_rows", "headers")}
-        return Upload(source=given["name"], **options)
+        options = {name: given[name] for name in ("add", "skip_bad_rows", "headers", "encoding")}
+        return Upload(source=given["name"], dry_run=True, **options)

@@ -1,30 +1,30 @@
 from uuid import UUID
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from catalog import limits
-from catalog.history.revisions import recent_revisions
+from catalog.models import Revision
 from frontend.imports.forms import UploadForm
-from frontend.requests import Pager, admins_only, page_or_fragment, reader, view_of
-from lineage.imports.uploads import queue_import, retry_with_consent
+from frontend.requests import Pager, admins_only, page_or_fragment, reader
+from lineage.imports.uploads import apply_preview, cancel_import, queue_import, run_again
 from lineage.jobs.models import Job
 
-_REVISIONS_PER_PAGE = 50
 _PROBLEMS_PER_PAGE = 200
-_UPLOADS_SHOWN = 20
+_UPLOADS_PER_PAGE = 50
 
 
+def _job(job_id: UUID) -> Job:
+    return get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT)
+
+
+@admins_only
 def history(request: HttpRequest) -> HttpResponse:
-    revisions = recent_revisions(view_of(request))
-    pager = Pager.of(request, revisions.count(), _REVISIONS_PER_PAGE)
     jobs = Job.objects.filter(kind=Job.Kind.IMPORT).select_related("created_by").defer("result")
-    context = {
-        "revisions": revisions[pager.rows],
-        "pager": pager,
-        "uploads": jobs[:_UPLOADS_SHOWN] if reader(request).is_admin else [],
-    }
+    pager = Pager.of(request, jobs.count(), _UPLOADS_PER_PAGE)
+    context = {"uploads": jobs[pager.rows], "pager": pager}
     return render(request, "frontend/imports/history.html", context)
 
 
@@ -45,11 +45,12 @@ def upload(request: HttpRequest) -> HttpResponse:
 
 @admins_only
 def status(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT)
+    job = _job(job_id)
     problems = job.result.get("problems", [])
     pager = Pager.of(request, len(problems), _PROBLEMS_PER_PAGE)
     context = {
         "job": job,
+        "latest": Revision.next_id() - 1,
         "problems": problems[pager.rows],
         "pager": pager,
     }
@@ -61,5 +62,20 @@ def status(request: HttpRequest, job_id: UUID) -> HttpResponse:
 @admins_only
 @require_POST
 def retry(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    retry_with_consent(get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT))
+    run_again(_job(job_id))
+    return redirect("import", job_id)
+
+
+@admins_only
+@require_POST
+def apply(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    if not apply_preview(_job(job_id), allow_mass_removal="confirmed" in request.POST):
+        messages.warning(request, "The source has changed meanwhile. Here is a new preview.")
+    return redirect("import", job_id)
+
+
+@admins_only
+@require_POST
+def cancel(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    cancel_import(_job(job_id), by=reader(request))
     return redirect("import", job_id)

@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.html import format_html_join
 from django.views.decorators.http import require_POST
 
 from catalog import limits
@@ -15,6 +16,7 @@ from catalog.errors import HeadwaterError, quoted
 from catalog.search.results import Results
 from frontend.requests import Pager, checked, reader, view_of
 from frontend.search.models import SavedSearch
+from lineage import searching
 from lineage.searching import search
 from lineage.tags.tagging import tagging_of
 
@@ -113,3 +115,12 @@ def forget(request: HttpRequest, search_id: int) -> HttpResponse:
         offered if user.is_admin else offered.filter(owner=user), pk=search_id
     ).delete()
     return redirect("search")
+
+
+def names(request: HttpRequest) -> HttpResponse:
+    """Paths for a field in which someone types an entity's name, whatever the field is called."""
+    typed = next(iter(request.GET.values()), "")[: limits.QUERY_LENGTH]
+    found = searching.search(tagging_of(view_of(request)), str(typed).replace("/", " ")).page(0, 10)
+    return HttpResponse(
+        format_html_join("", '<option value="{}">{}</option>', ((e.path, typed) for e in found))
+    )

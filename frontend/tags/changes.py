@@ -62,7 +62,7 @@ def _targets(tagging: Tagging, given: dict[str, Any]) -> Ints:
     """Chosen entities, or else all of a search's results but the insides of scripts."""
     view = tagging.view
     if given["entity"] or not given["q"]:
-        entities = changing.require_visible(view, given["entity"])
+        entities = view.require_visible(given["entity"])
     else:
         entities = search(tagging, given["q"]).matches.entity
         entities = entities[

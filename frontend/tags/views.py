@@ -17,7 +17,7 @@ from catalog.models import Assignment
 from catalog.search.facets import FACETS
 from catalog.vocabulary import Role
 from frontend.entities.header import entity_header
-from frontend.requests import Pager, checked, number, view_of, with_parameters
+from frontend.requests import Pager, checked, view_of, with_parameters
 from frontend.tags.drawing import draw_spread
 from lineage.explorer.edges import describe_edges
 from lineage.graph.steps import Effect
@@ -34,7 +34,6 @@ _ORIGINS_PER_PAGE = 10
 
 
 class PageForm(forms.Form):
-    at = number()
     list = forms.ChoiceField(
         choices=[(w, w) for w in ("own", "inherited", "may_hold")], required=False
     )
@@ -63,7 +62,7 @@ def _data(found: Tagged, entities: Ints) -> Ints:
 
 
 def _tagged_in(request: HttpRequest, tag_id: int) -> Tagged:
-    tagging = tagging_of(view_of(request, checked(PageForm, request.GET)["at"]))
+    tagging = tagging_of(view_of(request))
     return tagged(tagging, tagging.tags.get(tag_id))
 
 

@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from catalog.entities.describe import EntityInfo
 from catalog.words import counted, words_in
+from frontend import past
 from lineage.tags.tagging import Mark
 
 register = template.Library()
@@ -95,6 +96,21 @@ def tag_chips(marks: list[Mark], entity_id: int) -> str:
     if len(marks) > _MOST_CHIPS:
         chips.append(f'<a class="chip" href="{url}">+{len(marks) - _MOST_CHIPS}</a>')
     return mark_safe(f'<span class="chips">{"".join(chips)}</span>')  # noqa: S308
+
+
+@register.simple_tag
+def url_at(revision: int | None, name: str, *arguments: object) -> str:
+    return past.url_at(revision, reverse(name, args=arguments))
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    """HTML in it stays text, and no image is fetched."""
+    import nh3
+    from markdown_it import MarkdownIt
+
+    html = MarkdownIt("js-default", {"breaks": True}).disable("image").render(text)
+    return mark_safe(nh3.clean(html, url_schemes={"http", "https", "mailto"}))  # noqa: S308
 
 
 @register.filter

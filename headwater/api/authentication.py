@@ -10,6 +10,7 @@ from catalog.access.accounts import user_of_token
 from catalog.access.gate import View, view_for
 from catalog.access.models import User
 from catalog.history.people import Editor
+from catalog.snapshot.moments import Moment
 
 
 class BearerAuthentication(TokenAuthentication):
@@ -35,7 +36,7 @@ def caller(request: Request) -> User:
     return cast(User, request.user)
 
 
-def view_of(request: Request, at: int | None = None) -> View:
+def view_of(request: Request, at: Moment | None = None) -> View:
     return view_for(caller(request), at)
 
 

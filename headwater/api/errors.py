@@ -4,7 +4,8 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from catalog.entities.naming import UnclearNameError
-from catalog.errors import BusyError, HeadwaterError, NotFoundError
+from catalog.errors import BusyError, ConflictError, HeadwaterError, NotFoundError
+from catalog.history.undo import UndoConflictError
 
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -15,4 +16,8 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
         body["candidates"] = [entity.as_json() for entity in error.candidates]
     if isinstance(error, BusyError):
         return Response(body, status=503, headers={"Retry-After": "2"})
+    if isinstance(error, UndoConflictError):
+        body["revisions"] = error.later
+    if isinstance(error, ConflictError):
+        return Response(body, status=409)
     return Response(body, status=404 if isinstance(error, NotFoundError) else 400)

@@ -2,10 +2,24 @@
 
 import io
 import sys
+from collections.abc import Callable
 
 import typer
 
-from headwater.cli import accounts, impact, importing, output, search, serving, show, tags
+from headwater.cli import (
+    accounts,
+    editing,
+    health,
+    history,
+    impact,
+    importing,
+    output,
+    saving,
+    search,
+    serving,
+    show,
+    tags,
+)
 from headwater.cli.running import BAD_INPUT, command
 
 app = typer.Typer(
@@ -17,18 +31,19 @@ app = typer.Typer(
 )
 users = typer.Typer(help="Manage the people who may sign in.", no_args_is_help=True)
 
-app.command()(command(serving.serve))
-app.command()(command(serving.worker))
-app.command("import")(command(importing.import_))
-app.command()(command(impact.impact))
-app.command()(command(search.search))
-app.command()(command(show.show))
-app.command()(command(tags.tag))
-app.command()(command(tags.tagged))
-app.command()(command(tags.suggest))
-app.command()(command(accounts.token))
-app.command()(command(accounts.grant))
-app.add_typer(users, name="user")
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    "Run": [serving.serve, serving.worker, saving.backup, saving.restore],
+    "Load": [importing.import_, history.sources, saving.export],
+    "Ask": [impact.impact, search.search, show.show, tags.tagged, health.health],
+    "Curate": [tags.tag, tags.suggest, editing.edit, editing.edge, editing.rename],
+    "History": [history.history, history.diff, history.undo],
+    "Access": [accounts.token, accounts.grant],
+}
+for panel, functions in _PANELS.items():
+    for function in functions:
+        name = function.__name__.rstrip("_").replace("_", "-")
+        app.command(name, rich_help_panel=panel)(command(function))
+app.add_typer(users, name="user", rich_help_panel="Access")
 users.command("add")(command(accounts.add_user))
 users.command("link")(command(accounts.link))
 

@@ -7,7 +7,7 @@ from typer import Option
 from catalog.errors import HeadwaterError
 from catalog.words import counted, listed
 from headwater.cli.output import print_json, print_table, print_text
-from headwater.cli.running import AsJson, AtRevision, EntityName
+from headwater.cli.running import AsJson, AtRevision, EntityName, view_at
 
 if TYPE_CHECKING:
     from lineage.impact.answer import Impact
@@ -28,14 +28,13 @@ def impact(
     as_json: AsJson = False,
 ) -> None:
     """List everything that an entity feeds."""
-    from catalog.access.gate import full_view
     from catalog.entities.naming import resolve
     from lineage.impact import downloads
     from lineage.impact.answer import Question, impact_of
 
     if as_csv and as_json:
         raise HeadwaterError("Choose either --csv or --json.")
-    view = full_view(at)
+    view = view_at(at)
     answer = impact_of(view, Question((resolve(view, entity),), upstream, depth))
     if as_json:
         print_json(answer.as_json(answer.reached, explain=why))

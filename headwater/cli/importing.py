@@ -5,7 +5,8 @@ import typer
 from typer import Option
 
 from catalog.errors import BadInputError, HeadwaterError
-from headwater.cli.output import print_json, print_table, print_text, progress_bar, say
+from headwater.cli.changes import print_counts, print_preview
+from headwater.cli.output import print_json, print_text, progress_bar, say
 from headwater.cli.running import BAD_INPUT, AsJson, author
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ def import_(
         str | None, Option(metavar="NAME", help="Whose claims these are. Default: the path's name.")
     ] = None,
     add: Annotated[bool, Option("--add", help="Keep what the source has claimed so far.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only count what would change.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
     yes: Annotated[
         bool, Option("--yes", help="Allow removing more than half of what the source claims.")
     ] = False,
@@ -34,12 +35,16 @@ def import_(
             "--headers/--no-headers", help="Whether files start with a header. Default: detect."
         ),
     ] = None,
+    encoding: Annotated[
+        str | None, Option(help="Of files that are not Unicode, such as cp1250. Default: detect.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Load lineage. It replaces what its source claimed before."""
     from catalog.history.commit import Intent, MassRemovalError
     from lineage.formats.files import files_at
     from lineage.imports.importing import ImportResult, ReadOptions, import_files, source_name_for
+    from lineage.imports.uploads import failure_recorded
 
     names = [
         path.absolute().name if path.name not in ("", "..") else path.resolve().name
@@ -53,9 +58,9 @@ def import_(
         allow_mass_removal=yes,
         summary=", ".join(names).encode(errors="replace").decode(),
     )
-    options = ReadOptions(format_name, headers, skip_bad_rows)
+    options = ReadOptions(format_name, headers, skip_bad_rows, encoding)
     try:
-        with progress_bar() as progress:
+        with progress_bar() as progress, failure_recorded(intent):
             result = import_files(files_at(paths), intent, options, progress)
     except MassRemovalError as error:
         raise HeadwaterError(f"{error} Pass --yes to go ahead, or --add to keep them.") from None
@@ -85,8 +90,6 @@ def _print_result(result: "ImportResult", source: str, *, dry_run: bool) -> None
         if dry_run
         else f"Imported “{source}” as revision {result.revision}."
     )
-    counts = {"Entities": result.change.entities, "Edges": result.change.edges}
-    print_table(
-        ("", "Added", "Changed", "Removed"),
-        ((name, f"{c.added:,}", f"{c.changed:,}", f"{c.removed:,}") for name, c in counts.items()),
-    )
+    print_counts(result.change)
+    if result.preview:
+        print_preview(result.preview)

@@ -3,18 +3,22 @@
 import functools
 import getpass
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from catalog.errors import HeadwaterError
 from headwater.cli.output import print_json, say
 
-BAD_INPUT = 2
+if TYPE_CHECKING:
+    from catalog.access.gate import View
+    from catalog.history.people import Editor
+
+FOUND_SOMETHING, BAD_INPUT = 1, 2
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 AtRevision = Annotated[
-    int | None, typer.Option(metavar="REVISION", min=1, max=2**31 - 1, help="As it was then.")
+    str | None, typer.Option(metavar="REVISION", help="As it was then: a number, or a date.")
 ]
 EntityName = Annotated[
     str, typer.Argument(metavar="ENTITY", help="A path, or a dotted tail like customers.email.")
@@ -53,3 +57,16 @@ def author() -> str:
         return f"{getpass.getuser()} (command line)"
     except (KeyError, OSError):  # a container's user may have no name
         return "command line"
+
+
+def editor() -> "Editor":
+    from catalog.history.people import Editor
+
+    return Editor(author(), patient=True)
+
+
+def view_at(moment: str | None = None) -> "View":
+    from catalog.access.gate import full_view
+    from catalog.snapshot.moments import read_moment
+
+    return full_view(None if moment is None else read_moment(moment))

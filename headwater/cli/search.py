@@ -4,7 +4,7 @@ from typer import Argument, Option
 
 from catalog.words import counted
 from headwater.cli.output import print_json, print_table, say
-from headwater.cli.running import AsJson
+from headwater.cli.running import AsJson, AtRevision, view_at
 
 
 def search(
@@ -12,14 +12,14 @@ def search(
         list[str], Argument(metavar="TEXT", help="Words, and filters like type:table.")
     ],
     limit: Annotated[int, Option(metavar="N", min=0, help="How many results to list.")] = 20,
+    at: AtRevision = None,
     as_json: AsJson = False,
 ) -> None:
     """Find entities by their names, paths, descriptions and properties."""
-    from catalog.access.gate import full_view
     from lineage import searching
     from lineage.tags.tagging import tagging_of
 
-    found = searching.search(tagging_of(full_view()), " ".join(text))
+    found = searching.search(tagging_of(view_at(at)), " ".join(text))
     if as_json:
         print_json(found.as_json(0, limit))
         return

@@ -1,10 +1,9 @@
 from headwater.cli.output import print_json, print_table, print_text
-from headwater.cli.running import AsJson, EntityName
+from headwater.cli.running import AsJson, AtRevision, EntityName, view_at
 
 
-def show(entity: EntityName, as_json: AsJson = False) -> None:
+def show(entity: EntityName, at: AtRevision = None, as_json: AsJson = False) -> None:
     """Describe an entity: its type, properties and children."""
-    from catalog.access.gate import full_view
     from catalog.arrays import ints
     from catalog.entities.browsing import ordered_children
     from catalog.entities.describe import describe
@@ -14,7 +13,7 @@ def show(entity: EntityName, as_json: AsJson = False) -> None:
     from lineage.details import details_as_json, details_of
     from lineage.tags.tagging import tagging_of
 
-    view = full_view()
+    view = view_at(at)
     found = resolve(view, entity)
     if as_json:
         print_json(details_as_json(view, found))

@@ -5,7 +5,7 @@ from typer import Argument, Option
 from catalog.errors import HeadwaterError, quoted
 from catalog.words import counted
 from headwater.cli.output import print_json, print_table, print_text, say
-from headwater.cli.running import AsJson, AtRevision, EntityName, author
+from headwater.cli.running import AsJson, AtRevision, EntityName, editor, view_at
 
 TagName = Annotated[str, Argument(metavar="TAG")]
 
@@ -25,10 +25,8 @@ def tag(
     as_json: AsJson = False,
 ) -> None:
     """Put a tag on an entity, making the tag if it is new."""
-    from catalog.access.gate import full_view
     from catalog.arrays import ints
     from catalog.entities.naming import resolve
-    from catalog.history.people import Editor
     from catalog.models import Tag
     from catalog.tags import changing
     from catalog.tags.definitions import TagDraft, define_tag
@@ -37,27 +35,27 @@ def tag(
 
     if (block or remove) and (no_propagate or values):
         raise HeadwaterError("--no-propagate and --set go only with putting a tag on.")
-    view, editor = full_view(), Editor(author(), patient=True)
+    view, by = view_at(), editor()
     found, tagging = resolve(view, entity), tagging_of(view)
     terms = changing.Terms(propagates=not no_propagate, attributes=_attributes(values or []))
     chosen = tagging.tags.named(name) if remove else tagging.tags.find(name)
     if chosen is None:
         changing.checked_terms(view, Tag(name=name), ints([found]), terms)
-        chosen = define_tag(TagDraft(name), editor)
+        chosen = define_tag(TagDraft(name), by)
         say(f"Made the new tag {quoted(chosen.name)}.")
     stop = changing.Stop(found, tag=chosen.pk)
     revision: int | None
     if block and remove:
-        revision, effect = changing.unblock(view, stop, editor), "Lifted the block."
+        revision, effect = changing.unblock(view, stop, by), "Lifted the block."
     elif block:
         effect = f"Blocked {chosen}. That frees {would_free(tagging, stop).in_words}."
-        revision = changing.block(view, stop, reason, editor)
+        revision = changing.block(view, stop, reason, by)
     elif remove:
-        revision, effect = changing.unassign(view, [found], chosen, editor), f"Took {chosen} off."
+        revision, effect = changing.unassign(view, [found], chosen, by), f"Took {chosen} off."
     else:
         reach = would_reach(tagging, chosen.pk, ints([found] if terms.propagates else []))
         effect = f"Tagged it {chosen}. That newly reaches {reach.in_words}."
-        revision = changing.assign(view, [found], chosen, terms, editor)
+        revision = changing.assign(view, [found], chosen, terms, by)
     say(f"{effect} This is revision {revision}." if revision else "It already was so.")
     if as_json:
         print_json({"revision": revision})
@@ -71,11 +69,10 @@ def _attributes(given: list[str]) -> dict[str, str]:
 
 def tagged(name: TagName, at: AtRevision = None, as_json: AsJson = False) -> None:
     """List all that has a tag or a kind of it, and where each got it."""
-    from catalog.access.gate import full_view
     from lineage.tags import tagged as listing
     from lineage.tags.tagging import tagging_of
 
-    tagging = tagging_of(full_view(at))
+    tagging = tagging_of(view_at(at))
     found = listing.tagged(tagging, tagging.tags.named(name))
     if as_json:
         print_json(found.as_json())
@@ -106,11 +103,10 @@ def tagged(name: TagName, at: AtRevision = None, as_json: AsJson = False) -> Non
 
 def suggest(as_json: AsJson = False) -> None:
     """List columns that probably hold personal data, and those that may still hold a tag."""
-    from catalog.access.gate import full_view
     from lineage.tags.suggestions import suggestions, suggestions_as_json
     from lineage.tags.tagging import tagging_of
 
-    view = full_view()
+    view = view_at()
     results = suggestions_as_json(view, suggestions(tagging_of(view)))
     if as_json:
         print_json({"results": results})

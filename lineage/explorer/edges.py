@@ -6,7 +6,7 @@ from datetime import datetime
 import numpy as np
 
 from catalog.access.gate import View
-from catalog.arrays import NO_ROW, Ints, ints
+from catalog.arrays import NO_ROW, Ints, ints, mask_of
 from catalog.batch.properties import decode
 from catalog.database.bulk import among
 from catalog.entities.describe import HIDDEN, EntityInfo, describe_by_id
@@ -30,6 +30,7 @@ class EdgeInfo:
     source: str
     since: int
     since_time: datetime
+    is_hidden: bool
 
 
 def edges_behind(view: View, start: int, end: int, via: int | None = None) -> Ints:
@@ -46,6 +47,22 @@ def edges_behind(view: View, start: int, end: int, via: int | None = None) -> In
         touched = state.unit[[edges.start[rows], edges.end[rows], edges.via[rows]]]
         rows = rows[(touched == view.require(via)).any(axis=0)]
     return ints(rows[np.lexsort((edges.properties[rows] == 0, edges.kind[rows]))])
+
+
+def edges_at(view: View, entity: int) -> tuple[Ints, int]:
+    """Ledger rows with an end in the entity, those that hide an edge first; and how many more."""
+    state, edges = view.state, view.state.ledger.edges
+    inside = mask_of(view.with_below(ints([view.require(entity)])), len(view.visible))
+    rows = np.flatnonzero(inside[edges.start] | inside[edges.end] | inside[edges.via])
+    rows = rows[
+        state.counted[rows]
+        | (edges.hidden[rows] == 1) & state.alive[edges.start[rows]] & state.alive[edges.end[rows]]
+    ]
+    shown = rows[view.visible[edges.start[rows]] & view.visible[edges.end[rows]]]
+    order = np.lexsort(
+        (edges.end[shown], inside[edges.start[shown]], edges.kind[shown], 1 - edges.hidden[shown])
+    )
+    return ints(shown[order]), len(rows) - len(shown)
 
 
 def describe_edges(view: View, rows: Ints) -> list[EdgeInfo]:
@@ -75,6 +92,7 @@ def describe_edges(view: View, rows: Ints) -> list[EdgeInfo]:
                 source="" if view.restricted else edge.source.name,
                 since=edge.since.id,
                 since_time=edge.since.made_at,
+                is_hidden=edge.hidden,
             )
         )
     return found

@@ -18,10 +18,6 @@ class Links(Rows):
     other: Ints  # a process, if the path ends in one
     effect: Ints
 
-    @classmethod
-    def none(cls) -> "Links":
-        return cls(*[ints()] * 4)
-
     def strongest(self) -> "Links":
         """One row for each origin, script and other end."""
         first, group = distinct_rows(self.origin, self.script, self.other)

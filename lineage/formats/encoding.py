@@ -1,8 +1,12 @@
 """Text in whatever encoding it was saved, as UTF-8."""
 
 import codecs
+import re
 
-from catalog.errors import unreadable
+from catalog.errors import HeadwaterError, quoted, unreadable
+from lineage.formats.code_pages import WESTERN, code_page_of
+from lineage.formats.files import InputFile
+from lineage.formats.reading import Reading
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -14,7 +18,17 @@ _MARKS = (
 _END_OF_FILE_MARK = b"\x1a"
 
 
-def encoding_of(data: bytes, *, whole: bool = True) -> str:
+def check_encoding(name: str | None) -> None:
+    try:
+        b"a".decode(name or "utf-8", errors="ignore")
+    except (LookupError, ValueError):
+        raise HeadwaterError(
+            f"There is no encoding {quoted(name or '')}. Try one like cp1250."
+        ) from None
+
+
+def unicode_encoding_of(data: bytes, *, whole: bool = True) -> str | None:
+    """None if it is in some code page."""
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
@@ -28,21 +42,24 @@ def encoding_of(data: bytes, *, whole: bool = True) -> str:
     try:
         codecs.getincrementaldecoder("utf-8")().decode(data, final=whole)
     except UnicodeDecodeError:
-        # Mostly UTF-8 means a damaged file. Reading it as Windows-1252 would garble every name.
+        # Mostly UTF-8 means a damaged file. Reading it in a code page would garble every name.
         text = data.decode(errors="replace")
         damaged = text.count("\ufffd")
         sound = len(text) - len(text.encode("ascii", errors="ignore")) - damaged
-        return "utf-8" if sound > damaged else "cp1252"
+        return "utf-8" if sound > damaged else None
     return "utf-8"
 
 
 def sample_text(head: bytes) -> str:
-    return head.decode(encoding_of(head, whole=False), errors="replace")
+    return head.decode(unicode_encoding_of(head, whole=False) or WESTERN, errors="replace")
 
 
-def as_utf8(data: bytes, file_name: str) -> bytes:
+def as_utf8(file: InputFile, reading: Reading) -> bytes:
+    data, file_name = file.read(), file.name
     if not data.isascii() or b"\0" in data[:400]:
-        encoding = encoding_of(data)
+        encoding = (
+            unicode_encoding_of(data) or reading.encoding or _guessed(data, file_name, reading)
+        )
         try:
             data = data.decode(encoding).lstrip("\ufeff").encode()
         except UnicodeDecodeError as error:
@@ -53,3 +70,15 @@ def as_utf8(data: bytes, file_name: str) -> bytes:
         line = data.count(b"\n", 0, place) + 1
         raise unreadable(file_name, "It holds a NUL character, so it is not text.", line)
     return data.removesuffix(_END_OF_FILE_MARK)
+
+
+def _guessed(data: bytes, file_name: str, reading: Reading) -> str:
+    page = codecs.lookup(code_page_of(data)).name
+    start = next(re.finditer(rb"[\x80-\xff]", data)).start()
+    near = data[max(0, start - 40) : start + 40].decode(page, errors="replace")
+    example = next((word for word in re.split(r'[,;\t\r\n"]', near) if not word.isascii()), "")
+    reading.warnings.append(
+        f"{file_name} is not Unicode. It was read as {page}, which gives {quoted(example)}. "
+        "If that is wrong, name the encoding."
+    )
+    return page

@@ -24,6 +24,7 @@ class Reading:
     lookup: Lookup = nothing_stored
     headers: bool | None = None  # None: tell from the rows
     progress: Progress = silent
+    encoding: str | None = None  # of files that are not Unicode
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 

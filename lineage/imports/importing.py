@@ -9,10 +9,12 @@ from catalog.access.gate import full_view
 from catalog.batch import Batch
 from catalog.entities.naming import PathLookup
 from catalog.errors import BadInputError, Problem, unreadable
-from catalog.history.commit import Intent, check_source_name, commit
+from catalog.history.commit import Intent, Outcome, check_source_name, commit
 from catalog.history.counts import Change
-from catalog.progress import Progress, silent
+from catalog.progress import COMMITTED, Progress, silent
 from catalog.search.postings import postings_of
+from lineage.changes.preview import preview_of
+from lineage.formats.encoding import check_encoding
 from lineage.formats.files import InputFile, fingerprint, with_archives_opened
 from lineage.formats.reading import Reading
 from lineage.formats.registry import choose_format
@@ -25,6 +27,7 @@ class ReadOptions:
     format: str | None = None
     headers: bool | None = None
     skip_bad_rows: bool = False
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class ImportResult:
     change: Change
     problems: list[Problem]
     warnings: list[str]
+    preview: dict[str, Any] | None = None  # of a dry run
 
     @classmethod
     def refused(cls, problems: list[Problem]) -> "ImportResult":
@@ -44,7 +48,7 @@ class ImportResult:
             **asdict(self.change),
             "problems": [vars(problem) for problem in self.problems],
             "warnings": self.warnings,
-        }
+        } | ({"preview": self.preview} if self.preview else {})
 
 
 def source_name_for(file_name: str) -> str:
@@ -55,19 +59,34 @@ def import_files(
     files: Sequence[InputFile], intent: Intent, options: ReadOptions, progress: Progress = silent
 ) -> ImportResult:
     check_source_name(intent.source)
-    reading = Reading(lambda paths: PathLookup(full_view())(paths), options.headers, progress)
+    check_encoding(options.encoding)
+    reading = Reading(
+        lambda paths: PathLookup(full_view())(paths), options.headers, progress, options.encoding
+    )
     # The batch gets no name here, so that the write path can free it early.
     with with_archives_opened(files) as opened:
         stamped = replace(intent, file_hash=fingerprint(files))
         outcome = commit(_read(opened, options, reading, intent.summary), stamped, progress)
+    result = finish(outcome, progress)
+    return replace(
+        result, problems=_in_order(reading.problems), warnings=[*reading.warnings, *result.warnings]
+    )
+
+
+def finish(outcome: Outcome, progress: Progress = silent) -> ImportResult:
+    """Previews a dry run. After a revision, does now what its first reader would wait for."""
+    preview = None
+    if outcome.draft:
+        progress("Working out what would change", 0.6)
+        preview = preview_of(outcome.draft) | {"mass_removal": outcome.mass_removal}
     if outcome.revision:
-        progress("Preparing answers", 0.85)
+        progress("Preparing answers", COMMITTED)
         snapshot = full_view().snapshot
         graph_of(snapshot)
         postings_of(snapshot)
         note_losses()
-    warnings = [*reading.warnings, *outcome.warnings]
-    return ImportResult(outcome.revision, outcome.change, _in_order(reading.problems), warnings)
+    warnings = [*outcome.warnings, *filter(None, [outcome.mass_removal])]
+    return ImportResult(outcome.revision, outcome.change, [], warnings, preview)
 
 
 def _read(files: Sequence[InputFile], options: ReadOptions, reading: Reading, name: str) -> Batch:

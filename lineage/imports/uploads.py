@@ -1,20 +1,25 @@
 """Uploaded files, imported by a worker."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
+from django.utils import timezone
 
 from catalog import limits
 from catalog.access.models import User
 from catalog.errors import BadInputError, HeadwaterError
 from catalog.history.commit import Intent, MassRemovalError, check_source_name
+from catalog.models import Revision
 from catalog.progress import Progress
+from lineage.formats.encoding import check_encoding
 from lineage.formats.files import InputFile
 from lineage.imports.importing import ImportResult, ReadOptions, import_files, source_name_for
 from lineage.jobs.models import Job
-from lineage.jobs.queue import JobRefusedError, enqueue, requeue
+from lineage.jobs.queue import JobRefusedError, cancel, cancellation, enqueue, requeue
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Upload:
     skip_bad_rows: bool = False
     headers: bool | None = None
     format: str | None = None
+    encoding: str | None = None
 
 
 def queue_import(file: "UploadedFile[bytes]", upload: Upload, *, by: User) -> Job:
@@ -36,6 +42,7 @@ def queue_import(file: "UploadedFile[bytes]", upload: Upload, *, by: User) -> Jo
     name = file.name or "upload"
     upload = replace(upload, source=upload.source or source_name_for(name))
     check_source_name(upload.source)
+    check_encoding(upload.encoding)
     job = Job(
         kind=Job.Kind.IMPORT,
         title=name,
@@ -47,15 +54,69 @@ def queue_import(file: "UploadedFile[bytes]", upload: Upload, *, by: User) -> Jo
     return enqueue(job)
 
 
-def retry_with_consent(job: Job) -> None:
-    """Runs a refused import again, allowing the one thing that it was refused for."""
-    needed = job.result.get("needs")
-    if not (needed and job.file and requeue(job, job.arguments | {needed: True})):
+def run_again(job: Job) -> None:
+    """A preview is made anew. A refused import is allowed the one thing it was refused for."""
+    consent = {job.result["needs"]: True} if job.result.get("needs") else {}
+    if not ((consent or job.is_preview) and job.file and requeue(job, job.arguments | consent)):
         raise HeadwaterError("This import cannot be run again. Upload the file once more.")
+
+
+def apply_preview(job: Job, *, allow_mass_removal: bool) -> bool:
+    """False if the source has changed since: then the preview is made again instead."""
+    if not (job.is_preview and job.file):
+        raise HeadwaterError("There is no preview to apply. Upload the file once more.")
+    preview, source = job.result["preview"], job.arguments["source"]
+    is_current = not Revision.objects.filter(
+        source__name=source, id__gt=preview["against"]
+    ).exists()
+    if is_current and preview["mass_removal"] and not allow_mass_removal:
+        raise HeadwaterError(f"{preview['mass_removal']} Confirm that to go ahead.")
+    applying = {
+        "dry_run": False,
+        "allow_mass_removal": allow_mass_removal or job.arguments["allow_mass_removal"],
+    }
+    requeue(job, job.arguments | applying if is_current else job.arguments)
+    return is_current
+
+
+def cancel_import(job: Job, *, by: User) -> None:
+    """A preview is discarded."""
+    if not job.is_preview:
+        cancel(job, str(by))
+    elif Job.objects.filter(pk=job.pk, finished_at=job.finished_at).update(
+        state=Job.State.FAILED,
+        cancelled_by=str(by),
+        error=cancellation(str(by)),
+        result={},
+        file="",
+    ):
+        job.file.delete(save=False)
+
+
+@contextmanager
+def failure_recorded(intent: Intent) -> Iterator[None]:
+    """So that health shows a scheduled command's failure too."""
+    try:
+        yield
+    except (BadInputError, MassRemovalError) as error:
+        problems = error.problems if isinstance(error, BadInputError) else []
+        if not intent.dry_run:
+            Job.objects.create(
+                kind=Job.Kind.IMPORT,
+                title=intent.summary,
+                arguments=asdict(Upload(intent.source, intent.add)),
+                state=Job.State.FAILED,
+                error=str(error),
+                result=ImportResult.refused(problems).as_json(),
+                finished_at=timezone.now(),
+            )
+        raise
 
 
 def run_import(job: Job, progress: Progress) -> dict[str, Any]:
     upload = Upload(**job.arguments)
+    if job.cancelled_by and not Revision.objects.filter(key=job.id).exists():
+        raise HeadwaterError(cancellation(job.cancelled_by))
     intent = Intent(
         source=upload.source,
         author=str(job.created_by or "a removed user"),
@@ -67,7 +128,7 @@ def run_import(job: Job, progress: Progress) -> dict[str, Any]:
     )
     opener = partial(job.file.storage.open, job.file.name or "")
     file = InputFile(job.title, job.file.size, opener, named_by_user=True)
-    options = ReadOptions(upload.format, upload.headers, upload.skip_bad_rows)
+    options = ReadOptions(upload.format, upload.headers, upload.skip_bad_rows, upload.encoding)
     try:
         return import_files([file], intent, options, progress).as_json()
     except BadInputError as error:

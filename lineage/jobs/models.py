@@ -12,6 +12,7 @@ class Job(models.Model):
     class Kind(models.TextChoices):
         IMPORT = "import"
         REPORT = "report"
+        EXPORT = "export"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -33,6 +34,7 @@ class Job(models.Model):
     progress = models.FloatField(default=0)
     result = models.JSONField(default=dict)
     error = models.TextField(blank=True)
+    cancelled_by = models.CharField(max_length=200, blank=True)
 
     created_at = models.DateTimeField(default=timezone.now)
     touched_at = models.DateTimeField(
@@ -50,6 +52,16 @@ class Job(models.Model):
     @property
     def is_finished(self) -> bool:
         return self.state in (self.State.DONE, self.State.FAILED)
+
+    @property
+    def is_preview(self) -> bool:
+        return self.state == self.State.DONE and bool(self.arguments.get("dry_run"))
+
+    @property
+    def outcome(self) -> str:
+        if self.cancelled_by and self.state == self.State.FAILED:
+            return "cancelled"
+        return "previewed" if self.is_preview else self.state
 
     @property
     def has_waited_long(self) -> bool:

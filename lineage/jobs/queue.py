@@ -9,6 +9,7 @@ from uuid import UUID
 from celery import current_app
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from kombu.exceptions import KombuError
 
@@ -19,7 +20,7 @@ log = logging.getLogger(__name__)
 
 TASK = "headwater.run_job"
 MOST_ATTEMPTS = 3
-FAILED_UPLOADS_KEPT = timedelta(days=7)
+FILES_KEPT = timedelta(days=7)
 
 
 class JobRefusedError(HeadwaterError):
@@ -37,20 +38,47 @@ def enqueue(job: Job) -> Job:
 
 
 def requeue(job: Job, arguments: dict[str, Any]) -> bool:
-    failed = Job.objects.filter(pk=job.pk, state=Job.State.FAILED)
-    changed = failed.update(
+    finished = Job.objects.filter(pk=job.pk, finished_at=job.finished_at).exclude(finished_at=None)
+    changed = finished.update(
         state=Job.State.QUEUED,
         arguments=arguments,
         attempts=0,
         progress=0,
         result={},
         error="",
+        stage="",
+        cancelled_by="",
         created_at=timezone.now(),
         finished_at=None,
     )
     if changed:
         wake_worker(job.pk)
     return bool(changed)
+
+
+def cancel(job: Job, by: str) -> None:
+    """A running job stops at its next step. One that has already committed goes on."""
+    same = Job.objects.filter(pk=job.pk)
+    if not same.filter(finished_at=None).update(cancelled_by=by):
+        raise HeadwaterError("It has already finished.")
+    # A job that has run before may have committed, so only a worker can tell.
+    untouched = same.filter(state=Job.State.QUEUED, attempts=0)
+    if untouched.update(state=Job.State.FAILED, finished_at=timezone.now(), error=cancellation(by)):
+        wake_next_in_lane(job)
+
+
+def cancellation(by: str) -> str:
+    return f"{by} cancelled it."
+
+
+def lane_of(job: Job) -> QuerySet[Job]:
+    unfinished = (Job.State.QUEUED, Job.State.RUNNING)
+    return Job.objects.filter(lane=job.lane, state__in=unfinished).exclude(lane="")
+
+
+def wake_next_in_lane(job: Job) -> None:
+    if following := lane_of(job).order_by("created_at").first():
+        wake_worker(following.pk)
 
 
 def wake_worker(job_id: UUID) -> None:
@@ -76,5 +104,5 @@ def recover_jobs() -> None:
     for job_id in list(silent.filter(state=Job.State.QUEUED).values_list("pk", flat=True)):
         Job.objects.filter(pk=job_id).update(touched_at=now)
         wake_worker(job_id)
-    for job in Job.objects.filter(finished_at__lt=now - FAILED_UPLOADS_KEPT).exclude(file=""):
+    for job in Job.objects.filter(finished_at__lt=now - FILES_KEPT).exclude(file=""):
         job.file.delete()

@@ -11,20 +11,26 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from catalog.errors import HeadwaterError
-from catalog.progress import Progress
+from catalog.progress import COMMITTED, Progress
+from lineage.exports.exporting import run_export
 from lineage.impact.saved import compute_report
 from lineage.imports.uploads import run_import
 from lineage.jobs.models import Job
-from lineage.jobs.queue import JobRefusedError, wake_worker
+from lineage.jobs.queue import (
+    JobRefusedError,
+    cancellation,
+    lane_of,
+    wake_next_in_lane,
+)
 
 log = logging.getLogger(__name__)
 
 _WORK: dict[str, Callable[[Job, Progress], dict[str, Any]]] = {
     Job.Kind.IMPORT: run_import,
     Job.Kind.REPORT: compute_report,
+    Job.Kind.EXPORT: run_export,
 }
-_UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
-_BEAT_SECONDS = 0.5
+_BEAT_SECONDS = 0.25
 
 
 def run_job(job_id: str) -> None:
@@ -35,20 +41,20 @@ def run_job(job_id: str) -> None:
     ours = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempts=job.attempts)
     with _heartbeat(ours) as progress:
         ending = _attempt(job, progress)
-    if ours.update(**ending, finished_at=timezone.now()) and ending["state"] == Job.State.DONE:
+    is_applied = (
+        ending["state"] == Job.State.DONE
+        and job.kind == Job.Kind.IMPORT
+        and not job.arguments["dry_run"]
+    )
+    if ours.update(**ending, finished_at=timezone.now()) and is_applied:
         job.file.delete(save=False)
         Job.objects.filter(pk=job.pk).update(file="")
-    if following := _lane_of(job).order_by("created_at").first():
-        wake_worker(following.pk)
-
-
-def _lane_of(job: Job) -> QuerySet[Job]:
-    return Job.objects.filter(lane=job.lane, state__in=_UNFINISHED).exclude(lane="")
+    wake_next_in_lane(job)
 
 
 def _claim(job_id: str) -> Job | None:
     job = Job.objects.filter(pk=job_id).first()
-    if job is None or _lane_of(job).filter(created_at__lt=job.created_at).exists():
+    if job is None or lane_of(job).filter(created_at__lt=job.created_at).exists():
         return None
     now = timezone.now()
     claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
@@ -73,12 +79,18 @@ def _attempt(job: Job, progress: Progress) -> dict[str, Any]:
 def _heartbeat(ours: QuerySet[Job]) -> Iterator[Progress]:
     """Writes from a thread of its own, so that progress shows outside the work's transaction."""
     latest: dict[str, Any] = {}
-    stopped = threading.Event()
+    stopped, cancelled_by = threading.Event(), [""]
+
+    def progress(stage: str, done: float) -> None:
+        latest.update(stage=stage, progress=done)
+        if cancelled_by[0] and done < COMMITTED:
+            raise HeadwaterError(cancellation(cancelled_by[0]))
 
     def beat() -> None:
         while not stopped.wait(_BEAT_SECONDS):
             try:
                 ours.update(**latest, touched_at=timezone.now())
+                cancelled_by[0] = ours.values_list("cancelled_by", flat=True).first() or ""
             except DatabaseError as error:
                 log.warning("Could not record progress: %s", error)
                 connections.close_all()
@@ -87,7 +99,7 @@ def _heartbeat(ours: QuerySet[Job]) -> Iterator[Progress]:
     thread = threading.Thread(target=beat, daemon=True)
     thread.start()
     try:
-        yield lambda stage, done: latest.update(stage=stage, progress=done)
+        yield progress
     finally:
         stopped.set()
         thread.join()

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from catalog.arrays import Ints, mask_of, match_rows
+from catalog.arrays import Ints, ints, mask_of, match_rows
 from catalog.batch.properties import decode
 from catalog.entities.facts import Facts
 from catalog.entities.texts import texts_by_id

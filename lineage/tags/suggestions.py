@@ -11,16 +11,17 @@ import numpy as np
 from django.db import transaction
 from django.db.models import F, Q
 
-from catalog.access.gate import View, full_view
+from catalog.access.gate import View, full_view, whole_view
 from catalog.arrays import Ints, ints
 from catalog.database import text_index
 from catalog.database.bulk import read_columns
 from catalog.entities.describe import describe
 from catalog.entities.properties import facts_of
 from catalog.history.people import Editor
+from catalog.history.redirects import survivors
 from catalog.models import Assignment, Revision, SearchText, Tag
 from catalog.search.postings import postings_of
-from catalog.tags.changing import Terms, assign, require_visible
+from catalog.tags.changing import Terms, assign
 from catalog.vocabulary import Role
 from lineage.tags.flow import spread_from
 from lineage.tags.models import Leftover, LossCheck, Rejection
@@ -41,7 +42,10 @@ class Suggestion:
 def suggestions(tagging: Tagging) -> list[Suggestion]:
     """What may still hold a tag, then guesses. A column that would inherit needs no suggestion."""
     note_losses()
-    view, rejected = tagging.view, set(Rejection.objects.values_list("entity_id", "tag_id"))
+    view = tagging.view
+    judged, tags = read_columns(Rejection.objects.all(), "entity_id", "tag_id")
+    judged = survivors(judged, view.snapshot.revision)  # a verdict outlasts a rename
+    rejected = set(zip(judged.tolist(), tags.tolist(), strict=True))
     candidates: dict[int, dict[int, Suggestion]] = defaultdict(dict)
     for entity, found in _guesses(view).items():
         if tag := tagging.tags.find(found.tag):
@@ -96,7 +100,7 @@ def _origins_among(tagging: Tagging, tag: int, entities: Ints) -> Ints:
 def _guesses(view: View) -> dict[int, Guess]:
     key = view.snapshot.key
     if (found := _guessed.get(key)) is None:
-        whole = View(view.snapshot, view.state.alive, view.state.alive, restricted=False)
+        whole = whole_view(view.snapshot)
         columns = _columns_with_a_telling_word(whole)
         facts = facts_of(whole, columns)
         guesses = (
@@ -132,19 +136,22 @@ def decide(view: View, pairs: Iterable[tuple[int, Tag]], editor: Editor, *, acce
         else:
             rows = (
                 Rejection(entity_id=e, tag_id=tag.pk, author=editor.name)
-                for e in require_visible(view, entities).tolist()
+                for e in view.require_visible(entities).tolist()
             )
             Rejection.objects.bulk_create(rows, ignore_conflicts=True)
 
 
 def note_losses() -> None:
-    """Compares tags before and after each import not yet looked at, so a crash loses none."""
+    """Compares tags before and after each removal not yet looked at, so a crash loses none."""
     first_tagged = Assignment.objects.order_by("id").values_list("since", flat=True).first()
     if first_tagged is None:
         return
     checked = LossCheck.objects.order_by("revision").last()
     later = Q(id__gt=checked.revision if checked else first_tagged, lineage=F("id"))
-    for revision in Revision.objects.filter(later).order_by("id").values_list("id", flat=True):
+    removes = Q(counts__entities__removed__gt=0) | Q(counts__edges__removed__gt=0)
+    for revision in (
+        Revision.objects.filter(later, removes).order_by("id").values_list("id", flat=True)
+    ):
         earlier, later_view = full_view(revision - 1), full_view(revision)
         # Both on one day, so that a validity period running out is no change of lineage.
         earlier = replace(earlier, snapshot=replace(earlier.snapshot, day=later_view.snapshot.day))

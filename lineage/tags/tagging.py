@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from django.db.models import Q
@@ -74,6 +73,7 @@ class Spreads:
         # Only a tag whose origins or blocks changed flows again.
         reusable = earlier._by_inputs if earlier and earlier.snapshot.key == snapshot.key else {}
         self._by_inputs: dict[tuple[bytes, bytes], Spread] = {}
+        self.bits: Ints
         self.of_tag: dict[int, Spread] = {}
         for tag in self.in_use:
             origins, blocks = self.origins(tag), self.blocks_of(tag)
@@ -84,6 +84,9 @@ class Spreads:
             self.of_tag[tag] = self._by_inputs[key] = reusable.get(key) or spread_from(
                 snapshot, origins, blocks
             )
+        self.bits = self._bits(
+            earlier if reusable and earlier and earlier.in_use == self.in_use else None
+        )
 
     def own(self, tag: int) -> Ints:
         return np.unique(self.assignments.entity[self.assignments.tag == tag])
@@ -106,12 +109,17 @@ class Spreads:
             return self.own(tag)
         return spread.inherited if holding == Holding.INHERITED else spread.may_hold
 
-    @cached_property
-    def bits(self) -> Ints:
+    def _bits(self, earlier: "Spreads | None") -> Ints:
         """Indexed by holding, byte and entity: a bit for each tag in use."""
         shape = (len(Holding), -(-len(self.in_use) // 8), len(self.snapshot.state.alive))
-        bits = np.zeros(shape, np.uint8)
+        bits: Ints = earlier.bits.copy() if earlier else np.zeros(shape, np.uint8)
         for place, tag in enumerate(self.in_use):
+            if earlier:
+                if earlier.of_tag[tag] is self.of_tag[tag] and np.array_equal(
+                    earlier.own(tag), self.own(tag)
+                ):
+                    continue
+                bits[:, place // 8] &= 255 - (1 << place % 8)
             for holding in Holding:
                 bits[holding, place // 8][self.holders(tag, holding)] |= 1 << place % 8
         return bits

@@ -11,7 +11,7 @@ def upload(page, path):
     page.goto("/")
     page.get_by_role("link", name="Import lineage").click()
     page.get_by_label("File", exact=True).set_input_files(path)
-    page.get_by_role("button", name="Import").click()
+    page.get_by_role("button", name="Preview the import").click()
 
 
 def test_from_the_printed_link_to_the_impact_of_an_uploaded_column(open_page, demo, tmp_path):
@@ -19,6 +19,7 @@ def test_from_the_printed_link_to_the_impact_of_an_uploaded_column(open_page, de
     page = open_page(sign_in=False)
     page.goto(demo.printed_link())
     upload(page, scan)
+    page.get_by_role("button", name="Apply").click()
     page.get_by_role("link", name="Browse the catalog").click()
     page.locator(".tile", has_text="DB2 Database").click()
     for name in ("IISDOCKER\\DB2", "IADB", "DWH", "CRM_CLIENT", "NAME_FIRST"):
@@ -44,6 +45,7 @@ def test_a_bad_upload_lists_its_problems_and_can_load_the_rest(page, tmp_path):
         timeout=20_000
     )
     page.get_by_role("button", name="Skip the bad rows").click()
+    page.get_by_role("button", name="Apply").click()
     expect(page.get_by_text("Imported as revision")).to_be_visible(timeout=20_000)
 
 

@@ -50,6 +50,7 @@ VARIANTS = {
     "title and blank rows": lambda header, rows: spreadsheet(
         [["Export"], [], header, [""] * 5, *rows, []]
     ),
+    "a title and no header": lambda header, rows: spreadsheet([["Export"], [], *rows]),
     "empty last cells": lambda header, rows: spreadsheet(
         [[*row, "", ""] for row in [header, *rows]]
     ),
@@ -90,3 +91,33 @@ def test_a_backslash_may_end_a_cell(catalog, written):
 def test_delimiters_inside_a_quoted_script_are_its_text(catalog, write, code):
     catalog.import_sheets(manta_rows("job") | {"source_code": write([["job", code]])})
     assert catalog.show("job")["properties"] == {"source code": code}
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("cp1252", ["año", "señor"]),
+        ("cp1252", ["Straße", "Prénom", "São Paulo", "Preis in €"]),
+        ("cp1250", ["příjmení", "částka", "město"]),
+        ("cp1250", ["imię", "płeć", "wartość"]),
+        ("cp1251", ["клиент", "фамилия"]),
+        ("cp1253", ["πελάτης", "όνομα"]),
+        ("cp1254", ["müşteri", "doğum_tarihi", "adı"]),
+        ("cp932", ["顧客番号", "名前", "メールアドレス"]),
+        ("gb18030", ["客户编号", "订单日期", "姓名"]),
+    ],
+)
+def test_a_windows_code_page_is_told_and_named(catalog, page, names):
+    sheets = manta_rows(*(f"a.{n}" for n in range(len(names))))
+    for row, name in zip(sheets["node"][1:], names, strict=True):
+        row[2] = name
+    result = catalog.import_sheets(sheets | {"node": manta_text(sheets["node"]).encode(page)})
+    assert [child["parts"][-1] for child in catalog.show("a")["children"]] == names
+    assert "node.csv is not Unicode" in result.warnings[0]
+
+
+def test_a_named_encoding_overrules_the_guess(catalog):
+    sheets = manta_rows("a.č")
+    encoded = sheets | {"node": manta_text(sheets["node"]).encode("cp1250")}
+    assert catalog.import_sheets(encoded, encoding="cp1250").warnings == []
+    assert catalog.names() == {"a", "a.č"}

@@ -8,12 +8,19 @@ from itertools import count
 
 from catalog.access.gate import full_view
 from catalog.batch.builder import BatchBuilder
+from catalog.editing.edges import Link, add_edge, remove_edge
+from catalog.editing.properties import ANY_VERSION, edit_properties
+from catalog.entities.describe import describe
 from catalog.entities.naming import resolve
 from catalog.history.commit import Intent, commit
 from catalog.history.people import Editor
+from catalog.history.renaming import rename
+from catalog.history.undo import undo
 from catalog.tags.changing import Stop, Terms, assign, block
 from catalog.tags.definitions import TagTree
 from catalog.vocabulary import EdgeKind
+from lineage.changes.comparison import Comparison
+from lineage.changes.lists import diff_as_json
 from lineage.details import details_as_json
 from lineage.formats.files import files_at
 from lineage.impact.answer import Question, impact_of
@@ -128,6 +135,31 @@ class Catalog:
         stop = Stop(ids[0], ids[1], self.tag_named(tag).pk if tag else 0, ids[2])
         block(full_view(), stop, "a test", EDITOR)
         return stop
+
+    def describe(self, name, text):
+        return edit_properties(
+            full_view(), self.id(name), {"description": [text]}, ANY_VERSION, EDITOR
+        )
+
+    def link(self, start, end):
+        return add_edge(full_view(), Link(self.id(start), self.id(end)), EDITOR)
+
+    def unlink(self, start, end):
+        return remove_edge(full_view(), Link(self.id(start), self.id(end)), EDITOR)
+
+    def rename(self, name, new_name):
+        view = full_view()
+        return rename(view, resolve(view, name, or_vanished=True), new_name, EDITOR)[0]
+
+    def undo(self, revision):
+        return undo(revision, EDITOR).revision
+
+    def names(self, at=None):
+        view = full_view(at)
+        return {short(entity) for entity in describe(view, view.visible.nonzero()[0])} - {""}
+
+    def diff(self, before, after):
+        return diff_as_json(Comparison(full_view(before), full_view(after)))
 
     def tag_named(self, name):
         return TagTree.load().named(name)

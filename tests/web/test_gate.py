@@ -92,6 +92,8 @@ def test_no_route_shows_a_hidden_name(catalog, restricted):
         entity = catalog.id(name)
         asked = {
             "q": "x",
+            "before": 0,
+            "since": 0,
             "tag": "PII",
             "facets": "true",
             "from": "open.x",
@@ -115,6 +117,8 @@ def test_no_route_shows_a_hidden_name(catalog, restricted):
         "/api/v1/impact",
         "/search",
         "/paths",
+        "/diff",
+        "/health",
         "/graph/line",
         "/tags/1",
         "/api/v1/tagged",

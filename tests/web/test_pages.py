@@ -38,7 +38,14 @@ def test_a_name_is_never_markup(catalog, cast):
     catalog.tag("start", MARKUP)
     for url in (
         "/",
-        "/imports",
+        "/revisions",
+        "/revisions/1",
+        "/sources",
+        "/sources/1/remove",
+        "/exports",
+        "/health",
+        "/search/names?start=start",
+        *(f"/entities/{table}/{tab}" for tab in ("history", "edges", "edit", "rename")),
         "/tags",
         f"/tags/{catalog.tag_named(MARKUP).pk}",
         f"/tags/assign?entity={start}",
@@ -151,7 +158,7 @@ def test_the_admin_site_manages_users_and_links_to_the_upload(cast):
     ("url", "most"),
     [
         ("/", 13),
-        ("/entities/{table}", 14),
+        ("/entities/{table}", 15),
         ("/entities/{table}/lineage", 8),
         ("/graph/{table}", 11),
         ("/graph/{column}?hops=all", 11),

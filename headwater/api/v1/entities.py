@@ -1,14 +1,30 @@
+from typing import Any
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
+from catalog.editing.entities import add_entity, remove_entity
+from catalog.editing.properties import ANY_VERSION, edit_properties, version_of, written_by_hand
 from catalog.entities import browsing
-from catalog.entities.describe import describe
-from catalog.entities.naming import matches, resolve
-from headwater.api.authentication import view_of
-from headwater.api.v1.shapes import REFUSALS, Entity, EntityPage, Paging, Shape
+from catalog.entities.describe import describe, describe_one
+from catalog.entities.naming import current_id, matches, resolve
+from catalog.errors import HeadwaterError
+from headwater.api.authentication import CuratorsWrite, editor_of, view_of
+from headwater.api.v1.shapes import (
+    CURATION_REFUSALS,
+    REFUSALS,
+    At,
+    Entity,
+    EntityPage,
+    Paging,
+    Revised,
+    Shape,
+    name_field,
+)
 from lineage.details import details_as_json
 
 
@@ -26,7 +42,7 @@ class ProviderList(Shape):
     results = Provider(many=True)
 
 
-class EntityQuery(Paging):
+class EntityQuery(Paging, At):
     name = serializers.CharField(
         required=False, trim_whitespace=False, help_text="List what this path or tail matches."
     )
@@ -39,6 +55,34 @@ class EntityDetails(Entity):
     properties = serializers.DictField(help_text="A value, or a list where there are several.")
     tags = serializers.ListField(child=serializers.CharField())
     children = Entity(many=True)
+    version = serializers.CharField(help_text="Send it with an edit, to overwrite nobody's.")
+
+
+class Edit(Shape):
+    properties = serializers.DictField(
+        help_text="A text or a list of texts for each name. Null shows the imported value again."
+    )
+    version = serializers.CharField(default=ANY_VERSION, allow_blank=True)
+
+
+class NewEntity(Shape):
+    parent = name_field(default=None, allow_null=True, help_text="None makes a provider.")  # type: ignore[assignment]
+    name = name_field()
+    type = serializers.CharField(default="", allow_blank=True)
+    properties = serializers.DictField(default=dict)
+
+
+class RevisedEntity(Entity, Revised):
+    pass
+
+
+def _texts(properties: dict[str, Any]) -> dict[str, list[str]]:
+    lists = {
+        n: v if isinstance(v, list) else [] if v is None else [v] for n, v in properties.items()
+    }
+    if not all(isinstance(value, str) for values in lists.values() for value in values):
+        raise HeadwaterError("A property's value is a text, a list of texts, or null.")
+    return lists
 
 
 @extend_schema(responses={200: ProviderList, **REFUSALS})
@@ -60,24 +104,67 @@ def providers(request: Request) -> Response:
     return Response({"total": len(results), "results": results})
 
 
-@extend_schema(
-    operation_id="entities_list", parameters=[EntityQuery], responses={200: EntityPage, **REFUSALS}
-)
-@api_view(["GET"])
-def entities(request: Request) -> Response:
-    """Entities by name or by parent. With neither, the providers."""
-    query, view = EntityQuery.of_query(request), view_of(request)
-    if "name" in query:
-        found = matches(view, query["name"])
-    else:
-        parent = resolve(view, query["parent"]) if "parent" in query else 0
-        found = browsing.ordered_children(view, parent)
-    page = describe(view, found[query["offset"] :][: query["limit"]])
-    return Response({"total": len(found), "results": [entity.as_json() for entity in page]})
+class EntitiesView(APIView):
+    permission_classes = (CuratorsWrite,)
+
+    @extend_schema(
+        operation_id="entities_list",
+        parameters=[EntityQuery],
+        responses={200: EntityPage, **REFUSALS},
+    )
+    def get(self, request: Request) -> Response:
+        """Entities by name or by parent. With neither, the providers."""
+        query = EntityQuery.of_query(request)
+        view = view_of(request, query["at"])
+        if "name" in query:
+            found = matches(view, query["name"])
+        else:
+            parent = resolve(view, query["parent"]) if "parent" in query else 0
+            found = browsing.ordered_children(view, parent)
+        page = describe(view, found[query["offset"] :][: query["limit"]])
+        return Response({"total": len(found), "results": [entity.as_json() for entity in page]})
+
+    @extend_schema(request=NewEntity, responses={201: RevisedEntity, **CURATION_REFUSALS})
+    def post(self, request: Request) -> Response:
+        """Add an entity by hand."""
+        given, view = NewEntity.of_data(request.data), view_of(request)
+        parent = resolve(view, given["parent"]) if given["parent"] else None
+        revision, made = add_entity(
+            view,
+            parent,
+            given["name"],
+            given["type"],
+            _texts(given["properties"]),
+            editor_of(request),
+        )
+        return Response(
+            describe_one(view_of(request), made).as_json() | {"revision": revision}, 201
+        )
 
 
-@extend_schema(responses={200: EntityDetails, **REFUSALS})
-@api_view(["GET"])
-def entity(request: Request, entity_id: int) -> Response:
-    """One entity, with its properties and children."""
-    return Response(details_as_json(view_of(request), entity_id))
+class EntityView(APIView):
+    permission_classes = (CuratorsWrite,)
+
+    @extend_schema(parameters=[At], responses={200: EntityDetails, **REFUSALS})
+    def get(self, request: Request, entity_id: int) -> Response:
+        """One entity, with its properties and children. An id from before a rename still works."""
+        view = view_of(request, At.of_query(request)["at"])
+        entity = current_id(view, entity_id)
+        version = version_of(written_by_hand(view, entity))
+        return Response(details_as_json(view, entity) | {"version": version})
+
+    @extend_schema(request=Edit, responses={200: Revised, **CURATION_REFUSALS})
+    def patch(self, request: Request, entity_id: int) -> Response:
+        """Write a description, owners or other properties. They outlast imports."""
+        given, view = Edit.of_data(request.data), view_of(request)
+        entity, changes = current_id(view, entity_id), _texts(given["properties"])
+        revision = edit_properties(view, entity, changes, given["version"], editor_of(request))
+        return Response({"revision": revision})
+
+    @extend_schema(responses={200: Revised, **CURATION_REFUSALS})
+    def delete(self, request: Request, entity_id: int) -> Response:
+        """Remove an entity that was added by hand."""
+        view = view_of(request)
+        return Response(
+            {"revision": remove_entity(view, current_id(view, entity_id), editor_of(request))}
+        )

@@ -6,12 +6,12 @@ from rest_framework.response import Response
 
 from catalog.entities.naming import resolve
 from headwater.api.authentication import view_of
-from headwater.api.v1.shapes import LARGEST_NUMBER, REFUSALS, Entity, Paging, Shape
+from headwater.api.v1.shapes import LARGEST_NUMBER, REFUSALS, At, Entity, Paging, Shape
 from lineage.graph.steps import Effect
 from lineage.impact.answer import Question, impact_of
 
 
-class ImpactQuery(Paging):
+class ImpactQuery(Paging, At):
     entity = serializers.ListField(
         child=serializers.CharField(trim_whitespace=False),
         allow_empty=False,
@@ -20,9 +20,6 @@ class ImpactQuery(Paging):
     direction = serializers.ChoiceField(["downstream", "upstream"], default="downstream")
     depth = serializers.IntegerField(min_value=0, max_value=LARGEST_NUMBER, required=False)
     effect = serializers.ListField(child=serializers.ChoiceField(Effect.words()), required=False)
-    at = serializers.IntegerField(
-        min_value=1, max_value=LARGEST_NUMBER, required=False, help_text="An earlier revision."
-    )
     why = serializers.BooleanField(default=False, help_text="Add the path that explains each row.")
 
 

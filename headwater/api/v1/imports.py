@@ -5,16 +5,18 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.decorators import api_view, permission_classes
 from rest_framework.parsers import MultiPartParser
 from rest_framework.permissions import IsAdminUser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from catalog.errors import ConflictError
 from headwater.api.authentication import caller
 from headwater.api.v1.shapes import REFUSALS, Paging, Refusal, Shape
 from lineage.formats.registry import FORMATS
-from lineage.imports.uploads import Upload, queue_import
+from lineage.imports.uploads import Upload, apply_preview, cancel_import, queue_import
 from lineage.jobs.models import Job
 
 
@@ -45,9 +47,23 @@ class NewImport(Shape):
     skip_bad_rows = serializers.BooleanField(default=False)
     headers = serializers.BooleanField(allow_null=True, default=None, help_text="Else detected.")
     format = serializers.ChoiceField(list(FORMATS), required=False)
+    encoding = serializers.CharField(required=False, help_text="Such as cp1250. Else detected.")
 
 
-class Import(Shape):
+class Consent(Shape):
+    yes = serializers.BooleanField(default=False, help_text="As for a new import.")
+
+
+class Result(Shape):
+    revision = serializers.IntegerField(required=False, allow_null=True)
+    entities = Counts(required=False)
+    edges = Counts(required=False)
+    problems = Problem(many=True, required=False)
+    warnings = serializers.ListField(child=serializers.CharField(), required=False)
+    preview = serializers.DictField(required=False, help_text="What a dry run would change.")
+
+
+class Import(Result):
     id = serializers.UUIDField()
     url = serializers.URLField()
     state = serializers.ChoiceField(Job.State.values)
@@ -55,11 +71,7 @@ class Import(Shape):
     stage = serializers.CharField()
     progress = serializers.FloatField(help_text="From 0 to 1.")
     error = serializers.CharField(allow_null=True)
-    revision = serializers.IntegerField(required=False, allow_null=True)
-    entities = Counts(required=False)
-    edges = Counts(required=False)
-    problems = Problem(many=True, required=False)
-    warnings = serializers.ListField(child=serializers.CharField(), required=False)
+    cancelled = serializers.BooleanField(help_text="Its state is then failed.")
 
 
 class ImportPage(Shape):
@@ -79,6 +91,7 @@ def _as_json(request: Request, job: Job) -> dict[str, Any]:
         "stage": "" if job.is_finished else job.stage,
         "progress": job.progress,
         "error": job.error or None,
+        "cancelled": job.outcome == "cancelled",
     } | {name: value for name, value in job.result.items() if name != "needs"}
 
 
@@ -111,3 +124,26 @@ class ImportView(APIView):
     def get(self, request: Request, job_id: UUID) -> Response:
         """One import: its progress, then its result."""
         return Response(_as_json(request, get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT)))
+
+
+@extend_schema(request=Consent, responses={202: Import, **_REFUSALS})
+@api_view(["POST"])
+@permission_classes([IsAdminUser])
+def apply(request: Request, job_id: UUID) -> Response:
+    """Apply a dry run. If its source has changed since, this answers 409 and previews it again."""
+    job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT)
+    if not apply_preview(job, allow_mass_removal=Consent.of_data(request.data)["yes"]):
+        raise ConflictError("The source has changed since the preview, which is being made again.")
+    job.refresh_from_db()
+    return Response(_as_json(request, job), status=202)
+
+
+@extend_schema(request=None, responses={200: Import, **_REFUSALS})
+@api_view(["POST"])
+@permission_classes([IsAdminUser])
+def cancel(request: Request, job_id: UUID) -> Response:
+    """Stop a queued or running import, or discard a dry run."""
+    job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT)
+    cancel_import(job, by=caller(request))
+    job.refresh_from_db()
+    return Response(_as_json(request, job))

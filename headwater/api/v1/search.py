@@ -5,12 +5,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from headwater.api.authentication import view_of
-from headwater.api.v1.shapes import REFUSALS, EntityPage, Paging
+from headwater.api.v1.shapes import REFUSALS, At, EntityPage, Paging
 from lineage import searching
 from lineage.tags.tagging import tagging_of
 
 
-class SearchQuery(Paging):
+class SearchQuery(Paging, At):
     q = serializers.CharField(help_text="Words, and filters such as `type:table owner:ana`.")
     facets = serializers.BooleanField(default=False, help_text="Add the counts of each filter.")
 
@@ -27,7 +27,7 @@ class SearchPage(EntityPage):
 def search(request: Request) -> Response:
     """Entities by their names, paths, descriptions and properties, best first."""
     query = SearchQuery.of_query(request)
-    found = searching.search(tagging_of(view_of(request)), query["q"])
+    found = searching.search(tagging_of(view_of(request, query["at"])), query["q"])
     body = found.as_json(query["offset"], query["limit"])
     if query["facets"]:
         body["facets"] = {name: dict(found.facet(name)) for name in found.facets}

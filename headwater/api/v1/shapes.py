@@ -6,6 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from catalog import limits
+from catalog.snapshot.moments import read_moment
 from catalog.vocabulary import Role
 
 LARGEST_NUMBER = 2**31 - 1
@@ -26,6 +27,28 @@ class Shape(serializers.Serializer[Any]):
         checked = cls(data=data)
         checked.is_valid(raise_exception=True)
         return dict(checked.validated_data)
+
+
+class MomentField(serializers.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(help_text="A revision's number, a date or a time.", **options)
+
+    def run_validation(self, *data: Any) -> Any:
+        text = super().run_validation(*data)
+        return read_moment(text) if text else None
+
+
+class At(Shape):
+    at = MomentField(default=None)
+
+
+def name_field(**options: Any) -> serializers.CharField:
+    """A name may start or end with a space."""
+    return serializers.CharField(trim_whitespace=False, **options)
+
+
+def page_of(query: dict[str, Any]) -> slice:
+    return slice(query["offset"], query["offset"] + query["limit"])
 
 
 class Paging(Shape):
@@ -52,7 +75,7 @@ class Refusal(Shape):
 
 
 REFUSALS = {400: Refusal, 401: Refusal, 404: Refusal}
-CURATION_REFUSALS = {**REFUSALS, 403: Refusal, 503: Refusal}
+CURATION_REFUSALS = {**REFUSALS, 403: Refusal, 409: Refusal, 503: Refusal}
 
 
 class Revised(Shape):

@@ -12,19 +12,23 @@ from catalog.arrays import ints
 from catalog.entities.naming import resolve
 from catalog.tags import changing
 from headwater.api.authentication import CuratorsWrite, editor_of, view_of
-from headwater.api.v1.shapes import CURATION_REFUSALS, REFUSALS, Entity, Paging, Revised, Shape
+from headwater.api.v1.shapes import (
+    CURATION_REFUSALS,
+    REFUSALS,
+    Entity,
+    Paging,
+    Revised,
+    Shape,
+    name_field,
+)
 from lineage.tags.preview import Reach, would_free, would_reach
 from lineage.tags.suggestions import decide, suggestions, suggestions_as_json
 from lineage.tags.tagged import describe_blocks
 from lineage.tags.tagging import Tagging, tagging_of
 
 
-def _name(**options: Any) -> serializers.CharField:
-    return serializers.CharField(trim_whitespace=False, **options)
-
-
 class Target(Shape):
-    entity = _name(help_text="A path or a dotted tail.")
+    entity = name_field(help_text="A path or a dotted tail.")
     tag = serializers.CharField()
 
 
@@ -38,9 +42,13 @@ class NewAssignment(Target):
 
 
 class BlockPlace(Shape):
-    entity = _name()
-    start = _name(default=None, allow_null=True, help_text="Block only the edge from this one.")
-    origin = _name(default=None, allow_null=True, help_text="Block only what comes from this one.")
+    entity = name_field()
+    start = name_field(
+        default=None, allow_null=True, help_text="Block only the edge from this one."
+    )
+    origin = name_field(
+        default=None, allow_null=True, help_text="Block only what comes from this one."
+    )
     tag = serializers.CharField(default=None, allow_null=True, help_text="None blocks every tag.")
 
 
@@ -105,7 +113,7 @@ class AssignmentsView(APIView):
             tagging.tags.named(given.pop("tag")),
             given.pop("dry_run"),
         )
-        entities = changing.require_visible(view, [resolve(view, given.pop("entity"))])
+        entities = view.require_visible([resolve(view, given.pop("entity"))])
         terms = changing.checked_terms(view, tag, entities, changing.Terms(**given))
         reach = would_reach(tagging, tag.pk, entities if terms.propagates else ints())
         return _effects(

@@ -16,9 +16,9 @@ from catalog.tags.definitions import TagDraft, TagTree, define_tag, types_named
 from headwater.api.authentication import CuratorsWrite, editor_of, view_of
 from headwater.api.v1.shapes import (
     CURATION_REFUSALS,
-    LARGEST_NUMBER,
     REFUSALS,
     Entity,
+    MomentField,
     Paging,
     Revised,
     Shape,
@@ -55,7 +55,7 @@ class Confirmation(Shape):
 
 class TaggedQuery(Paging):
     tag = serializers.CharField(help_text="Its kinds count too.")
-    at = serializers.IntegerField(min_value=1, max_value=LARGEST_NUMBER, required=False)
+    at = MomentField(default=None)
 
 
 class TaggedRow(Entity):

@@ -1,14 +1,34 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from headwater.api.v1 import entities, impact, imports, search, tagging, tags
+from headwater.api.v1 import (
+    editing,
+    entities,
+    exports,
+    health,
+    history,
+    impact,
+    imports,
+    search,
+    tagging,
+    tags,
+)
 
 urlpatterns = [
     path("impact", impact.impact),
     path("search", search.search),
     path("providers", entities.providers),
-    path("entities", entities.entities),
-    path("entities/<int:entity_id>", entities.entity),
+    path("entities", entities.EntitiesView.as_view()),
+    path("entities/<int:entity_id>", entities.EntityView.as_view()),
+    path("entities/<int:entity_id>/history", history.of_entity),
+    path("edges", editing.EdgesView.as_view()),
+    path("renames", editing.RenamesView.as_view()),
+    path("revisions", history.revisions),
+    path("revisions/<int:number>/undo", history.undo),
+    path("diff", history.diff),
+    path("sources", history.sources),
+    path("sources/<int:source_id>", history.remove_source),
+    path("health", health.health),
     path("tagged", tags.tagged),
     path("tags", tags.TagsView.as_view()),
     path("tags/<int:tag_id>", tags.TagView.as_view()),
@@ -17,6 +37,11 @@ urlpatterns = [
     path("suggestions", tagging.SuggestionsView.as_view()),
     path("imports", imports.ImportsView.as_view()),
     path("imports/<uuid:job_id>", imports.ImportView.as_view(), name="api-import"),
+    path("imports/<uuid:job_id>/apply", imports.apply),
+    path("imports/<uuid:job_id>/cancel", imports.cancel),
+    path("exports", exports.exports),
+    path("exports/<uuid:job_id>", exports.export, name="api-export"),
+    path("exports/<uuid:job_id>/download", exports.download),
     path("schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
 ]

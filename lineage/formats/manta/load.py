@@ -16,7 +16,8 @@ from lineage.formats.tables import as_mask, is_empty
 
 _AMBIGUOUS = -3
 _EDGE_KINDS = {letters(kind.name): kind for kind in EdgeKind}
-_LOCATION = "sourceLocation"
+LOCATION, VIA, COMPLETE = "sourceLocation", "via", "complete"
+_TRUTHS = {"true": 1, "yes": 1, "1": 1, "false": 0, "no": 0, "0": 0}
 _SCANNED_FILE = {
     "hash": "sourceHash",
     "technology": "sourceTechnology",
@@ -52,16 +53,6 @@ class Load:
         sheet.report(kind == NO_ROW, f"The edge type {{}} is none of {known}.", sheet.word("type"))
         kept = (start >= 0) & (end >= 0) & (kind != NO_ROW) & self._has_known_resource(sheet)
 
-        count = int(kept.sum())
-        no = np.zeros(count, np.bool_)
-        columns = [
-            start[kept],
-            end[kept],
-            kind[kept].astype(np.int8),
-            np.full(count, NO_ROW),
-            no,
-            no,
-        ]
         row_of_edge = ints(np.where(kept, np.cumsum(kept) - 1, SKIPPED))
 
         attributes = self._sheets.pop("edge_attribute")
@@ -71,8 +62,29 @@ class Load:
         attributes.report(owner == NO_ROW, "The edge {} is not among the edges.", wanted)
         attributes.report(owner == SKIPPED, "The edge {} has a problem of its own.", wanted)
         owner[unusable_names(attributes)] = SKIPPED
+        via, complete = self._take_flags(attributes, owner, int(kept.sum()), references)
+        no = np.zeros(len(via), np.bool_)
+        columns = [start[kept], end[kept], kind[kept].astype(np.int8), via, complete, no, no]
         properties = _properties(owner, attributes.word("name"), attributes.text("value"))
         return pa.table(columns, schema=EDGES), properties
+
+    def _take_flags(
+        self, attributes: Sheet, owner: Ints, count: int, references: PathReferences
+    ) -> tuple[Ints, Mask]:
+        """`via` and `complete` leave the attributes, if their values can mean what ours do."""
+        via, complete = np.full(count, NO_ROW, np.int32), np.zeros(count, np.bool_)
+        names, values = pc.ascii_lower(attributes.word("name")), attributes.word("value")
+        rows = np.flatnonzero(as_mask(pc.equal(names, VIA)) & (owner >= 0))
+        process, _ = self._find_nodes(values.take(rows), references)
+        via[owner[rows[process >= 0]]] = process[process >= 0]
+        owner[rows[process >= 0]] = SKIPPED
+
+        rows = np.flatnonzero(as_mask(pc.equal(names, COMPLETE)) & (owner >= 0))
+        code, spellings = factorise(values.take(rows))
+        truth = ints([_TRUTHS.get(spelling.lower(), NO_ROW) for spelling in spellings])[code]
+        complete[owner[rows[truth == 1]]] = True
+        owner[rows[truth != NO_ROW]] = SKIPPED
+        return via, complete
 
     def _has_known_resource(self, edges: Sheet) -> Mask:
         """An edge's resource is not kept, so a load with no resources need not name a real one."""
@@ -88,13 +100,13 @@ class Load:
         names, values = sheet.word("name"), sheet.text("value")
 
         # A sourceLocation is the id of a source_code row, and means nothing outside this load.
-        located = np.flatnonzero(as_mask(pc.equal(names, _LOCATION)))
+        located = np.flatnonzero(as_mask(pc.equal(names, LOCATION)))
         wanted = pc.utf8_trim_whitespace(values.take(located))
         is_file = sources.table.filled_widths() > 2
         files, code = with_sound_ids(sources.where(is_file)), sources.where(~is_file)
         tables = []
         for found, columns in (
-            (files, {"text": _LOCATION} | _SCANNED_FILE),
+            (files, {"text": LOCATION} | _SCANNED_FILE),
             (code, {"text": SOURCE_CODE}),
         ):
             row = rows_with(wanted, found.word("id"))
@@ -117,12 +129,7 @@ class Load:
     def _node_rows(self, sheet: Sheet, column: str, references: PathReferences) -> Ints:
         """The entity row of each id or path in a column; negative, and reported, if it has none."""
         wanted = sheet.word(column)
-        rows = self._nodes.rows_of(wanted)
-        is_path = (rows == NO_ROW) & as_mask(pc.match_substring(wanted, "/"))
-        if is_path.any():
-            code, paths = factorise(wanted.filter(is_path))
-            found = references.find(paths)
-            rows[is_path] = ints([self._row_of_only(found[path]) for path in paths])[code]
+        rows, is_path = self._find_nodes(wanted, references)
         what = "node" if column in ("node", "id") else f"{column} node"
         for wrong, message in (
             ((rows == NO_ROW) & ~is_path, "is not among the nodes."),
@@ -132,6 +139,15 @@ class Load:
         ):
             sheet.report(wrong, f"The {what} {{}} {message}", wanted)
         return rows
+
+    def _find_nodes(self, wanted: pa.Array, references: PathReferences) -> tuple[Ints, Mask]:
+        rows = self._nodes.rows_of(wanted)
+        is_path = (rows == NO_ROW) & as_mask(pc.match_substring(wanted, "/"))
+        if is_path.any():
+            code, paths = factorise(wanted.filter(is_path))
+            found = references.find(paths)
+            rows[is_path] = ints([self._row_of_only(found[path]) for path in paths])[code]
+        return rows, is_path
 
     def _row_of_only(self, chains: list[Chain]) -> int:
         if len(chains) != 1:

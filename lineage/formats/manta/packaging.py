@@ -30,7 +30,7 @@ class SevenFiles:
         sheets = {}
         for kind in LAYOUTS:
             file = self.files.get(kind)
-            table = read_table(file, reading.problems) if file else Table.empty(f"{kind}.csv")
+            table = read_table(file, reading) if file else Table.empty(f"{kind}.csv")
             sheets[kind] = make_sheet(kind, table, reading.headers, reading.problems)
         return sheets
 
@@ -44,7 +44,7 @@ class SingleFile:
         return self.file.name
 
     def sheets(self, reading: Reading) -> dict[str, Sheet]:
-        table = read_table(self.file, reading.problems)
+        table = read_table(self.file, reading)
         code, spellings = factorise(table.column(0))
         kinds = list(LAYOUTS)
         found = (_KINDS.get(letters(spelling)) for spelling in spellings)

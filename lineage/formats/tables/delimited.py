@@ -15,6 +15,7 @@ from catalog.arrays import ints
 from catalog.errors import Problem, unreadable
 from lineage.formats.encoding import as_utf8, sample_text
 from lineage.formats.files import InputFile
+from lineage.formats.reading import Reading
 from lineage.formats.tables import Table
 from lineage.formats.tables.dialect import (
     Dialect,
@@ -37,9 +38,9 @@ def first_rows(file: InputFile) -> list[list[str]]:
     return dialect_of(sample).sample_rows(sample)
 
 
-def read_table(file: InputFile, problems: list[Problem]) -> Table:
+def read_table(file: InputFile, reading: Reading) -> Table:
     """The rows that are not blank. One that cannot be split into cells becomes a problem."""
-    data = as_utf8(file.read(), file.name)
+    data = as_utf8(file, reading)
     sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
     attempts = []
     for dialect in quoting_guesses(data, dialect_of(sample)):
@@ -52,7 +53,7 @@ def read_table(file: InputFile, problems: list[Problem]) -> Table:
         if not found:
             break
     table, found = min(attempts, key=lambda attempt: len(attempt[1]))
-    problems += found
+    reading.problems.extend(found)
     table = table.where(table.filled_widths() > 0)
     return table.after(1) if declares_delimiter(sample) else table
 

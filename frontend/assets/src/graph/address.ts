@@ -1,7 +1,10 @@
 // Every choice lives in the URL, so a view can be pasted into a ticket and Back undoes a step.
 import { useEffect, useMemo, useState } from "react";
 
-const ASKED_OF_SERVER = new Set(["hops", "trace", "open", "show", "indirect", "layer"]);
+const ASKED_OF_SERVER = new Set(["hops", "trace", "open", "show", "indirect", "layer", "since"]);
+
+/** In the past, every address starts with the moment. */
+export const BASE = document.getElementById("graph")?.dataset.base ?? "/";
 
 export interface Address {
   params: URLSearchParams;

@@ -2,6 +2,7 @@
 import { useEffect, useState } from "react";
 
 export type Effect = "direct" | "indirect" | "possible";
+export type Change = "added" | "changed" | "removed";
 export type Direction = "upstream" | "downstream";
 
 export interface Entity {
@@ -40,6 +41,7 @@ export interface Card extends Entity, Tagged {
   groups: Record<string, string>;
   upstream?: Side;
   downstream?: Side;
+  change?: Change;
 }
 
 export interface Column extends Tagged {
@@ -53,6 +55,7 @@ export interface Link {
   via: number | null;
   to: number;
   effect: Effect;
+  change?: Change;
 }
 
 export interface Page<Row> {
@@ -80,6 +83,8 @@ export interface Picture {
   nodes: Card[];
   links: Link[];
   trace: Trace | null;
+  /** The revision with which it is compared. */
+  since?: number;
   firstColumns: Page<Column> | null;
 }
 
@@ -91,6 +96,7 @@ export interface StoredEdge {
   expression: string;
   looksLike: string | null;
   block: string;
+  hide: string;
   process: Entity | null;
   source: string;
   since: number;

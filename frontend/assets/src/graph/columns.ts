@@ -1,4 +1,5 @@
 // Which cards are unfolded, and the page of columns that each shows.
+import { BASE } from "./address";
 import { useCallback, useRef, useState } from "react";
 import { type Column, get, type Page } from "./api";
 
@@ -25,7 +26,7 @@ export function useListings(onError: (message: string) => void): [Listings, Colu
       const request = Symbol();
       latest.current.set(card, request);
       get<Page<Column>>(
-        `/graph/${card}/columns?${new URLSearchParams({ filter, page: `${page}` })}`,
+        `${BASE}graph/${card}/columns?${new URLSearchParams({ filter, page: `${page}` })}`,
       ).then(
         (found) => {
           if (latest.current.get(card) !== request) return;

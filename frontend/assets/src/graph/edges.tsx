@@ -1,4 +1,6 @@
 import type { Edge, EdgeProps } from "@xyflow/react";
+import { useId } from "react";
+import { CHANGE_WORDS } from "./changes";
 import { classes, useControls } from "./context";
 import type { Route } from "./routing";
 
@@ -12,6 +14,7 @@ export interface Ink {
 
 function LineEdge({ data }: EdgeProps<Edge<{ route: Route; ink: Ink }>>) {
   const { choice } = useControls();
+  const labelPath = useId();
   if (!data) return null;
   const { line, path, arrow } = data.route;
   const isChosen = choice && "line" in choice && choice.line.id === line.id;
@@ -31,6 +34,16 @@ function LineEdge({ data }: EdgeProps<Edge<{ route: Route; ink: Ink }>>) {
         strokeLinecap="round"
       />
       <path d={arrow} fill={data.ink.colour} />
+      {line.link?.change && (
+        <>
+          <path id={labelPath} d={path} fill="none" />
+          <text dy={-4} fill={data.ink.colour} fontSize={11} fontWeight={600} textAnchor="middle">
+            <textPath href={`#${labelPath}`} startOffset="50%">
+              {CHANGE_WORDS[line.link.change]}
+            </textPath>
+          </text>
+        </>
+      )}
     </g>
   );
 }

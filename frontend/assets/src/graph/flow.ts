@@ -1,6 +1,7 @@
 // A placed scene as React Flow's nodes and edges.
 import { type Edge, type Node, Position } from "@xyflow/react";
 import type { Box } from "./boxes";
+import { CHANGE_TONES } from "./changes";
 import type { Placement } from "./layout";
 import { routesOf } from "./routing";
 import type { Line, Scene } from "./scene";
@@ -53,8 +54,10 @@ export function edgesOf(
   const boxes = new Map(scene.boxes.map((box) => [box.id, box]));
   return routesOf(scene, placement).map((route) => {
     const { line } = route;
-    const tone =
-      line.effect === "indirect"
+    const change = line.link?.change;
+    const tone = change
+      ? CHANGE_TONES[change]
+      : line.effect === "indirect"
         ? "--caution"
         : line.traced && line.effect === "direct"
           ? "--accent"

@@ -3,7 +3,7 @@ import "./graph.css";
 import { ReactFlowProvider, useReactFlow } from "@xyflow/react";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { createRoot } from "react-dom/client";
-import { useAddress } from "./address";
+import { BASE, useAddress } from "./address";
 import { type Picture, useAnswer } from "./api";
 import { boundsOf, heldStill, openingView } from "./camera";
 import { Canvas } from "./canvas";
@@ -32,7 +32,7 @@ function Explorer({
     answer: picture,
     error,
     busy,
-  } = useAnswer<Picture>(`/graph/${focus}?${address.serverQuery}`);
+  } = useAnswer<Picture>(`${BASE}graph/${focus}?${address.serverQuery}`);
   const [failure, setFailure] = useState<string>();
   const [listings, columns] = useListings(setFailure);
   const [choice, choose] = useState<Choice>();

@@ -1,3 +1,4 @@
+import { BASE } from "./address";
 import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import type { ComponentType } from "react";
 import type { Card, Direction } from "./api";
@@ -9,6 +10,7 @@ import {
   groupBox,
   type Row,
 } from "./boxes";
+import { ChangeMark } from "./changes";
 import { COLUMNS_PER_PAGE } from "./columns";
 import { classes, counted, Icon, Pager, useControls } from "./context";
 import { ROW, TAG_LINE } from "./sizes";
@@ -42,7 +44,7 @@ function CardNode({ data: { box } }: Props<CardBox>) {
         <span className={`g-kind role-${card.role}`}>
           <Icon name={card.icon} />
         </span>
-        <a className="g-title nopan" href={`/entities/${card.id}/lineage`} title={card.path}>
+        <a className="g-title nopan" href={`${BASE}entities/${card.id}/lineage`} title={card.path}>
           <span className="g-name">{box.nameLines.join("\n")}</span>
           <span className="g-place">{box.place}</span>
         </a>
@@ -61,7 +63,7 @@ function CardNode({ data: { box } }: Props<CardBox>) {
       {card.tags.length > 0 && (
         <a
           className="g-tags nopan"
-          href={`/entities/${card.id}/tags`}
+          href={`${BASE}entities/${card.id}/tags`}
           title={card.tags.map(markText).join(", ")}
         >
           {box.marks.map((mark) => (
@@ -71,6 +73,7 @@ function CardNode({ data: { box } }: Props<CardBox>) {
         </a>
       )}
       {isBlocked && <BlockSign />}
+      <ChangeMark change={card.change} />
       {(listing || box.pinned.length > 0) && <Columns box={box} />}
       <Expanders card={card} top={box.anchor} />
     </div>
@@ -191,13 +194,14 @@ function ChipNode({ data: { box } }: Props<ChipBox>) {
           box.dimmed && "dimmed",
           found === box.id && "found",
         )}
-        href={`/entities/${card.id}`}
+        href={`${BASE}entities/${card.id}`}
         title={`${card.type} ${card.path}`}
       >
         <Icon name="code" />
         <span>{box.nameLines.join("\n")}</span>
       </a>
       {isBlocked && <BlockSign />}
+      <ChangeMark change={card.change} />
       {box.isSeed && <Expanders card={card} top={box.anchor} />}
     </>
   );
@@ -216,7 +220,7 @@ function HiddenNode({ data: { box } }: Props<GroupBox>) {
   return (
     <a
       className="g-more quiet nopan"
-      href={`/impact?entity=${box.of?.card.id}&direction=${box.of?.direction}`}
+      href={`${BASE}impact?entity=${box.of?.card.id}&direction=${box.of?.direction}`}
       title="You have no access to these. The impact report goes through them."
     >
       <Icon name="lock" /> {box.count.toLocaleString("en")} hidden

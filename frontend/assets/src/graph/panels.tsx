@@ -1,3 +1,4 @@
+import { BASE } from "./address";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { type Entity, type Link, type Page, type StoredEdge, useAnswer } from "./api";
 import type { GroupBox } from "./boxes";
@@ -38,8 +39,9 @@ function Panel({ title, error, children }: { title: string; error?: string; chil
 
 export function LinePanel({ link, title }: { link: Link; title: string }) {
   const [page, setPage] = useState(1);
+  const since = encodeURIComponent(useControls().address.params.get("since") ?? "");
   const { answer, error } = useAnswer<Page<StoredEdge>>(
-    `/graph/line?start=${link.from}&end=${link.to}&via=${link.via ?? ""}&page=${page}`,
+    `${link.change === "removed" ? `/at/${since}/` : BASE}graph/line?start=${link.from}&end=${link.to}&via=${link.via ?? ""}&page=${page}`,
   );
   return (
     <Panel title={title} error={error}>
@@ -77,7 +79,7 @@ function StoredEdgeItem({ edge }: { edge: StoredEdge }) {
       <span className="place">
         {edge.process && (
           <>
-            In <a href={`/entities/${edge.process.id}`}>{edge.process.name}</a>.{" "}
+            In <a href={`${BASE}entities/${edge.process.id}`}>{edge.process.name}</a>.{" "}
           </>
         )}
         {edge.source && `Source: ${edge.source}. `}Since {day}, revision {edge.since}.
@@ -87,6 +89,11 @@ function StoredEdgeItem({ edge }: { edge: StoredEdge }) {
           {edge.looksLike && `This looks like ${edge.looksLike}. `}
           <a href={edge.block}>Block tags on this edge…</a>
         </span>
+      )}
+      {mayCurate && (
+        <a className="place" href={edge.hide}>
+          This edge is wrong…
+        </a>
       )}
     </li>
   );
@@ -98,7 +105,7 @@ export function GroupPanel({ group, focus }: { group: GroupBox; focus: number })
   const query = new URLSearchParams({ filter: asked.filter, page: `${asked.page}` });
   if (group.of) query.set("side", `${group.of.card.id}${group.of.direction[0]}`);
   const { answer, error } = useAnswer<Page<Entity>>(
-    `/graph/${focus}/waiting?${query}&${address.serverQuery}`,
+    `${BASE}graph/${focus}/waiting?${query}&${address.serverQuery}`,
   );
   function add(entity: Entity) {
     holdStill(group.of ? `${group.of.card.id}` : group.id);
@@ -122,7 +129,7 @@ export function GroupPanel({ group, focus }: { group: GroupBox; focus: number })
         {answer?.rows.map((entity) => (
           <li key={entity.id}>
             <div className="result">
-              <a className="name" href={`/entities/${entity.id}/lineage`}>
+              <a className="name" href={`${BASE}entities/${entity.id}/lineage`}>
                 {entity.name}
               </a>
               <div className="place">

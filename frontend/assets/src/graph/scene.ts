@@ -47,6 +47,13 @@ export function sceneOf(picture: Picture, listings: Listings, switches: Switches
   function add(line: Line): void {
     const known = lines.get(line.id);
     const isStronger = !known || STRENGTH.indexOf(line.effect) > STRENGTH.indexOf(known.effect);
+    const change = line.link?.change;
+    // Several links can share one stretch of line, to or from a script.
+    if (known?.link && line.link && known.link.change !== change)
+      [known.link, line.link] = [known.link, line.link].map((l) => ({
+        ...l,
+        change: "changed" as const,
+      }));
     if (isStronger && line.boxes.every((id) => boxes.has(id))) lines.set(line.id, line);
   }
   const shownScript = (link: Link) =>

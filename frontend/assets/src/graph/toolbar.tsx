@@ -1,6 +1,8 @@
+import { BASE } from "./address";
 import { useState } from "react";
 import type { Picture } from "./api";
 import type { Box } from "./boxes";
+import { SinceField } from "./changes";
 import { counted, Icon, mayCurate, useControls } from "./context";
 import { BY_PROVIDER } from "./scene";
 
@@ -89,8 +91,9 @@ export function Toolbar({ picture, boxes, focus, defaultHops, show, savePng }: P
           </select>
         </label>
       )}
+      <SinceField />
       <span className="actions">
-        <a className="btn btn-sm" href={`/entities/${focus}/lineage/table?${params}`}>
+        <a className="btn btn-sm" href={`${BASE}entities/${focus}/lineage/table?${params}`}>
           <Icon name="table" />
           Table
         </a>
@@ -189,11 +192,11 @@ export function Status({ picture, focus }: Pick<Props, "picture" | "focus">) {
             Follow it all
           </button>
         )}
-      <a className="btn btn-sm" href={`/impact?entity=${trace.column.id}`}>
+      <a className="btn btn-sm" href={`${BASE}impact?entity=${trace.column.id}`}>
         Its impact
       </a>
       {mayCurate && (
-        <a className="btn btn-sm" href={`/tags/assign?entity=${trace.column.id}`}>
+        <a className="btn btn-sm" href={`${BASE}tags/assign?entity=${trace.column.id}`}>
           Tag it…
         </a>
       )}

@@ -1,0 +1,1 @@
+"""What people say by hand. It is one more source, which outranks the others."""

@@ -1,0 +1,86 @@
+"""Edges that a source missed, and those that it got wrong."""
+
+from dataclasses import dataclass
+
+from catalog.access.gate import View
+from catalog.batch.builder import BatchBuilder, Values
+from catalog.database.lock import write_lock
+from catalog.editing.committing import commit_edit
+from catalog.entities.describe import describe
+from catalog.errors import NotFoundError
+from catalog.history.people import Editor
+from catalog.models import Source
+from catalog.snapshot.loading import load_snapshot
+from catalog.vocabulary import EdgeKind
+
+EXPRESSION, REASON = "expression", "reason"
+
+
+@dataclass(frozen=True)
+class Link:
+    start: int
+    end: int
+    kind: EdgeKind = EdgeKind.DIRECT
+
+
+@dataclass(frozen=True)
+class _Said:
+    imported: bool
+    by_hand: bool
+    hidden: bool
+
+
+def add_edge(view: View, link: Link, editor: Editor, expression: str = "") -> int | None:
+    """Adding an edge that was hidden shows it again."""
+    with write_lock(patient=editor.patient):
+        said = _said_of(view, link)
+        if said.hidden and said.imported and not expression:
+            return _commit(view, link, editor, "Showed again", retracted=True)
+        return _commit(view, link, editor, "Added", {EXPRESSION: expression} if expression else {})
+
+
+def remove_edge(view: View, link: Link, editor: Editor, reason: str = "") -> int | None:
+    """One that a source claims is hidden, so that it stays away when the source comes again."""
+    with write_lock(patient=editor.patient):
+        said = _said_of(view, link)
+        if said.hidden and said.imported and not reason:
+            return None
+        if said.imported:
+            return _commit(
+                view, link, editor, "Hid", {REASON: reason} if reason else {}, hidden=True
+            )
+        if not said.by_hand:
+            raise NotFoundError(f"There is no {link.kind.name} edge from the one to the other.")
+        return _commit(view, link, editor, "Removed", retracted=True)
+
+
+def _said_of(view: View, link: Link) -> _Said:
+    view.require_visible([link.start, link.end])
+    edges = load_snapshot().state.ledger.edges
+    edges = edges[(edges.start == link.start) & (edges.end == link.end) & (edges.kind == link.kind)]
+    people = Source.objects.filter(name=Source.PEOPLE).values_list("id", flat=True).first() or 0
+    own = edges.source == people
+    return _Said(bool((~own).any()), bool(own.any()), bool(edges.hidden.any()))
+
+
+def _commit(
+    view: View,
+    link: Link,
+    editor: Editor,
+    verb: str,
+    properties: Values | None = None,
+    *,
+    hidden: bool = False,
+    retracted: bool = False,
+) -> int | None:
+    start, end = describe(view, [link.start, link.end])
+    builder = BatchBuilder()
+    builder.edge(
+        builder.refer(start.chain),
+        builder.refer(end.chain),
+        link.kind,
+        properties,
+        hidden=hidden,
+        retracted=retracted,
+    )
+    return commit_edit(builder, editor, f"{verb} the edge from {start.label} to {end.label}")

@@ -1,0 +1,90 @@
+"""Entities that no source knows of."""
+
+from collections.abc import Mapping, Sequence
+
+from catalog import limits
+from catalog.access.gate import View, full_view
+from catalog.arrays import Ints, ints
+from catalog.batch.builder import BatchBuilder
+from catalog.database.lock import write_lock
+from catalog.editing.committing import commit_edit
+from catalog.editing.properties import checked_values, written_by_hand
+from catalog.entities.describe import describe_one
+from catalog.entities.naming import check_name
+from catalog.entities.texts import texts_like
+from catalog.errors import HeadwaterError, quoted
+from catalog.history.models import OPEN
+from catalog.history.people import Editor
+from catalog.history.redirects import survivors
+from catalog.models import Claim, EntityType, Source, Text
+from catalog.vocabulary import PROVIDER_TYPE, Retraction, Strength
+
+
+def add_entity(
+    view: View,
+    parent: int | None,
+    name: str,
+    type_name: str,
+    properties: Mapping[str, Sequence[str]],
+    editor: Editor,
+) -> tuple[int | None, int]:
+    """The revision and the entity. With no parent it is a provider."""
+    check_name(name)
+    given = {
+        key: found for key, values in properties.items() if (found := checked_values(key, values))
+    }
+    type_name = _spelled_as_known(type_name.strip()) if parent else PROVIDER_TYPE
+    if parent:
+        view.require_visible([parent])
+    elif view.restricted:
+        raise HeadwaterError("Only someone who sees the whole catalog may add a provider.")
+    with write_lock(patient=editor.patient):
+        now = full_view()
+        above = describe_one(now, parent).chain if parent else []
+        if len(above) > limits.TREE_DEPTH:
+            raise HeadwaterError(f"The tree may be at most {limits.TREE_DEPTH} levels deep.")
+        earlier = _children_named(now, parent or 0, name)
+        if now.visible[survivors(earlier, now.snapshot.revision)].any():
+            raise HeadwaterError(f"There is already something named {quoted(name)} here.")
+        kept = written_by_hand(now.with_vanished(), int(earlier[0])) if len(earlier) else {}
+        builder = BatchBuilder()
+        builder.entity(builder.refer(above), name, type_name, kept | given)
+        revision = commit_edit(builder, editor, f"Added the {type_name} {name}")
+    now = full_view(revision)
+    made = survivors(_children_named(now, parent or 0, name), now.snapshot.revision)
+    return revision, int(made[now.visible[made]][0])
+
+
+def is_hand_made(entity: int) -> bool:
+    own = Claim.objects.filter(OPEN, entity=entity, source__name=Source.PEOPLE)
+    return own.filter(strength=Strength.DECLARES).exists()
+
+
+def remove_entity(view: View, entity: int, editor: Editor) -> int | None:
+    """With all that people made below it, and their edges."""
+    view.require_visible([entity])
+    info, builder = describe_one(view, entity), BatchBuilder()
+    with write_lock(patient=editor.patient):
+        if not is_hand_made(entity):
+            raise HeadwaterError(f"{info.path} was imported. It goes when its source drops it.")
+        builder.entity(
+            builder.refer(info.chain[:-1]),
+            info.name,
+            info.type,
+            strength=Strength.REFERS,
+            retracts=Retraction.ITSELF_AND_BELOW,
+        )
+        return commit_edit(builder, editor, f"Removed {info.label}")
+
+
+def _spelled_as_known(type_name: str) -> str:
+    if not 0 < len(type_name) <= limits.TYPE_LENGTH or not type_name.isprintable():
+        raise HeadwaterError(f"A type has 1 to {limits.TYPE_LENGTH} printable characters.")
+    alike = list(EntityType.objects.filter(name__iexact=type_name).values_list("name", flat=True))
+    return type_name if type_name in alike or not alike else alike[0]
+
+
+def _children_named(view: View, parent: int, name: str) -> Ints:
+    children = view.state.tree.children.of(ints([parent]))
+    text = texts_like(Text.Kind.NAME, [name]).get(name, -1)
+    return ints(children[view.state.ledger.entities.name[children] == text])

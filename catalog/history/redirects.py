@@ -1,0 +1,37 @@
+"""Following what merges left behind."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from catalog.arrays import NO_ROW, Ints, ints, match_rows
+from catalog.database.bulk import among, read_rows
+from catalog.history.models import OPEN, Redirect, standing_at
+from catalog.history.rows import RedirectRows
+
+
+@dataclass(frozen=True)
+class Redirects:
+    rows: RedirectRows
+
+    @classmethod
+    def standing(cls, revision: int | None = None) -> "Redirects":
+        when = OPEN if revision is None else standing_at(revision)
+        return cls(read_rows(Redirect.objects.filter(when), RedirectRows))
+
+    def follow(self, entities: Ints) -> Ints:
+        """A survivor may have been merged in its turn. No merge leaves a cycle."""
+        entities = ints(entities).copy()
+        while (moved := (row := match_rows([entities], [self.rows.old])) != NO_ROW).any():
+            entities[moved] = self.rows.new[row[moved]]
+        return entities
+
+
+def survivors(entities: Ints, revision: int) -> Ints:
+    """For a few entities, without reading every redirect."""
+    found, asked = [RedirectRows.none()], entities
+    while len(asked):
+        stored = Redirect.objects.filter(standing_at(revision), old__in=among(np.unique(asked)))
+        found.append(read_rows(stored, RedirectRows))
+        asked = found[-1].new
+    return Redirects(RedirectRows.joined(found)).follow(entities)

@@ -1,0 +1,100 @@
+"""An entity's stored edges, adding one, and hiding one."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from catalog.editing.edges import Link, add_edge, remove_edge
+from catalog.entities.describe import describe_one
+from catalog.entities.naming import resolve
+from catalog.vocabulary import EdgeKind
+from frontend.entities.header import entity_header
+from frontend.forms import NameField, StyledForm
+from frontend.requests import Pager, back, checked, curators_only, editor_of, view_of
+from lineage.explorer.edges import describe_edges, edges_at
+
+_EDGES_PER_PAGE = 50
+_KINDS = [
+    ("DIRECT", "DIRECT: its values arrive there"),
+    ("FILTER", "FILTER: it decides which rows arrive"),
+    ("MAPS_TO", "MAPS_TO: a term and what it stands for"),
+    ("PERSPECTIVE", "PERSPECTIVE: another way to group it"),
+]
+
+
+class NewEdgeForm(StyledForm):
+    start = NameField(label="From", help_text="A table or a column, such as customers.email.")
+    end = NameField(label="To")
+    kind = forms.ChoiceField(choices=_KINDS)
+    expression = forms.CharField(required=False, help_text="How the value is made, if you know.")
+
+
+class LinkForm(StyledForm):
+    start = forms.IntegerField(widget=forms.HiddenInput)
+    end = forms.IntegerField(widget=forms.HiddenInput)
+    kind = forms.ChoiceField(choices=_KINDS, widget=forms.HiddenInput)
+    reason = forms.CharField(required=False, label="Why is it wrong?")
+    next = forms.CharField(required=False, widget=forms.HiddenInput)
+
+
+def of_entity(request: HttpRequest, entity_id: int) -> HttpResponse:
+    view = view_of(request)
+    context = entity_header(view, entity_id, "edges")
+    rows, unseen = edges_at(view, entity_id)
+    pager = Pager.of(request, len(rows), _EDGES_PER_PAGE)
+    context |= {"edges": describe_edges(view, rows[pager.rows]), "pager": pager, "unseen": unseen}
+    return render(request, "frontend/editing/edges.html", context)
+
+
+@curators_only
+def add(request: HttpRequest) -> HttpResponse:
+    view, form, ends = view_of(request), NewEdgeForm.of(request), []
+    for field in ("start", "end") if form.is_valid() else ():
+        with form.showing_refusals(field):
+            ends.append(resolve(view, form.cleaned_data[field]))
+    if form.is_valid():
+        link = Link(ends[0], ends[1], EdgeKind[form.cleaned_data["kind"]])
+        with form.showing_refusals():
+            _tell(
+                request,
+                "Added the edge",
+                add_edge(view, link, editor_of(request), form.cleaned_data["expression"]),
+            )
+            return redirect("entity-edges", link.end)
+    return render(request, "frontend/editing/new_edge.html", {"form": form})
+
+
+@curators_only
+def hide(request: HttpRequest) -> HttpResponse:
+    view, given = view_of(request), checked(LinkForm, request.POST or request.GET)
+    link = Link(given["start"], given["end"], EdgeKind[given["kind"]])
+    if request.method == "POST":
+        _tell(
+            request,
+            "Took the edge away",
+            remove_edge(view, link, editor_of(request), given["reason"]),
+        )
+        return back(request, "home")
+    context = {
+        "form": LinkForm.of(request, {"next": request.headers.get("Referer", "/")}),
+        "start": describe_one(view, link.start),
+        "end": describe_one(view, link.end),
+    }
+    return render(request, "frontend/editing/hide_edge.html", context)
+
+
+@curators_only
+@require_POST
+def show_again(request: HttpRequest) -> HttpResponse:
+    given = checked(LinkForm, request.POST)
+    link = Link(given["start"], given["end"], EdgeKind[given["kind"]])
+    _tell(request, "The edge counts again", add_edge(view_of(request), link, editor_of(request)))
+    return back(request, "home")
+
+
+def _tell(request: HttpRequest, what: str, revision: int | None) -> None:
+    messages.success(
+        request, f"{what}, in revision {revision}." if revision else "It already was so."
+    )

@@ -1,0 +1,148 @@
+"""Describing, adding, removing and renaming entities."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from catalog.editing.entities import add_entity, is_hand_made, remove_entity
+from catalog.editing.properties import (
+    EditConflictError,
+    edit_properties,
+    tidied,
+    version_of,
+    written_by_hand,
+)
+from catalog.entities.describe import describe_one
+from catalog.entities.naming import resolve
+from catalog.history import renaming
+from catalog.models import EntityType
+from catalog.vocabulary import DESCRIPTION, OWNER, Role
+from frontend.forms import NameField, StyledForm, text_area
+from frontend.requests import back, checked, curators_only, editor_of, number, view_of
+from lineage.details import details_of
+
+_USUAL_CHILD = {"container": "Table", "dataset": "Column", "term": "Term"}
+
+
+class EditForm(StyledForm):
+    description = forms.CharField(
+        required=False,
+        widget=text_area(8),
+        show_hidden_initial=True,
+        help_text="Markdown works. Empty it to show the imported description again.",
+    )
+    owners = forms.CharField(
+        required=False, widget=text_area(2), show_hidden_initial=True, help_text="One to a line."
+    )
+    version = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def changes(self) -> dict[str, list[str]]:
+        """What was left as the page had it is not written, so it cannot undo another's edit."""
+        given = self.cleaned_data
+        values = {"description": [given["description"]], "owners": given["owners"].splitlines()}
+        return {
+            name: values[field]
+            for field, name in (("description", DESCRIPTION), ("owners", OWNER))
+            if tidied([given[field]]) != tidied([self.data.get(f"initial-{field}", "")])
+        }
+
+
+class NewEntityForm(StyledForm):
+    name = forms.CharField()
+    type = forms.CharField(required=False, widget=forms.TextInput({"list": "types"}))
+    description = forms.CharField(required=False, widget=text_area(4), help_text="Markdown works.")
+
+
+class ParentForm(forms.Form):
+    within = number()
+
+
+class RenameForm(StyledForm):
+    name = forms.CharField(
+        label="New name", help_text="If something here already has it, the two become one."
+    )
+    holder = NameField(
+        required=False, label="Move it to", help_text="Leave this empty to keep it where it is."
+    )
+    next = forms.CharField(required=False, widget=forms.HiddenInput)
+
+
+@curators_only
+def edit(request: HttpRequest, entity_id: int) -> HttpResponse:
+    view = view_of(request)
+    view.require_visible([entity_id])
+    details, version = details_of(view, entity_id), version_of(written_by_hand(view, entity_id))
+    shown = {"description": details.facts.description, "owners": "\n".join(details.facts.owners)}
+    form, conflict = EditForm.of(request, shown | {"version": version}), None
+    if form.is_valid():
+        with form.showing_refusals():
+            try:
+                edit_properties(
+                    view,
+                    entity_id,
+                    form.changes(),
+                    form.cleaned_data["version"],
+                    editor_of(request),
+                )
+                return redirect("entity", entity_id)
+            except EditConflictError as error:
+                # They have now seen the other text, so saving again replaces it.
+                form, conflict = EditForm(request.POST.dict() | {"version": version}), error
+    context = {
+        "form": form,
+        "entity": details.entity,
+        "conflict": conflict,
+        "is_hand_made": is_hand_made(entity_id),
+    }
+    return render(request, "frontend/editing/edit.html", context, status=409 if conflict else 200)
+
+
+@curators_only
+def add(request: HttpRequest) -> HttpResponse:
+    view, within = view_of(request), checked(ParentForm, request.GET)["within"]
+    parent = describe_one(view, within) if within else None
+    form = NewEntityForm.of(request, {"type": _USUAL_CHILD.get(parent.role, "") if parent else ""})
+    if not parent:
+        del form.fields["type"]
+    if form.is_valid():
+        given = form.cleaned_data
+        with form.showing_refusals():
+            properties = {DESCRIPTION: [given["description"]]}
+            _, made = add_entity(
+                view, within, given["name"], given.get("type", ""), properties, editor_of(request)
+            )
+            return redirect("entity", made)
+    types = EntityType.objects.exclude(role=Role.PROCESS).order_by("name")
+    context = {"form": form, "parent": parent, "types": [] if view.restricted else types[:200]}
+    return render(request, "frontend/editing/new_entity.html", context)
+
+
+@curators_only
+@require_POST
+def remove(request: HttpRequest, entity_id: int) -> HttpResponse:
+    view = view_of(request)
+    entity = describe_one(view, entity_id)
+    revision = remove_entity(view, entity_id, editor_of(request))
+    messages.success(request, f"Removed {entity.label}, in revision {revision}.")
+    return redirect("entity", entity.parent.id) if entity.parent else redirect("providers")
+
+
+@curators_only
+def rename(request: HttpRequest, entity_id: int) -> HttpResponse:
+    view = view_of(request)
+    entity = describe_one(view.with_vanished(), entity_id)
+    form = RenameForm.of(request, {"name": entity.name})
+    if form.is_valid():
+        given = form.cleaned_data
+        with form.showing_refusals():
+            parent = resolve(view, given["holder"]) if given["holder"].strip() else None
+            revision, survivor = renaming.rename(
+                view, entity_id, given["name"], editor_of(request), parent
+            )
+            messages.success(
+                request, f"Renamed {entity.label} to {given['name']}, in revision {revision}."
+            )
+            return back(request, "home") if given["next"] else redirect("entity", survivor)
+    return render(request, "frontend/editing/rename.html", {"form": form, "entity": entity})

@@ -1,0 +1,26 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from catalog.history.sources import remove_source, sources
+from catalog.models import Source
+from frontend.requests import admins_only, editor_of, view_of
+from lineage.imports.importing import finish
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    return render(request, "frontend/history/sources.html", {"sources": sources(view_of(request))})
+
+
+@admins_only
+def remove(request: HttpRequest, source_id: int) -> HttpResponse:
+    source, asks = get_object_or_404(Source, pk=source_id), request.method != "POST"
+    result = finish(remove_source(source.name, editor_of(request), dry_run=asks))
+    if asks:
+        context = {"source": source, "result": result.as_json()}
+        return render(request, "frontend/history/remove_source.html", context)
+    if result.revision:
+        messages.success(
+            request, f"Removed {source}. Undoing revision {result.revision} brings it back."
+        )
+    return redirect("sources")

@@ -1,0 +1,149 @@
+"""Revisions, differences, undo and sources."""
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view, permission_classes
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.permissions import IsAdminUser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from catalog.history import sources as known
+from catalog.history import undo as undoing
+from catalog.history.revisions import may_undo, recent_revisions, revision_as_json, revision_in
+from catalog.models import Source
+from headwater.api.authentication import CuratorsWrite, caller, editor_of, view_of
+from headwater.api.v1.imports import Counts, Result
+from headwater.api.v1.shapes import (
+    CURATION_REFUSALS,
+    REFUSALS,
+    MomentField,
+    Paging,
+    Shape,
+    name_field,
+    page_of,
+)
+from lineage.changes.comparison import comparison_of
+from lineage.changes.lists import diff_as_json
+from lineage.changes.timeline import Timeline
+from lineage.imports.importing import finish
+
+
+class Made(Shape):
+    revision = serializers.IntegerField()
+    time = serializers.DateTimeField()
+    source = serializers.CharField()  # type: ignore[assignment]
+    author = serializers.CharField()
+
+
+class Revision(Made):
+    summary = serializers.CharField()
+    file_hash = serializers.CharField()
+    undoes = serializers.IntegerField(allow_null=True)
+    entities = Counts()
+    edges = Counts()
+    tags = Counts(required=False)
+
+
+class RevisionPage(Shape):
+    total = serializers.IntegerField()
+    results = Revision(many=True)
+
+
+class Event(Made):
+    changes = serializers.ListField(child=serializers.CharField())
+    more = serializers.BooleanField(help_text="There are further changes; see the diff.")
+
+
+class EventPage(Shape):
+    total = serializers.IntegerField()
+    results = Event(many=True)
+
+
+class DiffQuery(Paging):
+    before = MomentField()
+    after = MomentField(default=None)
+    within = name_field(default=None, help_text="Only this entity and all below it.")
+
+
+class Diff(Shape):
+    links = serializers.DictField(help_text="Added and removed, each {from, to, kind}.")
+    entities = serializers.DictField(help_text="Added, changed and removed paths.")
+    edges = serializers.DictField()
+    tags = serializers.DictField(help_text="Added and removed, each {path, tag}.")
+    totals = serializers.DictField(help_text="The length of each list before paging.")
+    hidden = serializers.IntegerField()
+
+
+class SourceRow(Shape):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    kind = serializers.CharField()
+    checked_at = serializers.DateTimeField()
+    revision = serializers.IntegerField(allow_null=True)
+    entities = serializers.IntegerField()
+    edges = serializers.IntegerField()
+    stale = serializers.BooleanField()
+    removed = serializers.BooleanField()
+
+
+class SourceList(Shape):
+    results = SourceRow(many=True)
+
+
+class Removal(Shape):
+    dry_run = serializers.BooleanField(default=False)
+
+
+@extend_schema(parameters=[Paging], responses={200: RevisionPage, **REFUSALS})
+@api_view(["GET"])
+def revisions(request: Request) -> Response:
+    """Every revision, newest first."""
+    found, page = recent_revisions(view_of(request)), page_of(Paging.of_query(request))
+    return Response({"total": found.count(), "results": list(map(revision_as_json, found[page]))})
+
+
+@extend_schema(parameters=[Paging], responses={200: EventPage, **REFUSALS})
+@api_view(["GET"])
+def of_entity(request: Request, entity_id: int) -> Response:
+    """What happened to an entity, its columns, and their edges and tags."""
+    timeline = Timeline(view_of(request), entity_id)
+    events = timeline.events(page_of(Paging.of_query(request)))
+    return Response({"total": len(timeline.revisions), "results": [e.as_json() for e in events]})
+
+
+@extend_schema(parameters=[DiffQuery], responses={200: Diff, **REFUSALS})
+@api_view(["GET"])
+def diff(request: Request) -> Response:
+    """What differs between two revisions. Each list is paged."""
+    query = DiffQuery.of_query(request)
+    before, after = (view_of(request, query[side]) for side in ("before", "after"))
+    return Response(diff_as_json(comparison_of(before, after, query["within"]), page_of(query)))
+
+
+@extend_schema(request=None, responses={200: Result, **CURATION_REFUSALS})
+@api_view(["POST"])
+@permission_classes([CuratorsWrite])
+def undo(request: Request, number: int) -> Response:
+    """Take a revision back. A conflict answers 409, with the later `revisions`."""
+    view = view_of(request)
+    if not may_undo(caller(request), view, revision_in(view, number)):
+        raise PermissionDenied("Only admins may undo an import.")
+    return Response(finish(undoing.undo(number, editor_of(request))).as_json())
+
+
+@extend_schema(responses={200: SourceList, **REFUSALS})
+@api_view(["GET"])
+def sources(request: Request) -> Response:
+    """Every source, and how fresh it is."""
+    return Response({"results": [source.as_json() for source in known.sources(view_of(request))]})
+
+
+@extend_schema(parameters=[Removal], responses={200: Result, **CURATION_REFUSALS})
+@api_view(["DELETE"])
+@permission_classes([IsAdminUser])
+def remove_source(request: Request, source_id: int) -> Response:
+    """End all that a source claims."""
+    name, query = get_object_or_404(Source, pk=source_id).name, Removal.of_query(request)
+    return Response(finish(known.remove_source(name, editor_of(request), **query)).as_json())

@@ -1,0 +1,77 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from catalog.errors import HeadwaterError, quoted
+from catalog.vocabulary import DESCRIPTION, OWNER, EdgeKind
+from headwater.cli.output import print_json, say
+from headwater.cli.running import AsJson, EntityName, editor, view_at
+
+
+def edit(
+    entity: EntityName,
+    description: Annotated[
+        str | None, Option(metavar="MARKDOWN", help='"" shows the imported one again.')
+    ] = None,
+    owners: Annotated[
+        list[str] | None, Option("--owner", metavar="NAME", help="May repeat.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Describe an entity or name its owners. This outlasts imports."""
+    from catalog.editing.properties import ANY_VERSION, edit_properties
+    from catalog.entities.naming import resolve
+
+    changes = {} if description is None else {DESCRIPTION: [description]}
+    changes |= {OWNER: owners} if owners else {}
+    if not changes:
+        raise HeadwaterError("Give --description or --owner.")
+    view = view_at()
+    _report(edit_properties(view, resolve(view, entity), changes, ANY_VERSION, editor()), as_json)
+
+
+def edge(
+    start: Annotated[str, Argument(metavar="FROM")],
+    end: Annotated[str, Argument(metavar="TO")],
+    kind: Annotated[str, Option(help="DIRECT, FILTER, MAPS_TO or PERSPECTIVE.")] = "DIRECT",
+    expression: Annotated[str, Option(help="How the value is made.")] = "",
+    remove: Annotated[bool, Option("--remove", help="An imported edge is hidden.")] = False,
+    reason: Annotated[str, Option(help="Why it is hidden.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Add an edge by hand, or take one away. This outlasts imports."""
+    from catalog.editing.edges import Link, add_edge, remove_edge
+    from catalog.entities.naming import resolve
+
+    if kind.lower() not in EdgeKind.words():
+        raise HeadwaterError(f"{quoted(kind)} is none of {', '.join(k.name for k in EdgeKind)}.")
+    view = view_at()
+    link = Link(resolve(view, start), resolve(view, end), EdgeKind.from_word(kind))
+    change, note = (remove_edge, reason) if remove else (add_edge, expression)
+    _report(change(view, link, editor(), note), as_json)
+
+
+def rename(
+    entity: EntityName,
+    name: Annotated[str, Argument(metavar="NEW_NAME")],
+    parent: Annotated[str | None, Option(metavar="ENTITY", help="Also move it here.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Carry an entity's tags, descriptions and edges to a new name, before or after its import."""
+    from catalog.entities.describe import describe_one
+    from catalog.entities.naming import resolve
+    from catalog.history import renaming
+
+    view = view_at()
+    old, above = resolve(view, entity, or_vanished=True), resolve(view, parent) if parent else None
+    revision, survivor = renaming.rename(view, old, name, editor(), above)
+    renamed = describe_one(view_at().with_vanished(), survivor)
+    say(f"It is now {renamed.path}. This is revision {revision}.")
+    if as_json:
+        print_json({"revision": revision, "entity": renamed.as_json()})
+
+
+def _report(revision: int | None, as_json: bool) -> None:
+    say(f"Saved as revision {revision}." if revision else "It already was so.")
+    if as_json:
+        print_json({"revision": revision})

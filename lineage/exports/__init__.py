@@ -1,0 +1,1 @@
+"""Taking the catalog out again, as Open Manta."""

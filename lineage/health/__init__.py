@@ -1,0 +1,1 @@
+"""What looks wrong in the catalog, and how much of it has lineage."""

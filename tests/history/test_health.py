@@ -1,0 +1,65 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from catalog.access.gate import full_view
+from catalog.models import Source
+from lineage.health.checks import health_as_json
+
+
+def findings():
+    return {(found["kind"], found["path"]) for found in health_as_json(full_view())["findings"]}
+
+
+def test_a_sound_catalog_has_no_findings(catalog):
+    catalog.load("a.x > job.x > b.x", "a.y", "a > b")
+    report = health_as_json(full_view())
+    assert report["findings"] == []
+    assert report["coverage"] == [
+        {
+            "provider": "/P",
+            "datasets": 2,
+            "datasets_with_lineage": 2,
+            "columns": 3,
+            "columns_with_lineage": 2,
+        }
+    ]
+
+
+def test_faults_of_lineage(catalog):
+    catalog.load(
+        "alone.x",
+        "a.x > b.x > a.x",
+        "c.x",
+        "d.x",
+        "c > d",
+        "job",
+        properties={"job": {"error": "Unexpected token"}},
+    )
+    catalog.link("a.x", "b.x")
+    assert findings() == {
+        ("orphan", "/P/alone"),
+        ("cycle", "/P/a/x"),
+        ("table_level_edge", "/P/c"),
+        ("script_error", "/P/job"),
+        ("duplicate_edge", "/P/a/x"),
+    }
+
+
+def test_what_people_said_of_the_vanished(catalog):
+    catalog.load("a.x > b.x", "a.y")
+    catalog.tag("a.y")
+    catalog.block("a.y", "Phone")
+    catalog.describe("a.y", "ours")
+    catalog.link("a.y", "b.x")
+    catalog.load("a.x > b.x")
+    kinds = ("vanished_tag", "vanished_block", "vanished_edit", "dangling_edge")
+    assert findings() == {(kind, "/P/a/y") for kind in kinds}
+
+
+def test_sources_that_disagree_or_fall_silent(catalog):
+    catalog.load("a.x > b.x", "a.y")
+    catalog.load("a.y", source="other")
+    catalog.load("a.x > b.x")
+    Source.objects.filter(name="other").update(checked_at=timezone.now() - timedelta(days=31))
+    assert findings() == {("dropped_but_claimed", "/P/a/y"), ("stale_source", "")}
