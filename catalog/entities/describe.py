@@ -48,6 +48,12 @@ class EntityInfo:
         """Enough to tell it from its neighbours in a list."""
         if self.unit is not self:
             return f"{self.unit.label}.{self.name}"
+        if (
+            not self.type
+            and self.parent
+            and (self.parent.role == "dataset" or not self.parent.type)
+        ):
+            return f"{self.parent.name}.{self.name}"  # what has vanished has no type or role
         if self.role == "process" and self.parent and "package" in self.parent.type.lower():
             return f"{self.parent.name}.{self.name}"
         return self.name

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from catalog.access.gate import view_for
+from catalog.arrays import padded
 from catalog.history import undo as undoing
 from catalog.history.revisions import may_undo, recent_revisions, revision_in
 from catalog.models import Revision
@@ -22,7 +23,7 @@ from frontend.requests import (
     with_parameters,
 )
 from lineage.changes.comparison import Comparison, comparison_of
-from lineage.changes.lists import listings
+from lineage.changes.lists import Item, listings
 from lineage.changes.renames import likely_renames
 from lineage.imports.importing import finish
 
@@ -87,11 +88,25 @@ def _difference(request: HttpRequest, comparison: Comparison) -> dict[str, Any]:
         "pager": pager,
         "renames": [] if chosen else likely_renames(comparison)[:_ITEMS_IN_OVERVIEW],
         "lists": [
-            (listing, listing.items(rows), with_parameters(request, list=listing.key, page=None))
+            (
+                listing,
+                _with_cards(comparison, listing.items(rows)),
+                with_parameters(request, list=listing.key, page=None),
+            )
             for listing in ([chosen] if chosen else found)
             if listing.total
         ],
     }
+
+
+def _with_cards(comparison: Comparison, items: list[Item]) -> list[tuple[Item, int | None]]:
+    """Each link with a card to open the graph on: that of an end which is still there."""
+    named = padded(comparison.after.named, comparison.size)
+    ends = ([item.other.unit.id, item.entity.unit.id] if item.other else [] for item in items)
+    return [
+        (item, next((card for card in cards if named[card]), None))
+        for item, cards in zip(items, ends, strict=True)
+    ]
 
 
 @curators_only

@@ -31,24 +31,23 @@ _WESTERN_ALPHABETS = (
     "áðéíóúýþæö",
     "àçèéíïòóúü",
 )
-_WESTERN_LETTERS = set("".join(_WESTERN_ALPHABETS))
 _WESTERN_SIGNS = set("€£°§–—‘’“”«»…µ©®™²×\xa0")  # noqa: RUF001
-_SURE = 0.5
 
 
 def code_page_of(data: bytes) -> str:
-    """Only words that are not ASCII are evidence. Where they are few, Western is likeliest."""
+    """Only words that are not ASCII are evidence. A few of them mislead a statistical guess."""
     import chardet
 
     start = next(re.finditer(rb"[\x80-\xff]", data)).start()
     words = list(dict.fromkeys(_WORD.findall(data, max(0, start - 100), start + _SAMPLE_BYTES)))
-    sample = b" ".join(words[:2_000])
-    western = sample.decode(WESTERN, errors="replace").lower()
-    letters = {c for c in western if not c.isascii()} - _WESTERN_SIGNS
-    has_runs = re.search(r"[^\x00-\x7f]{4}", western)
-    if not has_runs and any(letters <= set(alphabet) for alphabet in _WESTERN_ALPHABETS):
+    if sum(map(_looks_western, words)) >= 0.9 * len(words):
         return WESTERN
-    guess = chardet.detect(sample, include_encodings=list(PAGES))
-    if not has_runs and letters <= _WESTERN_LETTERS and guess["confidence"] < _SURE:
-        return WESTERN
+    guess = chardet.detect(b" ".join(words[:2_000]), include_encodings=list(PAGES))
     return guess["encoding"] or WESTERN
+
+
+def _looks_western(word: bytes) -> bool:
+    text = word.decode(WESTERN, errors="replace").lower()
+    letters = {c for c in text if not c.isascii()} - _WESTERN_SIGNS
+    has_run = re.search(r"[^\x00-\x7f]{4}", text)
+    return not has_run and any(letters <= set(alphabet) for alphabet in _WESTERN_ALPHABETS)

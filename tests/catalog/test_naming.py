@@ -1,7 +1,14 @@
-import pytest
+import contextlib
+import random
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from catalog.access.gate import full_view
 from catalog.batch.builder import BatchBuilder
-from catalog.entities.naming import AmbiguousNameError, UnknownNameError
+from catalog.entities.naming import AmbiguousNameError, UnclearNameError, UnknownNameError, resolve
+from catalog.paths import read_path, write_part
 
 AWKWARD = {
     "a.b": "a.b",
@@ -83,3 +90,22 @@ def test_a_name_that_ends_like_a_type_has_a_path_of_its_own(catalog):
     catalog.commit(builder)
     children = catalog.show("/P")["children"]
     assert [catalog.id(child["path"]) for child in children] == [child["id"] for child in children]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_typed_name_gives_an_entity_or_a_named_problem(catalog, seed):
+    rng, scraps = random.Random(seed), ["P", "a", "x", "Table", *"///..\\[] \0\né%"]
+    catalog.load("a.x")
+    found = set()
+    for _ in range(300):
+        with contextlib.suppress(UnclearNameError):
+            found.add(resolve(full_view(), "".join(rng.choices(scraps, k=rng.randint(0, 6)))))
+    assert found
+    assert found <= {catalog.id(name) for name in ("/P", "a", "a.x")}
+
+
+@given(st.lists(st.text("ab/\\[]T", min_size=1), min_size=1, max_size=4))
+def test_a_written_path_reads_back_as_its_names(names):
+    readings = read_path("".join(write_part(name, None, {"T"}) for name in names))
+    assert [parts[-1].name for parts in readings] == names
+    assert all(part.type != "T" for parts in readings for part in parts)

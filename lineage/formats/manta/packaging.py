@@ -12,7 +12,7 @@ from catalog.batch.properties import factorise
 from catalog.errors import Problem, quoted, unreadable
 from catalog.words import natural_order
 from lineage.formats.files import InputFile
-from lineage.formats.manta.sheets import LAYOUTS, Sheet, letters, make_sheet
+from lineage.formats.manta.sheets import LAYOUTS, Sheet, letters, make_sheet, without_titles
 from lineage.formats.reading import Reading
 from lineage.formats.tables import Table
 from lineage.formats.tables.delimited import first_rows, read_table
@@ -31,7 +31,9 @@ class SevenFiles:
         for kind in LAYOUTS:
             file = self.files.get(kind)
             table = read_table(file, reading) if file else Table.empty(f"{kind}.csv")
-            sheets[kind] = make_sheet(kind, table, reading.headers, reading.problems)
+            sheets[kind] = make_sheet(
+                kind, without_titles(table), reading.headers, reading.problems
+            )
         return sheets
 
 

@@ -134,6 +134,15 @@ def make_sheet(kind: str, table: Table, headers: bool | None, problems: list[Pro
     return sheet.where(~wrong)
 
 
+def without_titles(table: Table) -> Table:
+    """A first row of one cell holds no data, unless that cell is a row that failed to split."""
+    for row in range(min(len(table), _TITLE_ROWS)):
+        filled = [cell for cell in table.row(row) if cell.strip()]
+        if len(filled) > 1 or len(re.findall(r"[,;\t|]", filled[0] if filled else "")) > 1:
+            return table.after(row)
+    return table
+
+
 def is_header(layout: Layout, cells: list[str]) -> bool:
     known = {layout.column_headed(cell) for cell in cells} - {None}
     return len(known) >= max(2, layout.required - 2 + (layout.required < 4) * 2)
