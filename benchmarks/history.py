@@ -15,7 +15,7 @@ _ROUNDS, _REVISIONS, _EDGES_PER_REVISION = 3, 100, 2_000
 
 
 def _with_one_percent_changed(bundle: Path, copy: Path) -> Path:
-    """Every hundredth column is renamed, which also replaces its edges."""
+    """Every hundredth column or port is renamed, which also replaces its edges."""
     shutil.copytree(bundle, copy, dirs_exist_ok=True)
     with (
         (bundle / "node.csv").open(newline="") as old,
@@ -23,7 +23,7 @@ def _with_one_percent_changed(bundle: Path, copy: Path) -> Path:
     ):
         writer = csv.writer(new)
         for number, row in enumerate(csv.reader(old, escapechar="\\")):
-            row[2] += "_v2" * (number % 100 == 99 and row[3] == "Column")
+            row[2] += "_v2" * (number % 100 == 99 and row[3].startswith("Column"))
             writer.writerow(row)
     return copy
 
@@ -46,7 +46,7 @@ def history(bench: Bench) -> Iterator[Result]:
         )
         size = _database_bytes(home)
         imports.append(bench.import_into(home, changed))
-        assert json.loads(imports[-1].output)["entities"]["added"] > 9_000
+        assert json.loads(imports[-1].output)["entities"]["added"] > 9_400
     floor, again, first, export = (
         statistics.median(r.seconds for r in runs) for runs in (floors, imports, firsts, exports)
     )
