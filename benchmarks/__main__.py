@@ -5,6 +5,7 @@ from pathlib import Path
 from benchmarks.bench import Bench
 from benchmarks.closure import closure
 from benchmarks.explorer import pages, selective_search
+from benchmarks.grants import grants
 from benchmarks.history import history
 from benchmarks.importing import importing
 from benchmarks.measure import HEADER
@@ -13,7 +14,16 @@ from benchmarks.wide_table import wide_table
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (importing, closure, pages, selective_search, wide_table, tags, history)
+    for benchmark in (
+        importing,
+        closure,
+        pages,
+        selective_search,
+        wide_table,
+        tags,
+        history,
+        grants,
+    )
 }
 
 

@@ -70,7 +70,7 @@ class Server:
         self._connection.request(method, path, json.dumps(value) if value else None, headers)
         response = self._connection.getresponse()
         body = response.read()
-        if response.status != 200:
+        if response.status >= 300:
             raise SystemExit(f"{path} answered {response.status}.")
         return body
 

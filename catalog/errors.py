@@ -18,6 +18,10 @@ class MissingEntityError(NotFoundError):
         self.entity = entity
 
 
+class ForbiddenError(HeadwaterError):
+    """The reader may see it, but not change it."""
+
+
 class ConflictError(HeadwaterError):
     """Someone else's later change is in the way."""
 
@@ -55,3 +59,10 @@ def unreadable(file: str, message: str, line: int | None = None) -> BadInputErro
 def quoted(text: str, most: int = 120) -> str:
     """A user's text as it stands in a message."""
     return f"“{text if len(text) <= most else text[:most] + '…'}”"
+
+
+def check_name_of(what: str, name: str, most: int) -> str:
+    """For the names that people give to definitions, groups and the like."""
+    if not 0 < len(name.strip()) <= most or not name.isprintable():
+        raise HeadwaterError(f"The name of {what} has 1 to {most} printable characters.")
+    return name.strip()

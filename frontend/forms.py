@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from typing import Any, Self, cast
 
 from django import forms
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 
-from catalog.errors import BusyError, HeadwaterError
+from catalog.errors import BusyError, ForbiddenError, HeadwaterError
 
 
 class NameField(forms.CharField):
@@ -28,6 +29,10 @@ class StyledForm(forms.Form):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
+        self.add_fields({})
+
+    def add_fields(self, fields: dict[str, forms.Field]) -> None:
+        self.fields |= fields
         for field in self.fields.values():
             kind = getattr(field.widget, "input_type", "")
             style = {"select": "form-select", "checkbox": "form-check-input"}.get(
@@ -51,7 +56,16 @@ class StyledForm(forms.Form):
     def showing_refusals(self, field: str | None = None) -> Iterator[None]:
         try:
             yield
-        except BusyError:
+        except (BusyError, ForbiddenError):
             raise
         except HeadwaterError as error:
             self.add_error(field, str(error))
+
+    def page(self, request: HttpRequest, title: str, about: str = "", **more: Any) -> HttpResponse:
+        """`more` may have a `button`'s text, and the address to post to in order to `delete`."""
+        context = {"form": self, "title": title, "about": about, **more}
+        return render(request, "frontend/form.html", context)
+
+
+class Ticks(forms.CheckboxSelectMultiple):
+    template_name = "frontend/parts/ticks.html"

@@ -8,6 +8,7 @@ from catalog.entities.naming import AmbiguousNameError, UnclearNameError
 from catalog.errors import (
     BusyError,
     ConflictError,
+    ForbiddenError,
     HeadwaterError,
     MissingEntityError,
     NotFoundError,
@@ -33,6 +34,11 @@ def content_security_policy(get_response: Handler) -> Handler:
     return middleware
 
 
+def status_of(error: HeadwaterError) -> int:
+    statuses = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409, BusyError: 503}
+    return next((status for kind, status in statuses.items() if isinstance(error, kind)), 400)
+
+
 class PlainErrors(MiddlewareMixin):
     """Shows a failure that is the reader's to mend as a page that says what went wrong."""
 
@@ -55,5 +61,4 @@ class PlainErrors(MiddlewareMixin):
         context["title"] = "Not found" if missing else "That did not work"
         if isinstance(error, AmbiguousNameError):
             context["title"] = "Which one?"
-        status = 404 if missing else 409 if isinstance(error, ConflictError) else 400
-        return render(request, "frontend/error.html", context, status=status)
+        return render(request, "frontend/error.html", context, status=status_of(error))

@@ -13,7 +13,7 @@ from catalog.snapshot.moments import Moment, read_moment
 Handler = Callable[[HttpRequest], HttpResponse]
 
 _PREFIXED = re.compile(r"/at/([0-9A-Za-z:.+-]{1,40})(?:/+(.*))?", re.DOTALL)
-_TIMELESS = ("/api/", "/admin/", "/accounts/")
+_TIMELESS = ("/api/", "/accounts/")
 _KEY = "headwater.moment"
 
 

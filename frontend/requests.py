@@ -14,6 +14,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from catalog.access.gate import View, view_for
 from catalog.access.models import User
+from catalog.access.ownership import curates_anything
 from catalog.errors import HeadwaterError
 from catalog.history.people import Editor
 from frontend.past import address_of, is_in_past, moment_of
@@ -54,6 +55,10 @@ def _only(who: str, may: Callable[[User], bool]) -> Callable[[Page], Page]:
 
 admins_only = _only("admins", lambda user: user.is_admin)
 curators_only = _only("stewards and admins", lambda user: user.may_curate)
+# Whether they own this very entity is for the catalog to say.
+owners_too = _only(
+    "stewards, admins and owners", lambda user: curates_anything(user, view_for(user))
+)
 
 
 def checked(form_class: type[forms.Form], data: QueryDict) -> dict[str, Any]:

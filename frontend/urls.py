@@ -1,12 +1,14 @@
 from django.contrib.auth import views as auth
-from django.urls import path
+from django.urls import URLPattern, path
+from django.views.generic import RedirectView
 
-from frontend import admin
+from frontend.access import grants, people, tokens
 from frontend.accounts import views as accounts
 from frontend.editing import edges
 from frontend.editing import entities as editing
 from frontend.entities import views as entities
 from frontend.entities.history import history
+from frontend.glossary import views as glossary
 from frontend.graph import views as graph
 from frontend.health.views import health
 from frontend.history import exports, revisions, sources
@@ -14,9 +16,20 @@ from frontend.home import views as home
 from frontend.impact import basket, saving
 from frontend.impact import views as impact
 from frontend.imports import views as imports
+from frontend.requests import Page
 from frontend.search import views as search
 from frontend.tags import changes, definitions, review
 from frontend.tags import views as tags
+from frontend.types import views as types
+
+
+def _editing(folder: str, name: str, edit: Page, delete: Page) -> list[URLPattern]:
+    return [
+        path(f"{folder}/new", edit, name=f"{name}-new"),
+        path(f"{folder}/<int:{name}_id>/edit", edit, name=f"{name}-edit"),
+        path(f"{folder}/<int:{name}_id>/delete", delete, name=f"{name}-delete"),
+    ]
+
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -80,14 +93,28 @@ urlpatterns = [
     path("exports", exports.index, name="exports"),
     path("exports/<uuid:job_id>", exports.download, name="export-download"),
     path("health", health, name="health"),
-    path(
-        "accounts/login/",
-        auth.LoginView.as_view(template_name="frontend/accounts/login.html"),
-        name="login",
-    ),
+    path("glossary", glossary.index, name="glossary"),
+    path("glossary/new", glossary.add, name="term-new"),
+    path("glossary/<int:term_id>/untie", glossary.untie, name="untie"),
+    path("types", types.index, name="types"),
+    path("types/<int:type_id>", types.page, name="type"),
+    *_editing("types", "type", types.edit, types.delete),
+    path("attributes", types.attributes, name="attributes"),
+    *_editing("attributes", "attribute", types.edit_attribute, types.delete_attribute),
+    path("storage-units", grants.units, name="units"),
+    *_editing("storage-units", "unit", grants.edit_unit, grants.delete_unit),
+    path("users", people.users, name="users"),
+    *_editing("users", "user", people.edit_user, people.delete_user),
+    path("groups", people.groups, name="groups"),
+    *_editing("groups", "group", people.edit_group, people.delete_group),
+    path("grants", grants.index, name="grants"),
+    path("grants/<int:grant_id>/revoke", grants.revoke, name="grant-revoke"),
+    path("audit", grants.audit, name="audit"),
+    path("accounts/tokens/", tokens.index, name="tokens"),
+    path("accounts/tokens/<int:token_id>/revoke", tokens.revoke, name="token-revoke"),
+    path("accounts/login/", accounts.SignIn.as_view(), name="login"),
     path("accounts/logout/", auth.LogoutView.as_view(), name="logout"),
     path("accounts/link/<str:code>", accounts.follow_link, name="sign-in-link"),
     path("accounts/password/", accounts.password, name="password"),
-    path("admin/login/", accounts.admin_sign_in),
-    path("admin/", admin.site.urls),
+    path("admin/", RedirectView.as_view(pattern_name="users")),
 ]

@@ -75,7 +75,6 @@ INSTALLED_APPS = [
     "lineage",
     "catalog",
     "catalog.access",
-    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -150,6 +149,7 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "Data lineage: what feeds what, and what a change will break.",
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],  # choices stay where they are used, and need no names
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
     "SWAGGER_UI_DIST": "SIDECAR",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from catalog.access.gate import View
+from catalog.access.storage import security_path, units_by_provider
 from catalog.arrays import ints
 from catalog.entities.browsing import ordered_children
 from catalog.entities.describe import EntityInfo, describe, describe_one
@@ -32,6 +33,7 @@ def details_as_json(view: View, entity: int) -> dict[str, Any]:
     return details.entity.as_json() | {
         "properties": details.facts.as_json(),
         "tags": [mark.tag.name for mark in marks if mark.holding in ("own", "inherited")],
+        "security_path": security_path(details.entity, units_by_provider()),
         "children": [child.as_json() for child in children],
     }
 

@@ -1,26 +1,19 @@
-"""Making users, tokens and grants, and telling who presents a credential."""
+"""Users and groups."""
 
-from datetime import timedelta
+from collections.abc import Sequence
+from typing import Any
 
 from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
-from django.core import signing
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
-from django.utils import timezone
 
-from catalog.access.models import AuditEntry, Grant, Token, User
-from catalog.entities.describe import EntityInfo
-from catalog.errors import HeadwaterError, NotFoundError, quoted
+from catalog.access.audit import audit
+from catalog.access.models import User
+from catalog.errors import HeadwaterError, NotFoundError, check_name_of, quoted
 
 LOCAL_ADMIN = "local-admin"
-LINK_LIFETIME = timedelta(hours=24)
-_LINK_SALT = "sign-in link"
-
-
-def audit(author: str, action: str) -> None:
-    AuditEntry.objects.create(author=author, action=action)
 
 
 @transaction.atomic
@@ -56,44 +49,78 @@ def an_admin_has_a_password() -> bool:
     return any(admin.has_usable_password() for admin in admins)
 
 
+def group_named(name: str) -> Group:
+    group = Group.objects.filter(name=name).first()
+    if group is None:
+        raise NotFoundError(f"There is no group {quoted(name)}.")
+    return group
+
+
 @transaction.atomic
-def issue_token(user: User, *, by: str) -> tuple[Token, str]:
-    token, bearer = Token.issue(user)
-    audit(by, f"Issued token {token.key_id} to {user}")
-    return token, bearer
-
-
-def user_of_token(bearer: str) -> User | None:
-    unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
-    tokens = Token.objects.filter(unexpired, digest=Token.digest_of(bearer), user__is_active=True)
-    token = tokens.select_related("user").first()
-    return token.user if token else None
-
-
-def sign_in_code(user: User) -> str:
-    last_login = user.last_login.isoformat() if user.last_login else None
-    return signing.dumps([user.pk, last_login], salt=_LINK_SALT)
-
-
-def redeem_sign_in_code(code: str) -> User | None:
-    """Works once: the code names the user's last sign-in, and this replaces it."""
+def change_user(
+    user: User, *, by: str, password: str = "", groups: Sequence[Group] | None = None, **fields: Any
+) -> None:
+    """`fields` are any of role, email, is_active and restricted."""
+    was_admin = user.is_admin and user.is_active
+    changes = [
+        f"{name} {getattr(user, name)} to {new}"
+        for name, new in fields.items()
+        if getattr(user, name) != new
+    ]
+    for name, value in fields.items():
+        setattr(user, name, value)
     try:
-        user_id, last_login = signing.loads(code, salt=_LINK_SALT, max_age=LINK_LIFETIME)
-    except signing.BadSignature:
-        return None
-    waiting = User.objects.filter(pk=user_id, last_login=last_login, is_active=True)
-    return User.objects.get(pk=user_id) if waiting.update(last_login=timezone.now()) else None
+        user.clean_fields(exclude=["password"])
+        if password:
+            validate_password(password, user)
+            user.set_password(password)
+            changes.append("the password")
+    except ValidationError as error:
+        raise HeadwaterError(f"Cannot change {user}. {' '.join(error.messages)}") from None
+    if was_admin and not (user.is_admin and user.is_active):
+        _keep_an_admin(without=user)
+    user.save()
+    if groups is not None and set(groups) != set(user.groups.all()):
+        user.groups.set(groups)
+        changes.append(f"the groups to {', '.join(sorted(g.name for g in groups)) or 'none'}")
+    restrict_holders()
+    if changes:
+        audit(by, f"Changed the user {user}: {'; '.join(changes)}")
 
 
 @transaction.atomic
-def grant(holder_name: str, entity: EntityInfo, *, by: str) -> None:
-    if user := User.objects.filter(username=holder_name).first():
-        Grant.objects.get_or_create(user=user, entity_id=entity.id)
-        holders = User.objects.filter(pk=user.pk)
-    elif group := Group.objects.filter(name=holder_name).first():
-        Grant.objects.get_or_create(group=group, entity_id=entity.id)
-        holders = User.objects.filter(groups=group)
-    else:
-        raise NotFoundError(f"There is no user or group {quoted(holder_name)}.")
-    holders.update(restricted=True)
-    audit(by, f"Granted {entity.path} to {holder_name}")
+def delete_user(user: User, *, by: str) -> None:
+    if user.is_admin:
+        _keep_an_admin(without=user)
+    user.delete()
+    audit(by, f"Deleted the user {user}")
+
+
+def _keep_an_admin(*, without: User) -> None:
+    admins = User.objects.select_for_update().filter(role=User.Role.ADMIN, is_active=True)
+    if not [admin for admin in admins if admin.pk != without.pk]:
+        raise HeadwaterError(f"{without} is the only admin. Make another first.")
+
+
+@transaction.atomic
+def save_group(group: Group, name: str, members: Sequence[User], *, by: str) -> Group:
+    group.name = check_name_of("a group", name, 150)
+    if Group.objects.filter(name__iexact=group.name).exclude(pk=group.pk).exists():
+        raise HeadwaterError(f"There is already a group {quoted(group.name)}.")
+    group.save()
+    group.user_set.set(members)
+    restrict_holders()
+    audit(by, f"Set the members of the group {group}: {', '.join(map(str, members)) or 'none'}")
+    return group
+
+
+@transaction.atomic
+def delete_group(group: Group, *, by: str) -> None:
+    group.delete()
+    audit(by, f"Deleted the group {group}")
+
+
+def restrict_holders() -> None:
+    """Whoever has had a grant goes on seeing only what is granted, even if that is nothing."""
+    holding = Q(grants__isnull=False) | Q(groups__grants__isnull=False)
+    User.objects.filter(holding, restricted=False).update(restricted=True)

@@ -1,7 +1,7 @@
 """The one permission gate. Every read takes a View, and sees only what it lets through."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from django.db.models import Q
@@ -13,6 +13,7 @@ from catalog.history.redirects import survivors
 from catalog.models import Provider
 from catalog.snapshot.loading import Snapshot, load_snapshot
 from catalog.snapshot.moments import Moment
+from catalog.snapshot.recent import Recent
 from catalog.snapshot.state import State
 
 
@@ -25,6 +26,7 @@ class View:
     named: Mask  # the visible, and their ancestors, of which only the name shows
     restricted: bool
     granted: Ints = field(default_factory=ints)  # the tops of what a restricted reader sees
+    reader: User | None = None  # none for a command or a worker
 
     @property
     def state(self) -> State:
@@ -53,11 +55,11 @@ class View:
     def with_vanished(self) -> "View":
         """Also what lived once, or that people still say something of."""
         ever = np.arange(len(self.visible)) > 0
-        return (
-            _narrowed(self.snapshot, ever, self.granted)
-            if self.restricted
-            else View(self.snapshot, ever, ever, restricted=False)
-        )
+        visible, named = _masks(self.state, ever, self.granted) if self.restricted else (ever, ever)
+        return replace(self, visible=visible, named=named)
+
+
+_recent: Recent[tuple[Mask, Mask]] = Recent(32)
 
 
 def whole_view(snapshot: Snapshot) -> View:
@@ -70,10 +72,10 @@ def full_view(at: Moment | None = None) -> View:
 
 
 def view_for(user: User, at: Moment | None = None) -> View:
-    whole = full_view(at)
+    whole = replace(full_view(at), reader=user)
     if user.is_admin:
         return whole
-    held = Grant.objects.filter(Q(user=user) | Q(group__user=user))
+    held = Grant.objects.filter(Q(user=user) | Q(group__in=user.groups.all()))
     grants = list(held.values_list("entity_id", "storage_unit_id"))
     if not grants and not user.restricted:
         return whole
@@ -81,11 +83,14 @@ def view_for(user: User, at: Moment | None = None) -> View:
     tops = ints([entity for entity, _ in grants if entity])
     tops = np.union1d(tops, survivors(tops, whole.snapshot.revision))
     tops = np.append(tops, ints(list(in_units.values_list("pk", flat=True))))
-    return _narrowed(whole.snapshot, whole.state.alive, tops[tops < len(whole.visible)])
+    tops = tops[tops < len(whole.visible)]
+    masks = _recent.get(
+        (whole.snapshot.key, tops.tobytes()), lambda: _masks(whole.state, whole.visible, tops)
+    )
+    return View(whole.snapshot, *masks, restricted=True, granted=tops, reader=user)
 
 
-def _narrowed(snapshot: Snapshot, existing: Mask, granted: Ints) -> View:
-    tree, tops = snapshot.state.tree, granted[existing[granted]]
+def _masks(state: State, existing: Mask, granted: Ints) -> tuple[Mask, Mask]:
+    tree, tops = state.tree, granted[existing[granted]]
     visible = mask_of(tree.with_below(tops), len(existing)) & existing
-    named = np.logical_or(visible, mask_of(tree.with_above(tops), len(existing)))
-    return View(snapshot, visible, named, restricted=True, granted=granted)
+    return visible, np.logical_or(visible, mask_of(tree.with_above(tops), len(existing)))

@@ -1,9 +1,8 @@
-import hashlib
-import secrets
 from typing import Any, ClassVar
 
 from django.contrib.auth.models import AbstractUser, Group, UserManager
 from django.db import models
+from django.utils import timezone
 
 
 class AccountManager(UserManager["User"]):
@@ -51,24 +50,35 @@ class Token(models.Model):
     key_secret = models.CharField(max_length=64)  # signing needs the secret itself
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+    last_used_at = models.DateTimeField(null=True, blank=True)
+    name = models.CharField(max_length=100, blank=True)
+    reports_only = models.BooleanField(
+        default=False, help_text="It may only send pipelines' events."
+    )
+
+    class Meta:
+        ordering = ("-id",)
 
     def __str__(self) -> str:
         return self.key_id
 
-    @staticmethod
-    def digest_of(bearer: str) -> str:
-        return hashlib.sha256(bearer.encode()).hexdigest()
+    @property
+    def state(self) -> str:
+        if self.revoked_at:
+            return "revoked"
+        return "expired" if self.expires_at and self.expires_at <= timezone.now() else "active"
 
-    @classmethod
-    def issue(cls, user: User) -> tuple["Token", str]:
-        bearer = f"hw_{secrets.token_urlsafe(32)}"
-        token = cls.objects.create(
-            user=user,
-            digest=cls.digest_of(bearer),
-            key_id=secrets.token_hex(12),
-            key_secret=secrets.token_hex(24),
-        )
-        return token, bearer
+
+class SignInAttempt(models.Model):
+    """One that failed, or is still being checked."""
+
+    username = models.CharField(max_length=150, db_index=True)
+    address = models.CharField(max_length=64, db_index=True)
+    made_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.username
 
 
 class Grant(models.Model):

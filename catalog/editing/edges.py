@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from catalog.access.gate import View
+from catalog.access.ownership import curatable, require_curatable
+from catalog.arrays import ints
 from catalog.batch.builder import BatchBuilder, Values
 from catalog.database.lock import write_lock
 from catalog.editing.committing import commit_edit
@@ -56,6 +58,9 @@ def remove_edge(view: View, link: Link, editor: Editor, reason: str = "") -> int
 
 def _said_of(view: View, link: Link) -> _Said:
     view.require_visible([link.start, link.end])
+    # An owner says what feeds their dataset, and what it means.
+    is_from_own = link.kind > EdgeKind.FILTER and curatable(view, ints([link.start]))[0]
+    require_curatable(view, [link.start if is_from_own else link.end])
     edges = load_snapshot().state.ledger.edges
     edges = edges[(edges.start == link.start) & (edges.end == link.end) & (edges.kind == link.kind)]
     people = Source.objects.filter(name=Source.PEOPLE).values_list("id", flat=True).first() or 0

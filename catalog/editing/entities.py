@@ -4,19 +4,22 @@ from collections.abc import Mapping, Sequence
 
 from catalog import limits
 from catalog.access.gate import View, full_view
+from catalog.access.ownership import require_curatable
 from catalog.arrays import Ints, ints
 from catalog.batch.builder import BatchBuilder
 from catalog.database.lock import write_lock
 from catalog.editing.committing import commit_edit
-from catalog.editing.properties import checked_values, written_by_hand
+from catalog.editing.properties import checked_property, written_by_hand
 from catalog.entities.describe import describe_one
 from catalog.entities.naming import check_name
 from catalog.entities.texts import texts_like
-from catalog.errors import HeadwaterError, quoted
+from catalog.errors import ForbiddenError, HeadwaterError, check_name_of, quoted
 from catalog.history.models import OPEN
 from catalog.history.people import Editor
 from catalog.history.redirects import survivors
-from catalog.models import Claim, EntityType, Source, Text
+from catalog.models import Claim, Source, Text
+from catalog.types.tree import TypeTree
+from catalog.types.values import as_stored, fault_in
 from catalog.vocabulary import PROVIDER_TYPE, Retraction, Strength
 
 
@@ -30,14 +33,23 @@ def add_entity(
 ) -> tuple[int | None, int]:
     """The revision and the entity. With no parent it is a provider."""
     check_name(name)
+    tree = TypeTree()
+    type_name = check_name_of("a type", type_name, limits.TYPE_LENGTH) if parent else PROVIDER_TYPE
+    known = tree.find(type_name)
+    type_name, definitions = (
+        (known.name, tree.attributes_of(known.pk)) if known else (type_name, [])
+    )
     given = {
-        key: found for key, values in properties.items() if (found := checked_values(key, values))
+        key: found
+        for key, values in as_stored(definitions, properties).items()
+        if (found := checked_property(key, values))
     }
-    type_name = _spelled_as_known(type_name.strip()) if parent else PROVIDER_TYPE
+    if fault := fault_in(definitions, given):
+        raise HeadwaterError(fault)
     if parent:
-        view.require_visible([parent])
-    elif view.restricted:
-        raise HeadwaterError("Only someone who sees the whole catalog may add a provider.")
+        require_curatable(view, [parent])
+    elif view.restricted or (view.reader and not view.reader.may_curate):
+        raise ForbiddenError("Only a steward who sees the whole catalog may add a provider.")
     with write_lock(patient=editor.patient):
         now = full_view()
         above = describe_one(now, parent).chain if parent else []
@@ -62,7 +74,7 @@ def is_hand_made(entity: int) -> bool:
 
 def remove_entity(view: View, entity: int, editor: Editor) -> int | None:
     """With all that people made below it, and their edges."""
-    view.require_visible([entity])
+    require_curatable(view, [entity])
     info, builder = describe_one(view, entity), BatchBuilder()
     with write_lock(patient=editor.patient):
         if not is_hand_made(entity):
@@ -75,13 +87,6 @@ def remove_entity(view: View, entity: int, editor: Editor) -> int | None:
             retracts=Retraction.ITSELF_AND_BELOW,
         )
         return commit_edit(builder, editor, f"Removed {info.label}")
-
-
-def _spelled_as_known(type_name: str) -> str:
-    if not 0 < len(type_name) <= limits.TYPE_LENGTH or not type_name.isprintable():
-        raise HeadwaterError(f"A type has 1 to {limits.TYPE_LENGTH} printable characters.")
-    alike = list(EntityType.objects.filter(name__iexact=type_name).values_list("name", flat=True))
-    return type_name if type_name in alike or not alike else alike[0]
 
 
 def _children_named(view: View, parent: int, name: str) -> Ints:

@@ -6,15 +6,18 @@ from collections.abc import Mapping, Sequence
 
 from catalog import limits
 from catalog.access.gate import View
+from catalog.access.ownership import require_curatable
 from catalog.batch.builder import BatchBuilder
 from catalog.batch.properties import Properties, decode
 from catalog.database.lock import write_lock
 from catalog.editing.committing import commit_edit
 from catalog.entities.describe import describe_one
-from catalog.errors import ConflictError, HeadwaterError, quoted
+from catalog.errors import ConflictError, HeadwaterError, check_name_of, quoted
 from catalog.history.models import OPEN, standing_at
 from catalog.history.people import Editor
 from catalog.models import Claim, Source
+from catalog.types.tree import TypeTree
+from catalog.types.values import as_stored, fault_in
 from catalog.vocabulary import Retraction, Strength
 from catalog.words import listed
 
@@ -53,13 +56,15 @@ def edit_properties(
     view: View, entity: int, changes: Mapping[str, Sequence[str]], version: str, editor: Editor
 ) -> int | None:
     """No values take back what people wrote, and what was imported shows again."""
-    view.require_visible([entity])
+    require_curatable(view, [entity])
+    definitions = TypeTree().attributes_of(int(view.state.type[entity]))
+    changes = as_stored(definitions, changes)
     with write_lock(patient=editor.patient):
         claim = Claim.objects.filter(OPEN, entity=entity, source__name=Source.PEOPLE).first()
         stored = decode(claim.properties.value) if claim and claim.properties else {}
         wanted, read = dict(stored), version.split(".")
         for name, given in changes.items():
-            values, current = checked_values(name, given), stored.get(name, [])
+            values, current = checked_property(name, given), stored.get(name, [])
             if values != current and version != ANY_VERSION and not _was(read, name, current):
                 raise EditConflictError(name, claim.since.author if claim else "Someone", current)
             wanted[name] = values
@@ -67,6 +72,9 @@ def edit_properties(
             return None
         info, builder = describe_one(view, entity), BatchBuilder()
         is_own = claim is not None and claim.strength == Strength.DECLARES
+        emptied = [d for d in definitions if is_own and d.name in changed and not wanted[d.name]]
+        if fault := fault_in(emptied, {}):
+            raise HeadwaterError(fault)
         builder.entity(
             builder.refer(info.chain[:-1]),
             info.name,
@@ -83,11 +91,8 @@ def _was(read: list[str], name: str, values: list[str]) -> bool:
     return digest in read if values else not any(d.startswith(digest.split("-")[0]) for d in read)
 
 
-def checked_values(name: str, given: Sequence[str]) -> list[str]:
-    if not 0 < len(name.strip()) <= limits.TYPE_LENGTH or not name.isprintable():
-        raise HeadwaterError(
-            f"A property's name has 1 to {limits.TYPE_LENGTH} printable characters."
-        )
+def checked_property(name: str, given: Sequence[str]) -> list[str]:
+    check_name_of("a property", name, limits.TYPE_LENGTH)
     values = tidied(given)
     if any("\0" in value for value in values) or sum(map(len, values)) > limits.EDITED_CHARACTERS:
         raise HeadwaterError(

@@ -16,7 +16,7 @@ from catalog.vocabulary import LAYER, TECHNOLOGY, Role
 from catalog.words import natural_order
 
 
-def _names(view: View, entities: Ints) -> list[str]:
+def names_of(view: View, entities: Ints) -> list[str]:
     name_ids = view.state.ledger.entities.name[entities]
     return list(map(texts_by_id(name_ids).__getitem__, name_ids.tolist()))
 
@@ -24,14 +24,14 @@ def _names(view: View, entities: Ints) -> list[str]:
 def with_name_containing(view: View, entities: Ints, part: str) -> Ints:
     if not part or not len(entities):
         return entities
-    return entities[[part.casefold() in name.casefold() for name in _names(view, entities)]]
+    return entities[[part.casefold() in name.casefold() for name in names_of(view, entities)]]
 
 
 def ordered_children(view: View, entity: int, containing: str = "") -> Ints:
     """A dataset's or process's parts in their own order; a container's by role and name."""
     role, children = view.state.role, with_name_containing(view, view.children(entity), containing)
     if role[entity] in (Role.CONTAINER, Role.TERM):
-        names = map(natural_order, _names(view, children))
+        names = map(natural_order, names_of(view, children))
         keys = zip(role[children].tolist(), names, children.tolist(), strict=True)
         return ints([child for *_, child in sorted(keys)])
     given = [facts.order for facts in facts_of(view, children).values()]
@@ -57,6 +57,7 @@ class ProviderInfo:
     entity: EntityInfo
     facts: Facts
     storage_unit: str
+    security_path: str
     counts: dict[str, int]
 
     @property
@@ -71,12 +72,13 @@ class ProviderInfo:
 def providers(view: View) -> list[ProviderInfo]:
     roots = ordered_children(view, 0)
     facts = facts_of(view, roots)
-    units = dict(Provider.objects.values_list("pk", "storage_unit__name"))
+    units = {p.pk: p.storage_unit for p in Provider.objects.select_related("storage_unit")}
     return [
         ProviderInfo(
             entity,
             facts[entity.id],
-            units[entity.id] if view.visible[entity.id] else "",
+            units[entity.id].name,
+            f"{units[entity.id].pk}/{entity.id}",
             counts,
         )
         for entity, counts in zip(describe(view, roots), _counts_by_role(view, roots), strict=True)

@@ -42,6 +42,7 @@ class Entity(Numbered):
 
 class StorageUnit(models.Model):
     name = models.CharField(max_length=200, unique=True)
+    description = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return self.name

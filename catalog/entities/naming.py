@@ -14,7 +14,7 @@ from catalog.entities.texts import texts_like
 from catalog.errors import HeadwaterError, NotFoundError, quoted
 from catalog.history.redirects import Redirects, survivors
 from catalog.models import Text
-from catalog.paths import Part, read_path
+from catalog.paths import Part, read_path, write_part
 from catalog.search.postings import postings_of
 
 _MOST_LISTED = 50
@@ -63,6 +63,11 @@ def resolve(view: View, typed: str, *, or_vanished: bool = False) -> int:
         listed = found[np.argsort(view.state.role[found], kind="stable")][:_MOST_LISTED]
         raise AmbiguousNameError(typed, describe(view, listed), len(found))
     raise UnknownNameError(typed, _near(view, typed))
+
+
+def provider_named(view: View, name: str) -> int:
+    is_path = name.startswith("/")
+    return resolve(view, name if is_path else write_part(name, None, set()))
 
 
 def current_id(view: View, entity: int) -> int:

@@ -13,6 +13,7 @@ from catalog.entities.describe import describe, providers_of
 from catalog.entities.properties import facts_of
 from catalog.search.owners import lists_by_owner, owner_lists
 from catalog.search.postings import postings_of
+from catalog.types.tree import TypeTree
 from catalog.vocabulary import LAYER, Role
 from catalog.words import words_in
 
@@ -20,6 +21,9 @@ Labels = dict[str, list[int]]  # each label, and the codes that have it
 
 
 class Divider(Protocol):
+    @property
+    def title(self) -> str: ...
+
     def counts(self, view: View, entities: Ints) -> list[tuple[str, int]]: ...
 
     def keeps(self, view: View, entities: Ints, values: list[str]) -> Mask: ...
@@ -32,6 +36,7 @@ class Facet:
     codes: Callable[[View, Ints], Ints]  # a small number for each entity
     labels: Callable[[View, Ints], Labels]  # for the distinct codes
     known: Callable[[View], Ints]  # every code that there is
+    title: str = ""  # none: it filters, but pages list no counts
 
     def counts(self, view: View, entities: Ints) -> list[tuple[str, int]]:
         """Largest first."""
@@ -70,22 +75,34 @@ def _providers(view: View) -> Ints:
     return view.children(0)
 
 
+def _type_labels(view: View, types: Ints) -> Labels:
+    """A type stands for its subtypes too."""
+    tree, present = TypeTree(), set(types.tolist())
+    names = view.snapshot.type_names
+    return {names[code]: [t for t in tree.with_below([code]) if t in present] for code in present}
+
+
+def _types_in_use(view: View) -> Ints:
+    used = np.flatnonzero(np.bincount(view.state.type)).tolist()
+    return ints(TypeTree().with_above(used))
+
+
 FACETS = {
     "type": Facet(
-        lambda view, entities: view.state.type[entities],
-        lambda view, types: {view.snapshot.type_names[code]: [code] for code in types.tolist()},
-        lambda view: ints(list(view.snapshot.type_names)),
+        lambda view, entities: view.state.type[entities], _type_labels, _types_in_use, "Type"
     ),
     "provider": Facet(
         providers_of,
         lambda view, providers: {p.name: [p.id] for p in describe(view, providers)},
         _providers,
+        "Provider",
     ),
-    "layer": Facet(providers_of, _layers, _providers),
+    "layer": Facet(providers_of, _layers, _providers, "Layer"),
     "owner": Facet(
         owner_lists,
         lambda view, lists: lists_by_owner(lists[lists != 0]),
         lambda view: postings_of(view.snapshot).owner_lists,
+        "Owner",
     ),
     "role": Facet(
         lambda view, entities: view.state.role[entities],

@@ -1,6 +1,6 @@
 """Putting tags and blocks on and taking them off. Each change is one revision, or none."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from typing import Any
@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from catalog.access.accounts import audit
+from catalog.access.audit import audit
 from catalog.access.gate import View
+from catalog.access.ownership import require_curatable
 from catalog.arrays import Ints, ints
 from catalog.database.bulk import among
 from catalog.database.lock import write_lock
@@ -18,9 +19,10 @@ from catalog.errors import HeadwaterError, NotFoundError
 from catalog.history.counts import Counts
 from catalog.history.models import OPEN
 from catalog.history.people import Editor, revise
-from catalog.models import Assignment, Block, EntityType, Tag
+from catalog.models import Assignment, Block, Tag
 from catalog.tags.definitions import TagTree
 from catalog.types.attributes import checked_values
+from catalog.types.tree import TypeTree
 from catalog.words import counted, listed
 
 
@@ -50,7 +52,7 @@ def checked_terms(view: View, tag: Tag, entities: Ints, terms: Terms) -> Terms:
         raise HeadwaterError("The validity period ends before it starts.")
     allowed = list(tag.applies_to.all()) if tag.pk else []
     unfit = (
-        entities[~np.isin(view.state.type[entities], _with_subtypes(allowed))]
+        entities[~np.isin(view.state.type[entities], TypeTree().with_below(t.pk for t in allowed))]
         if allowed
         else ints()
     )
@@ -62,21 +64,10 @@ def checked_terms(view: View, tag: Tag, entities: Ints, terms: Terms) -> Terms:
     )
 
 
-def _with_subtypes(types: Sequence[EntityType]) -> list[int]:
-    found, level = set[int](), {entity_type.id for entity_type in types}
-    while level:
-        found |= level
-        level = (
-            set(EntityType.objects.filter(supertypes__in=level).values_list("id", flat=True))
-            - found
-        )
-    return list(found)
-
-
 def assign(
     view: View, entities: Iterable[int], tag: Tag, terms: Terms, editor: Editor
 ) -> int | None:
-    wanted = view.require_visible(entities)
+    wanted = require_curatable(view, entities)
     values = asdict(checked_terms(view, tag, wanted, terms))
     with write_lock(patient=editor.patient):
         TagTree.load().get(tag.pk)  # it may have been deleted meanwhile
@@ -96,7 +87,7 @@ def assign(
 
 
 def unassign(view: View, entities: Iterable[int], tag: Tag, editor: Editor) -> int:
-    wanted = view.require_visible(entities)
+    wanted = require_curatable(view, entities)
     with write_lock(patient=editor.patient):
         ending = _assignments(tag, wanted)
         if not (count := ending.count()):
@@ -111,6 +102,7 @@ def unassign(view: View, entities: Iterable[int], tag: Tag, editor: Editor) -> i
 
 def check_stop(view: View, stop: Stop) -> None:
     view.require_visible([stop.entity, *filter(None, (stop.start, stop.origin))])
+    require_curatable(view, [stop.entity])
     edges = view.state.ledger.edges
     if (
         stop.start
@@ -136,6 +128,7 @@ def block(view: View, stop: Stop, reason: str, editor: Editor) -> int | None:
 
 def unblock(view: View, stop: Stop, editor: Editor) -> int:
     view.require_visible([stop.entity, *filter(None, [stop.start])])
+    require_curatable(view, [stop.entity])
     with write_lock(patient=editor.patient):
         if not blocks_at(stop).exists():
             raise NotFoundError(f"There is no block of {_stopped(view, stop)}.")

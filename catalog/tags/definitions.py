@@ -6,13 +6,13 @@ from functools import cached_property
 
 from django.core.exceptions import ValidationError
 
-from catalog.access.accounts import audit
+from catalog.access.audit import audit
 from catalog.database.lock import write_lock
 from catalog.errors import HeadwaterError, NotFoundError, quoted
 from catalog.history.models import OPEN
 from catalog.history.people import Editor
 from catalog.models import Assignment, AttributeDefinition, EntityType, Tag
-from catalog.types.attributes import checked_values
+from catalog.types.attributes import check_definitions, checked_values
 
 
 @dataclass(frozen=True)
@@ -88,15 +88,6 @@ class TagDraft:
     attributes: Sequence[AttributeDefinition] = field(default_factory=list)
 
 
-def types_named(names: Sequence[str]) -> list[EntityType]:
-    known = {
-        entity_type.name: entity_type for entity_type in EntityType.objects.filter(name__in=names)
-    }
-    if unknown := [name for name in names if name not in known]:
-        raise NotFoundError(f"There is no entity type {quoted(unknown[0])}.")
-    return list(known.values())
-
-
 def define_tag(draft: TagDraft, editor: Editor, tag: Tag | None = None) -> Tag:
     """Makes a tag, or changes `tag`."""
     is_new, tag = tag is None, tag or Tag()
@@ -116,27 +107,18 @@ def define_tag(draft: TagDraft, editor: Editor, tag: Tag | None = None) -> Tag:
 
 def _check(tag: Tag, draft: TagDraft, tags: TagTree) -> None:
     try:
-        for checked in (tag, *draft.attributes):
-            checked.clean_fields(exclude=["deleted_in", "parent", "options"])
+        tag.clean_fields(exclude=["deleted_in", "parent"])
     except ValidationError as error:
         causes = " ".join(
             f"{name}: {' '.join(texts)}" for name, texts in error.message_dict.items()
         )
         raise HeadwaterError(f"This tag cannot be saved. {causes}") from None
-    names = [definition.name for definition in draft.attributes]
+    check_definitions(draft.attributes)
     other = tags.find(tag.name)
     for is_wrong, message in (
         (not tag.name.isprintable(), "A tag's name must be printable."),
         (other and other.pk != tag.pk, f"There is already a tag {quoted(tag.name)}."),
         (tag.pk in tags.with_above(tag.parent_id), "A tag cannot be a kind of itself."),
-        (len(set(names)) < len(names), "Two attributes have the same name."),
-        *(
-            (
-                d.kind == d.Kind.ENUM and not d.options,
-                f"The attribute {quoted(d.name)} needs its list of values.",
-            )
-            for d in draft.attributes
-        ),
     ):
         if is_wrong:
             raise HeadwaterError(message)

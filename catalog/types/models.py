@@ -5,6 +5,11 @@ from catalog.vocabulary import Role
 
 
 class EntityType(models.Model):
+    class Origin(models.TextChoices):
+        IMPORTED = "imported"
+        DEFINED = "defined"
+        BUILT_IN = "built in"
+
     id = models.IntegerField(primary_key=True, editable=False)
     name = models.CharField(max_length=limits.TYPE_LENGTH, unique=True)
     role = models.SmallIntegerField(
@@ -12,6 +17,16 @@ class EntityType(models.Model):
     )
     supertypes = models.ManyToManyField(
         "self", symmetrical=False, blank=True, related_name="subtypes"
+    )
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.IMPORTED)
+    label = models.CharField(max_length=200, blank=True)
+    description = models.TextField(blank=True)
+    table_type = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="Shared by the database, table and column types that were made together.",
     )
 
     class Meta:
@@ -22,23 +37,37 @@ class EntityType(models.Model):
 
 
 class AttributeDefinition(models.Model):
-    """A typed value that goes with something, such as a tag's retention days."""
+    """A typed value that goes with a tag, with one type, or, if custom, with chosen types."""
 
     class Kind(models.TextChoices):
-        STRING = "string", "Text"
+        STRING = "string", "Line of text"
+        TEXT = "text", "Long text"
         INT = "int", "Whole number"
         FLOAT = "float", "Number"
         BOOLEAN = "boolean", "Yes or no"
         DATE = "date", "Date"
         ENUM = "enum", "One of a list"
+        ARRAY = "array", "Several values"
+        JSON = "json", "JSON"
+        LINK = "link", "Link"
 
     name = models.CharField(max_length=100)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.STRING)
     required = models.BooleanField(default=False)
     options = models.JSONField(default=list, help_text="The values that an enum may have.")
+    label = models.CharField(max_length=200, blank=True)
+    description = models.TextField(blank=True)
+    shown = models.BooleanField(default=True)
+    filterable = models.BooleanField(default=False)
+    is_custom = models.BooleanField(default=False)
+    types = models.ManyToManyField(EntityType, related_name="attributes")
 
     class Meta:
         ordering = ("id",)
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name

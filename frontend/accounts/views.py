@@ -1,12 +1,17 @@
+from typing import Any
+
+from django import forms
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
 
-from catalog.access.accounts import audit, redeem_sign_in_code
-from frontend.requests import admins_only, reader
+from catalog.access.audit import audit
+from catalog.access.signing_in import WINDOW, ThrottledError, check_password, redeem_sign_in_code
+from frontend.requests import reader
 
 _CAME_BY_LINK = "came by link"
 
@@ -36,7 +41,29 @@ def password(request: HttpRequest) -> HttpResponse:
     return render(request, "frontend/accounts/password.html", {"form": form})
 
 
-@admins_only
-def admin_sign_in(request: HttpRequest) -> HttpResponse:
-    """Stands in for the admin site's own form, so that there is one way to sign in."""
-    return redirect("admin:index")
+class SignInForm(AuthenticationForm):
+    is_throttled = False
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        if self.request and "username" in given and "password" in given:
+            try:
+                self.user_cache = check_password(
+                    given["username"], given["password"], self.request.META["REMOTE_ADDR"]
+                )
+            except ThrottledError as error:
+                self.is_throttled = True
+                raise forms.ValidationError(str(error)) from None
+        if not self.user_cache:
+            raise forms.ValidationError("That user name and password do not match.")
+        return given
+
+
+class SignIn(LoginView):
+    form_class, template_name = SignInForm, "frontend/accounts/login.html"
+
+    def form_invalid(self, form: Any) -> HttpResponse:
+        response = super().form_invalid(form)
+        if form.is_throttled:
+            response.status_code, response["Retry-After"] = 429, WINDOW.seconds
+        return response

@@ -12,7 +12,7 @@ from catalog.entities.naming import resolve
 from catalog.vocabulary import EdgeKind
 from frontend.entities.header import entity_header
 from frontend.forms import NameField, StyledForm
-from frontend.requests import Pager, back, checked, curators_only, editor_of, view_of
+from frontend.requests import Pager, back, checked, editor_of, owners_too, view_of
 from lineage.explorer.edges import describe_edges, edges_at
 
 _EDGES_PER_PAGE = 50
@@ -48,7 +48,7 @@ def of_entity(request: HttpRequest, entity_id: int) -> HttpResponse:
     return render(request, "frontend/editing/edges.html", context)
 
 
-@curators_only
+@owners_too
 def add(request: HttpRequest) -> HttpResponse:
     view, form, ends = view_of(request), NewEdgeForm.of(request), []
     for field in ("start", "end") if form.is_valid() else ():
@@ -63,10 +63,15 @@ def add(request: HttpRequest) -> HttpResponse:
                 add_edge(view, link, editor_of(request), form.cleaned_data["expression"]),
             )
             return redirect("entity-edges", link.end)
-    return render(request, "frontend/editing/new_edge.html", {"form": form})
+    return form.page(
+        request,
+        "Add an edge",
+        "For what no source found. It outlasts every import.",
+        button="Add the edge",
+    )
 
 
-@curators_only
+@owners_too
 def hide(request: HttpRequest) -> HttpResponse:
     view, given = view_of(request), checked(LinkForm, request.POST or request.GET)
     link = Link(given["start"], given["end"], EdgeKind[given["kind"]])
@@ -77,15 +82,17 @@ def hide(request: HttpRequest) -> HttpResponse:
             remove_edge(view, link, editor_of(request), given["reason"]),
         )
         return back(request, "home")
-    context = {
-        "form": LinkForm.of(request, {"next": request.headers.get("Referer", "/")}),
-        "start": describe_one(view, link.start),
-        "end": describe_one(view, link.end),
-    }
-    return render(request, "frontend/editing/hide_edge.html", context)
+    start, end = describe_one(view, link.start), describe_one(view, link.end)
+    return LinkForm.of(request, {"next": request.headers.get("Referer", "/")}).page(
+        request,
+        f"Take away the edge from {start.label} to {end.label}?",
+        "An imported edge is hidden, and stays so when its source comes again. "
+        "You can show it again on the Edges tab.",
+        button="Take it away",
+    )
 
 
-@curators_only
+@owners_too
 @require_POST
 def show_again(request: HttpRequest) -> HttpResponse:
     given = checked(LinkForm, request.POST)

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from catalog.access.ownership import require_curatable
 from catalog.editing.entities import add_entity, is_hand_made, remove_entity
 from catalog.editing.properties import (
     EditConflictError,
@@ -14,13 +15,15 @@ from catalog.editing.properties import (
     version_of,
     written_by_hand,
 )
-from catalog.entities.describe import describe_one
+from catalog.entities.describe import EntityInfo, describe_one
 from catalog.entities.naming import resolve
 from catalog.history import renaming
-from catalog.models import EntityType
+from catalog.types.defining import family_of
+from catalog.types.tree import TypeTree
 from catalog.vocabulary import DESCRIPTION, OWNER, Role
 from frontend.forms import NameField, StyledForm, text_area
-from frontend.requests import back, checked, curators_only, editor_of, number, view_of
+from frontend.requests import back, checked, curators_only, editor_of, number, owners_too, view_of
+from frontend.types.fields import attribute_fields, attribute_names
 from lineage.details import details_of
 
 _USUAL_CHILD = {"container": "Table", "dataset": "Column", "term": "Term"}
@@ -41,17 +44,23 @@ class EditForm(StyledForm):
     def changes(self) -> dict[str, list[str]]:
         """What was left as the page had it is not written, so it cannot undo another's edit."""
         given = self.cleaned_data
-        values = {"description": [given["description"]], "owners": given["owners"].splitlines()}
+        values = {
+            "description": (DESCRIPTION, [given["description"]]),
+            "owners": (OWNER, given["owners"].splitlines()),
+        }
+        values |= {field: (name, [given[field]]) for name, field in attribute_names(self).items()}
         return {
-            name: values[field]
-            for field, name in (("description", DESCRIPTION), ("owners", OWNER))
+            name: written
+            for field, (name, written) in values.items()
             if tidied([given[field]]) != tidied([self.data.get(f"initial-{field}", "")])
         }
 
 
 class NewEntityForm(StyledForm):
     name = forms.CharField()
-    type = forms.CharField(required=False, widget=forms.TextInput({"list": "types"}))
+    type = forms.CharField(
+        required=False, widget=forms.TextInput({"list": "types", "autocomplete": "off"})
+    )
     description = forms.CharField(required=False, widget=text_area(4), help_text="Markdown works.")
 
 
@@ -69,13 +78,15 @@ class RenameForm(StyledForm):
     next = forms.CharField(required=False, widget=forms.HiddenInput)
 
 
-@curators_only
+@owners_too
 def edit(request: HttpRequest, entity_id: int) -> HttpResponse:
     view = view_of(request)
-    view.require_visible([entity_id])
+    require_curatable(view, [entity_id])
     details, version = details_of(view, entity_id), version_of(written_by_hand(view, entity_id))
     shown = {"description": details.facts.description, "owners": "\n".join(details.facts.owners)}
     form, conflict = EditForm.of(request, shown | {"version": version}), None
+    definitions = TypeTree().attributes_of(int(view.state.type[entity_id]))
+    form.add_fields(attribute_fields(definitions, details.facts.values))
     if form.is_valid():
         with form.showing_refusals():
             try:
@@ -90,6 +101,7 @@ def edit(request: HttpRequest, entity_id: int) -> HttpResponse:
             except EditConflictError as error:
                 # They have now seen the other text, so saving again replaces it.
                 form, conflict = EditForm(request.POST.dict() | {"version": version}), error
+                form.add_fields(attribute_fields(definitions, details.facts.values))
     context = {
         "form": form,
         "entity": details.entity,
@@ -99,27 +111,38 @@ def edit(request: HttpRequest, entity_id: int) -> HttpResponse:
     return render(request, "frontend/editing/edit.html", context, status=409 if conflict else 200)
 
 
-@curators_only
+@owners_too
 def add(request: HttpRequest) -> HttpResponse:
     view, within = view_of(request), checked(ParentForm, request.GET)["within"]
     parent = describe_one(view, within) if within else None
-    form = NewEntityForm.of(request, {"type": _USUAL_CHILD.get(parent.role, "") if parent else ""})
+    tree = TypeTree()
+    form = NewEntityForm.of(request, {"type": _usual_child(tree, parent)})
+    chosen = tree.find(form["type"].value() or "") if parent else None
+    form.add_fields(attribute_fields(tree.attributes_of(chosen.pk) if chosen else [], {}))
     if not parent:
         del form.fields["type"]
     if form.is_valid():
         given = form.cleaned_data
+        properties = {name: [given[field]] for name, field in attribute_names(form).items()}
         with form.showing_refusals():
-            properties = {DESCRIPTION: [given["description"]]}
+            properties[DESCRIPTION] = [given["description"]]
             _, made = add_entity(
                 view, within, given["name"], given.get("type", ""), properties, editor_of(request)
             )
             return redirect("entity", made)
-    types = EntityType.objects.exclude(role=Role.PROCESS).order_by("name")
-    context = {"form": form, "parent": parent, "types": [] if view.restricted else types[:200]}
+    context = {"form": form, "parent": parent, "types": tree.known_to(view)}
     return render(request, "frontend/editing/new_entity.html", context)
 
 
-@curators_only
+def _usual_child(tree: TypeTree, parent: EntityInfo | None) -> str:
+    if parent is None:
+        return ""
+    family = family_of(tree, tree.named(parent.type))
+    finer = [member.name for member in family if member.role > Role.from_word(parent.role)]
+    return finer[0] if finer and len(family) > 1 else _USUAL_CHILD.get(parent.role, "")
+
+
+@owners_too
 @require_POST
 def remove(request: HttpRequest, entity_id: int) -> HttpResponse:
     view = view_of(request)
@@ -145,4 +168,8 @@ def rename(request: HttpRequest, entity_id: int) -> HttpResponse:
                 request, f"Renamed {entity.label} to {given['name']}, in revision {revision}."
             )
             return back(request, "home") if given["next"] else redirect("entity", survivor)
-    return render(request, "frontend/editing/rename.html", {"form": form, "entity": entity})
+    about = (
+        "Its tags, descriptions, edges and contents go to the new name. Old links, and imports "
+        "that still use the old name, follow. Do it before or after the import that brings it."
+    )
+    return form.page(request, f"Rename {entity.label}", about, button="Rename")

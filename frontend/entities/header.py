@@ -3,6 +3,7 @@
 from typing import Any
 
 from catalog.access.gate import View
+from catalog.access.ownership import curatable
 from catalog.arrays import ints
 from lineage.details import details_of
 from lineage.tags.tagging import tagging_of
@@ -18,4 +19,5 @@ def entity_header(view: View, entity_id: int, tab: str) -> dict[str, Any]:
         "tab": tab,
         "tagging": tagging,
         "marks": marks,
+        "may_change": curatable(view, ints([entity_id]))[0],
     }

@@ -3,12 +3,15 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from catalog.access.storage import security_path, units_by_provider
 from catalog.editing.properties import written_by_hand
 from catalog.entities import browsing
 from catalog.entities.describe import describe
 from catalog.entities.naming import resolve
 from catalog.entities.properties import facts_of, who_says_so
 from catalog.errors import NotFoundError
+from catalog.types.tree import TypeTree
+from catalog.types.values import Attribute
 from catalog.vocabulary import DESCRIPTION, SOURCE_CODE
 from frontend.entities.header import entity_header
 from frontend.entities.highlighting import highlighted
@@ -40,7 +43,18 @@ def overview(request: HttpRequest, entity_id: int) -> HttpResponse:
     terms = terms_by_entity(view, np.append(children[pager.rows], entity_id))
     members = members_of(view, entity_id)
     marks = context["tagging"].marks(children[pager.rows])
+    definitions, values = (
+        TypeTree().attributes_of(int(view.state.type[entity_id])),
+        context["facts"].values,
+    )
+    elsewhere = {SOURCE_CODE, *(definition.name for definition in definitions)}
     context |= {
+        "attributes": [
+            Attribute.of(d, values.get(d.name, []))
+            for d in definitions
+            if d.shown and (d.name in values or d.is_custom or d.required)
+        ],
+        "security_path": security_path(context["entity"], units_by_provider()),
         "has_marks": any(marks.values()),
         "terms": terms.pop(entity_id),
         "has_terms": any(terms.values()),
@@ -54,9 +68,9 @@ def overview(request: HttpRequest, entity_id: int) -> HttpResponse:
         "has_descriptions": any(found.description for found in facts.values()),
         "pager": pager,
         "properties": sorted(
-            (name, values)
-            for name, values in context["facts"].values.items()
-            if name != SOURCE_CODE and values != [context["facts"].description]
+            (name, given)
+            for name, given in values.items()
+            if name not in elsewhere and given != [context["facts"].description]
         ),
         "is_markdown": DESCRIPTION in written_by_hand(view, entity_id),
         "sources": who_says_so(view, entity_id),

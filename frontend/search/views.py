@@ -16,20 +16,11 @@ from catalog.errors import HeadwaterError, quoted
 from catalog.search.results import Results
 from frontend.requests import Pager, checked, reader, view_of
 from frontend.search.models import SavedSearch
-from lineage import searching
 from lineage.searching import search
 from lineage.tags.tagging import tagging_of
 
 _RESULTS_PER_PAGE = 25
 _SUGGESTIONS = 8
-_FACETS = {
-    "type": "Type",
-    "own": "Own tags",
-    "inherited": "Inherited tags",
-    "provider": "Provider",
-    "layer": "Layer",
-    "owner": "Owner",
-}
 _MOST_IN_FACET = 50
 
 
@@ -61,7 +52,7 @@ def results(request: HttpRequest) -> HttpResponse:
         "found": found,
         "rows": [(entity, facts[entity.id], marks[entity.id]) for entity in describe(view, shown)],
         "pager": pager,
-        "facets": [_facet(found, name) for name in _FACETS],
+        "facets": [_facet(found, name) for name, facet in found.facets.items() if facet.title],
         "unfiltered": search_url(found.query.text),
     }
     return render(request, "frontend/search/page.html", context)
@@ -71,7 +62,7 @@ def _facet(found: Results, name: str) -> dict[str, Any]:
     query, counts = found.query, found.facet(name)
     chosen = bool(query.values(name))
     return {
-        "title": _FACETS[name],
+        "title": found.facets[name].title,
         "chosen": chosen,
         "more": max(0, len(counts) - _MOST_IN_FACET),
         "shares": [
@@ -120,7 +111,7 @@ def forget(request: HttpRequest, search_id: int) -> HttpResponse:
 def names(request: HttpRequest) -> HttpResponse:
     """Paths for a field in which someone types an entity's name, whatever the field is called."""
     typed = next(iter(request.GET.values()), "")[: limits.QUERY_LENGTH]
-    found = searching.search(tagging_of(view_of(request)), str(typed).replace("/", " ")).page(0, 10)
+    found = search(tagging_of(view_of(request)), str(typed).replace("/", " ")).page(0, 10)
     return HttpResponse(
         format_html_join("", '<option value="{}">{}</option>', ((e.path, typed) for e in found))
     )

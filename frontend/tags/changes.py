@@ -8,20 +8,22 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from catalog.access.ownership import require_curatable
 from catalog.arrays import Ints, ints
 from catalog.entities.describe import describe
 from catalog.errors import BusyError, HeadwaterError
 from catalog.history.models import OPEN
 from catalog.models import Assignment, Tag
 from catalog.tags import changing
+from catalog.types.attributes import as_text
 from catalog.vocabulary import Role
 from frontend.requests import (
     IdsField,
     back,
     checked,
-    curators_only,
     editor_of,
     number,
+    owners_too,
     page_or_fragment,
     view_of,
 )
@@ -62,7 +64,7 @@ def _targets(tagging: Tagging, given: dict[str, Any]) -> Ints:
     """Chosen entities, or else all of a search's results but the insides of scripts."""
     view = tagging.view
     if given["entity"] or not given["q"]:
-        entities = view.require_visible(given["entity"])
+        entities = require_curatable(view, given["entity"])
     else:
         entities = search(tagging, given["q"]).matches.entity
         entities = entities[
@@ -90,7 +92,7 @@ def _current_values(tag: Tag, entities: Ints) -> dict[str, Any]:
     return values | {_ATTRIBUTE + name: value for name, value in stored.attributes.items()}
 
 
-@curators_only
+@owners_too
 def assign(request: HttpRequest) -> HttpResponse:
     sent, tagging = _sent(request), tagging_of(view_of(request))
     given, view = checked(TargetsForm, sent), tagging.view
@@ -128,7 +130,8 @@ def assign(request: HttpRequest) -> HttpResponse:
         "named": describe(view, entities[:_NAMED]),
         "values": values,
         "attributes": [
-            (d, _ATTRIBUTE + d.name, str(values.get(_ATTRIBUTE + d.name, ""))) for d in definitions
+            (d, _ATTRIBUTE + d.name, as_text(values.get(_ATTRIBUTE + d.name, "")))
+            for d in definitions
         ],
         "reach": would_reach(tagging, tag.pk, ints() if values.get("stays") else entities),
         "error": error,
@@ -138,7 +141,7 @@ def assign(request: HttpRequest) -> HttpResponse:
     )
 
 
-@curators_only
+@owners_too
 @require_POST
 def unassign(request: HttpRequest) -> HttpResponse:
     given, tagging = checked(TargetsForm, request.POST), tagging_of(view_of(request))
@@ -158,7 +161,7 @@ def _stop_in(request: HttpRequest, tagging: Tagging) -> tuple[changing.Stop, str
     return changing.Stop(**{name: value or 0 for name, value in given.items()}), reason
 
 
-@curators_only
+@owners_too
 def block(request: HttpRequest) -> HttpResponse:
     tagging = tagging_of(view_of(request))
     (stop, reason), view = _stop_in(request, tagging), tagging.view
@@ -187,7 +190,7 @@ def block(request: HttpRequest) -> HttpResponse:
     )
 
 
-@curators_only
+@owners_too
 @require_POST
 def unblock(request: HttpRequest) -> HttpResponse:
     tagging = tagging_of(view_of(request))

@@ -103,6 +103,15 @@ def url_at(revision: int | None, name: str, *arguments: object) -> str:
     return past.url_at(revision, reverse(name, args=arguments))
 
 
+@register.simple_tag(takes_context=True)
+def tab(context: template.Context, name: str, title: str) -> SafeString:
+    is_here = (
+        context["request"].resolver_match and context["request"].resolver_match.url_name == name
+    )
+    html = '<a href="{}" aria-current="page">{}</a>' if is_here else '<a href="{}">{}</a>'
+    return format_html(html, reverse(name), title)
+
+
 @register.filter
 def markdown(text: str) -> SafeString:
     """HTML in it stays text, and no image is fetched."""

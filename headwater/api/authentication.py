@@ -2,13 +2,12 @@ from typing import Any, cast
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import TokenAuthentication
-from rest_framework.exceptions import AuthenticationFailed
-from rest_framework.permissions import SAFE_METHODS, IsAuthenticated
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.request import Request
 
-from catalog.access.accounts import user_of_token
 from catalog.access.gate import View, view_for
-from catalog.access.models import User
+from catalog.access.models import Token, User
+from catalog.access.tokens import token_of
 from catalog.history.people import Editor
 from catalog.snapshot.moments import Moment
 
@@ -16,11 +15,20 @@ from catalog.snapshot.moments import Moment
 class BearerAuthentication(TokenAuthentication):
     keyword = "Bearer"
 
-    def authenticate_credentials(self, key: str) -> tuple[User, None]:
-        user = user_of_token(key)
-        if user is None:
-            raise AuthenticationFailed("The token is unknown or has expired.")
-        return user, None
+    def authenticate(self, request: Request) -> tuple[User, Token] | None:
+        found: tuple[User, Token] | None = super().authenticate(request)
+        if (
+            found
+            and found[1].reports_only
+            and not getattr(request.parser_context["view"], "takes_reports", False)
+        ):
+            raise PermissionDenied("This token may only report lineage.")
+        return found
+
+    def authenticate_credentials(self, key: str) -> tuple[User, Token]:
+        if token := token_of(key):
+            return token.user, token
+        raise AuthenticationFailed("The token is unknown, revoked or expired.")
 
 
 class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
@@ -42,11 +50,3 @@ def view_of(request: Request, at: Moment | None = None) -> View:
 
 def editor_of(request: Request) -> Editor:
     return Editor(str(request.user))
-
-
-class CuratorsWrite(IsAuthenticated):
-    message = "Only stewards and admins may change this."
-
-    def has_permission(self, request: Request, view: Any) -> bool:
-        is_known = super().has_permission(request, view)
-        return is_known and (request.method in SAFE_METHODS or caller(request).may_curate)

@@ -4,8 +4,9 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from catalog.entities.naming import UnclearNameError
-from catalog.errors import BusyError, ConflictError, HeadwaterError, NotFoundError
+from catalog.errors import BusyError, HeadwaterError
 from catalog.history.undo import UndoConflictError
+from frontend.middleware import status_of
 
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -18,6 +19,4 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response(body, status=503, headers={"Retry-After": "2"})
     if isinstance(error, UndoConflictError):
         body["revisions"] = error.later
-    if isinstance(error, ConflictError):
-        return Response(body, status=409)
-    return Response(body, status=404 if isinstance(error, NotFoundError) else 400)
+    return Response(body, status=status_of(error))

@@ -37,7 +37,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Ask": [impact.impact, search.search, show.show, tags.tagged, health.health],
     "Curate": [tags.tag, tags.suggest, editing.edit, editing.edge, editing.rename],
     "History": [history.history, history.diff, history.undo],
-    "Access": [accounts.token, accounts.grant],
+    "Access": [accounts.token, accounts.group, accounts.grant],
 }
 for panel, functions in _PANELS.items():
     for function in functions:

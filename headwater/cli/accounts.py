@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from catalog.errors import HeadwaterError
 from headwater.cli.output import print_json, print_table, print_text, say
-from headwater.cli.running import AsJson, EntityName, author
+from headwater.cli.running import AsJson, author, view_at
 
 UserName = Annotated[str, Argument(metavar="USER")]
 
@@ -56,33 +56,73 @@ def link(
     print_json({"url": made}) if as_json else print_text(made)
 
 
-def token(user: UserName, as_json: AsJson = False) -> None:
+def token(
+    user: UserName,
+    name: Annotated[str, Option(help="What it is for.")] = "",
+    days: Annotated[
+        int | None, Option(metavar="N", help="Until it expires. Default: never.")
+    ] = None,
+    reports_only: Annotated[
+        bool, Option("--reports-only", help="For a pipeline: it cannot read.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Make credentials with which a program acts as a user."""
-    from catalog.access.accounts import issue_token, user_named
+    from catalog.access import tokens
+    from catalog.access.accounts import user_named
 
-    made, bearer = issue_token(user_named(user), by=author())
-    credentials = {"token": bearer, "key_id": made.key_id, "key_secret": made.key_secret}
+    made = tokens.issue_token(
+        user_named(user), by=author(), name=name, days=days, reports_only=reports_only
+    )
     if as_json:
-        print_json(credentials)
+        print_json(tokens.credentials(*made))
     else:
-        print_table(("Credential", "Value"), credentials.items())
+        print_table(("Credential", "Value"), tokens.credentials(*made).items())
         say("Send it as “Authorization: Bearer TOKEN”. It is not shown again.")
+
+
+def group(
+    name: Annotated[str, Argument(metavar="GROUP")],
+    members: Annotated[list[str] | None, Argument(metavar="[USER]...")] = None,
+    remove: Annotated[bool, Option("--remove", help="Take these users out of it.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Put users in a group, making the group if it is new."""
+    from django.contrib.auth.models import Group
+
+    from catalog.access import accounts
+
+    stored = accounts.group_named(name) if remove else Group.objects.filter(name=name).first()
+    before, given = (
+        set(stored.user_set.all() if stored else ()),
+        set(map(accounts.user_named, members or ())),
+    )
+    after = sorted(before - given if remove else before | given, key=str)
+    accounts.save_group(stored or Group(), name, after, by=author())
+    say(f"The members of {name}: {', '.join(map(str, after)) or 'none'}.")
+    if as_json:
+        print_json({"name": name, "members": list(map(str, after))})
 
 
 def grant(
     holder: Annotated[str, Argument(metavar="USER_OR_GROUP")],
-    path: EntityName,
+    path: Annotated[
+        str, Argument(metavar="PATH", help="An entity, a storage unit or a security path.")
+    ],
+    remove: Annotated[bool, Option("--remove", help="Take the grant away.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Let a user or group see an entity and all below it, and only what is granted."""
-    from catalog.access import accounts
-    from catalog.access.gate import full_view
-    from catalog.entities.describe import describe_one
-    from catalog.entities.naming import resolve
+    """Let a user or group see something and all below it, and only what is granted."""
+    from catalog.access import grants
 
-    view = full_view()
-    entity = describe_one(view, resolve(view, path))
-    accounts.grant(holder, entity, by=author())
-    say(f"Granted {entity.path} to {holder}.")
+    who, place = grants.holder_named(holder), grants.place_named(view_at(), path)
+    if remove:
+        grants.revoke(grants.grants_at(who, place), by=author())
+        say(f"Took that grant from {who}, who goes on seeing only what is granted.")
+        result = {"holder": holder}
+    else:
+        made = grants.grant(who, place, by=author())
+        say(f"Granted {made.place} to {who}.")
+        result = made.as_json()
     if as_json:
-        print_json({"holder": holder, "entity": entity.as_json()})
+        print_json(result)

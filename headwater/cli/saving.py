@@ -20,7 +20,8 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write the catalog as an Open Manta bundle."""
-    from lineage.exports.exporting import Export, export_to, provider_named
+    from catalog.entities.naming import provider_named
+    from lineage.exports.exporting import Export, export_to
 
     view = view_at(at)
     wanted = Export(provider_named(view, provider) if provider else None, headers, source_code)

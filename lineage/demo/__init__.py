@@ -1,21 +1,29 @@
 """A made-up retailer, from its shop's database to its dashboards. retailer.toml describes it."""
 
-import re
 import tomllib
-from dataclasses import dataclass, field
 from importlib.resources import files
-from typing import Any
 
-from catalog.access.gate import View, full_view
-from catalog.batch import Batch
-from catalog.batch.builder import BatchBuilder
-from catalog.entities.naming import matches, resolve
+from catalog.access.gate import View
+from catalog.access.gate import full_view as full_view
+from catalog.batch import Batch as Batch
+from catalog.batch.builder import BatchBuilder as BatchBuilder
+from catalog.entities.naming import matches
+from catalog.entities.naming import resolve as resolve
 from catalog.history.commit import Intent, commit
 from catalog.history.people import Editor
 from catalog.models import Source
-from catalog.tags.changing import Stop, Terms, assign, block
-from catalog.tags.definitions import TagDraft, TagTree, define_tag
-from catalog.vocabulary import DESCRIPTION, SOURCE_CODE, EdgeKind
+from catalog.tags.changing import Stop as Stop
+from catalog.tags.changing import Terms as Terms
+from catalog.tags.changing import assign as assign
+from catalog.tags.changing import block as block
+from catalog.tags.definitions import TagDraft as TagDraft
+from catalog.tags.definitions import TagTree as TagTree
+from catalog.tags.definitions import define_tag as define_tag
+from catalog.vocabulary import DESCRIPTION as DESCRIPTION
+from catalog.vocabulary import SOURCE_CODE as SOURCE_CODE
+from catalog.vocabulary import EdgeKind as EdgeKind
+from lineage.demo.curation import curate
+from lineage.demo.estate import estate_of
 
 SOURCE = "demo"
 
@@ -24,26 +32,23 @@ _EXAMPLES = {
     "margin": "/Dashboards/Finance/Revenue overview/Margin %",
     "cards": "/Back office/backoffice/crm/loyalty_cards",
 }
-_COLUMN = re.compile(r"(?P<name>[^:=]+?)(?:: (?P<type>[^=]+?))?(?: = (?P<formula>.+))?")
-_REFERENCE = re.compile(r"\b[a-z_]+\.[a-z_0-9]+\b")
 
 
 def load_demo() -> None:
     """Only once, so that what someone did to the demo survives a restart."""
     if Source.objects.filter(name=SOURCE).exists():
         return
-    plan = tomllib.loads(files(__package__).joinpath("retailer.toml").read_text("utf-8"))
+    plan, curated = (
+        tomllib.loads(files(__package__).joinpath(name).read_text("utf-8"))
+        for name in ("retailer.toml", "curation.toml")
+    )
     editor = Editor("headwater serve", patient=True)
-    commit(_batch(plan), Intent(SOURCE, author=editor.name, summary="The demo retailer"))
-    view, tags = full_view(), TagTree.load()
-    for given in plan["tags"]:
-        tag = tags.find(given["name"]) or define_tag(
-            TagDraft(given["name"], given.get("colour", "red"), given.get("about", "")), editor
-        )
-        terms = Terms(attributes=given.get("attributes", {}) if tags.attributes_of(tag) else {})
-        assign(view, [resolve(view, path) for path in given["on"]], tag, terms, editor)
-        for path, reason in given.get("blocks", {}).items():
-            block(view, Stop(resolve(view, path), tag=tag.pk), reason, editor)
+    earlier = plan | {
+        "datasets": [dataset for dataset in plan["datasets"] if "is_new" not in dataset]
+    }
+    commit(estate_of(earlier), Intent(SOURCE, editor.name, summary="The demo retailer"))
+    curate(curated, editor)
+    commit(estate_of(plan), Intent(SOURCE, editor.name, summary="The retailer's next scan"))
 
 
 def demo_examples(view: View) -> dict[str, int]:
@@ -52,89 +57,3 @@ def demo_examples(view: View) -> dict[str, int]:
         return {}
     found = {name: matches(view, path) for name, path in _EXAMPLES.items()}
     return {name: int(entities[0]) for name, entities in found.items() if len(entities)}
-
-
-def _batch(plan: dict[str, Any]) -> Batch:
-    estate = _Estate(plan["providers"])
-    for dataset in plan["datasets"]:
-        estate.add_dataset(dataset)
-    for dataset in plan["datasets"]:  # afterwards, since a loop reads what is defined later
-        estate.add_flows(dataset)
-    for term in plan["terms"]:
-        estate.add_term(term)
-    return estate.builder.build()
-
-
-@dataclass
-class _Estate:
-    providers: dict[str, dict[str, Any]]
-    builder: BatchBuilder = field(default_factory=BatchBuilder)
-    rows: dict[str, int] = field(default_factory=dict)  # by path, dataset or dataset.column
-    data_types: dict[str, str] = field(default_factory=dict)
-
-    def place(self, path: str, type_name: str | None = None, **properties: str) -> int:
-        if path not in self.rows:
-            above, _, name = path.rpartition("/")
-            provider = self.providers[path.split("/")[0]]
-            self.rows[path] = (
-                self.builder.entity(
-                    self.place(above),
-                    name,
-                    type_name or provider["levels"][path.count("/") - 1],
-                    properties,
-                )
-                if above
-                else self.builder.provider(name, provider["properties"])
-            )
-        return self.rows[path]
-
-    def add_dataset(self, dataset: dict[str, Any]) -> None:
-        name, kind = dataset["at"].rpartition("/")[2], dataset.get("type", "Table")
-        about = {DESCRIPTION: dataset["about"], "owner": dataset["owner"]}
-        row = self.rows[name] = self.place(dataset["at"], kind, **about)
-        if "domain" in dataset:
-            domain = self.place(f"Retail domains/{dataset['domain']}")
-            self.builder.edge(row, domain, EdgeKind.PERSPECTIVE)
-        for order, (column, data_type, formula) in enumerate(_columns(dataset), 1):
-            key = f"{name}.{column}"
-            self.data_types[key] = data_type or self.data_types[_REFERENCE.findall(formula)[0]]
-            properties = {"COLUMN_TYPE": self.data_types[key], "ORDER": str(order)}
-            part = "Report Field" if kind == "Report" else "Column"
-            self.rows[key] = self.builder.entity(row, column, part, properties)
-
-    def add_flows(self, dataset: dict[str, Any]) -> None:
-        name = dataset["at"].rpartition("/")[2]
-        for table in dataset.get("reads", []):
-            self.builder.edge(self.rows[table], self.rows[name])
-        formulas = {column: formula for column, _, formula in _columns(dataset) if formula}
-        script = self._script(dataset, name, formulas) if "script" in dataset else None
-        for column, formula in formulas.items():
-            target = self.rows[f"{name}.{column}"]
-            if script is not None:
-                port = self.builder.entity(script, column, "ColumnFlow")
-                self.builder.edge(port, target)
-                target = port
-            plain = _REFERENCE.fullmatch(formula)
-            for used in _REFERENCE.findall(formula):
-                expression = None if plain else {"EXPRESSION": formula}
-                self.builder.edge(self.rows[used], target, EdgeKind.DIRECT, expression)
-            for used in _REFERENCE.findall(dataset.get("from", "")):
-                self.builder.edge(self.rows[used], target, EdgeKind.FILTER)
-
-    def _script(self, dataset: dict[str, Any], name: str, formulas: dict[str, str]) -> int:
-        selected = ",\n".join(f"    {formula} AS {column}" for column, formula in formulas.items())
-        verb = f"CREATE VIEW {name} AS" if dataset.get("type") == "View" else f"INSERT INTO {name}"
-        code = f"{verb}\nSELECT\n{selected}\nFROM {dataset['from'].strip()};"
-        properties = {SOURCE_CODE: code, "owner": "Data platform"}
-        return self.place(f"Nightly loads/{dataset['script']}", "SQL Script", **properties)
-
-    def add_term(self, term: dict[str, Any]) -> None:
-        row = self.place(f"Retail glossary/Terms/{term['name']}", "Term", description=term["about"])
-        for column in term["means"]:
-            self.builder.edge(row, self.rows[column], EdgeKind.MAPS_TO)
-
-
-def _columns(dataset: dict[str, Any]) -> list[tuple[str, str, str]]:
-    """Each is written "name: type = formula", where either of the last two may be missing."""
-    found = (_COLUMN.fullmatch(column) for column in dataset.get("columns", []))
-    return [(match["name"], match["type"], match["formula"]) for match in found if match]

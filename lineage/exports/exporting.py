@@ -14,9 +14,7 @@ from django.db.models import QuerySet
 
 from catalog.access.gate import View, view_for
 from catalog.access.models import User
-from catalog.entities.naming import resolve
 from catalog.errors import HeadwaterError, NotFoundError
-from catalog.paths import write_part
 from catalog.progress import Progress, silent
 from lineage.exports.sheets import Sheets
 from lineage.formats.manta.writing import HEADERS, write_sheet
@@ -32,11 +30,6 @@ class Export:
     provider: int | None = None
     headers: bool = True
     source_code: bool = True
-
-
-def provider_named(view: View, name: str) -> int:
-    is_path = name.startswith("/")
-    return resolve(view, name if is_path else write_part(name, None, set()))
 
 
 def export_to(

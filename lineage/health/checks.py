@@ -41,6 +41,12 @@ CHECKS = {
             "Their lineage is missing. Add it by hand if the scanner cannot.",
             upkeep.script_errors,
         ),
+        Check(
+            "invalid_attribute",
+            "Attributes that do not fit their type",
+            "An import brought these. Write the right value by hand, or change the type.",
+            upkeep.invalid_attributes,
+        ),
         Check("vanished_tag", "Tags on what has vanished", _RENAMED, upkeep.vanished_tags),
         Check("vanished_block", "Blocks on what has vanished", _RENAMED, upkeep.vanished_blocks),
         Check(

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from catalog.access.gate import View
-from catalog.arrays import distinct_rows, rows_among
+from catalog.arrays import distinct_rows, ints, rows_among
 from catalog.batch.properties import decode
 from catalog.database.bulk import read_columns, read_rows
 from catalog.entities.facts import Facts
@@ -16,6 +16,7 @@ from catalog.history.models import OPEN, standing_at
 from catalog.history.rows import ClaimRows, EdgeRows
 from catalog.history.sources import sources
 from catalog.models import Assignment, Block, Claim, Edge, Source, Tag, Text
+from catalog.types.conformity import misfits
 from catalog.vocabulary import Role, Strength
 from lineage.details import sees_all_it_joins
 from lineage.health.findings import Finding, Findings
@@ -143,4 +144,15 @@ def failed_imports(view: View) -> Findings:
             for source, job in latest.items()
             if source not in checked or checked[source] < job.created_at
         ]
+    )
+
+
+def invalid_attributes(view: View) -> Findings:
+    found = list(misfits(view.snapshot, view.snapshot.type_names))
+    messages = [" ".join(faults.values()) for _, faults in found]
+    return Findings.about(
+        view,
+        lambda _, group: messages[group],
+        np.concatenate([ints(), *(entities for entities, _ in found)]),
+        extra=np.arange(len(found)).repeat([len(entities) for entities, _ in found]),
     )

@@ -13,6 +13,7 @@ from lineage.tags.tagging import Holding, Tagging
 class TagFacet:
     tagging: Tagging
     holdings: tuple[Holding, ...]
+    title: str = ""
 
     def _bits(self, entities: Ints) -> Ints:
         bits: Ints = np.bitwise_or.reduce(

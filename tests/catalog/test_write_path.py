@@ -154,7 +154,7 @@ def test_a_dry_run_counts_and_writes_nothing(catalog):
     outcome = catalog.load("a.x > b.x", dry_run=True)
     assert (outcome.revision, outcome.change.entities.added) == (None, 4)
     assert not Source.objects.exists()
-    assert not EntityType.objects.exists()
+    assert not EntityType.objects.filter(origin="imported").exists()
 
 
 def test_a_new_source_that_repeats_another_is_warned_of(catalog):

@@ -8,7 +8,8 @@ from catalog.entities.describe import describe
 from catalog.errors import HeadwaterError
 from catalog.models import AttributeDefinition, Revision
 from catalog.tags.changing import Stop, delete_tag, unassign, unblock
-from catalog.tags.definitions import TagDraft, define_tag, types_named
+from catalog.tags.definitions import TagDraft, define_tag
+from catalog.types.tree import TypeTree
 from lineage.graph.steps import Effect
 from lineage.searching import search
 from lineage.tags.origins import why
@@ -171,7 +172,7 @@ def test_a_bad_attribute_is_named(catalog, attributes, words):
 
 def test_a_definition_binds_types_and_may_not_break_what_is_stored(catalog):
     catalog.load("a.x")
-    tag = define_tag(TagDraft("Gold", applies_to=types_named(["Table"])), EDITOR)
+    tag = define_tag(TagDraft("Gold", applies_to=[TypeTree().named("Table")]), EDITOR)
     with pytest.raises(HeadwaterError, match="applies only to Table"):
         catalog.tag("a.x", "Gold")
     catalog.tag("a", "Gold")

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.utils import timezone
 
-from catalog.access.accounts import issue_token
+from catalog.access.tokens import issue_token
 
 
 def test_impact_is_paged_and_its_total_counts_all_pages(catalog, cast):

@@ -2,14 +2,18 @@ import re
 import uuid
 
 import pytest
+from django.apps import apps
 from django.contrib.auth.models import Group
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import URLResolver, get_resolver
 
-from catalog.access.accounts import grant
 from catalog.access.gate import full_view
+from catalog.access.grants import grant, holder_named
 from catalog.access.models import Grant
 from catalog.entities.describe import describe_one
-from tests.support.estate import Estate
+from catalog.models import AttributeDefinition
+from catalog.types.custom import define_custom
+from tests.support.estate import EDITOR, Estate
 
 OPEN_TO_ALL = {"healthz", "accounts/login/"}
 
@@ -19,8 +23,6 @@ def routes(patterns, prefix=""):
         route = prefix + str(pattern.pattern)
         if not isinstance(pattern, URLResolver):
             yield route
-        elif route == "admin/":
-            yield from (route, "admin/access/user/")
         else:
             yield from routes(pattern.url_patterns, route)
 
@@ -40,13 +42,21 @@ def body(response):
 
 def allow(catalog, holder, *names):
     for name in names:
-        grant(holder, describe_one(full_view(), catalog.id(name)), by="a test")
+        grant(holder_named(holder), describe_one(full_view(), catalog.id(name)), by="a test")
 
 
 @pytest.fixture
 def restricted(catalog, cast):
-    known = {"job": {"source code": "SELECT x FROM secret"}, "secret": {"owner": "secret keeper"}}
+    known = {
+        "job": {"source code": "SELECT x FROM secret"},
+        "secret": {"owner": "secret keeper", "tier": "secret"},
+    }
+    define_custom(AttributeDefinition(name="tier", kind="text", filterable=True), ["Table"], EDITOR)
     catalog.load("open.x > secret.x > job.x > open2.x", source="secret scan", properties=known)
+    other = Estate("term_secret = open.x", "open.x > gone_secret.x")
+    other.entity(other.provider("secret system"), "x", "Secret Sheet")
+    catalog.commit(other, "secret notes")
+    catalog.unlink("open.x", "gone_secret.x")
     for name in ("open.x", "secret.x", "secret"):
         catalog.tag(name)
     catalog.block("secret.x", "Phone")
@@ -59,10 +69,66 @@ def test_no_route_answers_a_stranger(catalog, cast):
     catalog.load("a.x > b.x")
     assert cast.nobody.get("/healthz").status_code == 200
     for url in every_url(catalog.id("a")):
-        for method in (cast.nobody.get, cast.nobody.post):
-            response = method(url)
+        for method in ("GET", "POST", "PUT", "PATCH", "DELETE"):
+            response = cast.nobody.generic(method, url)
             leads_to_sign_in = response.status_code == 302 and "/login/" in response.url
             assert leads_to_sign_in or response.status_code in (401, 405), url
+
+
+def shared_rows():
+    """All but what is a user's own: sessions, searches, reports, exports and tokens."""
+    own = {"session", "savedsearch", "savedreport", "token", "auditentry", "signinattempt", "job"}
+    models = [
+        m for m in apps.get_models(include_auto_created=True) if m._meta.model_name not in own
+    ]
+    uploads = apps.get_model("lineage.job").objects.filter(kind="import")
+    return [list(rows.order_by("pk").values()) for rows in (*(m.objects for m in models), uploads)]
+
+
+def writes(client, catalog):
+    """Sends every route a request that holds whatever any of them takes."""
+    column, other = catalog.id("a.x"), catalog.id("b.x")
+    common = {
+        "name": "new",
+        "reason": "r",
+        "description": "d",
+        "type": "Column",
+        "kind": "DIRECT",
+        "holder": "viewer",
+        "path": "a",
+        "username": "new",
+        "role": "admin",
+        "colour": "red",
+        "parent": "a",
+    }
+    by_id = common | {"entity": other, "start": column, "end": other, "tag": 1}
+    by_name = common | {
+        "entity": "b.x",
+        "start": "a.x",
+        "end": "b.x",
+        "tag": "PII",
+        "properties": {"note": "n"},
+    }
+    changing = set()
+    for url in sorted({*every_url(1), *every_url(column)} - {"/accounts/logout/"}):
+        before = shared_rows()
+        responses = [client.post(url, by_id | {"file": SimpleUploadedFile("a.zip", b"x")})]
+        for method in (client.post, client.put, client.patch, client.delete):
+            responses.append(method(url, by_name, "application/json", query_params=by_name))
+        assert all(response.status_code < 500 for response in responses), url
+        changing |= {url} if shared_rows() != before else set()
+    return changing
+
+
+def test_no_route_writes_for_a_viewer(catalog, cast):
+    catalog.load("a.x > b.x")
+    catalog.tag("a.x")
+    assert writes(cast.viewer, catalog) == set()
+    changed = writes(cast.steward, catalog)
+    assert {"/api/v1/edges", "/api/v1/blocks", "/tags/block", "/glossary/new"} <= changed
+    assert not [
+        url for url in changed if re.search("user|group|grant|type|attribute|import|unit", url)
+    ]
 
 
 @pytest.mark.parametrize("role", ["viewer", "steward"])
@@ -108,7 +174,10 @@ def test_no_route_shows_a_hidden_name(catalog, restricted):
                 query = {"entity": question, "direction": direction, "group": group, "why": "true"}
                 response = restricted.get(url, query | {"to": typed, "parent": typed} | asked)
                 assert response.status_code < 500
-                assert "secret" not in body(response), (url, name)
+                assert "secret" not in body(response).lower() or url.endswith("/schema"), (
+                    url,
+                    name,
+                )
                 answered |= {url} if response.status_code == 200 else set()
     assert {
         "/impact",

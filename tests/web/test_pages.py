@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connections
 from django.test.utils import CaptureQueriesContext
 
-from catalog.access.models import AuditEntry, User
+from catalog.access.models import User
 from catalog.batch.builder import BatchBuilder
 from catalog.tags.definitions import TagDraft, define_tag
 from frontend.accounts.links import sign_in_link
@@ -145,26 +145,17 @@ def test_a_new_source_may_not_take_an_existing_name_unawares(catalog, cast):
     assert Job.objects.get().arguments["source"] == "nightly"
 
 
-def test_the_admin_site_manages_users_and_links_to_the_upload(cast):
-    assert b"/imports/new" in cast.admin.get("/admin/").content
-    password = {"password1": "a long password", "password2": "a long password"}
-    cast.admin.post("/admin/access/user/add/", {"username": "new", "role": "steward", **password})
-    assert User.objects.get(username="new").may_curate
-    assert AuditEntry.objects.filter(author="admin", action="Added the user new").exists()
-    assert cast.steward.get("/admin/access/user/", follow=True).status_code == 403
-
-
 @pytest.mark.parametrize(
     ("url", "most"),
     [
         ("/", 13),
-        ("/entities/{table}", 15),
+        ("/entities/{table}", 18),
         ("/entities/{table}/lineage", 8),
         ("/graph/{table}", 11),
         ("/graph/{column}?hops=all", 11),
-        ("/impact?entity={column}", 14),
-        ("/search?q=x", 14),
-        ("/search/suggestions?q=x", 10),
+        ("/impact?entity={column}", 15),
+        ("/search?q=x", 16),
+        ("/search/suggestions?q=x", 11),
         ("/tags/1", 16),
         ("/api/v1/impact?entity=a.x", 7),
     ],

@@ -14,7 +14,8 @@ from catalog.entities.describe import describe_one
 from catalog.entities.naming import resolve
 from catalog.history.renaming import rename
 from catalog.vocabulary import EdgeKind
-from headwater.api.authentication import CuratorsWrite, editor_of, view_of
+from headwater.api.authentication import editor_of, view_of
+from headwater.api.permissions import CuratorsWrite, OwnersWrite
 from headwater.api.v1.entities import RevisedEntity
 from headwater.api.v1.shapes import CURATION_REFUSALS, Revised, Shape, name_field
 
@@ -44,7 +45,7 @@ def _link(view: View, given: dict[str, Any]) -> Link:
 
 
 class EdgesView(APIView):
-    permission_classes = (CuratorsWrite,)
+    permission_classes = (OwnersWrite,)
 
     @extend_schema(request=NewEdge, responses={200: Revised, **CURATION_REFUSALS})
     def post(self, request: Request) -> Response:

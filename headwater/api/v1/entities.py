@@ -12,8 +12,9 @@ from catalog.editing.properties import ANY_VERSION, edit_properties, version_of,
 from catalog.entities import browsing
 from catalog.entities.describe import describe, describe_one
 from catalog.entities.naming import current_id, matches, resolve
-from catalog.errors import HeadwaterError
-from headwater.api.authentication import CuratorsWrite, editor_of, view_of
+from catalog.types.attributes import as_text
+from headwater.api.authentication import editor_of, view_of
+from headwater.api.permissions import OwnersWrite
 from headwater.api.v1.shapes import (
     CURATION_REFUSALS,
     REFUSALS,
@@ -34,6 +35,7 @@ class Provider(Entity):
     layer = serializers.CharField()
     description = serializers.CharField()
     storage_unit = serializers.CharField()
+    security_path = serializers.CharField()
     counts = serializers.DictField(child=serializers.IntegerField(), help_text="By role.")
 
 
@@ -55,6 +57,7 @@ class EntityDetails(Entity):
     properties = serializers.DictField(help_text="A value, or a list where there are several.")
     tags = serializers.ListField(child=serializers.CharField())
     children = Entity(many=True)
+    security_path = serializers.CharField(help_text="The ids from its storage unit down.")
     version = serializers.CharField(help_text="Send it with an edit, to overwrite nobody's.")
 
 
@@ -80,9 +83,7 @@ def _texts(properties: dict[str, Any]) -> dict[str, list[str]]:
     lists = {
         n: v if isinstance(v, list) else [] if v is None else [v] for n, v in properties.items()
     }
-    if not all(isinstance(value, str) for values in lists.values() for value in values):
-        raise HeadwaterError("A property's value is a text, a list of texts, or null.")
-    return lists
+    return {name: list(map(as_text, values)) for name, values in lists.items()}
 
 
 @extend_schema(responses={200: ProviderList, **REFUSALS})
@@ -97,6 +98,7 @@ def providers(request: Request) -> Response:
             "layer": provider.layer,
             "description": provider.facts.description,
             "storage_unit": provider.storage_unit,
+            "security_path": provider.security_path,
             "counts": provider.counts,
         }
         for provider in browsing.providers(view_of(request))
@@ -105,7 +107,7 @@ def providers(request: Request) -> Response:
 
 
 class EntitiesView(APIView):
-    permission_classes = (CuratorsWrite,)
+    permission_classes = (OwnersWrite,)
 
     @extend_schema(
         operation_id="entities_list",
@@ -143,7 +145,7 @@ class EntitiesView(APIView):
 
 
 class EntityView(APIView):
-    permission_classes = (CuratorsWrite,)
+    permission_classes = (OwnersWrite,)
 
     @extend_schema(parameters=[At], responses={200: EntityDetails, **REFUSALS})
     def get(self, request: Request, entity_id: int) -> Response:

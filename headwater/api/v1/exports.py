@@ -11,13 +11,13 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from catalog.entities.naming import provider_named
 from headwater.api.authentication import caller, view_of
 from headwater.api.v1.shapes import REFUSALS, At, Shape, name_field
 from lineage.exports.exporting import (
     Export,
     exported_file,
     exports_of,
-    provider_named,
     queue_export,
 )
 from lineage.jobs.models import Job

@@ -13,7 +13,8 @@ from catalog.history import sources as known
 from catalog.history import undo as undoing
 from catalog.history.revisions import may_undo, recent_revisions, revision_as_json, revision_in
 from catalog.models import Source
-from headwater.api.authentication import CuratorsWrite, caller, editor_of, view_of
+from headwater.api.authentication import caller, editor_of, view_of
+from headwater.api.permissions import CuratorsWrite
 from headwater.api.v1.imports import Counts, Result
 from headwater.api.v1.shapes import (
     CURATION_REFUSALS,

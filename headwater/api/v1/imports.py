@@ -14,7 +14,7 @@ from rest_framework.views import APIView
 
 from catalog.errors import ConflictError
 from headwater.api.authentication import caller
-from headwater.api.v1.shapes import REFUSALS, Paging, Refusal, Shape
+from headwater.api.v1.shapes import ADMIN_REFUSALS, Paging, Shape
 from lineage.formats.registry import FORMATS
 from lineage.imports.uploads import Upload, apply_preview, cancel_import, queue_import
 from lineage.jobs.models import Job
@@ -79,9 +79,6 @@ class ImportPage(Shape):
     results = Import(many=True)
 
 
-_REFUSALS = {**REFUSALS, 403: Refusal}
-
-
 def _as_json(request: Request, job: Job) -> dict[str, Any]:
     return {
         "id": job.id,
@@ -100,7 +97,9 @@ class ImportsView(APIView):
     parser_classes = (MultiPartParser,)
 
     @extend_schema(
-        operation_id="imports_list", parameters=[Paging], responses={200: ImportPage, **_REFUSALS}
+        operation_id="imports_list",
+        parameters=[Paging],
+        responses={200: ImportPage, **ADMIN_REFUSALS},
     )
     def get(self, request: Request) -> Response:
         """Uploads, newest first."""
@@ -108,7 +107,7 @@ class ImportsView(APIView):
         page = jobs[query["offset"] : query["offset"] + query["limit"]]
         return Response({"total": jobs.count(), "results": [_as_json(request, j) for j in page]})
 
-    @extend_schema(request=NewImport, responses={202: Import, **_REFUSALS})
+    @extend_schema(request=NewImport, responses={202: Import, **ADMIN_REFUSALS})
     def post(self, request: Request) -> Response:
         """Queue an import. Get its `url` until its `state` is done or failed."""
         given = NewImport.of_data(request.data)
@@ -120,13 +119,13 @@ class ImportsView(APIView):
 class ImportView(APIView):
     permission_classes = (IsAdminUser,)
 
-    @extend_schema(responses={200: Import, **_REFUSALS})
+    @extend_schema(responses={200: Import, **ADMIN_REFUSALS})
     def get(self, request: Request, job_id: UUID) -> Response:
         """One import: its progress, then its result."""
         return Response(_as_json(request, get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT)))
 
 
-@extend_schema(request=Consent, responses={202: Import, **_REFUSALS})
+@extend_schema(request=Consent, responses={202: Import, **ADMIN_REFUSALS})
 @api_view(["POST"])
 @permission_classes([IsAdminUser])
 def apply(request: Request, job_id: UUID) -> Response:
@@ -138,7 +137,7 @@ def apply(request: Request, job_id: UUID) -> Response:
     return Response(_as_json(request, job), status=202)
 
 
-@extend_schema(request=None, responses={200: Import, **_REFUSALS})
+@extend_schema(request=None, responses={200: Import, **ADMIN_REFUSALS})
 @api_view(["POST"])
 @permission_classes([IsAdminUser])
 def cancel(request: Request, job_id: UUID) -> Response:

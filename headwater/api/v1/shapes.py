@@ -75,8 +75,14 @@ class Refusal(Shape):
 
 
 REFUSALS = {400: Refusal, 401: Refusal, 404: Refusal}
+ADMIN_REFUSALS = {**REFUSALS, 403: Refusal}
 CURATION_REFUSALS = {**REFUSALS, 403: Refusal, 409: Refusal, 503: Refusal}
 
 
 class Revised(Shape):
     revision = serializers.IntegerField(allow_null=True, help_text="Null if nothing changed.")
+
+
+def list_of(row: type[Shape], *, paged: bool = False) -> type[Shape]:
+    total = {"total": serializers.IntegerField()} if paged else {}
+    return type(f"{row.__name__}List", (Shape,), {**total, "results": row(many=True)})

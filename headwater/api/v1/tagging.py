@@ -11,7 +11,8 @@ from rest_framework.views import APIView
 from catalog.arrays import ints
 from catalog.entities.naming import resolve
 from catalog.tags import changing
-from headwater.api.authentication import CuratorsWrite, editor_of, view_of
+from headwater.api.authentication import editor_of, view_of
+from headwater.api.permissions import CuratorsWrite, OwnersWrite
 from headwater.api.v1.shapes import (
     CURATION_REFUSALS,
     REFUSALS,
@@ -102,7 +103,7 @@ def _stop(tagging: Tagging, given: dict[str, Any]) -> changing.Stop:
 
 
 class AssignmentsView(APIView):
-    permission_classes = (CuratorsWrite,)
+    permission_classes = (OwnersWrite,)
 
     @extend_schema(request=NewAssignment, responses={200: Effects, **CURATION_REFUSALS})
     def post(self, request: Request) -> Response:
@@ -132,7 +133,7 @@ class AssignmentsView(APIView):
 
 
 class BlocksView(APIView):
-    permission_classes = (CuratorsWrite,)
+    permission_classes = (OwnersWrite,)
 
     @extend_schema(responses={200: BlockList, **REFUSALS})
     def get(self, request: Request) -> Response:

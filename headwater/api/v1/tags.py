@@ -12,8 +12,10 @@ from rest_framework.views import APIView
 from catalog.errors import HeadwaterError
 from catalog.models import AttributeDefinition, Tag
 from catalog.tags.changing import delete_tag
-from catalog.tags.definitions import TagDraft, TagTree, define_tag, types_named
-from headwater.api.authentication import CuratorsWrite, editor_of, view_of
+from catalog.tags.definitions import TagDraft, TagTree, define_tag
+from catalog.types.tree import TypeTree
+from headwater.api.authentication import editor_of, view_of
+from headwater.api.permissions import CuratorsWrite
 from headwater.api.v1.shapes import (
     CURATION_REFUSALS,
     REFUSALS,
@@ -23,16 +25,10 @@ from headwater.api.v1.shapes import (
     Revised,
     Shape,
 )
+from headwater.api.v1.types import Attribute
 from lineage.tags import tagged as listing
 from lineage.tags.preview import what_deleting_touches
 from lineage.tags.tagging import tagging_of
-
-
-class Attribute(Shape):
-    name = serializers.CharField()
-    kind = serializers.ChoiceField(AttributeDefinition.Kind.values, default="string")
-    required = serializers.BooleanField(default=False)  # type: ignore[assignment]
-    options = serializers.ListField(child=serializers.CharField(), default=list)
 
 
 class TagDefinition(Shape):
@@ -87,7 +83,7 @@ def _as_json(tag: Tag) -> dict[str, Any]:
 def _draft(request: Request) -> TagDraft:
     given = TagDefinition.of_data(request.data)
     given["parent"] = TagTree.load().named(given["parent"]) if given["parent"] else None
-    given["applies_to"] = types_named(given["applies_to"])
+    given["applies_to"] = list(map(TypeTree().named, given["applies_to"]))
     given["attributes"] = [AttributeDefinition(**fields) for fields in given["attributes"]]
     return TagDraft(**given)
 

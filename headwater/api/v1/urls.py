@@ -2,9 +2,12 @@ from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
 from headwater.api.v1 import (
+    access,
+    accounts,
     editing,
     entities,
     exports,
+    glossary,
     health,
     history,
     impact,
@@ -12,6 +15,7 @@ from headwater.api.v1 import (
     search,
     tagging,
     tags,
+    types,
 )
 
 urlpatterns = [
@@ -42,6 +46,23 @@ urlpatterns = [
     path("exports", exports.exports),
     path("exports/<uuid:job_id>", exports.export, name="api-export"),
     path("exports/<uuid:job_id>/download", exports.download),
+    path("types", types.TypesView.as_view()),
+    path("types/<int:type_id>", types.TypeView.as_view()),
+    path("attributes", types.AttributesView.as_view()),
+    path("attributes/<int:attribute_id>", types.AttributeView.as_view()),
+    path("terms", glossary.TermsView.as_view()),
+    path("terms/<int:term_id>/ties", glossary.TiesView.as_view()),
+    path("storage-units", access.UnitsView.as_view()),
+    path("storage-units/<int:unit_id>", access.UnitView.as_view()),
+    path("grants", access.GrantsView.as_view()),
+    path("grants/<int:grant_id>", access.GrantView.as_view()),
+    path("users", accounts.UsersView.as_view()),
+    path("users/<int:user_id>", accounts.UserView.as_view()),
+    path("groups", accounts.GroupsView.as_view()),
+    path("groups/<int:group_id>", accounts.GroupView.as_view()),
+    path("tokens", accounts.TokensView.as_view()),
+    path("tokens/<int:token_id>", accounts.TokenView.as_view()),
+    path("audit", accounts.AuditView.as_view()),
     path("schema", SpectacularJSONAPIView.as_view(), name="schema"),
     path("docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
 ]

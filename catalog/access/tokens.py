@@ -1,0 +1,70 @@
+"""Programs' credentials."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from catalog.access.audit import audit
+from catalog.access.models import Token, User
+from catalog.errors import HeadwaterError
+
+MOST_DAYS = 36_500
+_USE_PRECISION = timedelta(minutes=1)  # so that a busy program does not write on every request
+
+
+def _digest(bearer: str) -> str:
+    return hashlib.sha256(bearer.encode(errors="replace")).hexdigest()
+
+
+@transaction.atomic
+def issue_token(
+    user: User, *, by: str, name: str = "", days: int | None = None, reports_only: bool = False
+) -> tuple[Token, str]:
+    if len(name) > 100 or not (days is None or 0 < days <= MOST_DAYS):
+        raise HeadwaterError(
+            f"A token has a name of up to 100 characters, and 1 to {MOST_DAYS:,} days."
+        )
+    if reports_only and not user.may_curate:
+        raise HeadwaterError("Only a steward's or an admin's token may report lineage.")
+    bearer = f"hw_{secrets.token_urlsafe(32)}"
+    token = Token.objects.create(
+        user=user,
+        name=name,
+        digest=_digest(bearer),
+        key_id=secrets.token_hex(12),
+        key_secret=secrets.token_hex(24),
+        expires_at=timezone.now() + timedelta(days=days) if days else None,
+        reports_only=reports_only,
+    )
+    audit(by, f"Issued token {token} to {user}")
+    return token, bearer
+
+
+def credentials(token: Token, bearer: str) -> dict[str, str]:
+    return {"token": bearer, "key_id": token.key_id, "key_secret": token.key_secret}
+
+
+@transaction.atomic
+def revoke_token(token: Token, *, by: str) -> None:
+    if Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        audit(by, f"Revoked token {token} of {token.user}")
+
+
+def token_of(bearer: str) -> Token | None:
+    token = active_token(digest=_digest(bearer))
+    if token:
+        note_use(token)
+    return token
+
+
+def active_token(**key: str) -> Token | None:
+    token = Token.objects.filter(**key, user__is_active=True).select_related("user").first()
+    return token if token and token.state == "active" else None
+
+
+def note_use(token: Token) -> None:
+    if not token.last_used_at or timezone.now() - token.last_used_at > _USE_PRECISION:
+        Token.objects.filter(pk=token.pk).update(last_used_at=timezone.now())
