@@ -125,7 +125,7 @@ def test_no_route_writes_for_a_viewer(catalog, cast):
     catalog.tag("a.x")
     assert writes(cast.viewer, catalog) == set()
     changed = writes(cast.steward, catalog)
-    assert {"/api/v1/edges", "/api/v1/blocks", "/tags/block", "/glossary/new"} <= changed
+    assert {"/api/v1/edges", "/api/v1/blocks", "/tags/new", "/glossary/new"} <= changed
     assert not [
         url for url in changed if re.search("user|group|grant|type|attribute|import|unit", url)
     ]
