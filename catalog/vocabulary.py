@@ -1,6 +1,6 @@
 """The small closed sets of the model. The numbers are stored, so they never change."""
 
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import Self
 
 PROVIDER_TYPE = "Provider"
@@ -12,6 +12,14 @@ TECHNOLOGY = "technology"
 LAYER = "layer"
 LAYER_TYPE = "layer type"
 SOURCE_CODE = "source code"
+DATA_TYPE = "data_type"
+POSITION = "position"
+DROPPED = "dropped"
+ERROR = "error"
+EXPRESSION = "expression"
+MASKING = "masking"
+STATEMENT = "statement"
+USE = "use"
 
 
 class Code(IntEnum):
@@ -63,3 +71,11 @@ class Retraction(Code):
     BELOW = 1
     ITSELF_AND_BELOW = 2
     CLAIM = 3  # but not its edges, nor what lies below
+
+
+class Use(StrEnum):
+    """How a statement takes a column, from the most binding way to the least."""
+
+    NAMED = "named"
+    STAR = "*"
+    WHOLE_ROW = "whole row"

@@ -4,6 +4,7 @@ from django.views.generic import RedirectView
 
 from frontend.access import grants, people, tokens
 from frontend.accounts import views as accounts
+from frontend.check.views import check
 from frontend.editing import edges
 from frontend.editing import entities as editing
 from frontend.entities import views as entities
@@ -57,6 +58,7 @@ urlpatterns = [
     path("search/names", search.names, name="names"),
     path("searches", search.save, name="search-save"),
     path("searches/<int:search_id>/delete", search.forget, name="search-forget"),
+    path("check", check, name="check"),
     path("basket", basket.basket, name="basket"),
     path("paths", impact.paths, name="paths"),
     path("reports", saving.own_reports, name="reports"),

@@ -1,7 +1,8 @@
 """What a source says, as columns: the one input of the write path."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -33,11 +34,23 @@ PROPERTIES = pa.schema({"owner": pa.int32(), "name": pa.string(), "value": pa.st
 
 
 @dataclass(frozen=True)
+class TagRow:
+    """A tag that the source puts on one of its rows. A tag of a new name is made."""
+
+    owner: int
+    name: str
+    parent: str = ""  # of a tag that has to be made
+    propagates: bool = True
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Batch:
     entities: pa.Table
     edges: pa.Table
     entity_properties: pa.Table
     edge_properties: pa.Table
+    tags: Sequence[TagRow] = ()
 
 
 def concatenate(batches: Sequence[Batch]) -> Batch:
@@ -45,6 +58,7 @@ def concatenate(batches: Sequence[Batch]) -> Batch:
     if len(batches) == 1:
         return batches[0]
     entities, edges, entity_properties, edge_properties = [], [], [], []
+    tags: list[TagRow] = []
     entity_count = edge_count = steps = 0
     for batch in batches:
         renumbered = _shifted(batch.entities, entity_count, "parent", "provider")
@@ -52,10 +66,12 @@ def concatenate(batches: Sequence[Batch]) -> Batch:
         edges.append(_shifted(batch.edges, entity_count, "start", "end", "via"))
         entity_properties.append(_shifted(batch.entity_properties, entity_count, "owner"))
         edge_properties.append(_shifted(batch.edge_properties, edge_count, "owner"))
+        tags += [replace(tag, owner=tag.owner + entity_count) for tag in batch.tags]
         entity_count += len(batch.entities)
         edge_count += len(batch.edges)
         steps += (pc.max(batch.entities["step"]).as_py() or 0) + 1
-    return Batch(*map(pa.concat_tables, (entities, edges, entity_properties, edge_properties)))
+    tables = map(pa.concat_tables, (entities, edges, entity_properties, edge_properties))
+    return replace(Batch(*tables), tags=tags)
 
 
 def _shifted(table: pa.Table, by: int, *names: str) -> pa.Table:

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from catalog.arrays import NO_ROW
-from catalog.batch import EDGES, ENTITIES, PROPERTIES, Batch
+from catalog.batch import EDGES, ENTITIES, PROPERTIES, Batch, TagRow
 from catalog.paths import Part
 from catalog.vocabulary import PROVIDER_TYPE, EdgeKind, Retraction, Strength
 
@@ -19,6 +19,7 @@ class BatchBuilder:
         self._edges: list[dict[str, Any]] = []
         self._entity_properties: list[dict[str, Any]] = []
         self._edge_properties: list[dict[str, Any]] = []
+        self.tags: list[TagRow] = []
 
     def provider(
         self, name: str, properties: Values | None = None, strength: Strength = Strength.DECLARES
@@ -50,6 +51,12 @@ class BatchBuilder:
         self._entity_properties += _property_rows(row, properties)
         return row
 
+    def describe(self, row: int, properties: Values) -> None:
+        self._entity_properties += _property_rows(row, properties)
+
+    def declare(self, row: int, type_name: str) -> None:
+        self._entities[row] |= {"strength": Strength.DECLARES, "type": type_name}
+
     def refer(self, chain: Iterable[Part]) -> int:
         """A stored entity, by the names and types from its provider down. It claims nothing."""
         row = NO_ROW
@@ -79,6 +86,7 @@ class BatchBuilder:
             pa.Table.from_pylist(self._edges, EDGES),
             pa.Table.from_pylist(self._entity_properties, PROPERTIES),
             pa.Table.from_pylist(self._edge_properties, PROPERTIES),
+            self.tags,
         )
 
 

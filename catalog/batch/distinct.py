@@ -1,12 +1,13 @@
 """A batch with one row for each entity and edge, whatever the order and repeats of its rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from catalog import limits
 from catalog.arrays import NO_ROW, Ints, Mask, Rows, distinct_rows, ints, levels_of, pick
-from catalog.batch import Batch
+from catalog.batch import Batch, TagRow
 from catalog.batch.properties import factorise, property_sets
 from catalog.errors import HeadwaterError
 from catalog.vocabulary import Retraction, Strength
@@ -46,6 +47,8 @@ class DistinctBatch:
     types: list[str]
     entity_property_sets: list[str]
     edge_property_sets: list[str]
+    entity_of_row: Ints
+    tags: Sequence[TagRow]
 
 
 def make_distinct(batch: Batch) -> DistinctBatch:
@@ -80,7 +83,9 @@ def make_distinct(batch: Batch) -> DistinctBatch:
         properties=properties,
     )
     edges, edge_sets = _distinct_edges(batch, owner_of_row)
-    return DistinctBatch(entities, edges, levels, names, types, entity_sets, edge_sets)
+    return DistinctBatch(
+        entities, edges, levels, names, types, entity_sets, edge_sets, entity_of_row, batch.tags
+    )
 
 
 def _identify(parent: Ints, name: Ints, type_code: Ints) -> tuple[Ints, Ints, list[Ints]]:

@@ -13,9 +13,9 @@ from catalog.errors import NotFoundError
 from catalog.history.people import Editor
 from catalog.models import Source
 from catalog.snapshot.loading import load_snapshot
-from catalog.vocabulary import EdgeKind
+from catalog.vocabulary import EXPRESSION, EdgeKind
 
-EXPRESSION, REASON = "expression", "reason"
+REASON = "reason"
 
 
 @dataclass(frozen=True)

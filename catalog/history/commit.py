@@ -8,6 +8,7 @@ from django.db.models import Count, F, Max
 from django.utils import timezone
 
 from catalog import limits
+from catalog.arrays import Ints, ints
 from catalog.batch import Batch
 from catalog.batch.distinct import make_distinct
 from catalog.database.bulk import among
@@ -16,7 +17,7 @@ from catalog.errors import HeadwaterError, quoted
 from catalog.history.counts import Change
 from catalog.history.models import OPEN
 from catalog.history.plan import make_plan
-from catalog.history.writing import BIG_LOAD, Plan, Stamp, write
+from catalog.history.writing import BIG_LOAD, Plan, Stamp, new_revision, write
 from catalog.models import (
     Claim,
     Edge,
@@ -26,6 +27,7 @@ from catalog.models import (
 from catalog.progress import COMMITTED, Progress, silent
 from catalog.snapshot.draft import Draft
 from catalog.snapshot.loading import load_snapshot
+from catalog.tags.claimed import TagChange
 from catalog.vocabulary import Strength
 
 
@@ -52,6 +54,7 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
     mass_removal: str | None = None  # why applying a dry run would need consent
     draft: Draft | None = None  # of a dry run
+    ids: Ints = field(default_factory=ints, compare=False)  # of each row of the batch
 
 
 class MassRemovalError(HeadwaterError):
@@ -80,9 +83,17 @@ def commit(batch: Batch, intent: Intent, progress: Progress = silent) -> Outcome
         if (intent.source == Source.PEOPLE) != (intent.source_kind == Source.Kind.PEOPLE):
             raise HeadwaterError(f"The source {quoted(Source.PEOPLE)} is for edits by hand alone.")
         source_id = source.pk if source else 0
-        plan = make_plan(distinct, source_id, add=intent.add, overwrite=intent.overwrite)
+        is_program = intent.source_kind == Source.Kind.PROGRAM
+        if source and source.kind != intent.source_kind:
+            raise HeadwaterError(
+                f"The name {quoted(source.name)} is taken by another kind of source."
+            )
+        plan, ids = make_plan(
+            distinct, source_id, add=intent.add, overwrite=intent.overwrite, is_small=is_program
+        )
+        tags = TagChange.of(distinct.tags, ids, source_id, add=intent.add)
         del distinct
-        warnings = [] if source else _repeated_sources(plan)
+        warnings = [] if source or is_program else _repeated_sources(plan)
         removal = source and not intent.allow_mass_removal and _mass_removal(plan.change, source)
         if intent.dry_run:
             return Outcome(
@@ -90,21 +101,25 @@ def commit(batch: Batch, intent: Intent, progress: Progress = silent) -> Outcome
             )
         if removal:
             raise MassRemovalError(removal)
-        if not (plan or source):
-            return Outcome(None, plan.change, warnings)
+        if not (plan or tags.counts or source):
+            return Outcome(None, plan.change, warnings, ids=ids)
         source, _ = Source.objects.update_or_create(
             name=intent.source, defaults={"kind": intent.source_kind, "checked_at": timezone.now()}
         )
-        if not plan:
-            return Outcome(None, plan.change, warnings)
-        stamp = Stamp(source, intent.author, intent.summary, intent.file_hash, intent.key)
-        revision, delta = write(plan, stamp, progress)
+        if not (plan or tags.counts):
+            return Outcome(None, plan.change, warnings, ids=ids)
+        stamp = Stamp(
+            source, intent.author, intent.summary, intent.file_hash, intent.key, tags=tags.counts
+        )
+        revision, delta = write(plan, stamp, progress) if plan else (new_revision(stamp), None)
+        if tags.counts:
+            tags.write(revision)
     change = plan.change
     del plan
-    if delta.size > BIG_LOAD:
+    if delta and delta.size > BIG_LOAD:
         progress("Preparing answers", COMMITTED)
         load_snapshot(revision.id, delta)
-    return Outcome(revision.id, change, warnings)
+    return Outcome(revision.id, change, warnings, ids=ids)
 
 
 def _mass_removal(change: Change, source: Source) -> str | None:

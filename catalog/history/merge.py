@@ -1,12 +1,13 @@
 """Two names, one entity: what a rename, an alias and a symlink all come to."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
 from django.db.models import Q
 
 from catalog.access.gate import View, full_view
-from catalog.arrays import NO_ROW, Ints, ints, mask_of, match_rows, pick, rows_among
+from catalog.arrays import NO_ROW, Ints, distinct_rows, ints, mask_of, match_rows, pick, rows_among
 from catalog.database.bulk import among
 from catalog.entities.texts import TextNumbering
 from catalog.errors import HeadwaterError
@@ -19,6 +20,7 @@ from catalog.history.rows import ClaimRows, EdgeRows, EntityRows, RedirectRows
 from catalog.history.writing import Plan, Stamp, write
 from catalog.models import Assignment, Block, Entity, Revision
 from catalog.snapshot.state import State
+from catalog.vocabulary import Role
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,15 @@ class Merge:
         self.new_entities.append(EntityRows(ids, parent, name, twin))
         return ids
 
-    def write(self, old: int, survivor: int, stamp: Stamp) -> Revision:
+    def write(self, old: int, survivor: int, stamp: Stamp, *, loosely: bool = False) -> Revision:
+        """`loosely` pairs the names that two systems give: see `_pair_loosely`."""
         state, standing = self.view.state, Redirects.standing()
         tree = state.tree
         if max(old, survivor) < len(tree) and (
             tree.holds(old, ints([survivor]))[0] or tree.holds(survivor, ints([old]))[0]
         ):
             raise HeadwaterError("An entity cannot be merged with itself, or with what holds it.")
-        olds, news = self._pair(old, survivor)
+        olds, news = self._pair(old, survivor, loosely)
         new_entities = EntityRows.joined(self.new_entities)
         parent = np.append(tree.parent, new_entities.parent)
         redirects = _redirects(standing, olds, news)
@@ -68,7 +71,7 @@ class Merge:
             _move_marks(rows, target, revision)
         return revision
 
-    def _pair(self, old: int, survivor: int) -> tuple[Ints, Ints]:
+    def _pair(self, old: int, survivor: int, loosely: bool) -> tuple[Ints, Ints]:
         """All below the old entity, each with its namesake below the survivor."""
         entities, children = self.view.state.ledger.entities, self.view.state.tree.children
         olds, news = [ints([old])], [ints([survivor])]
@@ -79,11 +82,39 @@ class Merge:
             row = match_rows(
                 [parent, below.name, below.twin], [there.parent, there.name, there.twin]
             )
-            ids, new = pick(there.id, row, 0), row == NO_ROW
-            ids[new] = self.make(parent[new], below.name[new], below.twin[new])
+            ids = pick(there.id, row, 0)
+            if loosely:
+                ids = self._pair_loosely(ids, below, parent, there, survivor)
+            new = ids == 0
+            # Two old parents may have become one, and bring the same child.
+            first, same = distinct_rows(parent[new], below.name[new], below.twin[new])
+            rows = np.flatnonzero(new)[np.sort(first)]
+            made = self.make(parent[rows], below.name[rows], below.twin[rows])
+            ids[new] = made[np.argsort(np.argsort(first))[same]]
             olds.append(below.id)
             news.append(ids)
         return np.concatenate(olds), np.concatenate(news)
+
+    def _pair_loosely(
+        self, exact: Ints, below: EntityRows, parent: Ints, there: EntityRows, survivor: int
+    ) -> Ints:
+        """Another letter case will do where one name fits. `db/t` merged into `db` gives `db/t`."""
+        state = self.view.state
+        there = there[state.alive[there.id]]
+        own = state.ledger.entities[ints([survivor])]
+        names = self.texts.values(np.concatenate([below.name, there.name, own.name]))
+        alike = defaultdict(list)
+        for entity, above, name in zip(there.id, there.parent, there.name, strict=True):
+            alike[above, names[name].casefold()].append(entity)
+        if state.role[survivor] == Role.CONTAINER:
+            alike.setdefault((survivor, names[own.name[0]].casefold()), [survivor])
+        ids = exact.copy()
+        for row in np.flatnonzero(~state.alive[exact]).tolist():
+            fitting = alike.get((parent[row], names[below.name[row]].casefold()), [])
+            holds_data = state.role[below.id[row]] == Role.CONTAINER
+            if len(fitting) == 1 and (holds_data or fitting[0] != survivor):
+                ids[row] = fitting[0]
+        return ids
 
 
 def _redirects(standing: Redirects, olds: Ints, news: Ints) -> Difference[RedirectRows]:

@@ -22,6 +22,7 @@ class Source(models.Model):
     class Kind(models.TextChoices):
         FILES = "files"
         PEOPLE = "people"
+        PROGRAM = "program"  # a job that reports its runs, or an API
 
     name = models.CharField(max_length=limits.SOURCE_NAME_LENGTH, unique=True)
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.FILES)

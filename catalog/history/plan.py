@@ -20,7 +20,10 @@ from catalog.types.roles import roles_of_types
 from catalog.vocabulary import Retraction, Strength
 
 
-def make_plan(batch: DistinctBatch, source_id: int, *, add: bool, overwrite: bool) -> Plan:
+def make_plan(
+    batch: DistinctBatch, source_id: int, *, add: bool, overwrite: bool, is_small: bool
+) -> tuple[Plan, Ints]:
+    """The plan, and the id of each row of the batch as it was given."""
     own_claims = Claim.objects.filter(OPEN, source=source_id)
     own_edges = Edge.objects.filter(OPEN, source=source_id)
     texts = TextNumbering()
@@ -47,14 +50,18 @@ def make_plan(batch: DistinctBatch, source_id: int, *, add: bool, overwrite: boo
         dropped = np.append(retracted, ids[batch.entities.retracts == Retraction.CLAIM])
         claim_difference = _add_claims(own_claims, claims, dropped, accumulator)
         edge_difference = _add_edges(own_edges, edges, taken_back, retracted, accumulator)
+    elif is_small:
+        claim_difference = compare(read_rows(own_claims, ClaimRows), claims)
+        edge_difference = compare(read_rows(own_edges, EdgeRows), edges)
     else:
         ledger = load_snapshot().state.ledger  # the rows as they stand, usually already mapped
         claim_difference = compare(ledger.claims[ledger.claims.source == source_id], claims)
         edge_difference = compare(ledger.edges[ledger.edges.source == source_id], edges)
     redirects = Difference.of(RedirectRows.none(), matched.ended_redirects)
-    return Plan(
+    plan = Plan(
         claim_difference, edge_difference, redirects, matched.new_entities, texts, new_types
     )
+    return plan, ids[batch.entity_of_row]
 
 
 def _number_types(batch: DistinctBatch) -> tuple[Ints, Ints, list[EntityType]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from catalog.arrays import NO_ROW, Ints, ints, match_rows
-from catalog.database.bulk import among, read_rows
+from catalog.database.bulk import among, read_columns, read_rows
 from catalog.history.models import OPEN, Redirect, standing_at
 from catalog.history.rows import RedirectRows
 
@@ -35,3 +35,11 @@ def survivors(entities: Ints, revision: int) -> Ints:
         found.append(read_rows(stored, RedirectRows))
         asked = found[-1].new
     return Redirects(RedirectRows.joined(found)).follow(entities)
+
+
+def with_former(entity: int) -> Ints:
+    """The entity, and those that were merged into it."""
+    found = [ints([entity])]
+    while len(found[-1]):
+        found += read_columns(Redirect.objects.filter(OPEN, new__in=among(found[-1])), "old")
+    return np.concatenate(found)

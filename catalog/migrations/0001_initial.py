@@ -44,7 +44,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.AutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=200, unique=True)),
-                ('kind', models.CharField(choices=[('files', 'Files'), ('people', 'People')], default='files', max_length=20)),
+                ('kind', models.CharField(choices=[('files', 'Files'), ('people', 'People'), ('program', 'Program')], default='files', max_length=20)),
                 ('checked_at', models.DateTimeField(help_text='When it last spoke, even to say nothing new.')),
             ],
             options={

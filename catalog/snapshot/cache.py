@@ -9,7 +9,6 @@ import mmap
 import os
 import threading
 import uuid
-import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -18,6 +17,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar, get_type_hints
 
 import numpy as np
+import xxhash
 from django.conf import settings
 
 from catalog.arrays import Ints
@@ -26,9 +26,10 @@ T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
-_LAYOUT = 3  # raise it when the meaning of any cached array changes
+_LAYOUT = 4  # raise it when the meaning of any cached array changes
 _ALIGNMENT = 64
 _KEPT = 3
+_SAVER = "cache saver"
 
 
 class ArrayCache(Generic[T]):
@@ -45,7 +46,7 @@ class ArrayCache(Generic[T]):
             if (found := self.find(key)) is None:
                 found = build()
                 # Not a daemon: a command waits for it at exit, and a request does not wait.
-                threading.Thread(target=self._save, args=(self._path(key), found)).start()
+                threading.Thread(None, self._save, _SAVER, (self._path(key), found)).start()
             self._recent[key] = found
             while len(self._recent) > _KEPT:
                 self._recent.popitem(last=False)
@@ -86,6 +87,12 @@ class ArrayCache(Generic[T]):
                 stale.unlink()
 
 
+def wait_for_saves() -> None:
+    for thread in threading.enumerate():
+        if thread.name == _SAVER:
+            thread.join()
+
+
 def _flatten(value: Any, prefix: str = "") -> Iterator[tuple[str, Ints]]:
     if is_dataclass(value):
         for field in fields(value):
@@ -104,21 +111,22 @@ def _assemble(shape: Any, arrays: dict[str, Ints], prefix: str = "") -> Any:
 def _write(path: Path, arrays: dict[str, Ints]) -> None:
     """A line of JSON, the arrays, and a checksum of both."""
     contents = {name: (array.dtype.str, len(array)) for name, array in arrays.items()}
-    checksum = 0
+    checksum = xxhash.xxh3_64()
     header = memoryview(json.dumps(contents).encode() + b"\n")
     with path.open("wb") as file:
         for part in (header, *(array.data for array in arrays.values())):
             file.write(part)
             padding = bytes(-file.tell() % _ALIGNMENT)
             file.write(padding)
-            checksum = zlib.crc32(padding, zlib.crc32(part, checksum))
-        file.write(checksum.to_bytes(4))
+            checksum.update(part)
+            checksum.update(padding)
+        file.write(checksum.digest())
 
 
 def _read(path: Path) -> dict[str, Ints]:
     with path.open("rb") as file:
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    if zlib.crc32(memoryview(mapped)[:-4]) != int.from_bytes(mapped[-4:]):
+    if xxhash.xxh3_64_digest(memoryview(mapped)[:-8]) != mapped[-8:]:
         raise ValueError("its checksum is wrong")
     header = mapped.readline()
     arrays, offset = {}, len(header)

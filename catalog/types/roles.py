@@ -17,7 +17,7 @@ _WORDS = {
         worksheet cube chart entity collection snapshot seed""",
     Role.FIELD: "column pseudocolumn field attribute measure property",
     Role.PROCESS: """script procedure function trigger job process task workflow pipeline flow
-        dataflow transformation mapping routine program statement notebook macro etl dag""",
+        dataflow transformation mapping routine program statement notebook macro etl dag test""",
     Role.TERM: "term concept",
 }
 _ROLE_OF_WORD = {word: role for role, words in _WORDS.items() for word in words.split()}

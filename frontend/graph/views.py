@@ -18,7 +18,7 @@ from lineage.explorer import drawing
 from lineage.explorer.changes import draw_changes
 from lineage.explorer.edges import describe_edges, edges_behind
 from lineage.graph.steps import Effect
-from lineage.tags.offers import looks_like
+from lineage.tags.offers import look_of
 from lineage.tags.tagging import tagging_of
 
 _LIST_SIZE = 30
@@ -117,7 +117,7 @@ def line(request: HttpRequest) -> JsonResponse:
             "to": edge.end.label,
             "kind": edge.kind,
             "expression": edge.facts.expression,
-            "looksLike": looks_like(edge.facts.expression),
+            "looksLike": look_of(edge.facts),
             "block": f"{reverse('block')}?start={edge.start.id}&entity={edge.end.id}",
             "hide": reverse(
                 "edge-hide", query={"start": edge.start.id, "end": edge.end.id, "kind": edge.kind}

@@ -11,7 +11,24 @@ from lineage.imports.importing import source_name_for
 from lineage.imports.uploads import Upload
 
 
-class UploadForm(forms.Form):
+def _dialects() -> list[tuple[str, str]]:
+    from lineage.formats.sql.dialects import dialect_names, title_of  # slow to import
+
+    return [
+        ("", "Detect"),
+        *sorted(((n, title_of(n)) for n in dialect_names()), key=lambda pair: pair[1].lower()),
+    ]
+
+
+class SqlForm(forms.Form):
+    dialect = forms.ChoiceField(
+        choices=_dialects, required=False, widget=forms.Select({"class": "form-select"})
+    )
+    provider = forms.CharField(required=False, widget=forms.TextInput({"class": "form-control"}))
+    schema = forms.CharField(required=False, widget=forms.TextInput({"class": "form-control"}))
+
+
+class UploadForm(SqlForm):
     file = forms.FileField()
     source = forms.ModelChoiceField(
         Source.objects.filter(kind=Source.Kind.FILES),
@@ -56,5 +73,6 @@ class UploadForm(forms.Form):
 
     def upload(self) -> Upload:
         given = self.cleaned_data
-        options = {name: given[name] for name in ("add", "skip_bad_rows", "headers", "encoding")}
+        names = ("add", "skip_bad_rows", "headers", "encoding", *SqlForm.base_fields)
+        options = {name: given[name] for name in names}
         return Upload(source=given["name"], dry_run=True, **options)

@@ -22,7 +22,7 @@ from frontend.tags.drawing import draw_spread
 from lineage.explorer.edges import describe_edges
 from lineage.graph.steps import Effect
 from lineage.spreadsheets import XLSX, csv_text, workbook
-from lineage.tags.offers import edges_to_offer, looks_like
+from lineage.tags.offers import edges_to_offer, look_of
 from lineage.tags.origins import origins_of, why
 from lineage.tags.picture import stages_of
 from lineage.tags.tagged import Tagged, audit_sheets, blocks_of, describe_blocks, tagged
@@ -119,7 +119,7 @@ def page(request: HttpRequest, tag_id: int) -> HttpResponse:
 
 def _offers(tagging: Tagging, edges: Ints) -> list[tuple[Any, str]]:
     described = describe_edges(tagging.view, edges) if len(edges) else []
-    return [(edge, look) for edge in described if (look := looks_like(edge.facts.expression))]
+    return [(edge, look) for edge in described if (look := look_of(edge.facts))]
 
 
 def download(request: HttpRequest, tag_id: int, extension: str) -> HttpResponse:

@@ -8,6 +8,7 @@ import typer
 
 from headwater.cli import (
     accounts,
+    check,
     editing,
     health,
     history,
@@ -34,7 +35,7 @@ users = typer.Typer(help="Manage the people who may sign in.", no_args_is_help=T
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Run": [serving.serve, serving.worker, saving.backup, saving.restore],
     "Load": [importing.import_, history.sources, saving.export],
-    "Ask": [impact.impact, search.search, show.show, tags.tagged, health.health],
+    "Ask": [impact.impact, check.check, search.search, show.show, tags.tagged, health.health],
     "Curate": [tags.tag, tags.suggest, editing.edit, editing.edge, editing.rename],
     "History": [history.history, history.diff, history.undo],
     "Access": [accounts.token, accounts.group, accounts.grant],

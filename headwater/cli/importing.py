@@ -7,7 +7,7 @@ from typer import Option
 from catalog.errors import BadInputError, HeadwaterError
 from headwater.cli.changes import print_counts, print_preview
 from headwater.cli.output import print_json, print_text, progress_bar, say
-from headwater.cli.running import BAD_INPUT, AsJson, author
+from headwater.cli.running import BAD_INPUT, AsJson, Dialect, Provider, Schema, author
 
 if TYPE_CHECKING:
     from lineage.imports.importing import ImportResult
@@ -27,7 +27,8 @@ def import_(
         bool, Option("--skip-bad-rows", help="Load the good rows and list the bad ones.")
     ] = False,
     format_name: Annotated[
-        str | None, Option("--format", metavar="F", help="manta. Default: told from the content.")
+        str | None,
+        Option("--format", metavar="F", help="manta, sql, dbt, … Default: told from the content."),
     ] = None,
     headers: Annotated[
         bool | None,
@@ -38,11 +39,15 @@ def import_(
     encoding: Annotated[
         str | None, Option(help="Of files that are not Unicode, such as cp1250. Default: detect.")
     ] = None,
+    dialect: Dialect = None,
+    provider: Provider = None,
+    schema: Schema = None,
     as_json: AsJson = False,
 ) -> None:
     """Load lineage. It replaces what its source claimed before."""
     from catalog.history.commit import Intent, MassRemovalError
     from lineage.formats.files import files_at
+    from lineage.formats.reading import SqlOptions
     from lineage.imports.importing import ImportResult, ReadOptions, import_files, source_name_for
     from lineage.imports.uploads import failure_recorded
 
@@ -58,7 +63,9 @@ def import_(
         allow_mass_removal=yes,
         summary=", ".join(names).encode(errors="replace").decode(),
     )
-    options = ReadOptions(format_name, headers, skip_bad_rows, encoding)
+    options = ReadOptions(
+        format_name, headers, skip_bad_rows, encoding, SqlOptions(dialect, provider, schema)
+    )
     try:
         with progress_bar() as progress, failure_recorded(intent):
             result = import_files(files_at(paths), intent, options, progress)
@@ -72,7 +79,7 @@ def import_(
         raise typer.Exit(BAD_INPUT) from None
 
     if result.problems:
-        say("\n".join(f"Skipped {problem}" for problem in result.problems), "yellow")
+        say("\n".join(f"Not read: {problem}" for problem in result.problems), "yellow")
     for warning in result.warnings:
         say(f"Warning: {warning}", "yellow")
     if as_json:

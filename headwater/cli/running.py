@@ -20,6 +20,15 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and n
 AtRevision = Annotated[
     str | None, typer.Option(metavar="REVISION", help="As it was then: a number, or a date.")
 ]
+Dialect = Annotated[
+    str | None, typer.Option(metavar="D", help="Of SQL: postgres, tsql, oracle… Default: guessed.")
+]
+Provider = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The provider that holds the SQL's tables.")
+]
+Schema = Annotated[
+    str | None, typer.Option(metavar="DEFAULT", help="The schema of tables that SQL names bare.")
+]
 EntityName = Annotated[
     str, typer.Argument(metavar="ENTITY", help="A path, or a dotted tail like customers.email.")
 ]

@@ -4,24 +4,10 @@ import tomllib
 from importlib.resources import files
 
 from catalog.access.gate import View
-from catalog.access.gate import full_view as full_view
-from catalog.batch import Batch as Batch
-from catalog.batch.builder import BatchBuilder as BatchBuilder
 from catalog.entities.naming import matches
-from catalog.entities.naming import resolve as resolve
 from catalog.history.commit import Intent, commit
 from catalog.history.people import Editor
 from catalog.models import Source
-from catalog.tags.changing import Stop as Stop
-from catalog.tags.changing import Terms as Terms
-from catalog.tags.changing import assign as assign
-from catalog.tags.changing import block as block
-from catalog.tags.definitions import TagDraft as TagDraft
-from catalog.tags.definitions import TagTree as TagTree
-from catalog.tags.definitions import define_tag as define_tag
-from catalog.vocabulary import DESCRIPTION as DESCRIPTION
-from catalog.vocabulary import SOURCE_CODE as SOURCE_CODE
-from catalog.vocabulary import EdgeKind as EdgeKind
 from lineage.demo.curation import curate
 from lineage.demo.estate import estate_of
 

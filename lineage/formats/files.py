@@ -27,10 +27,15 @@ class InputFile:
     size: int
     open: Callable[[], IO[bytes]]
     named_by_user: bool = False
+    folder: Path | None = None  # if it lies on this machine
 
     @property
     def base_name(self) -> str:
         return PurePosixPath(self.name).name
+
+    def beside(self, name: str) -> list["InputFile"]:
+        path = self.folder / name if self.folder else None
+        return [_on_disk(path, name)] if path and path.is_file() else []
 
     def head(self, size: int = 64 * 1024) -> bytes:
         with self._opened() as file:
@@ -81,7 +86,9 @@ def files_at(paths: Sequence[Path]) -> list[InputFile]:
 def _on_disk(path: Path, name: str, *, named_by_user: bool = False) -> InputFile:
     shown = name.encode(errors="replace").decode()
     if path.is_file():
-        return InputFile(shown, path.stat().st_size, lambda: path.open("rb"), named_by_user)
+        return InputFile(
+            shown, path.stat().st_size, lambda: path.open("rb"), named_by_user, path.parent
+        )
     data = InputFile(shown, 0, lambda: path.open("rb")).head(limits.FILE_BYTES + 1)  # a pipe
     return InputFile(shown, len(data), partial(io.BytesIO, data), named_by_user)
 

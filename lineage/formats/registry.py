@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from catalog.errors import HeadwaterError, quoted, unreadable
+from lineage.formats.dbt import DBT
 from lineage.formats.files import InputFile
 from lineage.formats.manta import OPEN_MANTA
 from lineage.formats.reading import Format
+from lineage.formats.sql import SQL
 
-FORMATS = {known.name: known for known in (OPEN_MANTA,)}
+FORMATS = {known.name: known for known in (DBT, OPEN_MANTA, SQL)}
 
 
 def choose_format(files: Sequence[InputFile], name: str | None, input_name: str) -> Format:

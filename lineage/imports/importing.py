@@ -1,7 +1,7 @@
 """Files in, at most one revision out: what the command, the page and the route all call."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
 
@@ -16,9 +16,11 @@ from catalog.search.postings import postings_of
 from lineage.changes.preview import preview_of
 from lineage.formats.encoding import check_encoding
 from lineage.formats.files import InputFile, fingerprint, with_archives_opened
-from lineage.formats.reading import Reading
+from lineage.formats.places import Places
+from lineage.formats.reading import Reading, SqlOptions
 from lineage.formats.registry import choose_format
 from lineage.graphs import graph_of
+from lineage.imports.stored import StoredInView
 from lineage.tags.suggestions import note_losses
 
 
@@ -28,6 +30,7 @@ class ReadOptions:
     headers: bool | None = None
     skip_bad_rows: bool = False
     encoding: str | None = None
+    sql: SqlOptions = field(default_factory=SqlOptions)
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,13 @@ def import_files(
     check_source_name(intent.source)
     check_encoding(options.encoding)
     reading = Reading(
-        lambda paths: PathLookup(full_view())(paths), options.headers, progress, options.encoding
+        lambda paths: PathLookup(full_view())(paths),
+        options.headers,
+        progress,
+        options.encoding,
+        intent.source,
+        Places(StoredInView(without=None if intent.add else intent.source)),
+        options.sql,
     )
     # The batch gets no name here, so that the write path can free it early.
     with with_archives_opened(files) as opened:
@@ -91,11 +100,12 @@ def finish(outcome: Outcome, progress: Progress = silent) -> ImportResult:
 
 def _read(files: Sequence[InputFile], options: ReadOptions, reading: Reading, name: str) -> Batch:
     try:
-        batch = choose_format(files, options.format, name).read(files, reading)
+        chosen = choose_format(files, options.format, name)
+        batch = chosen.read(files, reading)
     except BadInputError as error:
         raise BadInputError(_in_order([*reading.problems, *error.problems])) from None
     is_empty = not len(batch.entities)
-    if reading.problems and (is_empty or not options.skip_bad_rows):
+    if reading.problems and (is_empty or not (options.skip_bad_rows or chosen.is_lenient)):
         raise BadInputError(_in_order(reading.problems), skippable=not is_empty)
     if is_empty:
         raise unreadable(name, "It holds no rows to import.")

@@ -17,6 +17,7 @@ from catalog.models import Revision
 from catalog.progress import Progress
 from lineage.formats.encoding import check_encoding
 from lineage.formats.files import InputFile
+from lineage.formats.reading import SqlOptions
 from lineage.imports.importing import ImportResult, ReadOptions, import_files, source_name_for
 from lineage.jobs.models import Job
 from lineage.jobs.queue import JobRefusedError, cancel, cancellation, enqueue, requeue
@@ -34,6 +35,9 @@ class Upload:
     headers: bool | None = None
     format: str | None = None
     encoding: str | None = None
+    dialect: str | None = None
+    provider: str | None = None
+    schema: str | None = None
 
 
 def queue_import(file: "UploadedFile[bytes]", upload: Upload, *, by: User) -> Job:
@@ -128,7 +132,8 @@ def run_import(job: Job, progress: Progress) -> dict[str, Any]:
     )
     opener = partial(job.file.storage.open, job.file.name or "")
     file = InputFile(job.title, job.file.size, opener, named_by_user=True)
-    options = ReadOptions(upload.format, upload.headers, upload.skip_bad_rows, upload.encoding)
+    sql = SqlOptions(upload.dialect, upload.provider, upload.schema)
+    options = ReadOptions(upload.format, upload.headers, upload.skip_bad_rows, upload.encoding, sql)
     try:
         return import_files([file], intent, options, progress).as_json()
     except BadInputError as error:

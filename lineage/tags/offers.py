@@ -8,7 +8,7 @@ from catalog.arrays import Ints, ints, mask_of, match_rows
 from catalog.batch.properties import decode
 from catalog.entities.facts import Facts
 from catalog.entities.texts import texts_by_id
-from catalog.vocabulary import EdgeKind, Role
+from catalog.vocabulary import MASKING, EdgeKind, Role
 from lineage.explorer.links import one_hop
 from lineage.tags.tagging import Holding, Tagging
 
@@ -25,6 +25,11 @@ def looks_like(expression: str) -> str | None:
     return next(
         (look for look, pattern in _LOOKS.items() if any(map(pattern.search, functions))), None
     )
+
+
+def look_of(facts: Facts) -> str | None:
+    """A producer's own word counts for more than a guess from the expression."""
+    return "masking" if facts.named(MASKING) else looks_like(facts.expression)
 
 
 def edges_to_offer(tagging: Tagging, tag: int) -> Ints:
@@ -44,7 +49,7 @@ def edges_to_offer(tagging: Tagging, tag: int) -> Ints:
     blocks = tagging.spreads.blocks_of(tag)
     rows = rows[match_rows([edges.start[rows], edges.end[rows]], [blocks.start, blocks.entity]) < 0]
     texts = texts_by_id(edges.properties[rows])
-    telling = [text for text, value in texts.items() if looks_like(Facts(decode(value)).expression)]
+    telling = [text for text, value in texts.items() if look_of(Facts(decode(value)))]
     rows = rows[np.isin(edges.properties[rows], telling)]
     # No offer for an edge into a script if the tag already stops where that script writes.
     ends, is_process = np.unique(edges.end[rows]), view.state.role == Role.PROCESS

@@ -14,7 +14,7 @@ from rest_framework.views import APIView
 
 from catalog.errors import ConflictError
 from headwater.api.authentication import caller
-from headwater.api.v1.shapes import ADMIN_REFUSALS, Paging, Shape
+from headwater.api.v1.shapes import ADMIN_REFUSALS, Paging, Shape, SqlChoices
 from lineage.formats.registry import FORMATS
 from lineage.imports.uploads import Upload, apply_preview, cancel_import, queue_import
 from lineage.jobs.models import Job
@@ -32,7 +32,7 @@ class Problem(Shape):
     message = serializers.CharField()
 
 
-class NewImport(Shape):
+class NewImport(SqlChoices):
     file = serializers.FileField(help_text="A zip, or a single file.")
     source = serializers.CharField(  # type: ignore[assignment]
         required=False, allow_blank=True, help_text="By default the file's name."

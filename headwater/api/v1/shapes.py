@@ -86,3 +86,11 @@ class Revised(Shape):
 def list_of(row: type[Shape], *, paged: bool = False) -> type[Shape]:
     total = {"total": serializers.IntegerField()} if paged else {}
     return type(f"{row.__name__}List", (Shape,), {**total, "results": row(many=True)})
+
+
+class SqlChoices(Shape):
+    dialect = serializers.CharField(required=False, help_text="Of SQL, such as tsql. Else guessed.")
+    provider = serializers.CharField(required=False, help_text="The one that holds SQL's tables.")
+    schema = serializers.CharField(
+        required=False, help_text="Of tables that SQL names without one."
+    )

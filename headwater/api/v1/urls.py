@@ -4,6 +4,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 from headwater.api.v1 import (
     access,
     accounts,
+    check,
     editing,
     entities,
     exports,
@@ -20,6 +21,7 @@ from headwater.api.v1 import (
 
 urlpatterns = [
     path("impact", impact.impact),
+    path("check", check.check),
     path("search", search.search),
     path("providers", entities.providers),
     path("entities", entities.EntitiesView.as_view()),

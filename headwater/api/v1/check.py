@@ -1,0 +1,67 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from headwater.api.authentication import view_of
+from headwater.api.v1.impact import ImpactRow
+from headwater.api.v1.shapes import REFUSALS, Entity, Shape, SqlChoices
+from lineage.check import VERDICTS
+from lineage.formats.reading import SqlOptions
+
+
+def _texts(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)
+
+
+class MigrationFile(Shape):
+    name = serializers.CharField()
+    sql = serializers.CharField(trim_whitespace=False, allow_blank=True)
+
+
+class Migration(SqlChoices):
+    sql = serializers.CharField(trim_whitespace=False, required=False)
+    files = MigrationFile(many=True, required=False, help_text="In place of `sql`, in their order.")
+
+
+class Breakage(Entity):
+    why = serializers.CharField()
+    owners = _texts()
+    tags = _texts()
+
+
+class SchemaChange(Shape):
+    statement = serializers.CharField()
+    file = serializers.CharField()
+    line = serializers.IntegerField()
+    action = serializers.CharField(help_text="drop, rename, change type or unknown.")
+    verdict = serializers.ChoiceField(VERDICTS)
+    reasons = _texts(help_text="What is not known.")
+    entity = Entity(allow_null=True)
+    owners = _texts()
+    tags = _texts()
+    breaks = Breakage(many=True)
+    hidden_breaks = serializers.IntegerField()
+    affected = ImpactRow(many=True)
+    hidden = serializers.IntegerField()
+
+
+class Check(Shape):
+    verdict = serializers.ChoiceField(VERDICTS)
+    revision = serializers.IntegerField()
+    changes = SchemaChange(many=True)
+
+
+@extend_schema(request=Migration, responses={200: Check, **REFUSALS})
+@api_view(["POST"])
+def check(request: Request) -> Response:
+    """What a migration will break. It changes nothing."""
+    from lineage.check.checking import check_migration  # sqlglot is slow to import
+
+    given = Migration.of_data(request.data)
+    files = [(file["name"], file["sql"]) for file in given.pop("files", [])]
+    files += [("migration.sql", given.pop("sql"))] if "sql" in given else []
+    return Response(check_migration(view_of(request), files, SqlOptions(**given)).as_json())

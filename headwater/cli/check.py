@@ -1,0 +1,105 @@
+import json
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+
+from catalog.errors import BadInputError, HeadwaterError, quoted
+from headwater.cli.output import print_json, print_table, print_text
+from headwater.cli.running import FOUND_SOMETHING, AsJson, Dialect, Provider, Schema, view_at
+
+if TYPE_CHECKING:
+    from lineage.formats.reading import SqlOptions
+
+_STYLES = {"safe": "green", "unknown": "yellow", "breaks": "red"}
+_PATIENCE_SECONDS = 300
+
+
+def check(
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE.sql...", help="In their order.")],
+    dialect: Dialect = None,
+    provider: Provider = None,
+    schema: Schema = None,
+    markdown: Annotated[bool, Option("--markdown", help="Print a pull-request comment.")] = False,
+    server: Annotated[
+        str | None, Option(metavar="URL", help="Ask this Headwater, with HEADWATER_TOKEN.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Tell what a migration will break. Exits 0 only if it is safe."""
+    from lineage.check.wording import as_markdown
+    from lineage.formats.reading import SqlOptions
+
+    if markdown and as_json:
+        raise HeadwaterError("Choose either --markdown or --json.")
+    files, options = _read(paths), SqlOptions(dialect, provider, schema)
+    if server:
+        result = _ask(server, files, options)
+    else:
+        from lineage.check.checking import check_migration
+
+        result = check_migration(view_at(), files, options).as_json()
+    if as_json:
+        print_json(result)
+    elif markdown:
+        sys.stdout.write(as_markdown(result))
+    else:
+        _print(result)
+    if result["verdict"] != "safe":
+        raise typer.Exit(FOUND_SOMETHING)
+
+
+def _read(paths: list[Path]) -> list[tuple[str, str]]:
+    from lineage.formats.files import files_at
+    from lineage.formats.reading import Reading
+    from lineage.formats.sql.scripts import in_reading_order, text_of
+
+    reading = Reading()
+    try:
+        files = (file for path in paths for file in in_reading_order(files_at([path]), reading))
+        return [(file.name, text_of(file, reading)) for file in files]
+    except BadInputError as error:
+        raise HeadwaterError(str(error.problems[0])) from None
+
+
+def _ask(server: str, files: list[tuple[str, str]], options: "SqlOptions") -> Any:
+    from http.client import HTTPException
+    from urllib.error import HTTPError
+    from urllib.request import Request, urlopen
+
+    if not server.startswith(("http://", "https://")):
+        raise HeadwaterError(f"{quoted(server)} is no address. Start it with https://.")
+    if not (token := os.environ.get("HEADWATER_TOKEN", "").strip()):
+        raise HeadwaterError("Set HEADWATER_TOKEN to a token from that server.")
+    body = {name: value for name, value in vars(options).items() if value}
+    body["files"] = [{"name": name, "sql": text} for name, text in files]
+    try:
+        request = Request(f"{server.rstrip('/')}/api/v1/check", json.dumps(body).encode())  # noqa: S310
+        request.add_header("Content-Type", "application/json")
+        request.add_unredirected_header("Authorization", f"Bearer {token}")
+        with urlopen(request, timeout=_PATIENCE_SECONDS) as response:  # noqa: S310 - checked above
+            result = json.load(response)
+        return result | {"verdict": result["verdict"]}
+    except HTTPError as error:
+        said = error.read(500).decode(errors="replace")
+        raise HeadwaterError(f"{server} answered {error.code}: {said}") from None
+    except (OSError, HTTPException, ValueError, KeyError, TypeError) as error:
+        raise HeadwaterError(f"{server} gave no verdict: {error}") from None
+
+
+def _print(result: dict[str, Any]) -> None:
+    from lineage.check.wording import headline, notes, table_of, title
+
+    for change in result["changes"]:
+        print_text(
+            f"{change['verdict'].upper()}  {title(change)}", f"bold {_STYLES[change['verdict']]}"
+        )
+        print_text("\n".join([f"{change['file']}, line {change['line']}", *notes(change)]))
+        header, *rows = table_of(change)
+        if rows:
+            print_table(header, rows)
+        print_text()
+    print_text(headline(result), f"bold {_STYLES[result['verdict']]}")

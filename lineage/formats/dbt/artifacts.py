@@ -1,0 +1,151 @@
+"""The parts of dbt's artifacts that are read, across their versions."""
+
+from typing import Any
+
+from pydantic import AliasChoices, Field
+
+from lineage.formats.documents import Document, NameText
+
+
+class Owner(Document):
+    name: str = ""
+    email: str | list[str] = ""
+
+    @property
+    def names(self) -> list[str]:
+        emails = [self.email] if isinstance(self.email, str) else self.email
+        return list(filter(None, [self.name] if self.name else emails))
+
+
+class Config(Document):
+    materialized: str = ""
+    tags: list[str] | str = ""
+    meta: dict[str, Any] = Field(default_factory=dict)
+
+
+class Described(Document):
+    name: NameText
+    description: str = ""
+    tags: list[str] = Field(default_factory=list)
+    meta: dict[str, Any] = Field(default_factory=dict)
+    config: Config = Field(default_factory=Config)
+    data_type: str = ""
+
+    @property
+    def all_tags(self) -> list[str]:
+        configured = self.config.tags
+        return sorted(
+            {*self.tags, *([configured] if isinstance(configured, str) else configured)} - {""}
+        )
+
+    @property
+    def named_owners(self) -> list[str]:
+        said = (self.config.meta | self.meta).get("owner")
+        owners = said if isinstance(said, list) else [said]
+        names = (o.get("name") or o.get("email") if isinstance(o, dict) else o for o in owners)
+        return [name for name in names if isinstance(name, str) and name]
+
+
+class Dependencies(Document):
+    nodes: list[str] = Field(default_factory=list)
+
+
+class TestKind(Document):
+    name: str = ""
+    kwargs: dict[str, Any] = Field(default_factory=dict)
+
+
+class Element(Document):
+    """An entity, dimension or measure of a semantic model."""
+
+    name: str
+    expr: str = ""
+
+
+class Node(Described):
+    resource_type: str
+    package_name: str = ""
+    original_file_path: str = ""
+    database: str = ""
+    schema_name: str = Field("", alias="schema")
+    alias: str = Field("", validation_alias=AliasChoices("alias", "identifier"))
+    relation_name: str = ""
+    raw_code: str = Field("", validation_alias=AliasChoices("raw_code", "raw_sql"))
+    compiled_code: str = Field("", validation_alias=AliasChoices("compiled_code", "compiled_sql"))
+    language: str = "sql"
+    depends_on: Dependencies = Field(default_factory=Dependencies)
+    columns: dict[str, Described] = Field(default_factory=dict)
+    group: str = ""
+    owner: Owner = Field(default_factory=Owner)
+    type: str = ""
+    label: str = ""
+    url: str = ""
+    maturity: str = ""
+    column_name: str = ""
+    attached_node: str = ""
+    test_metadata: TestKind = Field(default_factory=TestKind)
+    entities: list[Element] = Field(default_factory=list)
+    dimensions: list[Element | str] = Field(default_factory=list)
+    measures: list[Element] = Field(default_factory=list)
+    type_params: dict[str, Any] = Field(default_factory=dict)
+    filter: Any = None
+
+    @property
+    def is_relation(self) -> bool:
+        kinds = ("model", "seed", "snapshot", "source")
+        return self.resource_type in kinds and self.config.materialized != "ephemeral"
+
+    @property
+    def sql(self) -> str:
+        return self.compiled_code if self.language == "sql" else ""
+
+    @property
+    def expressions(self) -> dict[str, str]:
+        elements = [*self.entities, *self.dimensions, *self.measures]
+        return {e.name: e.expr or e.name for e in elements if isinstance(e, Element)}
+
+
+class Metadata(Document):
+    adapter_type: str = ""
+    project_name: str = ""
+
+
+class Manifest(Document):
+    metadata: Metadata
+    nodes: dict[str, Node]
+    sources: dict[str, Node] = Field(default_factory=dict)
+    exposures: dict[str, Node] = Field(default_factory=dict)
+    metrics: dict[str, Node] = Field(default_factory=dict)
+    semantic_models: dict[str, Node] = Field(default_factory=dict)
+    saved_queries: dict[str, Node] = Field(default_factory=dict)
+    groups: dict[str, Node] = Field(default_factory=dict)
+
+    def all_nodes(self) -> dict[str, Node]:
+        """Seeds before sources, since the two can be one table."""
+        nodes = self.nodes | self.sources | self.exposures | self.semantic_models | self.metrics
+        nodes |= self.saved_queries
+        return {key: node for key, node in nodes.items() if node.resource_type != "operation"}
+
+    def owners_of(self, node: Node) -> list[str]:
+        of_group = (group.owner.names for group in self.groups.values() if group.name == node.group)
+        return node.named_owners or node.owner.names or next(of_group, [])
+
+
+class WarehouseColumn(Document):
+    name: NameText
+    type: str = ""
+    index: int = 0
+    comment: str = ""
+
+
+class WarehouseTable(Document):
+    columns: dict[str, WarehouseColumn] = Field(default_factory=dict)
+
+
+class Catalog(Document):
+    nodes: dict[str, WarehouseTable] = Field(default_factory=dict)
+    sources: dict[str, WarehouseTable] = Field(default_factory=dict)
+
+    def columns_of(self, key: str) -> list[WarehouseColumn]:
+        table = self.nodes.get(key) or self.sources.get(key)
+        return sorted(table.columns.values(), key=lambda column: column.index) if table else []

@@ -1,0 +1,157 @@
+import pytest
+
+from catalog.access.gate import full_view
+from lineage.check.checking import check_migration
+from lineage.check.wording import as_markdown
+from lineage.formats.reading import SqlOptions
+from tests.support.sql import write_files
+
+SHOP = {
+    "tables": """CREATE TABLE users (id int, email text, age int, city text, unused int);
+        CREATE TABLE log (who int, note text); CREATE TABLE lonely (x int);
+        CREATE TABLE wide (x int, y int); CREATE TABLE events (kind text, size int, at date);""",
+    "mails": "CREATE VIEW mails AS SELECT email, id FROM users WHERE age > 17",
+    "domains": "CREATE VIEW domains AS SELECT email FROM mails",
+    "everything": "CREATE VIEW everything AS SELECT * FROM wide",
+    "logging": "INSERT INTO log (who) SELECT id FROM users",
+    "copying": "CREATE TABLE copied AS SELECT * FROM events",
+    "kinds": "CREATE TABLE kinds AS SELECT kind FROM copied",
+}
+
+
+@pytest.fixture
+def shop(catalog, tmp_path):
+    catalog.import_path(write_files(tmp_path / "shop", **SHOP), "shop")
+    return catalog
+
+
+def check(sql, dialect=None):
+    return check_migration(full_view(), [("m.sql", sql)], SqlOptions(dialect)).as_json()
+
+
+def broken(result):
+    return {b["parts"][-1] for change in result["changes"] for b in change["breaks"]}
+
+
+MAILS = {"mails", "mails.sql"}
+
+
+@pytest.mark.parametrize(
+    ("sql", "verdict", "breaks"),
+    [
+        ("ALTER TABLE users DROP COLUMN email", "breaks", MAILS),
+        ("ALTER TABLE users RENAME age TO years", "breaks", MAILS),
+        ("ALTER TABLE users ALTER COLUMN age TYPE bigint", "breaks", MAILS),
+        ("ALTER TABLE users DISABLE TRIGGER ALL, DROP age", "unknown", set()),
+        ("DO $$ BEGIN ALTER TABLE users DROP COLUMN age; END $$", "breaks", MAILS),
+        ("ALTER TABLE users DROP COLUMN unused", "safe", set()),
+        ("ALTER TABLE users ADD note text; CREATE INDEX i ON users (id)", "safe", set()),
+        ("CREATE TABLE fresh (x int); ALTER TABLE fresh DROP x; DROP TABLE fresh", "safe", set()),
+        ("ALTER TABLE log DROP COLUMN who", "breaks", {"logging.sql"}),
+        ("ALTER TABLE log DROP COLUMN note", "safe", set()),
+        ("DROP TABLE log", "breaks", {"logging.sql"}),
+        ("ALTER TABLE wide DROP COLUMN y", "breaks", {"everything", "everything.sql"}),
+        ("ALTER TABLE events DROP COLUMN size", "safe", set()),
+        ("ALTER TABLE events DROP COLUMN kind", "breaks", {"kinds", "kinds.sql"}),
+        ("DROP VIEW domains", "safe", set()),
+        ("ALTER VIEW mails RENAME TO post", "breaks", {"domains", "domains.sql"}),
+        ("DROP VIEW everything; ALTER TABLE wide DROP y", "safe", set()),
+        (
+            "CREATE OR REPLACE VIEW mails AS SELECT email FROM users; ALTER TABLE users DROP age",
+            "safe",
+            set(),
+        ),
+        (
+            "CREATE OR REPLACE VIEW mails AS SELECT id FROM users",
+            "breaks",
+            {"domains", "domains.sql"},
+        ),
+        (
+            "CREATE VIEW towns AS SELECT city FROM users; ALTER TABLE users DROP city",
+            "breaks",
+            set(),
+        ),
+        ("DROP SCHEMA public CASCADE", "breaks", {"logging.sql"}),
+        ("DROP TABLE nowhere", "unknown", set()),
+        ("ALTER TABLE users DROP COLUMN nothing_", "unknown", set()),
+        ("ALTER TABLE lonely DROP COLUMN x", "unknown", set()),
+        ("FROB TABLE users", "unknown", set()),
+        ("DROP TYPE mood CASCADE", "unknown", set()),
+    ],
+)
+def test_verdicts(shop, sql, verdict, breaks):
+    result = check(sql)
+    assert (result["verdict"], broken(result)) == (verdict, breaks)
+    assert all(change["reasons"] for change in result["changes"] if change["verdict"] == "unknown")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("tsql", "EXEC sp_rename 'users.age', 'years', 'COLUMN'"),
+        (
+            "tsql",
+            "IF COL_LENGTH('users', 'age') IS NOT NULL ALTER TABLE users DROP COLUMN unused, age",
+        ),
+        ("tsql", "ALTER TABLE [users] ALTER COLUMN [age] bigint NOT NULL"),
+        ("oracle", "ALTER TABLE users DROP (unused, age)"),
+        ("oracle", "ALTER TABLE users MODIFY (age NUMBER(3))"),
+        ("mysql", "ALTER TABLE `users` CHANGE age years int"),
+        ("mysql", "ALTER TABLE users MODIFY age bigint"),
+        ("snowflake", "ALTER TABLE users DROP COLUMN unused, age"),
+        ("bigquery", "ALTER TABLE `public.users` ALTER COLUMN age SET DATA TYPE NUMERIC"),
+        ("spark", "ALTER TABLE users DROP COLUMNS (unused, age)"),
+    ],
+)
+def test_each_dialects_way_to_change_a_column(shop, dialect, sql):
+    assert broken(check(sql, dialect)) == MAILS
+
+
+def test_a_script_that_was_not_understood_leaves_its_source_unknown(catalog, tmp_path):
+    catalog.import_path(write_files(tmp_path / "shop", **SHOP, odd="FROB THE THING"))
+    (change,) = check("ALTER TABLE users DROP unused")["changes"]
+    assert change["reasons"] == ["odd.sql could not be read, and may use it."]
+
+
+def test_a_reader_known_only_by_table_leaves_a_column_unknown_and_a_table_breaking(catalog):
+    catalog.load("orders > board", "orders.total")
+    assert check("ALTER TABLE orders DROP total")["verdict"] == "unknown"
+    assert broken(check("DROP TABLE orders")) == {"board"}
+
+
+def test_a_scans_readers_and_writers_break(catalog):
+    catalog.load("a.x > job1.p > b.x > job2.p > c.x")
+    assert broken(check("ALTER TABLE b DROP x")) == {"job1", "job2"}
+
+
+def test_owners_and_tags_are_told_and_names_stay_text(catalog):
+    catalog.load("a.x > <b>|@all.x", properties={"<b>|@all": {"owner": "finance"}})
+    catalog.tag("a.x")
+    result = check("ALTER TABLE a DROP x")
+    assert result["changes"][0]["tags"] == ["PII"]
+    row = "| /P/\\<b\\>\\|@\u200ball | Table | reads a.x | finance | PII (contains) |"
+    assert row in as_markdown(result).splitlines()
+
+
+def test_what_the_caller_may_not_see_still_counts(catalog, cast):
+    catalog.load("open.x > secret.x", "open.y")
+    cast.admin.post("/grants", {"holder": "viewer", "path": "/P/open"})
+    body = {"sql": "ALTER TABLE open DROP x"}
+    answer = cast.viewer.post("/api/v1/check", body, content_type="application/json")
+    assert (answer.json()["verdict"], answer.json()["changes"][0]["hidden_breaks"]) == ("breaks", 1)
+    page = cast.viewer.post("/check", body)
+    assert "1 thing that you may not see" in page.text
+    assert "secret" not in answer.text + page.text
+
+
+def test_the_command_asks_its_own_catalog_or_a_server(embedded, tmp_path):
+    embedded.run("import", write_files(tmp_path / "shop", **SHOP))
+    steps = write_files(
+        tmp_path / "steps", bad="ALTER TABLE users DROP age", good="DROP VIEW domains"
+    )
+    assert "This is safe" in embedded.run("check", steps / "good.sql").stdout
+    local = embedded.json("check", steps / "bad.sql", status=1)
+    assert local["changes"][0]["entity"]["path"] == "/PostgreSQL/public/users/age"
+    embedded.environment["HEADWATER_TOKEN"] = embedded.admin_token()
+    embedded.serve("--no-worker")
+    assert embedded.json("check", steps / "bad.sql", "--server", embedded.url, status=1) == local
