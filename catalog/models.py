@@ -3,6 +3,7 @@
 from catalog.edges.models import Edge
 from catalog.entities.models import Entity, Provider, StorageUnit, Text
 from catalog.history.models import Claim, Redirect, Revision, Source
+from catalog.runs.models import OperationList, Reporter, Run, Sighting, Touch
 from catalog.search.models import SearchText, SearchWord
 from catalog.tags.models import Assignment, Block, Tag
 from catalog.types.models import AttributeDefinition, EntityType
@@ -15,13 +16,18 @@ __all__ = [
     "Edge",
     "Entity",
     "EntityType",
+    "OperationList",
     "Provider",
     "Redirect",
+    "Reporter",
     "Revision",
+    "Run",
     "SearchText",
     "SearchWord",
+    "Sighting",
     "Source",
     "StorageUnit",
     "Tag",
     "Text",
+    "Touch",
 ]

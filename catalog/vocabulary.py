@@ -16,10 +16,13 @@ DATA_TYPE = "data_type"
 POSITION = "position"
 DROPPED = "dropped"
 ERROR = "error"
+WARNING = "warning"
 EXPRESSION = "expression"
 MASKING = "masking"
 STATEMENT = "statement"
 USE = "use"
+NAMESPACE = "namespace"
+NAME_IN_NAMESPACE = "name in namespace"
 
 
 class Code(IntEnum):
@@ -79,3 +82,14 @@ class Use(StrEnum):
     NAMED = "named"
     STAR = "*"
     WHOLE_ROW = "whole row"
+
+
+class RunState(Code):
+    """Of two states with one time, the higher is the later."""
+
+    UNKNOWN = 0
+    STARTED = 1
+    RUNNING = 2
+    COMPLETE = 3
+    ABORTED = 4
+    FAILED = 5

@@ -18,6 +18,8 @@ from frontend.impact import basket, saving
 from frontend.impact import views as impact
 from frontend.imports import views as imports
 from frontend.requests import Page
+from frontend.runs import views as runs
+from frontend.runs.operations import operations
 from frontend.search import views as search
 from frontend.tags import changes, definitions, review
 from frontend.tags import views as tags
@@ -68,6 +70,10 @@ urlpatterns = [
     path("impact/rows", impact.group, name="impact-group"),
     path("impact/download.<slug:extension>", impact.download, name="impact-download"),
     path("entities/<int:entity_id>/tags", tags.of_entity, name="entity-tags"),
+    path("entities/<int:entity_id>/runs", runs.runs, name="entity-runs"),
+    path("entities/<int:entity_id>/operations", operations, name="entity-operations"),
+    path("aliases", runs.list_aliases, name="aliases"),
+    path("aliases/new", runs.add_alias, name="alias-new"),
     path("tags", tags.index, name="tags"),
     path("tags/new", definitions.edit, name="tag-new"),
     path("tags/assign", changes.assign, name="assign"),

@@ -4,15 +4,18 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 from celery import Celery, signals
 from django.conf import settings
-from django.db import DatabaseError, close_old_connections
+from django.db import close_old_connections
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "headwater.settings")
 
 log = logging.getLogger(__name__)
+
+_INBOX_SECONDS = 0.1
 
 app = Celery("headwater")
 app.config_from_object("django.conf:settings", namespace="CELERY")
@@ -28,17 +31,23 @@ def run_job(job_id: str) -> None:
 
 
 @signals.worker_ready.connect
-def start_recovering(**_: Any) -> None:
-    threading.Thread(target=_recover_forever, daemon=True).start()
-
-
-def _recover_forever() -> None:
+def start_chores(**_: Any) -> None:
     from lineage.jobs.queue import recover_jobs
+    from lineage.runs.inbox import apply_deliveries, retry_failed
 
+    retry_failed()  # a newer version may be able to apply them
+    chores = {recover_jobs: settings.JOB_SILENCE_SECONDS / 4, apply_deliveries: _INBOX_SECONDS}
+    for chore, pause in chores.items():
+        threading.Thread(target=_repeat, args=(chore, pause), daemon=True).start()
+
+
+def _repeat(chore: Callable[[], object], pause: float) -> None:
+    """With no pause while it reports that it found work."""
     while True:
         try:
             close_old_connections()
-            recover_jobs()
-        except (DatabaseError, OSError) as error:
-            log.warning("Could not look for abandoned jobs: %s", error)
-        time.sleep(settings.JOB_SILENCE_SECONDS / 4)
+            if not chore():
+                time.sleep(pause)
+        except Exception as error:
+            log.warning("%s failed, and will be tried again: %r", chore.__name__, error)
+            time.sleep(max(pause, 2))

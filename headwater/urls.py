@@ -20,5 +20,6 @@ def healthz(request: HttpRequest) -> JsonResponse:
 urlpatterns = [
     path("healthz", healthz),
     path("api/v1/", include("headwater.api.v1.urls")),
+    path("v3/", include("headwater.api.cdap")),
     path("", include("frontend.urls")),
 ]

@@ -2,6 +2,7 @@
 
 from lineage.impact.models import SavedReport
 from lineage.jobs.models import Job
+from lineage.runs.models import Delivery
 from lineage.tags.models import Leftover, LossCheck, Rejection
 
-__all__ = ["Job", "Leftover", "LossCheck", "Rejection", "SavedReport"]
+__all__ = ["Delivery", "Job", "Leftover", "LossCheck", "Rejection", "SavedReport"]

@@ -94,3 +94,9 @@ def _masks(state: State, existing: Mask, granted: Ints) -> tuple[Mask, Mask]:
     tree, tops = state.tree, granted[existing[granted]]
     visible = mask_of(tree.with_below(tops), len(existing)) & existing
     return visible, np.logical_or(visible, mask_of(tree.with_above(tops), len(existing)))
+
+
+def is_restricted(user: User) -> bool:
+    """As the user's view would say, but without loading the catalog."""
+    grants = Grant.objects.filter(Q(user=user) | Q(group__in=user.groups.all()))
+    return not user.is_admin and (user.restricted or grants.exists())

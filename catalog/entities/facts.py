@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from catalog.batch.properties import Properties
-from catalog.vocabulary import DESCRIPTION, SOURCE_CODE
+from catalog.vocabulary import DESCRIPTION, DROPPED, NAME_IN_NAMESPACE, SOURCE_CODE
 
 # What scanners and catalogs call the properties that pages show in places of their own.
 _DESCRIPTION_NAMES = (DESCRIPTION, "comment", "comments", "remarks", "definition")
@@ -52,6 +52,14 @@ class Facts:
     def error(self) -> str:
         """Why a scanner could not read this script."""
         return "\n".join(filter(None, self.named("error")))
+
+    @property
+    def is_from_runs(self) -> bool:
+        return NAME_IN_NAMESPACE in self.values
+
+    @property
+    def is_dropped(self) -> bool:
+        return self.values.get(DROPPED) == ["yes"]
 
     @property
     def order(self) -> int | None:

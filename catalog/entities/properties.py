@@ -13,7 +13,7 @@ from catalog.entities.facts import Facts
 from catalog.history.models import standing_at
 from catalog.models import Claim
 from catalog.snapshot.loading import claim_precedence
-from catalog.vocabulary import SOURCE_CODE, Strength
+from catalog.vocabulary import ERROR, SOURCE_CODE, WARNING, Strength
 
 
 def _standing_claims(view: View, entities: Ints) -> QuerySet[Claim]:
@@ -22,10 +22,11 @@ def _standing_claims(view: View, entities: Ints) -> QuerySet[Claim]:
 
 
 def facts_of(view: View, entities: Ints) -> dict[int, Facts]:
-    """Without script text, which `lineage.details` guards by what the script joins."""
+    """Without script text and what quotes it, which `lineage.details` guards."""
     facts = facts_with_code(view, entities)
     for found in facts.values():
-        found.values.pop(SOURCE_CODE, None)
+        for name in (SOURCE_CODE, ERROR, WARNING) if view.restricted else (SOURCE_CODE,):
+            found.values.pop(name, None)
     return facts
 
 

@@ -10,11 +10,19 @@ class Counts:
     changed: int = 0
     removed: int = 0
 
+    def __add__(self, more: "Counts") -> "Counts":
+        return Counts(
+            self.added + more.added, self.changed + more.changed, self.removed + more.removed
+        )
+
 
 @dataclass(frozen=True)
 class Change:
     entities: Counts = field(default_factory=Counts)
     edges: Counts = field(default_factory=Counts)
+
+    def __add__(self, more: "Change") -> "Change":
+        return Change(self.entities + more.entities, self.edges + more.edges)
 
     @classmethod
     def from_json(cls, stored: dict[str, dict[str, int]]) -> Self:

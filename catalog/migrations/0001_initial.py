@@ -1,3 +1,4 @@
+import catalog.vocabulary
 import django.db.models.deletion
 import django.db.models.functions.comparison
 import uuid
@@ -22,6 +23,14 @@ class Migration(migrations.Migration):
             options={
                 'verbose_name_plural': 'entities',
             },
+        ),
+        migrations.CreateModel(
+            name='OperationList',
+            fields=[
+                ('id', models.AutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('fingerprint', models.CharField(max_length=64, unique=True)),
+                ('operations', models.JSONField()),
+            ],
         ),
         migrations.CreateModel(
             name='SearchText',
@@ -107,6 +116,19 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Reporter',
+            fields=[
+                ('id', models.AutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=64, unique=True)),
+                ('namespace', models.TextField()),
+                ('name', models.TextField()),
+                ('is_job', models.BooleanField()),
+                ('facts', models.JSONField(default=dict, help_text='Of the job itself, each with its time.')),
+                ('claimed', models.CharField(blank=True, help_text='What it last committed.', max_length=100)),
+                ('entity', models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.entity')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Revision',
             fields=[
                 ('id', models.IntegerField(primary_key=True, serialize=False)),
@@ -124,6 +146,49 @@ class Migration(migrations.Migration):
             options={
                 'abstract': False,
             },
+        ),
+        migrations.CreateModel(
+            name='Sighting',
+            fields=[
+                ('id', models.AutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('digest', models.CharField(max_length=64)),
+                ('seen', models.JSONField()),
+                ('first_at', models.DateTimeField()),
+                ('last_at', models.DateTimeField()),
+                ('wrote_at', models.DateTimeField(help_text='The last of its runs that got that far.', null=True)),
+                ('kept_first_at', models.DateTimeField(null=True)),
+                ('kept_last_at', models.DateTimeField(null=True)),
+                ('kept_wrote_at', models.DateTimeField(null=True)),
+                ('operations', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, to='catalog.operationlist')),
+                ('reporter', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sightings', to='catalog.reporter')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Run',
+            fields=[
+                ('id', models.BigAutoField(primary_key=True, serialize=False)),
+                ('key', models.CharField(max_length=200)),
+                ('facts', models.JSONField(default=dict, help_text='Each with its time, for events that are late.')),
+                ('state', models.SmallIntegerField(choices=[(0, 'unknown'), (1, 'started'), (2, 'running'), (3, 'complete'), (4, 'aborted'), (5, 'failed')], default=catalog.vocabulary.RunState['UNKNOWN'])),
+                ('state_at', models.DateTimeField(null=True)),
+                ('first_at', models.DateTimeField()),
+                ('last_at', models.DateTimeField()),
+                ('error', models.TextField(blank=True)),
+                ('parent_key', models.CharField(blank=True, max_length=200)),
+                ('reporter', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='runs', to='catalog.reporter')),
+                ('sighting', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='runs', to='catalog.sighting')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Redirect',
+            fields=[
+                ('id', models.IntegerField(primary_key=True, serialize=False)),
+                ('new', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.entity')),
+                ('old', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.entity')),
+                ('since', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.revision')),
+                ('until', models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.revision')),
+                ('source', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.source')),
+            ],
         ),
         migrations.CreateModel(
             name='Tag',
@@ -210,25 +275,42 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Touch',
+            fields=[
+                ('id', models.AutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('reads', models.BooleanField()),
+                ('writes', models.BooleanField()),
+                ('drops', models.BooleanField()),
+                ('entity', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.entity')),
+                ('sighting', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='touches', to='catalog.sighting')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Provider',
             fields=[
                 ('entity', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='+', serialize=False, to='catalog.entity')),
                 ('storage_unit', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='providers', to='catalog.storageunit')),
             ],
         ),
-        migrations.CreateModel(
-            name='Redirect',
-            fields=[
-                ('id', models.IntegerField(primary_key=True, serialize=False)),
-                ('new', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.entity')),
-                ('old', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.entity')),
-                ('since', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.revision')),
-                ('until', models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.revision')),
-                ('source', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.source')),
-            ],
-            options={
-                'indexes': [models.Index(fields=['old'], name='redirects_of_entity')],
-            },
+        migrations.AddIndex(
+            model_name='reporter',
+            index=models.Index(fields=['entity'], name='reporters_of_entity'),
+        ),
+        migrations.AddConstraint(
+            model_name='sighting',
+            constraint=models.UniqueConstraint(fields=('reporter', 'digest'), name='one_sighting'),
+        ),
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(fields=['reporter', 'first_at'], name='runs_in_order'),
+        ),
+        migrations.AddConstraint(
+            model_name='run',
+            constraint=models.UniqueConstraint(fields=('reporter', 'key'), name='one_run'),
+        ),
+        migrations.AddIndex(
+            model_name='redirect',
+            index=models.Index(fields=['old'], name='redirects_of_entity'),
         ),
         migrations.AddConstraint(
             model_name='tag',
@@ -265,5 +347,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='claim',
             constraint=models.UniqueConstraint(condition=models.Q(('until', None)), fields=('source', 'entity'), name='one_open_claim'),
+        ),
+        migrations.AddIndex(
+            model_name='touch',
+            index=models.Index(fields=['entity'], name='touches_of_entity'),
         ),
     ]

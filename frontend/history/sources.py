@@ -4,12 +4,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from catalog.history.sources import remove_source, sources
 from catalog.models import Source
-from frontend.requests import admins_only, editor_of, view_of
+from frontend.requests import Pager, admins_only, editor_of, view_of
 from lineage.imports.importing import finish
+
+_SOURCES_PER_PAGE = 50
 
 
 def index(request: HttpRequest) -> HttpResponse:
-    return render(request, "frontend/history/sources.html", {"sources": sources(view_of(request))})
+    found = sorted(sources(view_of(request)), key=lambda source: source.kind)  # jobs are many
+    pager = Pager.of(request, len(found), _SOURCES_PER_PAGE)
+    return render(
+        request, "frontend/history/sources.html", {"sources": found[pager.rows], "pager": pager}
+    )
 
 
 @admins_only

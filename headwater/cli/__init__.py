@@ -15,6 +15,7 @@ from headwater.cli import (
     impact,
     importing,
     output,
+    runs,
     saving,
     search,
     serving,
@@ -34,10 +35,10 @@ users = typer.Typer(help="Manage the people who may sign in.", no_args_is_help=T
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Run": [serving.serve, serving.worker, saving.backup, saving.restore],
-    "Load": [importing.import_, history.sources, saving.export],
+    "Load": [importing.import_, runs.alias, history.sources, saving.export],
     "Ask": [impact.impact, check.check, search.search, show.show, tags.tagged, health.health],
     "Curate": [tags.tag, tags.suggest, editing.edit, editing.edge, editing.rename],
-    "History": [history.history, history.diff, history.undo],
+    "History": [history.history, history.diff, history.undo, runs.runs, runs.prune],
     "Access": [accounts.token, accounts.group, accounts.grant],
 }
 for panel, functions in _PANELS.items():

@@ -1,5 +1,3 @@
-import json
-import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from catalog.errors import BadInputError, HeadwaterError, quoted
+from catalog.errors import BadInputError, HeadwaterError
 from headwater.cli.output import print_json, print_table, print_text
 from headwater.cli.running import FOUND_SOMETHING, AsJson, Dialect, Provider, Schema, view_at
 
@@ -15,7 +13,6 @@ if TYPE_CHECKING:
     from lineage.formats.reading import SqlOptions
 
 _STYLES = {"safe": "green", "unknown": "yellow", "breaks": "red"}
-_PATIENCE_SECONDS = 300
 
 
 def check(
@@ -66,28 +63,13 @@ def _read(paths: list[Path]) -> list[tuple[str, str]]:
 
 
 def _ask(server: str, files: list[tuple[str, str]], options: "SqlOptions") -> Any:
-    from http.client import HTTPException
-    from urllib.error import HTTPError
-    from urllib.request import Request, urlopen
+    from headwater.client import post
 
-    if not server.startswith(("http://", "https://")):
-        raise HeadwaterError(f"{quoted(server)} is no address. Start it with https://.")
-    if not (token := os.environ.get("HEADWATER_TOKEN", "").strip()):
-        raise HeadwaterError("Set HEADWATER_TOKEN to a token from that server.")
     body = {name: value for name, value in vars(options).items() if value}
-    body["files"] = [{"name": name, "sql": text} for name, text in files]
-    try:
-        request = Request(f"{server.rstrip('/')}/api/v1/check", json.dumps(body).encode())  # noqa: S310
-        request.add_header("Content-Type", "application/json")
-        request.add_unredirected_header("Authorization", f"Bearer {token}")
-        with urlopen(request, timeout=_PATIENCE_SECONDS) as response:  # noqa: S310 - checked above
-            result = json.load(response)
-        return result | {"verdict": result["verdict"]}
-    except HTTPError as error:
-        said = error.read(500).decode(errors="replace")
-        raise HeadwaterError(f"{server} answered {error.code}: {said}") from None
-    except (OSError, HTTPException, ValueError, KeyError, TypeError) as error:
-        raise HeadwaterError(f"{server} gave no verdict: {error}") from None
+    result = post(server, "check", body | {"files": [{"name": n, "sql": sql} for n, sql in files]})
+    if not (isinstance(result, dict) and result.get("verdict") in _STYLES):
+        raise HeadwaterError(f"{server} gave no verdict.")
+    return result
 
 
 def _print(result: dict[str, Any]) -> None:

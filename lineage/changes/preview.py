@@ -19,8 +19,11 @@ MOST_LISTED = 500
 
 
 def preview_of(draft: Draft) -> Json:
+    return preview_from(Comparison(whole_view(draft.base), whole_view(draft.snapshot())))
+
+
+def preview_from(comparison: Comparison) -> Json:
     """Each list has its total, and its first items."""
-    comparison = Comparison(whole_view(draft.base), whole_view(draft.snapshot()))
     inherited = comparison.tags(Holding.INHERITED)
     shown = [listing for listing in listings(comparison)[0] if listing.subject != "tags"]
     shown += [
@@ -29,7 +32,7 @@ def preview_of(draft: Draft) -> Json:
     ]
     renames = [rename.as_json() for rename in likely_renames(comparison)]
     return {
-        "against": draft.base.revision,
+        "against": comparison.before.snapshot.revision,
         "vanishing": _vanishing(comparison),
         "renames": {"total": len(renames), "items": renames[:MOST_LISTED]},
         "lists": [listing.as_json(slice(MOST_LISTED)) for listing in shown],

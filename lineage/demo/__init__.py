@@ -10,6 +10,7 @@ from catalog.history.people import Editor
 from catalog.models import Source
 from lineage.demo.curation import curate
 from lineage.demo.estate import estate_of
+from lineage.demo.runs import record_runs
 
 SOURCE = "demo"
 
@@ -35,6 +36,7 @@ def load_demo() -> None:
     commit(estate_of(earlier), Intent(SOURCE, editor.name, summary="The demo retailer"))
     curate(curated, editor)
     commit(estate_of(plan), Intent(SOURCE, editor.name, summary="The retailer's next scan"))
+    record_runs(editor.name)
 
 
 def demo_examples(view: View) -> dict[str, int]:

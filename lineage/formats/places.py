@@ -29,6 +29,9 @@ class Stored(Protocol):
     def former_children(self, entity: int) -> Iterable[tuple[str, int]]:
         """Each name that was merged away, and the entity that it means now."""
 
+    def emptied_child(self, entity: int, name: str) -> int:
+        """One that has vanished, but is still the way to a former name. Else 0."""
+
     def order(self, entity: int) -> Sequence[int]:
         """Its children, as its page lists them."""
 
@@ -107,7 +110,12 @@ class Places:
     ) -> Place:
         place = self.find(parent, name, role, exact=exact)
         if place is None:
-            place = Place(parent, name, type_name, role)
+            emptied = (
+                self._stored.emptied_child(parent.id, name)
+                if self._is_stored(parent) and self._stored
+                else 0
+            )
+            place = Place(parent, name, type_name, role, emptied)
             self._siblings(parent)[name.casefold()].append((name, place))
         elif (place.role, role) == (Role.CONTAINER, Role.DATASET) and not place.is_declared:
             place.type, place.role = type_name, role  # one path names files, and their folder too
@@ -119,10 +127,13 @@ class Places:
     def column(self, parent: Place, name: str, *, exact: bool = False) -> Place:
         return self.child(parent, name, "Column", Role.FIELD, exact=exact)
 
+    def _is_stored(self, place: Place) -> bool:
+        return bool(place.id) or place is self.root
+
     def _siblings(self, parent: Place) -> Siblings:
         if parent not in self._children:
             siblings = self._children[parent] = defaultdict(list)
-            if self._stored and (parent.id or parent is self.root):
+            if self._stored and self._is_stored(parent):
                 for child in self._stored.children(parent.id):
                     siblings[child.name.casefold()].append((child.name, self._place_of(child)))
                 for name, survivor in self._stored.former_children(parent.id):

@@ -9,6 +9,7 @@ from catalog.paths import Part
 from catalog.progress import Progress, silent
 from lineage.formats.files import InputFile
 from lineage.formats.places import Places
+from lineage.formats.runs.reports import Report
 
 # For each path, the names and types along every stored entity that it could mean.
 Lookup = Callable[[Iterable[str]], dict[str, list[list[Part]]]]
@@ -47,3 +48,13 @@ class Format:
     recognises: Callable[[Sequence[InputFile]], bool]
     read: Callable[[Sequence[InputFile], Reading], Batch]
     is_lenient: bool = False  # its problems are listed, and the rest is loaded unasked
+
+
+@dataclass(frozen=True)
+class RunFormat:
+    """Its files hold reports of runs. Each job in them is a source of its own."""
+
+    name: str
+    description: str
+    recognises: Callable[[Sequence[InputFile]], bool]
+    read: Callable[[Sequence[InputFile], Reading], list[Report]]

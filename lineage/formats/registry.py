@@ -6,13 +6,18 @@ from catalog.errors import HeadwaterError, quoted, unreadable
 from lineage.formats.dbt import DBT
 from lineage.formats.files import InputFile
 from lineage.formats.manta import OPEN_MANTA
-from lineage.formats.reading import Format
+from lineage.formats.reading import Format, RunFormat
+from lineage.formats.runs.files import FIELD_OPERATIONS, OPEN_LINEAGE
 from lineage.formats.sql import SQL
 
-FORMATS = {known.name: known for known in (DBT, OPEN_MANTA, SQL)}
+# The first to recognise the files reads them. A dbt project holds SQL files too.
+_KNOWN: list[Format | RunFormat] = [DBT, OPEN_MANTA, OPEN_LINEAGE, SQL, FIELD_OPERATIONS]
+FORMATS = {known.name: known for known in _KNOWN}
 
 
-def choose_format(files: Sequence[InputFile], name: str | None, input_name: str) -> Format:
+def choose_format(
+    files: Sequence[InputFile], name: str | None, input_name: str
+) -> Format | RunFormat:
     if name:
         if name.lower() not in FORMATS:
             raise HeadwaterError(f"There is no format {quoted(name)}. Use {', '.join(FORMATS)}.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from catalog.access.gate import View
 from catalog.errors import HeadwaterError, quoted
-from lineage.health import flows, upkeep
+from lineage.health import flows, pipelines, upkeep
 from lineage.health.coverage import coverage
 from lineage.health.findings import Findings
 
@@ -30,6 +30,18 @@ CHECKS = {
             upkeep.failed_imports,
         ),
         Check(
+            "unapplied_report",
+            "Reports of runs that were not applied",
+            "They are kept. A worker tries them again when it starts.",
+            pipelines.unapplied_reports,
+        ),
+        Check(
+            "look_alike",
+            "Datasets that look like one table under two names",
+            "If they are one, add an alias for the namespace, so that lineage crosses over.",
+            pipelines.look_alikes,
+        ),
+        Check(
             "stale_source",
             "Stale sources",
             "Import a newer scan, or remove the source.",
@@ -37,7 +49,7 @@ CHECKS = {
         ),
         Check(
             "script_error",
-            "Scripts that the scanner failed on",
+            "Scripts that could not be read",
             "Their lineage is missing. Add it by hand if the scanner cannot.",
             upkeep.script_errors,
         ),

@@ -5,20 +5,26 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
 
+from django.db import transaction
+
 from catalog.access.gate import full_view
 from catalog.batch import Batch
+from catalog.database.lock import write_lock
+from catalog.database.routing import catalog_alias
 from catalog.entities.naming import PathLookup
 from catalog.errors import BadInputError, Problem, unreadable
 from catalog.history.commit import Intent, Outcome, check_source_name, commit
 from catalog.history.counts import Change
 from catalog.progress import COMMITTED, Progress, silent
 from catalog.search.postings import postings_of
-from lineage.changes.preview import preview_of
+from lineage.changes.comparison import Comparison
+from lineage.changes.preview import preview_from, preview_of
 from lineage.formats.encoding import check_encoding
 from lineage.formats.files import InputFile, fingerprint, with_archives_opened
 from lineage.formats.places import Places
-from lineage.formats.reading import Reading, SqlOptions
+from lineage.formats.reading import Format, Reading, RunFormat, SqlOptions
 from lineage.formats.registry import choose_format
+from lineage.formats.runs.reports import Report
 from lineage.graphs import graph_of
 from lineage.imports.stored import StoredInView
 from lineage.tags.suggestions import note_losses
@@ -72,11 +78,19 @@ def import_files(
         Places(StoredInView(without=None if intent.add else intent.source)),
         options.sql,
     )
-    # The batch gets no name here, so that the write path can free it early.
     with with_archives_opened(files) as opened:
-        stamped = replace(intent, file_hash=fingerprint(files))
-        outcome = commit(_read(opened, options, reading, intent.summary), stamped, progress)
-    result = finish(outcome, progress)
+        chosen = choose_format(opened, options.format, intent.summary)
+        if isinstance(chosen, RunFormat):
+            reports = chosen.read(opened, reading)
+            _check(reading, intent.summary, is_empty=not reports, may_skip=options.skip_bad_rows)
+            result = _import_reports(reports, intent, progress)
+        else:
+            stamped = replace(intent, file_hash=fingerprint(files))
+            # The batch gets no name here, so that the write path can free it early.
+            outcome = commit(
+                _read(chosen, opened, options, reading, intent.summary), stamped, progress
+            )
+            result = finish(outcome, progress)
     return replace(
         result, problems=_in_order(reading.problems), warnings=[*reading.warnings, *result.warnings]
     )
@@ -98,18 +112,40 @@ def finish(outcome: Outcome, progress: Progress = silent) -> ImportResult:
     return ImportResult(outcome.revision, outcome.change, [], warnings, preview)
 
 
-def _read(files: Sequence[InputFile], options: ReadOptions, reading: Reading, name: str) -> Batch:
+def _read(
+    chosen: Format, files: Sequence[InputFile], options: ReadOptions, reading: Reading, name: str
+) -> Batch:
     try:
-        chosen = choose_format(files, options.format, name)
         batch = chosen.read(files, reading)
     except BadInputError as error:
         raise BadInputError(_in_order([*reading.problems, *error.problems])) from None
-    is_empty = not len(batch.entities)
-    if reading.problems and (is_empty or not (options.skip_bad_rows or chosen.is_lenient)):
+    may_skip = options.skip_bad_rows or chosen.is_lenient
+    _check(reading, name, is_empty=not len(batch.entities), may_skip=may_skip)
+    return batch
+
+
+def _check(reading: Reading, name: str, *, is_empty: bool, may_skip: bool) -> None:
+    if reading.problems and (is_empty or not may_skip):
         raise BadInputError(_in_order(reading.problems), skippable=not is_empty)
     if is_empty:
-        raise unreadable(name, "It holds no rows to import.")
-    return batch
+        raise unreadable(name, "It holds nothing to import.")
+
+
+def _import_reports(reports: list[Report], intent: Intent, progress: Progress) -> ImportResult:
+    """Each job makes its own revisions, so a dry run makes them all and rolls them back."""
+    from lineage.runs.inbox import apply_reports  # pydantic is slow to import
+
+    with write_lock():
+        before = full_view()
+        outcomes = apply_reports(reports, intent.author, progress)
+        revision = max((outcome.revision or 0 for outcome in outcomes), default=0) or None
+        comparison = Comparison(before, full_view())
+        change = sum((outcome.change for outcome in outcomes), Change())
+        if intent.dry_run:
+            preview = preview_from(comparison) | {"mass_removal": None}
+            transaction.set_rollback(True, using=catalog_alias())
+            return ImportResult(None, change, [], [], preview)
+    return finish(Outcome(revision, change), progress)
 
 
 def _in_order(problems: list[Problem]) -> list[Problem]:

@@ -35,6 +35,9 @@ class StoredInView:
         names = self._view.snapshot.texts(ints([name for name, _ in pairs])) if pairs else {}
         return [(names[name], survivor) for name, survivor in pairs]
 
+    def emptied_child(self, entity: int, name: str) -> int:
+        return self._emptied.get((entity, name), 0)
+
     def order(self, entity: int) -> list[int]:
         return ordered_children(self._view, entity).tolist() if self._has(entity) else []
 
@@ -72,6 +75,16 @@ class StoredInView:
             if self._known[new]:
                 former[parent].append((name, new))
         return former
+
+    @cached_property
+    def _emptied(self) -> dict[tuple[int, str], int]:
+        above = self._view.state.tree.with_above(ints(list(filter(None, self._former))))
+        rows = self._view.state.ledger.entities[above[(above != 0) & ~self._known[above]]]
+        names = self._view.snapshot.texts(rows.name)
+        columns = (rows.id.tolist(), rows.parent.tolist(), rows.name.tolist())
+        return {
+            (parent, names[name]): entity for entity, parent, name in zip(*columns, strict=True)
+        }
 
     @cached_property
     def _known(self) -> Mask:

@@ -15,6 +15,17 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Delivery',
+            fields=[
+                ('id', models.BigAutoField(primary_key=True, serialize=False)),
+                ('body', models.TextField()),
+                ('is_event', models.BooleanField(default=True)),
+                ('author', models.CharField(max_length=200)),
+                ('received_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('error', models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='LossCheck',
             fields=[
                 ('revision', models.IntegerField(primary_key=True, serialize=False)),

@@ -162,13 +162,13 @@ def test_dbt_models_as_views(agree, project, at_least):
             f'"{c["name"]}" {c["type"]}'.replace("DOUBLE", "float")
             for c in tables[key]["columns"].values()
         )
-        made = f"TABLE {name} ({', '.join(columns)})"
+        statements.append(f'CREATE SCHEMA IF NOT EXISTS "{node["schema"]}"')
+        if node["config"]["materialized"] in ("seed", "incremental"):
+            statements.append(f"CREATE TABLE {name} ({', '.join(columns)})")
+            name = f'"{node["alias"]}_query"'  # an incremental model reads its own table
         if key.startswith("model"):
-            sql, earlier = node["compiled_code"].replace(database, ""), f'"{node["alias"]}_then"'
-            if name in sql:  # an incremental model reads its own table, which no view can
-                statements.append(f"CREATE {made.replace(name, earlier)}")
-            made = f"VIEW {name} AS {in_postgresql(sql.replace(name, earlier), manifest)}"
-        statements.append(f'CREATE SCHEMA IF NOT EXISTS "{node["schema"]}"; CREATE {made}')
+            sql = in_postgresql(node["compiled_code"].replace(database, ""), manifest)
+            statements.append(f"CREATE VIEW {name} AS {sql}")
     agree(statements, at_least=at_least)
 
 

@@ -52,7 +52,7 @@ class Dependencies(Document):
 
 class TestKind(Document):
     name: str = ""
-    kwargs: dict[str, Any] = Field(default_factory=dict)
+    arguments: dict[str, Any] = Field(default_factory=dict, alias="kwargs")
 
 
 class Element(Document):

@@ -54,8 +54,6 @@ class _Project:
         for script in scripts.values():
             replay.add(script)
         flows = replay.run()
-        for key, table in self._tables.items():
-            self._add_warehouse_columns(key, table)
         links = [*links_of(flows, self._rules), *self._dependencies(scripts, flows)]
         self._claims.add_tables()
         for key, node in self._nodes.items():
@@ -76,9 +74,7 @@ class _Project:
         if node.resource_type != "source":
             table.type = _TABLE_TYPES.get(node.config.materialized, "Table")
         table.is_declared = True
-        # The compiled SQL says best what a model has, unless it reads what it had before.
-        if not node.sql or node.config.materialized in ("incremental", "snapshot"):
-            self._add_warehouse_columns(key, table)
+        self._add_warehouse_columns(key, table)
         return table
 
     def _name_of(self, node: Node) -> Qualified:

@@ -20,13 +20,13 @@ def stand_in(node: Node, nodes: dict[str, Node], relations: dict[str, str]) -> s
         return ""
     tested = node.attached_node if node.attached_node in read else _tested(node, read, nodes)
     queries = [_select([node.column_name], relations[tested])]
-    if isinstance(field := node.test_metadata.kwargs.get("field"), str):
+    if isinstance(field := node.test_metadata.arguments.get("field"), str):
         queries.append(_select([field], relations[next((k for k in read if k != tested), tested)]))
     return "".join(queries)
 
 
 def _tested(test: Node, read: list[str], nodes: dict[str, Node]) -> str:
-    said = str(test.test_metadata.kwargs.get("model"))
+    said = str(test.test_metadata.arguments.get("model"))
     return next((key for key in read if f"'{nodes[key].name}'" in said), read[-1])
 
 

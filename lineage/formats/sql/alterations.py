@@ -17,6 +17,7 @@ _HARMLESS_ACTIONS = (
     exp.DropPartition,
     exp.AlterIndex,
 )
+_HARMLESS_TO_DROP = ("CONSTRAINT", "INDEX", "KEY", "FOREIGN KEY", "CHECK")
 _OBJECT_WORDS = {"TABLE", "VIEW", "MATERIALIZED", "SCHEMA", "DATABASE", "IF", "EXISTS", "ONLY"}
 
 
@@ -67,14 +68,15 @@ def _of_action(action: exp.Expr, target: Qualified, rules: Rules) -> Iterator[Al
         for column in action.expressions if isinstance(action, exp.Schema) else [action]:
             if isinstance(column, exp.ColumnDef):
                 yield Alteration(Action.ADD, target, rules.name_of(column), definition=column)
-    elif isinstance(action, exp.Drop):
-        for column in action.args.get("tables") or [] if action.kind == "COLUMN" else []:
-            yield Alteration(
-                Action.DROP,
-                target,
-                rules.name_of(column),
-                is_optional=bool(action.args.get("exists")),
-            )
+    elif isinstance(action, exp.Drop) and action.kind in ("COLUMN", "COLUMNS"):
+        is_optional = bool(action.args.get("exists"))
+        for listed in action.args["tables"]:
+            for column in listed.expressions or [listed]:
+                yield Alteration(
+                    Action.DROP, target, rules.name_of(column), is_optional=is_optional
+                )
+    elif isinstance(action, exp.Drop) and action.kind in _HARMLESS_TO_DROP:
+        return
     elif isinstance(action, exp.RenameColumn):
         yield Alteration(
             Action.RENAME, target, rules.name_of(action.this), (rules.name_of(action.args["to"]),)

@@ -7,6 +7,7 @@ from catalog.vocabulary import (
     ERROR,
     POSITION,
     SOURCE_CODE,
+    WARNING,
     Role,
 )
 from lineage.formats.places import Place, PlacedBatch
@@ -29,7 +30,7 @@ class Claims:
             for found in (script.faults, script.doubts)
         )
         text = script.text if is_shown else ""
-        self.batch.declare_along(place, {SOURCE_CODE: text, ERROR: faults, "warning": doubts})
+        self.batch.declare_along(place, {SOURCE_CODE: text, ERROR: faults, WARNING: doubts})
 
     def add_tables(self) -> None:
         for table in self._warehouse.tables:

@@ -1,0 +1,68 @@
+from datetime import timedelta
+from typing import Annotated
+
+from typer import Argument, Option
+
+from catalog.words import counted
+from headwater.cli.output import print_json, print_table, say
+from headwater.cli.running import AsJson, EntityName, editor, view_at
+
+
+def runs(
+    entity: EntityName,
+    limit: Annotated[int, Option(metavar="N", min=0, max=10_000)] = 20,
+    as_json: AsJson = False,
+) -> None:
+    """List the latest runs of a job, or those that read or wrote a dataset."""
+    from catalog.entities.naming import resolve
+    from lineage.runs.listing import Runs
+
+    view = view_at()
+    found = Runs(view, resolve(view, entity))
+    if as_json:
+        print_json(found.as_json(slice(limit)))
+        return
+    rows = [
+        (
+            f"{run.started_at:%Y-%m-%d %H:%M:%S}",
+            run.state,
+            run.duration,
+            run.job.name,
+            run.access,
+            run.error[:200],
+        )
+        for run in found.page(slice(limit))
+    ]
+    print_table(("Started (UTC)", "State", "Took", "Job", "Access", "Error"), rows)
+    say(f"{len(rows):,} of {counted(found.total, 'run')}.")
+
+
+def alias(
+    namespace: Annotated[str, Argument(metavar="NAMESPACE", help="Such as postgres://db:5432.")],
+    path: Annotated[str, Argument(metavar="PATH", help="Such as /PostgreSQL/prod.")],
+    as_json: AsJson = False,
+) -> None:
+    """Say that a namespace in pipelines' events is a place in the catalog."""
+    from catalog.entities.naming import resolve
+    from lineage.runs import joining
+
+    view = view_at()
+    revision = joining.alias(view, namespace, resolve(view, path), editor())
+    say(f"Saved as revision {revision}." if revision else "It already was so.")
+    if as_json:
+        print_json({"revision": revision})
+
+
+def prune(
+    days: Annotated[int, Option(metavar="N", min=0, max=36_500, help="Keep this many days.")] = 90,
+    as_json: AsJson = False,
+) -> None:
+    """Delete old runs. The lineage that they showed stays."""
+    from django.utils import timezone
+
+    from lineage.runs.recording import prune_runs
+
+    pruned = prune_runs(timezone.now() - timedelta(days=days))
+    say(f"Deleted {counted(pruned, 'run')}.")
+    if as_json:
+        print_json({"pruned": pruned})

@@ -1,0 +1,1 @@
+"""What running pipelines report: OpenLineage events and field operations."""

@@ -1,0 +1,1 @@
+"""Lineage from running pipelines: taking reports in, and answering about runs."""

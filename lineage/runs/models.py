@@ -1,0 +1,16 @@
+from django.db import models
+from django.utils import timezone
+
+
+class Delivery(models.Model):
+    """A checked report that waits for a worker. It is deleted once it has been applied."""
+
+    id = models.BigAutoField(primary_key=True)
+    body = models.TextField()
+    is_event = models.BooleanField(default=True)  # else it records field operations
+    author = models.CharField(max_length=200)
+    received_at = models.DateTimeField(default=timezone.now)
+    error = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"delivery {self.id}"
