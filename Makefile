@@ -22,7 +22,7 @@ lint: .venv/lint.done
 assets: ## Rebuild frontend/static from frontend/assets. Only this needs Node.
 	cd frontend/assets && npm ci --silent && npm run --silent check && npm run --silent build
 
-bench: .venv/test.done ## ESTATE is the path of make_estate.py.
+bench: .venv/bench.done ## ESTATE is the path of make_estate.py.
 	$(BIN)/python -m benchmarks $(if $(ESTATE),--generator $(ESTATE)) $(ARGS)
 
 $(BIN)/pip:

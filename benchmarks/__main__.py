@@ -4,11 +4,13 @@ from pathlib import Path
 
 from benchmarks.bench import Bench
 from benchmarks.closure import closure
+from benchmarks.events import events
 from benchmarks.explorer import pages, selective_search
 from benchmarks.grants import grants
 from benchmarks.history import history
 from benchmarks.importing import importing
 from benchmarks.measure import HEADER
+from benchmarks.sql import sql
 from benchmarks.tags import tags
 from benchmarks.wide_table import wide_table
 
@@ -23,6 +25,8 @@ BENCHMARKS = {
         tags,
         history,
         grants,
+        events,
+        sql,
     )
 }
 

@@ -4,9 +4,11 @@ import gc
 import http.client
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -117,12 +119,25 @@ class Bench(ExitStack):
         gc.freeze()  # or the collector would walk the whole graph during networkx's search
         return graph
 
-    def serve(self, home: Path, *options: str) -> Server:
-        process = _start("-m", "headwater", "serve", "--port=0", "--no-worker", *options, home=home)
-        self.enter_context(process)
+    def scratch(self) -> Path:
+        return Path(self.enter_context(tempfile.TemporaryDirectory(dir=self.folder)))
+
+    def copy_of_home(self, size: str) -> Path:
+        return Path(shutil.copytree(self.home(size), self.scratch() / "home"))
+
+    def sample(self, name: str) -> Path:
+        return self._generator.parents[1] / "samples" / name
+
+    def serve(self, home: Path, *options: str, worker: bool = False) -> Server:
+        options += () if worker else ("--no-worker",)
+        return Server(self.listen("-m", "headwater", "serve", "--port=0", *options, home=home))
+
+    def listen(self, *command: object, home: Path | None = None) -> str:
+        """Starts a server, and gives the address that it prints."""
+        process = self.enter_context(_start(*command, home=home))
         self.callback(process.terminate)
         assert process.stdout
-        return Server(next(line for line in process.stdout if line.startswith("http")).strip())
+        return next(line for line in process.stdout if line.startswith("http")).strip()
 
 
 def path_of(plain: sqlite3.Connection, node: int) -> str:

@@ -6,7 +6,7 @@ from catalog.access.gate import View
 from catalog.arrays import Groups, Ints, distinct_rows, ints
 from catalog.entities.describe import describe
 from catalog.models import Source
-from catalog.vocabulary import Role
+from catalog.vocabulary import EdgeKind, Role
 from catalog.words import listed
 from lineage.graph.cycles import cycles_in
 from lineage.graph.steps import Effect
@@ -68,6 +68,7 @@ def table_level_edges(view: View) -> Findings:
     steps, role = graph_of(view.snapshot).downstream, view.state.role
     edges = view.state.ledger.edges[np.unique(steps.edge[steps.effect == Effect.POSSIBLE])]
     edges = edges[(role[edges.start] == Role.DATASET) | (role[edges.end] == Role.DATASET)]
+    edges = edges[(role[edges.start] != Role.FIELD) | (edges.kind != EdgeKind.FILTER)]
     edges = edges[distinct_rows(edges.start, edges.end)[0]]
     return Findings.about(
         view,

@@ -7,7 +7,7 @@ from catalog.vocabulary import Role
 from lineage.formats.places import Place, Places
 from lineage.formats.runs.reports import Spot
 
-_FILE_SYSTEMS = re.compile(r"(file|s3[an]?|gs|hdfs|abfss?|wasbs?|dbfs|s?ftp|https?)\b", re.I)
+_FILE_SYSTEMS = re.compile(r"(file|s3[an]?|gs|hdfs|abfss?|wasbs?|dbfs|s?ftp)\b", re.I)
 _QUEUES = re.compile(r"(kafka|pubsub|pulsar|kinesis)\b", re.I)
 
 

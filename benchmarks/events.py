@@ -1,0 +1,113 @@
+import http.client
+import json
+import sqlite3
+import statistics
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from benchmarks.bench import Bench, hub_column, path_of, run
+from benchmarks.measure import Result, at_most, median_seconds
+
+_CLIENTS = 8
+_ROUNDS = 20
+
+
+def _sample_events(folder: Path) -> Iterator[dict[str, Any]]:
+    for path in sorted(folder.glob("*/*.json*")):
+        for text in (
+            path.read_text().splitlines() if path.suffix == ".jsonl" else [path.read_text()]
+        ):
+            value = json.loads(text or "[]")
+            yield from value if isinstance(value, list) else [value]
+
+
+def _as_new_runs(events: list[dict[str, Any]], rounds: range) -> list[bytes]:
+    return [
+        json.dumps(
+            e | ({"run": e["run"] | {"runId": f"{e['run']['runId']}-{n}"}} if "run" in e else {})
+        ).encode()
+        for n in rounds
+        for e in events
+    ]
+
+
+def _seconds_to_send(url: str, token: str, bodies: list[bytes], clients: int = _CLIENTS) -> float:
+    def send(own: list[bytes]) -> None:
+        with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
+            for body in own:
+                connection.request(
+                    "POST", "/api/v1/lineage", body, {"Authorization": f"Bearer {token}"}
+                )
+                answer = connection.getresponse()
+                assert (answer.status, answer.read()) == (202, b"")
+
+    start = time.perf_counter()
+    with ThreadPoolExecutor(clients) as pool:
+        list(pool.map(send, (bodies[n::clients] for n in range(clients))))
+    return time.perf_counter() - start
+
+
+def _wait_until_applied(home: Path) -> None:
+    with closing(sqlite3.connect(home / "accounts.sqlite3")) as inbox:
+        while inbox.execute("SELECT count(*) FROM lineage_delivery").fetchone()[0]:
+            time.sleep(0.02)
+
+
+def events(bench: Bench) -> Iterator[Result]:
+    home = bench.copy_of_home("M")
+    server = bench.serve(home, worker=True)
+    token = json.loads(run("-m", "headwater", "token", "admin", "--json", home=home).output)[
+        "token"
+    ]
+    samples = list(_sample_events(bench.sample("openlineage")))
+    bare = bench.listen("-m", "benchmarks.bare_view", bench.scratch() / "bare.sqlite3")
+    bodies = _as_new_runs(samples, range(_ROUNDS))
+    theirs = _seconds_to_send(bare, token, bodies)
+    ours = _seconds_to_send(server.url, token, bodies)
+    yield at_most(
+        3,
+        f"{len(bodies):,} events from {_CLIENTS} clients, with a worker at work",
+        ours,
+        theirs,
+        "a bare view",
+    )
+
+    _wait_until_applied(home)
+    before = server.total("/api/v1/revisions")
+    _seconds_to_send(
+        server.url, token, _as_new_runs(samples, range(_ROUNDS, _ROUNDS + 1)), clients=1
+    )
+    _wait_until_applied(home)
+    made = server.total("/api/v1/revisions") - before
+    yield Result(
+        f"Revisions from {len(samples)} events that say nothing new",
+        str(made),
+        "",
+        "",
+        "none",
+        not made,
+    )
+
+    plain = bench.plain_tables("M")
+    route = f"/api/v1/impact?entity={quote(path_of(plain, hub_column(plain)))}"
+    (warm,), firsts = median_seconds(lambda: server.get(route)), []
+    for number in range(7):
+        new = {
+            "job": {"namespace": "jobs", "name": "new"},
+            "outputs": [{"namespace": "db", "name": f"t{number}"}],
+        }
+        _seconds_to_send(
+            server.url, token, [json.dumps(new | {"eventTime": "2026-01-01"}).encode()], clients=1
+        )
+        _wait_until_applied(home)
+        start = time.perf_counter()
+        assert json.loads(server.get(route))["revision"] == before + made + number + 1
+        firsts.append(time.perf_counter() - start)
+    yield at_most(
+        5, "The large closure, first after an event", statistics.median(firsts), warm, "warm"
+    )
