@@ -76,6 +76,9 @@ class Server:
             raise SystemExit(f"{path} answered {response.status}.")
         return body
 
+    def credentials(self) -> dict[str, str]:
+        return dict(json.loads(self.send("POST", "/api/v1/tokens", {"name": "benchmark"})))
+
     def id_of(self, path: str) -> int:
         found = json.loads(self.get(f"/api/v1/entities?name={quote(path)}"))
         return int(found["results"][0]["id"])

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from benchmarks.bench import Bench, hub_column, path_of, run
+from benchmarks.bench import Bench, hub_column, path_of
 from benchmarks.measure import Result, at_most, median_seconds
 
 _CLIENTS = 8
@@ -61,9 +61,7 @@ def _wait_until_applied(home: Path) -> None:
 def events(bench: Bench) -> Iterator[Result]:
     home = bench.copy_of_home("M")
     server = bench.serve(home, worker=True)
-    token = json.loads(run("-m", "headwater", "token", "admin", "--json", home=home).output)[
-        "token"
-    ]
+    token = server.credentials()["token"]
     samples = list(_sample_events(bench.sample("openlineage")))
     bare = bench.listen("-m", "benchmarks.bare_view", bench.scratch() / "bare.sqlite3")
     bodies = _as_new_runs(samples, range(_ROUNDS))
