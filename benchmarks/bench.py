@@ -77,7 +77,8 @@ class Server:
         return body
 
     def credentials(self) -> dict[str, str]:
-        return dict(json.loads(self.send("POST", "/api/v1/tokens", {"name": "benchmark"})))
+        user = json.loads(self.get("/api/v1/users"))["results"][0]["username"]
+        return dict(json.loads(self.send("POST", "/api/v1/tokens", {"user": user})))
 
     def id_of(self, path: str) -> int:
         found = json.loads(self.get(f"/api/v1/entities?name={quote(path)}"))

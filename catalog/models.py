@@ -1,21 +1,23 @@
 """Django looks for an app's models here; each is defined beside its subject."""
 
 from catalog.edges.models import Edge
-from catalog.entities.models import Entity, Provider, StorageUnit, Text
+from catalog.entities.models import Entity, ExternalId, Provider, StorageUnit, Text
 from catalog.history.models import Claim, Redirect, Revision, Source
 from catalog.runs.models import OperationList, Reporter, Run, Sighting, Touch
 from catalog.search.models import SearchText, SearchWord
 from catalog.tags.models import Assignment, Block, Tag
-from catalog.types.models import AttributeDefinition, EntityType
+from catalog.types.models import AtlasDefinition, AttributeDefinition, EntityType
 
 __all__ = [
     "Assignment",
+    "AtlasDefinition",
     "AttributeDefinition",
     "Block",
     "Claim",
     "Edge",
     "Entity",
     "EntityType",
+    "ExternalId",
     "OperationList",
     "Provider",
     "Redirect",

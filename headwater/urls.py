@@ -20,6 +20,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
 urlpatterns = [
     path("healthz", healthz),
     path("api/v1/", include("headwater.api.v1.urls")),
+    path("api/atlas/v2/", include("headwater.api.atlas.urls")),
     path("v3/", include("headwater.api.cdap")),
     path("", include("frontend.urls")),
 ]

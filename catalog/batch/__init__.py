@@ -45,12 +45,22 @@ class TagRow:
 
 
 @dataclass(frozen=True)
+class IdRow:
+    """What another system calls one of the rows."""
+
+    owner: int
+    scheme: str
+    key: str
+
+
+@dataclass(frozen=True)
 class Batch:
     entities: pa.Table
     edges: pa.Table
     entity_properties: pa.Table
     edge_properties: pa.Table
     tags: Sequence[TagRow] = ()
+    ids: Sequence[IdRow] = ()
 
 
 def concatenate(batches: Sequence[Batch]) -> Batch:
@@ -58,7 +68,7 @@ def concatenate(batches: Sequence[Batch]) -> Batch:
     if len(batches) == 1:
         return batches[0]
     entities, edges, entity_properties, edge_properties = [], [], [], []
-    tags: list[TagRow] = []
+    tags, ids = list[TagRow](), list[IdRow]()
     entity_count = edge_count = steps = 0
     for batch in batches:
         renumbered = _shifted(batch.entities, entity_count, "parent", "provider")
@@ -67,11 +77,12 @@ def concatenate(batches: Sequence[Batch]) -> Batch:
         entity_properties.append(_shifted(batch.entity_properties, entity_count, "owner"))
         edge_properties.append(_shifted(batch.edge_properties, edge_count, "owner"))
         tags += [replace(tag, owner=tag.owner + entity_count) for tag in batch.tags]
+        ids += [replace(row, owner=row.owner + entity_count) for row in batch.ids]
         entity_count += len(batch.entities)
         edge_count += len(batch.edges)
         steps += (pc.max(batch.entities["step"]).as_py() or 0) + 1
     tables = map(pa.concat_tables, (entities, edges, entity_properties, edge_properties))
-    return replace(Batch(*tables), tags=tags)
+    return replace(Batch(*tables), tags=tags, ids=ids)
 
 
 def _shifted(table: pa.Table, by: int, *names: str) -> pa.Table:

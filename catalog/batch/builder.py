@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from catalog.arrays import NO_ROW
-from catalog.batch import EDGES, ENTITIES, PROPERTIES, Batch, TagRow
+from catalog.batch import EDGES, ENTITIES, PROPERTIES, Batch, IdRow, TagRow
 from catalog.paths import Part
 from catalog.vocabulary import PROVIDER_TYPE, EdgeKind, Retraction, Strength
 
@@ -20,6 +20,7 @@ class BatchBuilder:
         self._entity_properties: list[dict[str, Any]] = []
         self._edge_properties: list[dict[str, Any]] = []
         self.tags: list[TagRow] = []
+        self.ids: list[IdRow] = []
 
     def provider(
         self, name: str, properties: Values | None = None, strength: Strength = Strength.DECLARES
@@ -54,8 +55,8 @@ class BatchBuilder:
     def describe(self, row: int, properties: Values) -> None:
         self._entity_properties += _property_rows(row, properties)
 
-    def declare(self, row: int, type_name: str) -> None:
-        self._entities[row] |= {"strength": Strength.DECLARES, "type": type_name}
+    def amend(self, row: int, **columns: object) -> None:
+        self._entities[row] |= columns
 
     def refer(self, chain: Iterable[Part]) -> int:
         """A stored entity, by the names and types from its provider down. It claims nothing."""
@@ -87,6 +88,7 @@ class BatchBuilder:
             pa.Table.from_pylist(self._entity_properties, PROPERTIES),
             pa.Table.from_pylist(self._edge_properties, PROPERTIES),
             self.tags,
+            self.ids,
         )
 
 

@@ -56,3 +56,18 @@ class Provider(models.Model):
 
     def __str__(self) -> str:
         return f"provider {self.pk}"
+
+
+class ExternalId(models.Model):
+    """What another system calls an entity. A reader checks that the entity still lives."""
+
+    entity = reference("catalog.Entity")
+    scheme = models.CharField(max_length=20)
+    key = models.TextField()
+    checksum = models.IntegerField(db_index=True)  # a key may be too long for an index
+
+    class Meta:
+        indexes = (models.Index(fields=["entity"], name="ids_of_entity"),)
+
+    def __str__(self) -> str:
+        return self.key

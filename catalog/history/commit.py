@@ -1,6 +1,7 @@
 """The one write path: a batch in, at most one revision out."""
 
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +14,7 @@ from catalog.batch import Batch
 from catalog.batch.distinct import make_distinct
 from catalog.database.bulk import among
 from catalog.database.lock import write_lock
+from catalog.entities.external import remember_ids
 from catalog.errors import HeadwaterError, quoted
 from catalog.history.counts import Change
 from catalog.history.models import OPEN
@@ -44,7 +46,17 @@ class Intent:
     allow_mass_removal: bool = False
     summary: str = ""
     file_hash: str = ""
+    prepare: Callable[[], None] | None = None  # runs first, in the same transaction
     key: uuid.UUID = field(default_factory=uuid.uuid4)  # a repeat with this key does nothing
+
+
+@dataclass(frozen=True)
+class News:
+    """The entities, and the ends of the edges, of which a batch said something new."""
+
+    entities: Ints
+    starts: Ints
+    ends: Ints
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,7 @@ class Outcome:
     mass_removal: str | None = None  # why applying a dry run would need consent
     draft: Draft | None = None  # of a dry run
     ids: Ints = field(default_factory=ints, compare=False)  # of each row of the batch
+    news: News = field(default_factory=lambda: News(ints(), ints(), ints()), compare=False)
 
 
 class MassRemovalError(HeadwaterError):
@@ -72,7 +85,7 @@ def check_source_name(name: str) -> None:
 def commit(batch: Batch, intent: Intent, progress: Progress = silent) -> Outcome:
     check_source_name(intent.source)
     progress("Merging repeated rows", 0.2)
-    distinct = make_distinct(batch)
+    distinct, external_ids = make_distinct(batch), batch.ids
     del batch  # the caller's copy is the only other; a big one is hundreds of megabytes
     progress("Waiting for other changes", 0.25)
     with write_lock():
@@ -84,25 +97,46 @@ def commit(batch: Batch, intent: Intent, progress: Progress = silent) -> Outcome
             raise HeadwaterError(f"The source {quoted(Source.PEOPLE)} is for edits by hand alone.")
         source_id = source.pk if source else 0
         is_program = intent.source_kind == Source.Kind.PROGRAM
-        if source and source.kind != intent.source_kind:
+        if (
+            source
+            and source.kind != intent.source_kind
+            and {source.kind, intent.source_kind} != {*Source.IMPORTED}
+        ):
             raise HeadwaterError(
                 f"The name {quoted(source.name)} is taken by another kind of source."
             )
+        if intent.prepare and not intent.dry_run:
+            intent.prepare()
         plan, ids = make_plan(
             distinct, source_id, add=intent.add, overwrite=intent.overwrite, is_small=is_program
         )
         tags = TagChange.of(distinct.tags, ids, source_id, add=intent.add)
         del distinct
+        said = (
+            plan.claims.added.entity,
+            plan.claims.changed_to.entity,
+            ints([e for e, _ in tags.starting]),
+        )
+        edges = plan.edges.starting
+        news = News(np.concatenate(said), edges.start, edges.end)
+        del edges
         warnings = [] if source or is_program else _repeated_sources(plan)
         removal = source and not intent.allow_mass_removal and _mass_removal(plan.change, source)
         if intent.dry_run:
             return Outcome(
-                None, plan.change, warnings, removal or None, _draft(plan, source, intent)
+                None,
+                plan.change,
+                warnings,
+                removal or None,
+                _draft(plan, source, intent),
+                ids,
+                news,
             )
         if removal:
             raise MassRemovalError(removal)
         if not (plan or tags.counts or source):
             return Outcome(None, plan.change, warnings, ids=ids)
+        remember_ids(external_ids, ids)
         source, _ = Source.objects.update_or_create(
             name=intent.source, defaults={"kind": intent.source_kind, "checked_at": timezone.now()}
         )
@@ -119,7 +153,7 @@ def commit(batch: Batch, intent: Intent, progress: Progress = silent) -> Outcome
     if delta and delta.size > BIG_LOAD:
         progress("Preparing answers", COMMITTED)
         load_snapshot(revision.id, delta)
-    return Outcome(revision.id, change, warnings, ids=ids)
+    return Outcome(revision.id, change, warnings, ids=ids, news=news)
 
 
 def _mass_removal(change: Change, source: Source) -> str | None:

@@ -18,7 +18,7 @@ from catalog.history.models import OPEN
 from catalog.history.redirects import Redirects
 from catalog.history.rows import ClaimRows, EdgeRows, EntityRows, RedirectRows
 from catalog.history.writing import Plan, Stamp, write
-from catalog.models import Assignment, Block, Entity, Revision
+from catalog.models import Assignment, Block, Entity, Revision, Text
 from catalog.snapshot.state import State
 from catalog.vocabulary import Role
 
@@ -41,6 +41,13 @@ class Merge:
         ids = np.arange(first, first + len(parent), dtype=np.int32)
         self.new_entities.append(EntityRows(ids, parent, name, twin))
         return ids
+
+    def identity(self, parent: int, name: str) -> int:
+        """The entity of that name, living or not. It is made if there never was one."""
+        state, text = self.view.state, self.texts.ids(Text.Kind.NAME, [name])
+        siblings = state.tree.children.of(ints([parent]))
+        known = siblings[state.ledger.entities.name[siblings] == text[0]]
+        return int(known[0] if len(known) else self.make(ints([parent]), text, ints([0]))[0])
 
     def write(self, old: int, survivor: int, stamp: Stamp, *, loosely: bool = False) -> Revision:
         """`loosely` pairs the names that two systems give: see `_pair_loosely`."""

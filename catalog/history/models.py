@@ -21,8 +21,11 @@ class Source(models.Model):
 
     class Kind(models.TextChoices):
         FILES = "files"
+        LIST = "list"  # a spreadsheet: what it says of others' entities outranks their scans
         PEOPLE = "people"
         PROGRAM = "program"  # a job that reports its runs, or an API
+
+    IMPORTED = (Kind.FILES, Kind.LIST)
 
     name = models.CharField(max_length=limits.SOURCE_NAME_LENGTH, unique=True)
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.FILES)

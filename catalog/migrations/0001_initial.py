@@ -14,6 +14,14 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='AtlasDefinition',
+            fields=[
+                ('id', models.AutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200, unique=True)),
+                ('body', models.JSONField()),
+            ],
+        ),
+        migrations.CreateModel(
             name='Entity',
             fields=[
                 ('id', models.IntegerField(primary_key=True, serialize=False)),
@@ -53,7 +61,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.AutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=200, unique=True)),
-                ('kind', models.CharField(choices=[('files', 'Files'), ('people', 'People'), ('program', 'Program')], default='files', max_length=20)),
+                ('kind', models.CharField(choices=[('files', 'Files'), ('list', 'List'), ('people', 'People'), ('program', 'Program')], default='files', max_length=20)),
                 ('checked_at', models.DateTimeField(help_text='When it last spoke, even to say nothing new.')),
             ],
             options={
@@ -291,6 +299,19 @@ class Migration(migrations.Migration):
                 ('entity', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='+', serialize=False, to='catalog.entity')),
                 ('storage_unit', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='providers', to='catalog.storageunit')),
             ],
+        ),
+        migrations.CreateModel(
+            name='ExternalId',
+            fields=[
+                ('id', models.AutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('scheme', models.CharField(max_length=20)),
+                ('key', models.TextField()),
+                ('checksum', models.IntegerField(db_index=True)),
+                ('entity', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.entity')),
+            ],
+            options={
+                'indexes': [models.Index(fields=['entity'], name='ids_of_entity')],
+            },
         ),
         migrations.AddIndex(
             model_name='reporter',

@@ -72,12 +72,13 @@ def type_tables(unsaved: Iterable[EntityType] = ()) -> tuple[Ints, dict[int, str
 
 
 def claim_precedence(*unsaved: Source) -> Ints:
-    """A rank for each source and strength: people, then strength, then the first name."""
+    """A rank for each source and strength: people, lists' notes, strength, and the first name."""
     known = set(Source.objects.values_list("name", "id", "kind"))
     sources = sorted(known | {(new.name, new.pk, new.kind) for new in unsaved}, reverse=True)
     ranks = np.zeros((max((id_ for _, id_, _ in sources), default=0) + 1, len(Strength)), np.int32)
     for place, (_, source_id, kind) in enumerate(sources):
-        weights = np.arange(len(Strength)) + len(Strength) * (kind == Source.Kind.PEOPLE)
+        weights = np.arange(len(Strength)) + 2 * len(Strength) * (kind == Source.Kind.PEOPLE)
+        weights[Strength.ANNOTATES] += len(Strength) * (kind == Source.Kind.LIST)
         ranks[source_id] = weights * len(sources) + place
     return ranks
 

@@ -71,3 +71,13 @@ class AttributeDefinition(models.Model):
     @property
     def title(self) -> str:
         return self.label or self.name
+
+
+class AtlasDefinition(models.Model):
+    """A definition as Atlas gave it, for the parts that types, tags and attributes cannot hold."""
+
+    name = models.CharField(max_length=limits.TYPE_LENGTH, unique=True)
+    body = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.name

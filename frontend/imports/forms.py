@@ -31,7 +31,7 @@ class SqlForm(forms.Form):
 class UploadForm(SqlForm):
     file = forms.FileField()
     source = forms.ModelChoiceField(
-        Source.objects.filter(kind=Source.Kind.FILES),
+        Source.objects.filter(kind__in=Source.IMPORTED),
         required=False,
         to_field_name="name",
         empty_label="A new source",

@@ -1,3 +1,4 @@
+from typing import cast
 from uuid import UUID
 
 from django.contrib import messages
@@ -6,11 +7,20 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from catalog import limits
+from catalog.errors import NotFoundError
 from catalog.models import Revision
 from frontend.imports.forms import UploadForm
 from frontend.requests import Pager, admins_only, page_or_fragment, reader
-from lineage.imports.uploads import apply_preview, cancel_import, queue_import, run_again
+from lineage.formats.lists.layouts import LAYOUTS
+from lineage.imports.uploads import (
+    apply_preview,
+    cancel_import,
+    queue_import,
+    row_results_of,
+    run_again,
+)
 from lineage.jobs.models import Job
+from lineage.spreadsheets import XLSX, csv_text, workbook
 
 _PROBLEMS_PER_PAGE = 200
 _UPLOADS_PER_PAGE = 50
@@ -39,7 +49,11 @@ def upload(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         job = queue_import(form.cleaned_data["file"], form.upload(), by=reader(request))
         return redirect("import", job.id)
-    context = {"form": form, "most": limits.in_words(limits.UPLOAD_BYTES)}
+    context = {
+        "form": form,
+        "layouts": LAYOUTS.values(),
+        "most": limits.in_words(limits.UPLOAD_BYTES),
+    }
     return render(request, "frontend/imports/upload.html", context)
 
 
@@ -79,3 +93,18 @@ def apply(request: HttpRequest, job_id: UUID) -> HttpResponse:
 def cancel(request: HttpRequest, job_id: UUID) -> HttpResponse:
     cancel_import(_job(job_id), by=reader(request))
     return redirect("import", job_id)
+
+
+@admins_only
+def results(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    return cast(HttpResponse, row_results_of(_job(job_id)))
+
+
+def template(request: HttpRequest, name: str, extension: str) -> HttpResponse:
+    if name not in LAYOUTS or extension not in ("csv", "xlsx"):
+        raise NotFoundError("There is no such template.")
+    rows = [LAYOUTS[name].columns, LAYOUTS[name].example]
+    is_csv = extension == "csv"
+    content = "".join(csv_text([rows])).encode() if is_csv else workbook({name: rows})
+    disposition = {"Content-Disposition": f'attachment; filename="{name}.{extension}"'}
+    return HttpResponse(content, "text/csv" if is_csv else XLSX, headers=disposition)

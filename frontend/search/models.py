@@ -9,6 +9,7 @@ class SavedSearch(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     name = models.CharField(max_length=100)
     query = models.TextField()
+    atlas_parameters = models.JSONField(null=True, help_text="If an Atlas client saved it.")
     shared = models.BooleanField(default=False)
 
     class Meta:

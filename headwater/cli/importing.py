@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +12,7 @@ from headwater.cli.running import BAD_INPUT, AsJson, Dialect, Provider, Schema, 
 
 if TYPE_CHECKING:
     from lineage.imports.importing import ImportResult
+    from lineage.imports.row_results import RowResults
 
 
 def import_(
@@ -38,6 +40,9 @@ def import_(
     ] = None,
     encoding: Annotated[
         str | None, Option(help="Of files that are not Unicode, such as cp1250. Default: detect.")
+    ] = None,
+    results: Annotated[
+        Path | None, Option(metavar="FILE", help="Save what became of each row of a list.")
     ] = None,
     dialect: Dialect = None,
     provider: Provider = None,
@@ -68,7 +73,13 @@ def import_(
     )
     try:
         with progress_bar() as progress, failure_recorded(intent):
-            result = import_files(files_at(paths), intent, options, progress)
+            result = import_files(
+                files_at(paths),
+                intent,
+                options,
+                progress,
+                partial(_save, results) if results else None,
+            )
     except MassRemovalError as error:
         raise HeadwaterError(f"{error} Pass --yes to go ahead, or --add to keep them.") from None
     except BadInputError as error:
@@ -100,3 +111,10 @@ def _print_result(result: "ImportResult", source: str, *, dry_run: bool) -> None
     print_counts(result.change)
     if result.preview:
         print_preview(result.preview)
+
+
+def _save(path: Path, rows: "RowResults") -> None:
+    try:
+        path.write_bytes(rows.as_csv())
+    except OSError as error:
+        say(f"The results could not be saved as {path}: {error.strerror}.", "yellow")

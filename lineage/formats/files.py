@@ -33,6 +33,14 @@ class InputFile:
     def base_name(self) -> str:
         return PurePosixPath(self.name).name
 
+    def is_workbook(self) -> bool:
+        """An XLSX file is a zip too."""
+        start = self.head(4096)
+        is_named = self.name.lower().endswith((".xlsx", ".xlsm"))
+        return start[:4] in _ZIP_STARTS and (
+            is_named or b"[Content_Types].xml" in start or b"xl/work" in start
+        )
+
     def beside(self, name: str) -> list["InputFile"]:
         path = self.folder / name if self.folder else None
         return [_on_disk(path, name)] if path and path.is_file() else []
@@ -124,6 +132,8 @@ def with_archives_opened(files: Sequence[InputFile]) -> Iterator[list[InputFile]
             start = file.head(4) if file.named_by_user else b""
             if start.startswith(_GZIP_START):
                 opened.append(_gunzipped(file))
+            elif start and file.is_workbook():
+                opened.append(file)
             elif start in _ZIP_STARTS or (start and file.name.lower().endswith(".zip")):
                 opened += _members(file, stack, prefix=f"{file.name}/" if len(files) > 1 else "")
             else:

@@ -5,10 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from catalog.arrays import NO_ROW, Ints
-from catalog.batch import TagRow
-from catalog.batch.builder import BatchBuilder, Values
-from catalog.vocabulary import PROVIDER_TYPE, EdgeKind, Role, Strength
+from catalog.vocabulary import PROVIDER_TYPE, Role
 
 
 @dataclass(frozen=True)
@@ -86,7 +83,7 @@ class Places:
         return sorted(fields, key=lambda column: positions.get(column.id, len(order)))
 
     def namesakes(self, place: Place) -> list[Place]:
-        alike = self._siblings(place.parent).get(place.name.casefold(), []) if place.parent else []
+        alike = self._alike(place.parent, place.name) if place.parent else []
         return [
             other
             for _, other in alike
@@ -97,7 +94,7 @@ class Places:
         """Another letter case will do where exactly one fits. A job is never a table."""
         alike = [
             (spelling, place)
-            for spelling, place in self._siblings(parent).get(name.casefold(), [])
+            for spelling, place in self._alike(parent, name)
             if (place.role == Role.PROCESS) == (role == Role.PROCESS)
         ]
         if same := [place for spelling, place in alike if spelling == name]:
@@ -116,9 +113,21 @@ class Places:
                 else 0
             )
             place = Place(parent, name, type_name, role, emptied)
-            self._siblings(parent)[name.casefold()].append((name, place))
+            self._alike(parent, name).append((name, place))
         elif (place.role, role) == (Role.CONTAINER, Role.DATASET) and not place.is_declared:
             place.type, place.role = type_name, role  # one path names files, and their folder too
+        return place
+
+    def at(
+        self, parts: Iterable[str], role: Role | None = None, below: Place | None = None
+    ) -> Place | None:
+        """Where names are shared, `role` chooses. Letter case must match."""
+        place = below or self.root
+        for name in parts:
+            same = [found for spelling, found in self._alike(place, name) if spelling == name]
+            if not same:
+                return None
+            place = same[0] if len(same) == 1 else min(same, key=lambda p: (p.role != role, p.role))
         return place
 
     def provider(self, name: str) -> Place:
@@ -126,6 +135,9 @@ class Places:
 
     def column(self, parent: Place, name: str, *, exact: bool = False) -> Place:
         return self.child(parent, name, "Column", Role.FIELD, exact=exact)
+
+    def _alike(self, parent: Place, name: str) -> list[tuple[str, Place]]:
+        return self._siblings(parent)[name.casefold()]
 
     def _is_stored(self, place: Place) -> bool:
         return bool(place.id) or place is self.root
@@ -147,66 +159,3 @@ class Places:
                 parent, found.name, found.type, found.role, found.id, found.is_declared
             )
         return self._by_id[found.id]
-
-
-class PlacedBatch:
-    """A batch about places. Each gets one row, which mentions it unless more is said."""
-
-    def __init__(self, places: Places) -> None:
-        self.builder, self._places = BatchBuilder(), places
-        self._rows: dict[Place, int] = {places.root: NO_ROW}
-        self._declared: set[Place] = set()
-
-    def row(self, place: Place) -> int:
-        if place not in self._rows:
-            assert place.parent is not None  # noqa: S101 - only the root has none
-            above = self.row(place.parent)
-            self._rows[place] = self.builder.entity(
-                above, place.name, place.type, strength=Strength.MENTIONS
-            )
-            for other in self._places.namesakes(place):  # or the write path would take one for both
-                self.builder.entity(above, other.name, other.type, strength=Strength.REFERS)
-        return self._rows[place]
-
-    def describe(self, place: Place, properties: Values) -> None:
-        self.builder.describe(self.row(place), {k: v for k, v in properties.items() if v})
-
-    def declare(self, place: Place, properties: Values | None = None) -> None:
-        self.describe(place, properties or {})
-        self.builder.declare(self.row(place), place.type)
-        self._declared.add(place)
-
-    def declare_along(self, place: Place, properties: Values | None = None) -> None:
-        """With what it lies in, which might else vanish with another source."""
-        self.declare(place, properties)
-        above = place.parent
-        while above and above.parent and above not in self._declared:
-            self.declare(above)
-            above = above.parent
-
-    def tag(self, place: Place, name: str, parent: str = "", *, propagates: bool = True) -> None:
-        self.builder.tags.append(TagRow(self.row(place), name, parent, propagates))
-
-    def edge(
-        self,
-        start: Place,
-        end: Place,
-        kind: EdgeKind = EdgeKind.DIRECT,
-        properties: Values | None = None,
-        *,
-        via: Place | None = None,
-        complete: bool = False,
-    ) -> None:
-        self.builder.edge(
-            self.row(start),
-            self.row(end),
-            kind,
-            {name: value for name, value in (properties or {}).items() if value},
-            via=self.row(via) if via and via not in (start, end) else NO_ROW,
-            complete=complete,
-        )
-
-    def learn_ids(self, ids: Ints | Sequence[int]) -> None:
-        """Once the batch is committed."""
-        for place, row in self._rows.items():
-            place.id = int(ids[row]) if place.parent else 0

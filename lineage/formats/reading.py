@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from catalog.batch import Batch
+from catalog.batch.properties import Properties
 from catalog.errors import Problem
 from catalog.paths import Part
 from catalog.progress import Progress, silent
+from catalog.vocabulary import Role
 from lineage.formats.files import InputFile
 from lineage.formats.places import Places
 from lineage.formats.runs.reports import Report
@@ -17,6 +20,33 @@ Lookup = Callable[[Iterable[str]], dict[str, list[list[Part]]]]
 
 def nothing_stored(paths: Iterable[str]) -> dict[str, list[list[Part]]]:
     return {path: [] for path in paths}
+
+
+class Validator(Protocol):
+    """Checks values against the catalog's attribute definitions, and gives them as properties."""
+
+    def is_defined(self, type_name: str) -> bool: ...
+
+    def role_of(self, type_name: str) -> Role: ...
+
+    def own(
+        self, type_name: str, given: dict[str, Any], *, is_strict: bool = False
+    ) -> Properties: ...
+
+    def custom(self, type_name: str, role: Role, given: dict[str, Any]) -> Properties: ...
+
+    def require_whole(self, type_name: str, properties: Properties) -> None: ...
+
+
+@dataclass(slots=True)
+class ListedRow:
+    """One row of a spreadsheet, and the rows of the batch that it led to."""
+
+    file: str
+    line: int
+    subject: str
+    entities: Sequence[int] = ()
+    edge: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +67,9 @@ class Reading:
     source: str = ""
     places: Places = field(default_factory=Places)
     sql: SqlOptions = field(default_factory=SqlOptions)
+    validator: Validator | None = None
+    rows: list[ListedRow] = field(default_factory=list)
+    definitions: list[dict[str, Any]] = field(default_factory=list)  # Atlas's, to be made first
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -48,6 +81,7 @@ class Format:
     recognises: Callable[[Sequence[InputFile]], bool]
     read: Callable[[Sequence[InputFile], Reading], Batch]
     is_lenient: bool = False  # its problems are listed, and the rest is loaded unasked
+    is_list: bool = False
 
 
 @dataclass(frozen=True)

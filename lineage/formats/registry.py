@@ -3,15 +3,25 @@
 from collections.abc import Sequence
 
 from catalog.errors import HeadwaterError, quoted, unreadable
+from lineage.formats.atlas import ATLAS
 from lineage.formats.dbt import DBT
 from lineage.formats.files import InputFile
+from lineage.formats.lists import LISTS
 from lineage.formats.manta import OPEN_MANTA
 from lineage.formats.reading import Format, RunFormat
 from lineage.formats.runs.files import FIELD_OPERATIONS, OPEN_LINEAGE
 from lineage.formats.sql import SQL
 
 # The first to recognise the files reads them. A dbt project holds SQL files too.
-_KNOWN: list[Format | RunFormat] = [DBT, OPEN_MANTA, OPEN_LINEAGE, SQL, FIELD_OPERATIONS]
+_KNOWN: list[Format | RunFormat] = [
+    DBT,
+    ATLAS,
+    OPEN_MANTA,
+    OPEN_LINEAGE,
+    SQL,
+    LISTS,
+    FIELD_OPERATIONS,
+]
 FORMATS = {known.name: known for known in _KNOWN}
 
 

@@ -1,7 +1,8 @@
 """Files in, at most one revision out: what the command, the page and the route all call."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -15,6 +16,8 @@ from catalog.entities.naming import PathLookup
 from catalog.errors import BadInputError, Problem, unreadable
 from catalog.history.commit import Intent, Outcome, check_source_name, commit
 from catalog.history.counts import Change
+from catalog.history.people import Editor
+from catalog.models import Source
 from catalog.progress import COMMITTED, Progress, silent
 from catalog.search.postings import postings_of
 from lineage.changes.comparison import Comparison
@@ -26,7 +29,9 @@ from lineage.formats.reading import Format, Reading, RunFormat, SqlOptions
 from lineage.formats.registry import choose_format
 from lineage.formats.runs.reports import Report
 from lineage.graphs import graph_of
+from lineage.imports.row_results import RowResults
 from lineage.imports.stored import StoredInView
+from lineage.programs.values import Attributes
 from lineage.tags.suggestions import note_losses
 
 
@@ -65,8 +70,13 @@ def source_name_for(file_name: str) -> str:
 
 
 def import_files(
-    files: Sequence[InputFile], intent: Intent, options: ReadOptions, progress: Progress = silent
+    files: Sequence[InputFile],
+    intent: Intent,
+    options: ReadOptions,
+    progress: Progress = silent,
+    on_rows: Callable[[RowResults], None] | None = None,
 ) -> ImportResult:
+    """`on_rows` gets a spreadsheet's results, even if the import is refused."""
     check_source_name(intent.source)
     check_encoding(options.encoding)
     reading = Reading(
@@ -77,6 +87,7 @@ def import_files(
         intent.source,
         Places(StoredInView(without=None if intent.add else intent.source)),
         options.sql,
+        Attributes(),
     )
     with with_archives_opened(files) as opened:
         chosen = choose_format(opened, options.format, intent.summary)
@@ -85,11 +96,20 @@ def import_files(
             _check(reading, intent.summary, is_empty=not reports, may_skip=options.skip_bad_rows)
             result = _import_reports(reports, intent, progress)
         else:
-            stamped = replace(intent, file_hash=fingerprint(files))
-            # The batch gets no name here, so that the write path can free it early.
-            outcome = commit(
-                _read(chosen, opened, options, reading, intent.summary), stamped, progress
+            kind = Source.Kind.LIST if chosen.is_list else intent.source_kind
+            prepare = partial(_define, reading, intent)
+            stamped = replace(
+                intent, file_hash=fingerprint(files), source_kind=kind, prepare=prepare
             )
+            outcome = None
+            try:
+                # The batch gets no name here, so that the write path can free it early.
+                outcome = commit(
+                    _read(chosen, opened, options, reading, intent.summary), stamped, progress
+                )
+            finally:
+                if on_rows and reading.rows:
+                    on_rows(RowResults(reading.rows, reading.problems, outcome))
             result = finish(outcome, progress)
     return replace(
         result, problems=_in_order(reading.problems), warnings=[*reading.warnings, *result.warnings]
@@ -122,6 +142,13 @@ def _read(
     may_skip = options.skip_bad_rows or chosen.is_lenient
     _check(reading, name, is_empty=not len(batch.entities), may_skip=may_skip)
     return batch
+
+
+def _define(reading: Reading, intent: Intent) -> None:
+    for definitions in reading.definitions:
+        from lineage.atlas.defining import adopt_definitions  # pydantic is slow to import
+
+        reading.warnings.extend(adopt_definitions(definitions, Editor(intent.author, patient=True)))
 
 
 def _check(reading: Reading, name: str, *, is_empty: bool, may_skip: bool) -> None:

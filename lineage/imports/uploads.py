@@ -6,12 +6,14 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
+from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import UploadedFile
+from django.http import FileResponse
 from django.utils import timezone
 
 from catalog import limits
 from catalog.access.models import User
-from catalog.errors import BadInputError, HeadwaterError
+from catalog.errors import BadInputError, HeadwaterError, NotFoundError
 from catalog.history.commit import Intent, MassRemovalError, check_source_name
 from catalog.models import Revision
 from catalog.progress import Progress
@@ -19,6 +21,7 @@ from lineage.formats.encoding import check_encoding
 from lineage.formats.files import InputFile
 from lineage.formats.reading import SqlOptions
 from lineage.imports.importing import ImportResult, ReadOptions, import_files, source_name_for
+from lineage.imports.row_results import RowResults
 from lineage.jobs.models import Job
 from lineage.jobs.queue import JobRefusedError, cancel, cancellation, enqueue, requeue
 
@@ -134,11 +137,23 @@ def run_import(job: Job, progress: Progress) -> dict[str, Any]:
     file = InputFile(job.title, job.file.size, opener, named_by_user=True)
     sql = SqlOptions(upload.dialect, upload.provider, upload.schema)
     options = ReadOptions(upload.format, upload.headers, upload.skip_bad_rows, upload.encoding, sql)
+
+    def keep_results(rows: RowResults) -> None:
+        job.row_results.delete(save=False)
+        job.row_results.save(f"{job.id.hex}.csv", ContentFile(rows.as_csv()), save=False)
+        Job.objects.filter(pk=job.pk).update(row_results=job.row_results.name)
+
     try:
-        return import_files([file], intent, options, progress).as_json()
+        return import_files([file], intent, options, progress, keep_results).as_json()
     except BadInputError as error:
         needs = "skip_bad_rows" if error.skippable else None
         result = ImportResult.refused(error.problems).as_json() | {"needs": needs}
         raise JobRefusedError(str(error), result) from None
     except MassRemovalError as error:
         raise JobRefusedError(str(error), {"needs": "allow_mass_removal"}) from None
+
+
+def row_results_of(job: Job) -> FileResponse:
+    if not job.row_results:
+        raise NotFoundError("This import has no results for rows, or they are no longer kept.")
+    return FileResponse(job.row_results.open("rb"), as_attachment=True, filename="results.csv")

@@ -26,6 +26,7 @@ class Job(models.Model):
     lane = models.TextField(blank=True, help_text="Jobs of one lane run in order, one at a time.")
     arguments = models.JSONField(default=dict)
     file = models.FileField(upload_to="jobs", blank=True)
+    row_results = models.FileField(upload_to="jobs", blank=True)
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)

@@ -106,3 +106,5 @@ def recover_jobs() -> None:
         wake_worker(job_id)
     for job in Job.objects.filter(finished_at__lt=now - FILES_KEPT).exclude(file=""):
         job.file.delete()
+    for job in Job.objects.filter(finished_at__lt=now - FILES_KEPT).exclude(row_results=""):
+        job.row_results.delete()

@@ -40,6 +40,7 @@ class Migration(migrations.Migration):
                 ('lane', models.TextField(blank=True, help_text='Jobs of one lane run in order, one at a time.')),
                 ('arguments', models.JSONField(default=dict)),
                 ('file', models.FileField(blank=True, upload_to='jobs')),
+                ('row_results', models.FileField(blank=True, upload_to='jobs')),
                 ('state', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed')], db_index=True, default='queued', max_length=10)),
                 ('attempts', models.IntegerField(default=0)),
                 ('stage', models.TextField(blank=True)),

@@ -11,7 +11,8 @@ from catalog import limits
 from catalog.history.commit import Intent, Outcome, commit
 from catalog.models import Reporter, Revision, Source, Touch
 from catalog.vocabulary import DROPPED, NAME_IN_NAMESPACE, NAMESPACE
-from lineage.formats.places import Place, PlacedBatch, Places
+from lineage.formats.placed_batch import PlacedBatch
+from lineage.formats.places import Place, Places
 from lineage.formats.runs.naming import field_of, place_of
 from lineage.formats.runs.reports import Properties, SeenDataset, SeenTag, Spot
 from lineage.formats.runs.seeing import job_in_events

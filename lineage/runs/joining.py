@@ -15,7 +15,7 @@ from catalog.history.models import OPEN
 from catalog.history.people import Editor, by_hand
 from catalog.history.redirects import survivors
 from catalog.history.writing import Stamp
-from catalog.models import Redirect, Source, Text
+from catalog.models import Redirect, Source
 from catalog.vocabulary import Role
 from lineage.formats.places import Place
 
@@ -53,12 +53,7 @@ def alias(view: View, namespace: str, target: int, editor: Editor) -> int | None
         state, place = merge.view.state, describe_one(merge.view, target)
         if state.role[target] != Role.CONTAINER:
             raise HeadwaterError(f"A namespace holds datasets, and {place.path} is a {place.type}.")
-        name, roots = (
-            merge.texts.ids(Text.Kind.NAME, [namespace]),
-            state.tree.children.of(ints([0])),
-        )
-        known = roots[state.ledger.entities.name[roots] == name[0]]
-        old = int(known[0] if len(known) else merge.make(ints([0]), name, ints([0]))[0])
+        old = merge.identity(0, namespace)
         now = int(survivors(ints([old]), merge.view.snapshot.revision)[0])
         if now == target:
             return None

@@ -28,7 +28,13 @@ def routes(patterns, prefix=""):
 
 
 def every_url(entity):
-    fillers = {"int": str(entity), "uuid": str(uuid.uuid4()), "slug": "csv", "str": "x"}
+    fillers = {
+        "int": str(entity),
+        "uuid": str(uuid.uuid4()),
+        "slug": "csv",
+        "str": "x",
+        "path": "entity",
+    }
     for route in routes(get_resolver().url_patterns):
         if route not in OPEN_TO_ALL:
             yield "/" + re.sub(r"<(\w+):\w+>", lambda found: fillers[found[1]], route)
@@ -125,7 +131,7 @@ def test_no_route_writes_for_a_viewer(catalog, cast):
     catalog.tag("a.x")
     assert writes(cast.viewer, catalog) == set()
     changed = writes(cast.steward, catalog)
-    assert {"/api/v1/edges", "/api/v1/blocks", "/tags/new", "/glossary/new"} <= changed
+    assert {"/api/v1/edges", "/api/v1/blocks", "/api/v1/tags", "/glossary/new"} <= changed
     assert not [
         url for url in changed if re.search("user|group|grant|type|attribute|import|unit", url)
     ]

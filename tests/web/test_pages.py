@@ -8,6 +8,7 @@ from django.test.utils import CaptureQueriesContext
 
 from catalog.access.models import User
 from catalog.batch.builder import BatchBuilder
+from catalog.models import Source
 from catalog.tags.definitions import TagDraft, define_tag
 from frontend.accounts.links import sign_in_link
 from lineage.jobs.models import Job
@@ -41,7 +42,7 @@ def test_a_name_is_never_markup(catalog, cast):
         "/revisions",
         "/revisions/1",
         "/sources",
-        "/sources/1/remove",
+        f"/sources/{Source.objects.get(name='scan').pk}/remove",
         "/exports",
         "/health",
         "/search/names?start=start",

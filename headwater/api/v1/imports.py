@@ -1,8 +1,10 @@
 from typing import Any
 from uuid import UUID
 
+from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view, permission_classes
@@ -16,7 +18,13 @@ from catalog.errors import ConflictError
 from headwater.api.authentication import caller
 from headwater.api.v1.shapes import ADMIN_REFUSALS, Paging, Shape, SqlChoices
 from lineage.formats.registry import FORMATS
-from lineage.imports.uploads import Upload, apply_preview, cancel_import, queue_import
+from lineage.imports.uploads import (
+    Upload,
+    apply_preview,
+    cancel_import,
+    queue_import,
+    row_results_of,
+)
 from lineage.jobs.models import Job
 
 
@@ -146,3 +154,11 @@ def cancel(request: Request, job_id: UUID) -> Response:
     cancel_import(job, by=caller(request))
     job.refresh_from_db()
     return Response(_as_json(request, job))
+
+
+@extend_schema(responses={(200, "text/csv"): OpenApiTypes.BINARY, **ADMIN_REFUSALS})
+@api_view(["GET"])
+@permission_classes([IsAdminUser])
+def results(request: Request, job_id: UUID) -> FileResponse:
+    """What became of each row of a spreadsheet."""
+    return row_results_of(get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT))

@@ -47,6 +47,7 @@ urlpatterns = [
     path("imports/<uuid:job_id>", imports.ImportView.as_view(), name="api-import"),
     path("imports/<uuid:job_id>/apply", imports.apply),
     path("imports/<uuid:job_id>/cancel", imports.cancel),
+    path("imports/<uuid:job_id>/results", imports.results),
     path("lineage", reports.EventView.as_view()),
     path("lineage/batch", reports.EventsView.as_view()),
     path("field-operations", reports.FieldOperationsView.as_view()),

@@ -10,7 +10,8 @@ from catalog.vocabulary import (
     WARNING,
     Role,
 )
-from lineage.formats.places import Place, PlacedBatch
+from lineage.formats.placed_batch import PlacedBatch
+from lineage.formats.places import Place
 from lineage.formats.sql.dialects import Qualified
 from lineage.formats.sql.links import End, Link
 from lineage.formats.sql.model import Column, Script, Table

@@ -1,0 +1,1 @@
+"""Apache Atlas's v2 REST routes."""

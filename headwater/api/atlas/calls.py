@@ -1,0 +1,78 @@
+"""One request from an Atlas client, and Atlas's form of error."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+from django.http import HttpRequest
+from pydantic import RootModel
+
+from catalog import limits
+from catalog.access.gate import View, view_for
+from catalog.access.models import User
+from catalog.errors import HeadwaterError
+from catalog.history.people import Editor
+from lineage.atlas.known import known_types
+from lineage.formats.atlas.type_system import TypeSystem
+from lineage.formats.documents import checked, parse_json
+from lineage.programs.values import Attributes
+from lineage.programs.writing import Writer, writing
+
+SOURCE = "Atlas API"
+Shape = TypeVar("Shape")
+
+
+class AtlasError(HeadwaterError):
+    """`code` is such as 404-00-005, and starts with the status."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def unsupported(what: str) -> AtlasError:
+    return AtlasError("400-00-029", f"{what} is not supported by Headwater.")
+
+
+@dataclass
+class Call:
+    request: HttpRequest
+    user: User
+
+    @cached_property
+    def view(self) -> View:
+        return view_for(self.user)
+
+    @cached_property
+    def attributes(self) -> Attributes:
+        return Attributes()
+
+    @cached_property
+    def types(self) -> TypeSystem:
+        return known_types(self.attributes.tree)
+
+    @property
+    def editor(self) -> Editor:
+        return Editor(str(self.user))
+
+    def writing(self, summary: str) -> AbstractContextManager[Writer]:
+        self.__dict__.pop("view", None)  # it will be out of date
+        return writing(SOURCE, self.user, summary)
+
+    def body(self, shape: type[Shape]) -> Shape:
+        data = self.request.read(limits.EVENT_BYTES + 1)
+        if len(data) > limits.EVENT_BYTES:
+            raise HeadwaterError(
+                f"A request may hold at most {limits.in_words(limits.EVENT_BYTES)}."
+            )
+        root: Any = RootModel
+        found: Shape = checked(root[shape], parse_json(data or b"null")).root
+        return found
+
+    def parameter(self, name: str, otherwise: str = "") -> str:
+        given = self.request.GET.get(name, "")
+        return otherwise if given in ("", "None") else given
+
+    def flag(self, name: str) -> bool:
+        return self.parameter(name).lower() == "true"

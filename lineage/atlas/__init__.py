@@ -1,0 +1,1 @@
+"""Atlas's type definitions, as Headwater's types, tags and custom attributes."""

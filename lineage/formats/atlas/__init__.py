@@ -1,0 +1,25 @@
+"""Apache Atlas: its export zips, and the model that they share with its REST routes."""
+
+from collections.abc import Sequence
+
+from catalog.batch import Batch
+from lineage.formats.files import InputFile
+from lineage.formats.reading import Format, Reading
+
+TYPES_FILE = "atlas-typesdef.json"
+
+
+def read(files: Sequence[InputFile], reading: Reading) -> Batch:
+    from lineage.formats.atlas.export import read_export  # pydantic is slow to import
+
+    return read_export(files, reading)
+
+
+ATLAS = Format(
+    name="atlas",
+    description="Atlas exports",
+    recognises=lambda files: any(
+        f.base_name in (TYPES_FILE, "atlas-export-order.json") for f in files
+    ),
+    read=read,
+)

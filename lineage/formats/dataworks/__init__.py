@@ -1,0 +1,1 @@
+"""DataWorks' ids and entities, which its API and its spreadsheets share."""

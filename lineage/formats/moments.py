@@ -1,0 +1,20 @@
+"""Times as milliseconds since 1970, which is how other catalogs give them."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+def milliseconds(moment: datetime) -> int:
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MILLISECOND
+
+
+def from_milliseconds(text: str) -> str:
+    """Any other text stays as it is."""
+    if re.fullmatch(r"-?[0-9]{1,15}", text):
+        with suppress(OverflowError):
+            return (_EPOCH + int(text) * _MILLISECOND).isoformat()
+    return text
