@@ -67,6 +67,8 @@ class Accumulator:
         weaker = added.strength[again] < before.strength
         for name in ("strength", "type", "provider"):
             getattr(result, name)[again[weaker]] = getattr(before, name)[weaker]
+        in_passing = weaker & (added.properties[again] == 0)  # such as a new column's table
+        result.properties[again[in_passing]] = before.properties[in_passing]
         return result
 
     def edges(self, kept: EdgeRows, added: EdgeRows) -> EdgeRows:

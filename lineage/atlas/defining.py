@@ -31,12 +31,11 @@ _KINDS = (
 
 
 def exists(definition: Definition, known: TypeSystem) -> bool:
-    """A type that was only met in a file, or a tag that Atlas never defined, may be taken over."""
-    if AtlasDefinition.objects.filter(name=definition.name).exists():
-        return bool(known.category(definition.name))
-    met = EntityType.objects.filter(name=definition.name, origin=EntityType.Origin.IMPORTED)
-    is_free = {"CLASSIFICATION": True, "ENTITY": met.exists()}.get(definition.category)
-    return known.category(definition.name) not in ("", definition.category if is_free else "")
+    """What is built in or was only met in a file, and any tag, may be defined once more."""
+    category, name = known.category(definition.name), definition.name
+    is_defined = EntityType.objects.filter(name=name, origin=EntityType.Origin.DEFINED).exists()
+    is_given = AtlasDefinition.objects.filter(name=name).exists()
+    return bool(category) and (category != definition.category or is_defined or is_given)
 
 
 def save_definitions(definitions: list[Definition], editor: Editor) -> None:
@@ -49,7 +48,9 @@ def save_definitions(definitions: list[Definition], editor: Editor) -> None:
 def adopt_definitions(given: Json, editor: Editor) -> list[str]:
     """An export's types, but for those that exist. Gives a warning for each that does not fit."""
     known, warnings = known_types(TypeTree()), []
-    new = [d for d in checked(Definitions, given).all() if not exists(d, known)]
+    built_in = EntityType.objects.filter(origin=EntityType.Origin.BUILT_IN)
+    kept = set(built_in.values_list("name", flat=True))
+    new = [d for d in checked(Definitions, given).all() if not (d.name in kept or exists(d, known))]
     types = TypeSystem([*known.by_name.values(), *new])
     for definition in _in_order(new):
         try:

@@ -1,6 +1,8 @@
 """What every format's reader is given, and what it gives back."""
 
-from collections.abc import Callable, Iterable, Sequence
+import gc
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -92,3 +94,15 @@ class RunFormat:
     description: str
     recognises: Callable[[Sequence[InputFile]], bool]
     read: Callable[[Sequence[InputFile], Reading], list[Report]]
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """A reader that keeps millions of small objects would have them all walked, time and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

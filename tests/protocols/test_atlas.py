@@ -180,8 +180,9 @@ def test_grants_hold_and_a_scan_reads_as_tables_joined_by_scripts(catalog, cast,
 
 
 def test_atlas_models_load_and_a_type_in_use_stays(atlas):
+    for path in sorted(sample("atlas/models").iterdir()):
+        atlas("post", "types/typedefs/", path.read_text())
     model = sample("atlas/models/1020-fs_model.json").read_text()
-    atlas("post", "types/typedefs/", model)
     assert atlas("post", "types/typedefs", model, 409)["errorCode"] == "ATLAS-409-00-001"
     atlas.write(entity("hdfs_path", "/data", path="/data"))
     assert atlas("delete", "types/typedefs", model, 409)["errorCode"] == "ATLAS-409-00-002"

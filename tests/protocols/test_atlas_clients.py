@@ -36,7 +36,7 @@ def test_the_sample_application_through_apache_atlas(live):
         guids[name] = atlas.entity.create_entity(entity).mutatedEntities["CREATE"][0].guid
         assert not atlas.entity.create_entity(entity).mutatedEntities
     table = atlas.entity.get_entity_by_attribute(
-        "sample_table", [("qualifiedName", "employee_db.employees_us@cl1")]
+        "sample_table", {"qualifiedName": "employee_db.employees_us@cl1"}
     )
     assert (table.entity.attributes["tableType"], len(table.referredEntities)) == ("MANAGED", 3)
     assert table.entity.relationshipAttributes["db"]["guid"] == guids["db"]

@@ -94,7 +94,7 @@ def test_custom_attributes_are_read_changed_and_deleted(call):
     )
     call("UpdateCustomAttribute", **wiki, Comment="Read more")
     assert call("GetCustomAttribute", **wiki)["CustomAttribute"]["Comment"] == "Read more"
-    assert call("ListCustomAttributes", EntityTypes=["*-column"])["PagingInfo"]["TotalCount"] == 1
+    assert call("ListCustomAttributes", EntityTypes="*-column")["PagingInfo"]["TotalCount"] == 1
     call("DeleteCustomAttribute", **wiki)
     with pytest.raises(ClientException, match="not exist"):
         call("GetCustomAttribute", **wiki)

@@ -10,7 +10,7 @@ from lineage.formats.dbt.readers import stand_in
 from lineage.formats.documents import read_document
 from lineage.formats.files import InputFile
 from lineage.formats.places import Place
-from lineage.formats.reading import Reading
+from lineage.formats.reading import Reading, without_collecting
 from lineage.formats.sql.claims import Claims
 from lineage.formats.sql.dialects import Qualified, known_dialect, rules_of
 from lineage.formats.sql.estate import folder_at, open_warehouse, report_faults
@@ -32,6 +32,7 @@ _READERS = {  # the folder, type and role of what is no file of SQL
 }
 
 
+@without_collecting()
 def read_project(manifest: InputFile, catalog: InputFile | None, reading: Reading) -> Batch:
     reading.progress(f"Reading {manifest.name}", 0)
     warehouse_tables = read_document(catalog, Catalog, reading) if catalog else Catalog()

@@ -8,7 +8,7 @@ from lineage.formats.files import InputFile
 from lineage.formats.lists.layouts import LAYOUTS, Sheet, find_header
 from lineage.formats.lists.paths import Cells, PathRows
 from lineage.formats.placed_batch import PlacedBatch
-from lineage.formats.reading import Format, ListedRow, Reading
+from lineage.formats.reading import Format, ListedRow, Reading, without_collecting
 from lineage.formats.tables.delimited import first_rows, read_table
 from lineage.formats.tables.workbooks import read_sheets
 
@@ -35,6 +35,7 @@ def _sheets(files: Sequence[InputFile], reading: Reading) -> Iterator[Sheet]:
                 reading.warnings.append(f"Left out {table.file}, which has no list's header.")
 
 
+@without_collecting()
 def read(files: Sequence[InputFile], reading: Reading) -> Batch:
     if not (sheets := list(_sheets(files, reading))):
         needs = "; ".join(" and ".join(layout.needs) for layout in LAYOUTS.values())

@@ -7,7 +7,7 @@ from catalog.errors import BadInputError, Problem
 from catalog.vocabulary import Role
 from lineage.formats.files import InputFile
 from lineage.formats.places import Place, Places
-from lineage.formats.reading import Reading, SqlOptions
+from lineage.formats.reading import Reading, SqlOptions, without_collecting
 from lineage.formats.sql.claims import Claims
 from lineage.formats.sql.dialects import Rules, guess_dialect, rules_of
 from lineage.formats.sql.links import links_of
@@ -21,6 +21,7 @@ from lineage.formats.sql.warehouse import Home, Warehouse
 _SCRIPTS_FOLDER = "SQL scripts"
 
 
+@without_collecting()
 def read_scripts(files: Sequence[InputFile], reading: Reading) -> Batch:
     scripts = [_script_in(file, reading) for file in in_reading_order(files, reading)]
     rules = rules_of(reading.sql.dialect or guess_dialect([script.text for script in scripts]))
