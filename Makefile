@@ -7,9 +7,9 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 run: .venv/run.done ## Start Headwater with the demo. Pass options as ARGS="--port 8080".
 	$(BIN)/headwater serve --demo $(ARGS)
 
-test: .venv/test.done ## Run the suite on SQLite, then its database tests on PostgreSQL.
+test: .venv/$(if $(TEST_EVERYTHING),spark,test).done ## On SQLite, then on PostgreSQL.
 	$(PYTEST) $(if $(TEST_EVERYTHING),,-m "not installation")
-	TEST_DATABASE=postgresql $(PYTEST) -m database
+	TEST_DATABASE=postgresql $(PYTEST) -m "database and not spark"
 
 lint: export HEADWATER_HOME := .scratch/lint
 lint: .venv/lint.done

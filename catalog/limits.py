@@ -22,6 +22,7 @@ SEARCHED_CHARACTERS = 20_000
 EVENT_BYTES = 32 * MIB
 SQL_STATEMENT_CHARACTERS = 1_000_000
 SQL_NESTING = 100
+ASSET_SIZE = 2**46  # so that the sizes of 100,000 assets add up within 64 bits
 
 
 def in_words(size: int) -> str:

@@ -4,6 +4,7 @@ from enum import IntEnum, StrEnum
 from typing import Self
 
 PROVIDER_TYPE = "Provider"
+LAKE_PROVIDER, LAKE_DATASET, LAKE_COLUMN = "Lake provider", "Lake dataset", "Lake column"
 
 # Properties that Headwater itself reads.
 DESCRIPTION = "description"
@@ -21,6 +22,7 @@ EXPRESSION = "expression"
 MASKING = "masking"
 STATEMENT = "statement"
 USE = "use"
+RELATION = "relation"
 NAMESPACE = "namespace"
 NAME_IN_NAMESPACE = "name in namespace"
 
@@ -56,6 +58,17 @@ class EdgeKind(Code):
     FILTER = 1
     MAPS_TO = 2
     PERSPECTIVE = 3
+    RELATION = 4  # related datasets, between which nothing flows
+
+
+# How a lake's datasets are related, in the order of Sidra's ids. An edge's `relation` names one.
+RELATION_KINDS = {
+    "Other": EdgeKind.RELATION,
+    "Child": EdgeKind.DIRECT,
+    "Delta": EdgeKind.DIRECT,
+    "Relation": EdgeKind.RELATION,
+    "ViewOf": EdgeKind.DIRECT,
+}
 
 
 class Strength(Code):

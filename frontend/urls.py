@@ -17,6 +17,7 @@ from frontend.home import views as home
 from frontend.impact import basket, saving
 from frontend.impact import views as impact
 from frontend.imports import views as imports
+from frontend.lake import deliveries, loading
 from frontend.requests import Page
 from frontend.runs import views as runs
 from frontend.runs.operations import operations
@@ -72,6 +73,13 @@ urlpatterns = [
     path("entities/<int:entity_id>/tags", tags.of_entity, name="entity-tags"),
     path("entities/<int:entity_id>/runs", runs.runs, name="entity-runs"),
     path("entities/<int:entity_id>/operations", operations, name="entity-operations"),
+    path("entities/<int:entity_id>/deliveries", deliveries.deliveries, name="entity-deliveries"),
+    path("entities/<int:entity_id>/loading", loading.loading, name="entity-loading"),
+    path("entities/<int:entity_id>/deployed", loading.deployed, name="entity-deployed"),
+    path("assets/new", deliveries.register, name="asset-new"),
+    path("assets/<int:asset_id>/edit", deliveries.edit, name="asset-edit"),
+    path("assets/<int:asset_id>/delete", deliveries.delete, name="asset-delete"),
+    path("relations/new", loading.relate, name="relation-new"),
     path("aliases", runs.list_aliases, name="aliases"),
     path("aliases/new", runs.add_alias, name="alias-new"),
     path("tags", tags.index, name="tags"),

@@ -1,11 +1,28 @@
+from catalog.access.gate import full_view
+from catalog.arrays import Ints
 from catalog.batch.builder import BatchBuilder
+from catalog.database.bulk import among
+from catalog.database.lock import write_lock
 from catalog.history.commit import Intent, commit
 from catalog.history.people import Editor
-from catalog.models import Source
+from catalog.models import Claim, Source
+from catalog.vocabulary import LAKE_DATASET, LAKE_PROVIDER
 
 
 def commit_edit(builder: BatchBuilder, editor: Editor, summary: str) -> int | None:
-    intent = Intent(
+    with write_lock(patient=editor.patient):
+        outcome = commit(builder.build(), _intent(editor, summary))
+        if outcome.revision and (touched := _in_a_lake(outcome.ids)):
+            from catalog.lake.edits import follow_edit  # sqlglot and pydantic are slow to import
+
+            lineage = follow_edit(full_view(outcome.revision - 1), full_view(), touched).build()
+            if len(lineage.edges):
+                commit(lineage, _intent(editor, "Made the load's lineage follow its settings"))
+    return outcome.revision
+
+
+def _intent(editor: Editor, summary: str) -> Intent:
+    return Intent(
         Source.PEOPLE,
         editor.name,
         Source.Kind.PEOPLE,
@@ -14,4 +31,10 @@ def commit_edit(builder: BatchBuilder, editor: Editor, summary: str) -> int | No
         allow_mass_removal=True,
         summary=summary,
     )
-    return commit(builder.build(), intent).revision
+
+
+def _in_a_lake(entities: Ints) -> list[int]:
+    claims = Claim.objects.filter(
+        entity__in=among(entities), type__name__in=(LAKE_PROVIDER, LAKE_DATASET)
+    )
+    return sorted(set(claims.values_list("entity", flat=True)))

@@ -32,13 +32,16 @@ class _Said:
     hidden: bool
 
 
-def add_edge(view: View, link: Link, editor: Editor, expression: str = "") -> int | None:
+def add_edge(
+    view: View, link: Link, editor: Editor, expression: str = "", more: Values | None = None
+) -> int | None:
     """Adding an edge that was hidden shows it again."""
+    properties = {name: v for name, v in {EXPRESSION: expression, **(more or {})}.items() if v}
     with write_lock(patient=editor.patient):
         said = _said_of(view, link)
-        if said.hidden and said.imported and not expression:
+        if said.hidden and said.imported and not properties:
             return _commit(view, link, editor, "Showed again", retracted=True)
-        return _commit(view, link, editor, "Added", {EXPRESSION: expression} if expression else {})
+        return _commit(view, link, editor, "Added", properties)
 
 
 def remove_edge(view: View, link: Link, editor: Editor, reason: str = "") -> int | None:

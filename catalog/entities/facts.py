@@ -8,7 +8,7 @@ from catalog.vocabulary import DESCRIPTION, DROPPED, NAME_IN_NAMESPACE, SOURCE_C
 
 # What scanners and catalogs call the properties that pages show in places of their own.
 _DESCRIPTION_NAMES = (DESCRIPTION, "comment", "comments", "remarks", "definition")
-_DATA_TYPE_NAMES = ("column_type", "data_type", "datatype", "data type", "type")
+_DATA_TYPE_NAMES = ("column_type", "data_type", "datatype", "data type", "hivetype", "type")
 _ORDER_NAMES = ("order", "position", "ordinal_position", "ordinal")
 _OWNER_NAMES = ("owner", "owners", "data owner", "data_owner")
 

@@ -14,6 +14,22 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Asset',
+            fields=[
+                ('id', models.BigAutoField(primary_key=True, serialize=False)),
+                ('name', models.CharField(max_length=500)),
+                ('date', models.DateField(help_text='The business date.')),
+                ('status', models.SmallIntegerField(choices=[(4, 'UploadingToAzureBlobStorage'), (5, 'RetryUploadToAzureStorage'), (1, 'LoadToAzureBlobStorage'), (7, 'ImportingInDataLake'), (2, 'MovedToDataLake'), (6, 'ImportingFromDataLake'), (3, 'ImportedFromDataLake'), (0, 'Error')], default=1)),
+                ('source_path', models.TextField(blank=True)),
+                ('notes', models.TextField(blank=True)),
+                ('byte_size', models.BigIntegerField(null=True)),
+                ('rows', models.BigIntegerField(null=True)),
+                ('validation_errors', models.BigIntegerField(null=True)),
+                ('is_encrypted', models.BooleanField(default=False)),
+                ('updated_at', models.DateTimeField(auto_now=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='AtlasDefinition',
             fields=[
                 ('id', models.AutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -89,6 +105,23 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='AssetPart',
+            fields=[
+                ('id', models.BigAutoField(primary_key=True, serialize=False)),
+                ('name', models.CharField(max_length=500)),
+                ('byte_size', models.BigIntegerField(null=True)),
+                ('asset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='parts', to='catalog.asset')),
+            ],
+            options={
+                'ordering': ('id',),
+            },
+        ),
+        migrations.AddField(
+            model_name='asset',
+            name='entity',
+            field=models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.entity'),
+        ),
+        migrations.CreateModel(
             name='EntityType',
             fields=[
                 ('id', models.IntegerField(editable=False, primary_key=True, serialize=False)),
@@ -122,6 +155,27 @@ class Migration(migrations.Migration):
             options={
                 'ordering': ('id',),
             },
+        ),
+        migrations.CreateModel(
+            name='ExternalId',
+            fields=[
+                ('id', models.AutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('scheme', models.CharField(max_length=20)),
+                ('key', models.TextField()),
+                ('checksum', models.IntegerField(db_index=True)),
+                ('entity', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.entity')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Intake',
+            fields=[
+                ('id', models.AutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('assets', models.BigIntegerField(default=0)),
+                ('byte_size', models.BigIntegerField(default=0)),
+                ('deployed', models.JSONField(help_text="The table's shape at that time.", null=True)),
+                ('deployed_at', models.DateTimeField(null=True)),
+                ('entity', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.entity')),
+            ],
         ),
         migrations.CreateModel(
             name='Reporter',
@@ -256,7 +310,7 @@ class Migration(migrations.Migration):
             name='Edge',
             fields=[
                 ('id', models.IntegerField(primary_key=True, serialize=False)),
-                ('kind', models.SmallIntegerField(choices=[(0, 'direct'), (1, 'filter'), (2, 'maps_to'), (3, 'perspective')])),
+                ('kind', models.SmallIntegerField(choices=[(0, 'direct'), (1, 'filter'), (2, 'maps_to'), (3, 'perspective'), (4, 'relation')])),
                 ('complete', models.BooleanField(help_text='Its reader knew every column that is used.')),
                 ('hidden', models.BooleanField(help_text='Denies this edge, whoever else claims it.')),
                 ('end', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.entity')),
@@ -300,18 +354,17 @@ class Migration(migrations.Migration):
                 ('storage_unit', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='providers', to='catalog.storageunit')),
             ],
         ),
-        migrations.CreateModel(
-            name='ExternalId',
-            fields=[
-                ('id', models.AutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('scheme', models.CharField(max_length=20)),
-                ('key', models.TextField()),
-                ('checksum', models.IntegerField(db_index=True)),
-                ('entity', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='catalog.entity')),
-            ],
-            options={
-                'indexes': [models.Index(fields=['entity'], name='ids_of_entity')],
-            },
+        migrations.AddConstraint(
+            model_name='asset',
+            constraint=models.UniqueConstraint(fields=('entity', 'date', 'name'), name='one_asset'),
+        ),
+        migrations.AddIndex(
+            model_name='externalid',
+            index=models.Index(fields=['entity'], name='ids_of_entity'),
+        ),
+        migrations.AddConstraint(
+            model_name='intake',
+            constraint=models.UniqueConstraint(fields=('entity',), name='one_intake'),
         ),
         migrations.AddIndex(
             model_name='reporter',

@@ -4,7 +4,7 @@ from django.db import migrations
 
 CONTAINER, DATASET, FIELD, PROCESS, TERM = range(5)
 
-# Name, role, supertypes, description and attributes. "!" marks one that is required.
+# Name, role, supertypes, description and attributes. "!" marks one that is required, and commas an enum.
 TYPES = [
     ("Database", CONTAINER, "", "It holds tables.", ""),
     ("Table", DATASET, "", "Rows, in named columns.", ""),
@@ -29,7 +29,41 @@ TYPES = [
     ),
     # Atlas spells it so, and its clients must too.
     ("hive_column_lineage", PROCESS, "Process", "How a query makes one column.", "depenendencyType! expression:text"),
+    ("Lake provider", CONTAINER, "", "A provider whose files are loaded into a lake.", "DatabaseName Image:text CreationDate:date"),
+    (
+        "Lake dataset", DATASET, "Table", "A lake's table, with the settings that load it.",
+        "RegularExpression StartValidDate:date EndValidDate:date SourcePath FilesPerDrop:int Format:csv,parquet "
+        "Encoding HeaderLines:int FieldDelimiter RowDelimiter NullText Serde SerdeProperties:text TableName "
+        "TableFormat:Orc,Parquet,Delta ViewDefinition:text IsMerged:boolean GenerateDeltaTable:boolean "
+        "ReCreateTableOnDeployment:boolean EncryptionKeyReference DeltaAttribute DeltaIsDate:boolean LastDeltaValue "
+        "AuxiliaryDeltaAttribute LastAuxiliaryDeltaValue CustomGetMaxValueExpression:text "
+        "CustomExtractDataExpression:text Detail:text Image:text AdditionalProperties:json CreationDate:date "
+        "LastUpdated:date LastDeployed:date",
+    ),
+    (
+        "Lake column", FIELD, "Column", "A column in a lake, with the rules that fill it.",
+        "SourceName Order:int HiveType SQLType MaxLen:int IsNullable:boolean NeedTrim:boolean RemoveQuotes:boolean "
+        "TreatEmptyAsNull:boolean ReplacedText ReplacementText Formats:json SpecialFormat:text ValidationText:text "
+        "IsPrimaryKey:boolean IsPartitionColumn:boolean IsCalculated:boolean IsMetadata:boolean IsEncrypted:boolean",
+    ),
 ]
+HIDDEN = ("Image", "Detail")  # pages show these in places of their own
+HINTS = {
+    "RegularExpression": "A file whose name matches becomes its asset. Groups named year, month and day date it.",
+    "EndValidDate": "The last day that counts, such as 2030-12-31.",
+    "FilesPerDrop": "How many files complete a day.",
+    "FieldDelimiter": r"Write a tab as \t, and any character as \uXXXX.",
+    "NullText": "The text that means null.",
+    "IsMerged": "Load only the rows whose primary key is new.",
+    "GenerateDeltaTable": "Also keep a table of what each asset added.",
+    "EncryptionKeyReference": "The name of the Spark setting that holds the key. Never the key itself.",
+    "DeltaAttribute": "The column that marks how far an incremental load has come.",
+    "Image": "A PNG, JPEG, GIF or WebP in base64, or an address.",
+    "Detail": "Markdown works.",
+    "Formats": 'Such as [{"SourceValue": "1", "HQLExpression": "TRUE"}].',
+    "SpecialFormat": "A date pattern such as dd/MM/yyyy, or Spark SQL: a check, a conversion or a calculation.",
+    "ValidationText": "A condition in Spark SQL. It replaces the generated checks.",
+}
 
 
 def add_types(apps: Any, schema_editor: Any) -> None:
@@ -40,7 +74,15 @@ def add_types(apps: Any, schema_editor: Any) -> None:
             made.supertypes.add(types.get(name=supertype))
         for written in attributes.split():
             attribute, _, kind = written.removesuffix("!").partition(":")
-            made.attributes.create(name=attribute, kind=kind or "string", required=written.endswith("!"))
+            options = kind.split(",") if "," in kind else []
+            made.attributes.create(
+                name=attribute,
+                kind="enum" if options else kind or "string",
+                options=options,
+                required=written.endswith("!"),
+                shown=attribute not in HIDDEN,
+                description=HINTS.get(attribute, ""),
+            )
 
 
 class Migration(migrations.Migration):

@@ -13,7 +13,7 @@ from catalog.types.models import AttributeDefinition
 
 Kind = AttributeDefinition.Kind
 
-_BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _UNFILTERABLE = (Kind.TEXT, Kind.FLOAT, Kind.JSON)
 _LONG = (Kind.TEXT, Kind.ARRAY, Kind.JSON)
 _KINDS_OF_CONTAINER: dict[type, Sequence[str]] = {list: (Kind.ARRAY, Kind.JSON), dict: (Kind.JSON,)}

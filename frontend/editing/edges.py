@@ -21,6 +21,7 @@ _KINDS = [
     ("FILTER", "FILTER: it decides which rows arrive"),
     ("MAPS_TO", "MAPS_TO: a term and what it stands for"),
     ("PERSPECTIVE", "PERSPECTIVE: another way to group it"),
+    ("RELATION", "RELATION: related, but nothing flows"),
 ]
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from catalog.access.gate import View
 from catalog.access.ownership import curatable
 from catalog.arrays import ints
+from catalog.vocabulary import LAKE_DATASET
 from lineage.details import details_of
 from lineage.tags.tagging import tagging_of
 
@@ -17,6 +18,7 @@ def entity_header(view: View, entity_id: int, tab: str) -> dict[str, Any]:
         "entity": details.entity,
         "facts": details.facts,
         "tab": tab,
+        "is_in_lake": details.entity.type == LAKE_DATASET and view.visible[entity_id],
         "tagging": tagging,
         "marks": marks,
         "may_change": curatable(view, ints([entity_id]))[0],

@@ -15,6 +15,7 @@ from catalog.types.values import Attribute
 from catalog.vocabulary import DESCRIPTION, SOURCE_CODE
 from frontend.entities.header import entity_header
 from frontend.entities.highlighting import highlighted
+from frontend.lake.deliveries import latest_deliveries
 from frontend.requests import Pager, checked, page_or_fragment, view_of
 from lineage.terms import members_of, terms_by_entity
 
@@ -75,6 +76,7 @@ def overview(request: HttpRequest, entity_id: int) -> HttpResponse:
         "is_markdown": DESCRIPTION in written_by_hand(view, entity_id),
         "sources": who_says_so(view, entity_id),
     }
+    context |= latest_deliveries(view, entity_id) if context["is_in_lake"] else {}
     page, fragment = "frontend/entities/overview.html", "frontend/entities/children.html"
     return page_or_fragment(request, page, fragment, context)
 

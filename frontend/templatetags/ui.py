@@ -9,6 +9,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from catalog.entities.describe import EntityInfo
+from catalog.entities.facts import Facts
 from catalog.words import counted, words_in
 from frontend import past
 from lineage.tags.tagging import Mark
@@ -32,6 +33,7 @@ _ICON_OF_WORD = {
     "dashboard": "chart-bar",
     "file": "file-text",
 }
+_IMAGE_STARTS = {"iVBORw0K": "png", "/9j/": "jpeg", "R0lGOD": "gif", "UklGR": "webp"}
 _MOST_CHIPS = 6
 _HOLDINGS = {
     "own": ("", "Its own tag"),
@@ -68,6 +70,16 @@ def entity_icon(entity: EntityInfo) -> SafeString:
         entity.role,
         icon(icon_name(entity.role, entity.type)),
     )
+
+
+@register.simple_tag
+def portrait(entity: EntityInfo, facts: Facts) -> SafeString:
+    """Its own image, if that is embedded: pages fetch nothing from other hosts."""
+    data = "".join(facts.values.get("Image", [])).rpartition("base64,")[2]
+    kind = next((kind for start, kind in _IMAGE_STARTS.items() if data.startswith(start)), None)
+    if not kind:
+        return entity_icon(entity)
+    return format_html('<img class="role" alt="" src="data:image/{};base64,{}">', kind, data)
 
 
 @register.simple_tag

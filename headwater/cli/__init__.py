@@ -14,6 +14,7 @@ from headwater.cli import (
     history,
     impact,
     importing,
+    lake,
     output,
     runs,
     saving,
@@ -32,6 +33,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 users = typer.Typer(help="Manage the people who may sign in.", no_args_is_help=True)
+assets = typer.Typer(help="Register and list delivered files.", no_args_is_help=True)
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Run": [serving.serve, serving.worker, saving.backup, saving.restore],
@@ -39,12 +41,16 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     "Ask": [impact.impact, check.check, search.search, show.show, tags.tagged, health.health],
     "Curate": [tags.tag, tags.suggest, editing.edit, editing.edge, editing.rename],
     "History": [history.history, history.diff, history.undo, runs.runs, runs.prune],
+    "Lake": [lake.transfer_query, lake.deploy],
     "Access": [accounts.token, accounts.group, accounts.grant],
 }
 for panel, functions in _PANELS.items():
     for function in functions:
         name = function.__name__.rstrip("_").replace("_", "-")
         app.command(name, rich_help_panel=panel)(command(function))
+app.add_typer(assets, name="asset", rich_help_panel="Lake")
+assets.command("add")(command(lake.add_asset))
+assets.command("list")(command(lake.list_assets))
 app.add_typer(users, name="user", rich_help_panel="Access")
 users.command("add")(command(accounts.add_user))
 users.command("link")(command(accounts.link))

@@ -33,7 +33,9 @@ def edit(
 def edge(
     start: Annotated[str, Argument(metavar="FROM")],
     end: Annotated[str, Argument(metavar="TO")],
-    kind: Annotated[str, Option(help="DIRECT, FILTER, MAPS_TO or PERSPECTIVE.")] = "DIRECT",
+    kind: Annotated[
+        str, Option(help="DIRECT, FILTER, MAPS_TO, PERSPECTIVE or RELATION.")
+    ] = "DIRECT",
     expression: Annotated[str, Option(help="How the value is made.")] = "",
     remove: Annotated[bool, Option("--remove", help="An imported edge is hidden.")] = False,
     reason: Annotated[str, Option(help="Why it is hidden.")] = "",

@@ -10,6 +10,7 @@ from catalog.history.people import Editor
 from catalog.models import Source
 from lineage.demo.curation import curate
 from lineage.demo.estate import estate_of
+from lineage.demo.lake import fill_lake
 from lineage.demo.runs import record_runs
 
 SOURCE = "demo"
@@ -37,6 +38,7 @@ def load_demo() -> None:
     curate(curated, editor)
     commit(estate_of(plan), Intent(SOURCE, editor.name, summary="The retailer's next scan"))
     record_runs(editor.name)
+    fill_lake(editor)
 
 
 def demo_examples(view: View) -> dict[str, int]:

@@ -29,6 +29,8 @@ class Validator(Protocol):
 
     def is_defined(self, type_name: str) -> bool: ...
 
+    def names(self, type_name: str) -> list[str]: ...
+
     def role_of(self, type_name: str) -> Role: ...
 
     def own(
@@ -70,6 +72,7 @@ class Reading:
     places: Places = field(default_factory=Places)
     sql: SqlOptions = field(default_factory=SqlOptions)
     validator: Validator | None = None
+    lake_settings: Callable[[], dict[int, Properties]] = dict  # of datasets that will stay
     rows: list[ListedRow] = field(default_factory=list)
     definitions: list[dict[str, Any]] = field(default_factory=list)  # Atlas's, to be made first
     problems: list[Problem] = field(default_factory=list)

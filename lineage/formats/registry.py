@@ -10,12 +10,14 @@ from lineage.formats.lists import LISTS
 from lineage.formats.manta import OPEN_MANTA
 from lineage.formats.reading import Format, RunFormat
 from lineage.formats.runs.files import FIELD_OPERATIONS, OPEN_LINEAGE
+from lineage.formats.sidra import SIDRA
 from lineage.formats.sql import SQL
 
 # The first to recognise the files reads them. A dbt project holds SQL files too.
 _KNOWN: list[Format | RunFormat] = [
     DBT,
     ATLAS,
+    SIDRA,
     OPEN_MANTA,
     OPEN_LINEAGE,
     SQL,

@@ -79,15 +79,17 @@ def import_files(
     """`on_rows` gets a spreadsheet's results, even if the import is refused."""
     check_source_name(intent.source)
     check_encoding(options.encoding)
+    stored = StoredInView(without=None if intent.add else intent.source)
     reading = Reading(
         lambda paths: PathLookup(full_view())(paths),
         options.headers,
         progress,
         options.encoding,
         intent.source,
-        Places(StoredInView(without=None if intent.add else intent.source)),
+        Places(stored),
         options.sql,
         Attributes(),
+        stored.lake_settings,
     )
     with with_archives_opened(files) as opened:
         chosen = choose_format(opened, options.format, intent.summary)

@@ -8,9 +8,12 @@ import numpy as np
 
 from catalog.access.gate import View, full_view
 from catalog.arrays import Ints, Mask, ints, mask_of
+from catalog.batch.properties import Properties
 from catalog.entities.browsing import ordered_children
+from catalog.entities.properties import facts_of
 from catalog.entities.texts import texts_like
 from catalog.history.redirects import Redirects
+from catalog.lake.finding import lake_datasets
 from catalog.models import Source, Text
 from catalog.search.postings import postings_of
 from catalog.vocabulary import Role, Strength
@@ -50,6 +53,11 @@ class StoredInView:
         found = by_name.of(texts[texts < len(by_name.offsets) - 1])
         found = self._redirects.follow(found)
         return list(np.unique(found[self._known[found]]).tolist())
+
+    def lake_settings(self) -> dict[int, Properties]:
+        datasets = lake_datasets(self._view)
+        facts = facts_of(self._view, datasets[self._declared[datasets]])
+        return {entity: found.values for entity, found in facts.items()}
 
     def _has(self, entity: int) -> bool:
         return entity < len(self._known)

@@ -43,6 +43,9 @@ class Attributes:
             found and found.name == type_name and found.origin != EntityType.Origin.IMPORTED
         )
 
+    def names(self, type_name: str) -> list[str]:
+        return list(self.of(type_name))
+
     def role_of(self, type_name: str) -> Role:
         found = self.tree.find(type_name)
         role = Role(found.role) if found else role_in_name(type_name)

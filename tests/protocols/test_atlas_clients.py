@@ -62,7 +62,7 @@ def test_the_sample_application_through_apache_atlas(live):
     saved = atlas.discovery.add_saved_search(
         AtlasUserSavedSearch({"name": "mine", "searchParameters": wanted})
     )
-    assert atlas.discovery.execute_saved_search(saved.guid).approximateCount == 3
+    assert atlas.discovery.execute_saved_search_with_search_guid(saved.guid).approximateCount == 3
 
     atlas.entity.add_or_update_business_attributes(
         guids["db"], False, {"sample_bm": {"attr1": True}}

@@ -106,6 +106,7 @@ class Catalog:
     """The test's own catalog."""
 
     def __init__(self, folder):
+        self.folder = folder
         self._folders = (folder / f"bundle{number}" for number in count())
 
     def commit(self, builder, source="scan", **intent):

@@ -1,0 +1,34 @@
+"""The demo's lake, to which two depots deliver a file every day."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from django.utils import timezone
+
+from catalog.access.gate import full_view
+from catalog.history.commit import Intent
+from catalog.history.people import Editor
+from catalog.models import Asset
+from lineage.formats.files import files_at
+from lineage.imports.importing import ReadOptions, import_files
+from lineage.lake.assets import register
+
+# Days ago, depot, status, rows and rejected rows.
+_DELIVERIES = [
+    (3, "north", Asset.Status.IN_CLIENT, 18_204, 0),
+    (3, "south", Asset.Status.IN_CLIENT, 9_377, 2),
+    (2, "north", Asset.Status.LOADED, 17_950, 0),
+    (2, "south", Asset.Status.LOADED, 9_812, 14),
+    (1, "north", Asset.Status.LOADING, 19_031, None),
+    (1, "south", Asset.Status.ERROR, 4_006, None),
+]
+_BYTES_IN_ROW = 61
+
+
+def fill_lake(editor: Editor) -> None:
+    intent = Intent("demo lake", editor.name, summary="The demo's lake")
+    import_files(files_at([Path(__file__).with_suffix(".json")]), intent, ReadOptions())
+    for ago, depot, status, rows, rejected in _DELIVERIES:
+        name = f"/landing/parcels_{depot}_{timezone.now() - timedelta(days=ago):%Y%m%d}.csv"
+        state = {"status": status, "rows": rows, "validation_errors": rejected}
+        register(full_view(), name, None, state | {"byte_size": rows * _BYTES_IN_ROW}, editor)

@@ -1,0 +1,1 @@
+"""Working with a lake: delivered files, and the SQL that loads them."""
