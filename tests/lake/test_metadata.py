@@ -56,7 +56,7 @@ def test_settings_are_attributes_and_others_have_none(catalog, cast):
         "IsNullable": "false",
         "Order": "1",
     }
-    assert list(catalog.tagged("Gold")) == ["sales"]
+    assert shown["tags"] == ["Gold"]
     for page in ("", "/edit"):
         lake, plain = (
             cast.admin.get(f"/entities/{catalog.id(n)}{page}").text for n in ("sales", "plain")
