@@ -3,6 +3,7 @@ from django.urls import URLPattern, path
 from django.views.generic import RedirectView
 
 from frontend.access import grants, people, tokens
+from frontend.accounts import openid
 from frontend.accounts import views as accounts
 from frontend.check.views import check
 from frontend.editing import edges
@@ -11,7 +12,7 @@ from frontend.entities import views as entities
 from frontend.entities.history import history
 from frontend.glossary import views as glossary
 from frontend.graph import views as graph
-from frontend.health.views import health
+from frontend.health.views import health, workers
 from frontend.history import exports, revisions, sources
 from frontend.home import views as home
 from frontend.impact import basket, saving
@@ -111,6 +112,7 @@ urlpatterns = [
     path("exports", exports.index, name="exports"),
     path("exports/<uuid:job_id>", exports.download, name="export-download"),
     path("health", health, name="health"),
+    path("workers", workers, name="workers"),
     path("glossary", glossary.index, name="glossary"),
     path("glossary/new", glossary.add, name="term-new"),
     path("glossary/<int:term_id>/untie", glossary.untie, name="untie"),
@@ -131,6 +133,8 @@ urlpatterns = [
     path("accounts/tokens/", tokens.index, name="tokens"),
     path("accounts/tokens/<int:token_id>/revoke", tokens.revoke, name="token-revoke"),
     path("accounts/login/", accounts.SignIn.as_view(), name="login"),
+    path("accounts/oidc/", openid.start, name="openid"),
+    path("accounts/oidc/callback/", openid.finish, name="openid-finish"),
     path("accounts/logout/", auth.LogoutView.as_view(), name="logout"),
     path("accounts/link/<str:code>", accounts.follow_link, name="sign-in-link"),
     path("accounts/password/", accounts.password, name="password"),

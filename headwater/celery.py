@@ -5,11 +5,13 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from celery import Celery, signals
 from django.conf import settings
 from django.db import close_old_connections
+from django.utils import timezone
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "headwater.settings")
 
@@ -30,13 +32,23 @@ def run_job(job_id: str) -> None:
     running.run_job(job_id)
 
 
-@signals.worker_ready.connect
+@signals.setup_logging.connect
+def keep_djangos_logging(**_: Any) -> None:
+    """Celery would else set up its own."""
+
+
+@signals.worker_init.connect  # before it has reached the queue, which events do not need
 def start_chores(**_: Any) -> None:
     from lineage.jobs.queue import recover_jobs
+    from lineage.jobs.workers import show_life
     from lineage.runs.inbox import apply_deliveries, retry_failed
 
     retry_failed()  # a newer version may be able to apply them
-    chores = {recover_jobs: settings.JOB_SILENCE_SECONDS / 4, apply_deliveries: _INBOX_SECONDS}
+    chores: dict[Callable[[], object], float] = {
+        partial(show_life, timezone.now()): settings.JOB_SILENCE_SECONDS / 6,
+        recover_jobs: settings.JOB_SILENCE_SECONDS / 4,
+        apply_deliveries: _INBOX_SECONDS,
+    }
     for chore, pause in chores.items():
         threading.Thread(target=_repeat, args=(chore, pause), daemon=True).start()
 
@@ -49,5 +61,5 @@ def _repeat(chore: Callable[[], object], pause: float) -> None:
             if not chore():
                 time.sleep(pause)
         except Exception as error:
-            log.warning("%s failed, and will be tried again: %r", chore.__name__, error)
+            log.warning("A chore failed, and will be tried again: %r", error)
             time.sleep(max(pause, 2))

@@ -6,20 +6,35 @@ from typing import Any
 
 import dj_database_url
 
+from headwater import environment
 from headwater.home import prepare_home, secret_key_in
 
 HOME = prepare_home()
 CACHE_FOLDER = HOME / "cache"
-MEDIA_ROOT = HOME / "uploads"
+MEDIA_ROOT = Path(os.environ.get("HEADWATER_UPLOADS") or HOME / "uploads")
+STORAGES = {
+    "default": environment.file_storage(),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 
 SECRET_KEY = os.environ.get("HEADWATER_SECRET_KEY") or secret_key_in(HOME)
 DEBUG = False
-ALLOWED_HOSTS = [
-    "localhost",
-    "127.0.0.1",
-    "[::1]",
-    *os.environ.get("HEADWATER_HOSTS", "").replace(",", " ").split(),
-]
+PUBLIC_URL, _hosts = environment.public_url(), environment.hosts()
+ALLOWED_HOSTS = [*environment.LOOPBACK, *_hosts]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+_has_tls = PUBLIC_URL.startswith("https:")
+PROXIES = int(environment.number("HEADWATER_PROXIES", _has_tls))
+if _has_tls:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+elif set(_hosts) <= set(environment.LOOPBACK):
+    # These four ask for TLS, and no request leaves the machine.
+    SILENCED_SYSTEM_CHECKS = [f"security.W{number:03}" for number in (4, 8, 12, 16)]
+OPENID = environment.openid()
 
 
 def _sqlite(path: Path, busy_seconds: int) -> dict[str, Any]:
@@ -39,6 +54,7 @@ if os.environ.get("DATABASE_URL"):
     DATABASES: dict[str, Any] = {
         "default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)
     }
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 else:
     DATABASES = {
         "default": _sqlite(HOME / "accounts.sqlite3", 20),
@@ -48,7 +64,7 @@ DATABASE_ROUTERS = ["catalog.database.routing.CatalogRouter"]
 DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
 
 if os.environ.get("REDIS_URL"):
-    CELERY_BROKER_URL = os.environ["REDIS_URL"]
+    CELERY_BROKER_URL = environment.redis_url()
     CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {
         "socket_connect_timeout": 2,
         "max_retries": 1,
@@ -64,11 +80,10 @@ else:
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-JOB_SILENCE_SECONDS = float(os.environ.get("HEADWATER_JOB_SILENCE_SECONDS", "30"))
-EDGE_DAYS = float(os.environ.get("HEADWATER_EDGE_DAYS", "30"))
-STALE_DAYS = float(os.environ.get("HEADWATER_STALE_DAYS", "30"))
+JOB_SILENCE_SECONDS = environment.number("HEADWATER_JOB_SILENCE_SECONDS", 30)
+EDGE_DAYS = environment.number("HEADWATER_EDGE_DAYS", 30)
+STALE_DAYS = environment.number("HEADWATER_STALE_DAYS", 30)
 
 INSTALLED_APPS = [
     "headwater",
@@ -87,11 +102,13 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "headwater.logs.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "frontend.middleware.content_security_policy",
-    "headwater.api.dataworks.dispatch.dataworks_calls",
     "frontend.past.time_travel",
+    "headwater.outages.ride_out_restarts",
+    "headwater.api.dataworks.dispatch.dataworks_calls",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -141,6 +158,11 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": [
+        "headwater.api.parsing.JsonParser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "headwater.api.errors.explain",
@@ -159,13 +181,25 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
 }
 
+JSON_LOGS = os.environ.get("HEADWATER_LOGS") == "json"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": ["asctime", "levelname", "name", "process", "message"],
+            "datefmt": "%Y-%m-%dT%H:%M:%S%z",
+            "rename_fields": {"asctime": "time", "levelname": "level", "name": "logger"},
+        },
+    },
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "json" if JSON_LOGS else "plain"}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        **{own: {"level": "INFO" if JSON_LOGS else "WARNING"} for own in ("headwater", "lineage")},
         "django.request": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
         "kombu.connection": {"level": "ERROR"},

@@ -24,3 +24,4 @@ urlpatterns = [
     path("v3/", include("headwater.api.cdap")),
     path("", include("frontend.urls")),
 ]
+handler500 = "headwater.outages.server_error"

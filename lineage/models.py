@@ -1,8 +1,8 @@
 """Django looks for an app's models here; each is defined beside its subject."""
 
 from lineage.impact.models import SavedReport
-from lineage.jobs.models import Job
+from lineage.jobs.models import Job, Worker
 from lineage.runs.models import Delivery
 from lineage.tags.models import Leftover, LossCheck, Rejection
 
-__all__ = ["Delivery", "Job", "Leftover", "LossCheck", "Rejection", "SavedReport"]
+__all__ = ["Delivery", "Job", "Leftover", "LossCheck", "Rejection", "SavedReport", "Worker"]

@@ -65,9 +65,10 @@ def embedded(tmp_path):
 
 @pytest.fixture
 def team(tmp_path, postgresql):
-    with servers.redis() as redis_url:
-        environment = {"DATABASE_URL": postgresql.new_database(), "REDIS_URL": redis_url}
+    with servers.redis() as redis:
+        environment = {"DATABASE_URL": postgresql.new_database(), "REDIS_URL": redis.url}
         with Installation(tmp_path / "home", environment) as installation:
+            installation.postgresql, installation.redis = postgresql, redis
             yield installation
 
 

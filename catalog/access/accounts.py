@@ -1,12 +1,13 @@
 """Users and groups."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import Q
 
 from catalog.access.audit import audit
@@ -40,13 +41,14 @@ def user_named(name: str) -> User:
 
 def local_admin() -> User:
     """The account of whoever started the server. It has no password until they set one."""
-    found = User.objects.filter(username=LOCAL_ADMIN).first()
-    return found or add_user(LOCAL_ADMIN, User.Role.ADMIN, None, by="headwater serve")
+    with suppress(HeadwaterError, IntegrityError):  # it exists, or another server has just made it
+        return add_user(LOCAL_ADMIN, User.Role.ADMIN, None, by="headwater serve")
+    return user_named(LOCAL_ADMIN)
 
 
-def an_admin_has_a_password() -> bool:
+def an_admin_can_sign_in() -> bool:
     admins = User.objects.filter(role=User.Role.ADMIN, is_active=True)
-    return any(admin.has_usable_password() for admin in admins)
+    return any(admin.has_usable_password() or admin.subject for admin in admins)
 
 
 def group_named(name: str) -> Group:

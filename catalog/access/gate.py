@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from catalog.access.models import Grant, User
 from catalog.arrays import Ints, Mask, ints, mask_of
@@ -75,8 +75,7 @@ def view_for(user: User, at: Moment | None = None) -> View:
     whole = replace(full_view(at), reader=user)
     if user.is_admin:
         return whole
-    held = Grant.objects.filter(Q(user=user) | Q(group__in=user.groups.all()))
-    grants = list(held.values_list("entity_id", "storage_unit_id"))
+    grants = list(_grants_of(user).values_list("entity_id", "storage_unit_id"))
     if not grants and not user.restricted:
         return whole
     in_units = Provider.objects.filter(storage_unit__in=[unit for _, unit in grants if unit])
@@ -98,5 +97,8 @@ def _masks(state: State, existing: Mask, granted: Ints) -> tuple[Mask, Mask]:
 
 def is_restricted(user: User) -> bool:
     """As the user's view would say, but without loading the catalog."""
-    grants = Grant.objects.filter(Q(user=user) | Q(group__in=user.groups.all()))
-    return not user.is_admin and (user.restricted or grants.exists())
+    return not user.is_admin and (user.restricted or _grants_of(user).exists())
+
+
+def _grants_of(user: User) -> QuerySet[Grant]:
+    return Grant.objects.filter(Q(user=user) | Q(group__in=user.groups.all()))

@@ -25,6 +25,9 @@ class User(AbstractUser):
     restricted = models.BooleanField(
         default=False, help_text="Sees only what is granted. A first grant turns this on."
     )
+    subject = models.CharField(
+        max_length=64, null=True, blank=True, unique=True, help_text="Set by single sign-on."
+    )
 
     objects: ClassVar[AccountManager] = AccountManager()
 

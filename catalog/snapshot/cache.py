@@ -1,11 +1,10 @@
-"""Dataclasses of arrays, kept in memory and in files that every process maps.
+"""Dataclasses of arrays, kept in memory and in files that every process reads.
 
 A file that is missing, damaged or cannot be written only costs time.
 """
 
 import json
 import logging
-import mmap
 import os
 import threading
 import uuid
@@ -28,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _LAYOUT = 4  # raise it when the meaning of any cached array changes
 _ALIGNMENT = 64
+_LONGEST_HEADER = 2**16
 _KEPT = 3
 _SAVER = "cache saver"
 
@@ -124,14 +124,15 @@ def _write(path: Path, arrays: dict[str, Ints]) -> None:
 
 
 def _read(path: Path) -> dict[str, Ints]:
-    with path.open("rb") as file:
-        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    if xxhash.xxh3_64_digest(memoryview(mapped)[:-8]) != mapped[-8:]:
+    """Into memory: a mapped file that someone then damaged would crash or mislead the process."""
+    stored = np.fromfile(path, np.uint8)
+    stored.flags.writeable = False
+    if xxhash.xxh3_64_digest(stored[:-8].data) != stored[-8:].tobytes():
         raise ValueError("its checksum is wrong")
-    header = mapped.readline()
+    header = stored[:_LONGEST_HEADER].tobytes().partition(b"\n")[0] + b"\n"
     arrays, offset = {}, len(header)
     for name, (dtype, count) in json.loads(header).items():
         offset += -offset % _ALIGNMENT
-        arrays[name] = np.frombuffer(mapped, dtype, count, offset)
+        arrays[name] = np.frombuffer(stored.data, dtype, count, offset)
         offset += arrays[name].nbytes
     return arrays

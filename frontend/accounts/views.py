@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
@@ -11,6 +12,7 @@ from django.views.decorators.http import require_GET
 
 from catalog.access.audit import audit
 from catalog.access.signing_in import WINDOW, ThrottledError, check_password, redeem_sign_in_code
+from catalog.errors import ForbiddenError
 from frontend.requests import reader
 
 _CAME_BY_LINK = "came by link"
@@ -30,6 +32,8 @@ def follow_link(request: HttpRequest, code: str) -> HttpResponse:
 
 def password(request: HttpRequest) -> HttpResponse:
     user = reader(request)
+    if user.subject:  # a password would outlast their account at the provider
+        raise ForbiddenError("You sign in through single sign-on, so you have no password here.")
     knows_old = user.has_usable_password() and not request.session.get(_CAME_BY_LINK)
     form = (PasswordChangeForm if knows_old else SetPasswordForm)(user, request.POST or None)
     if form.is_valid():
@@ -61,6 +65,7 @@ class SignInForm(AuthenticationForm):
 
 class SignIn(LoginView):
     form_class, template_name = SignInForm, "frontend/accounts/login.html"
+    extra_context = {"has_openid": bool(settings.OPENID)}  # noqa: RUF012 - Django's own attribute
 
     def form_invalid(self, form: Any) -> HttpResponse:
         response = super().form_invalid(form)

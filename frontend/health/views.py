@@ -1,9 +1,10 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from frontend.requests import Pager, view_of
+from frontend.requests import Pager, admins_only, view_of
 from lineage.health.checks import run_checks
 from lineage.health.coverage import coverage
+from lineage.jobs.workers import system_status
 
 _FINDINGS_PER_PAGE = 100
 _FINDINGS_IN_OVERVIEW = 4
@@ -23,3 +24,8 @@ def health(request: HttpRequest) -> HttpResponse:
         "coverage": [] if kind else coverage(view),
     }
     return render(request, "frontend/health/page.html", context)
+
+
+@admins_only
+def workers(request: HttpRequest) -> HttpResponse:
+    return render(request, "frontend/health/workers.html", {"status": system_status()})

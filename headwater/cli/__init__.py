@@ -36,7 +36,14 @@ users = typer.Typer(help="Manage the people who may sign in.", no_args_is_help=T
 assets = typer.Typer(help="Register and list delivered files.", no_args_is_help=True)
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Run": [serving.serve, serving.worker, saving.backup, saving.restore],
+    "Run": [
+        serving.serve,
+        serving.worker,
+        serving.status,
+        serving.migrate,
+        saving.backup,
+        saving.restore,
+    ],
     "Load": [importing.import_, runs.alias, history.sources, saving.export],
     "Ask": [impact.impact, check.check, search.search, show.show, tags.tagged, health.health],
     "Curate": [tags.tag, tags.suggest, editing.edit, editing.edge, editing.rename],

@@ -45,7 +45,9 @@ def add_user(
 
 def link(
     user: UserName,
-    url: Annotated[str, Option(help="Where the server is reached.")] = "http://127.0.0.1:8000",
+    url: Annotated[
+        str, Option(envvar="HEADWATER_URL", help="Where the server is reached.")
+    ] = "http://127.0.0.1:8000",
     as_json: AsJson = False,
 ) -> None:
     """Print a link that signs a user in once, such as after a forgotten password."""

@@ -56,6 +56,10 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def _in_words(error: Exception, *, from_database: bool) -> str:
+    from catalog.database.failures import NO_SPACE, is_out_of_space
+
+    if is_out_of_space(error):
+        return NO_SPACE
     if isinstance(error, UnicodeEncodeError):
         return "An argument holds bytes that are not text in this terminal's encoding."
     return f"The database failed: {error}" if from_database else str(error)

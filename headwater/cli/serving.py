@@ -1,20 +1,26 @@
 import gc
+import logging
 import os
 import signal
 import socket
 import sys
+import warnings
 from contextlib import nullcontext
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
-from catalog import limits
 from catalog.errors import HeadwaterError
-from headwater.cli.output import print_text, say
+from catalog.words import counted
+from headwater import environment
+from headwater.cli.output import print_json, print_table, print_text, say
+from headwater.cli.running import FOUND_SOMETHING, AsJson
 from headwater.cli.supervision import exit_with_parent, supervised_worker
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")  # noqa: S104
-_FORM_BYTES = limits.MIB  # what a multipart form adds to its file
+_WORKER_NICENESS = 10
+
+log = logging.getLogger(__name__)
 
 
 def serve(
@@ -26,40 +32,37 @@ def serve(
     """Start the web server and a worker."""
     from django.conf import settings
     from django.urls import get_resolver
-    from waitress.server import create_server
 
-    from catalog.access.accounts import an_admin_has_a_password, local_admin
+    from catalog.access.accounts import an_admin_can_sign_in, local_admin
     from frontend.accounts.links import sign_in_link
-    from headwater.wsgi import application
+    from headwater.web_server import web_server
 
     listener = _listen(host, port)
     shown_host = "127.0.0.1" if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
     if host not in _EVERY_ADDRESS:
         settings.ALLOWED_HOSTS.append(shown_host)
-    elif not os.environ.get("HEADWATER_HOSTS"):
+    elif not environment.hosts():
         settings.ALLOWED_HOSTS.append("*")
     if demo:
         from lineage.demo import load_demo
 
         load_demo()
-    server = create_server(
-        application,
-        sockets=[listener],
-        threads=8,
-        max_request_body_size=limits.UPLOAD_BYTES + _FORM_BYTES,
-        ident="Headwater",
-    )
-    url = f"http://{shown_host}:{listener.getsockname()[1]}"
+    server = web_server(listener)
+    url = settings.PUBLIC_URL or f"http://{shown_host}:{listener.getsockname()[1]}"
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with nullcontext() if no_worker else supervised_worker():
         get_resolver().check()  # loads every view now, not in the first request
         gc.freeze()
-        say(f"Headwater is at {url}, with its files in {settings.HOME}. Ctrl+C stops it.")
-        if demo or not an_admin_has_a_password():
+        _announce(f"Headwater is at {url}, with its files in {settings.HOME}.")
+        if demo or not an_admin_can_sign_in():
             print_text(
                 f"Sign in with this link, which works once:\n{sign_in_link(url, local_admin())}"
             )
         server.run()
+
+
+def _announce(message: str) -> None:
+    log.info(message) if log.isEnabledFor(logging.INFO) else say(f"{message} Ctrl+C stops it.")
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -81,8 +84,41 @@ def worker(
 
     if supervised:
         exit_with_parent()
+        os.nice(_WORKER_NICENESS)  # it shares the machine with people who wait for a page
     else:
-        say("The worker is starting. Ctrl+C stops it.")
+        _announce("The worker is starting.")
+    # Celery's worry about root is that messages may be pickles. Ours are JSON.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser")
     options = ["--pool=threads", f"--concurrency={concurrency}"]
     unused = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(["--quiet", "worker", *options, *unused])
+
+
+def migrate() -> None:
+    """Set up or upgrade the database, as every command does first."""
+    say("The database is up to date.")
+
+
+def status(
+    here: Annotated[bool, Option("--here", help="Count only this machine's workers.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the workers and the waiting work. Exits 1 if no worker is alive."""
+    import headwater.celery  # noqa: F401 - it knows the queue
+    from lineage.jobs.workers import system_status
+
+    found = system_status()
+    if as_json:
+        print_json(found.as_json())
+    else:
+        rows = [
+            (w.name, "alive" if w.is_alive else "gone", f"{w.seen_at:%F %T}") for w in found.workers
+        ]
+        print_table(("Worker", "State", "Last seen (UTC)"), rows)
+        say(
+            f"The queue {'answers' if found.queue_answers else 'does not answer'}. "
+            f"Waiting: {counted(found.jobs_waiting, 'job')}, "
+            f"{counted(found.events_waiting, 'event')}."
+        )
+    if not any(w.is_alive and (not here or w.host == socket.gethostname()) for w in found.workers):
+        raise Exit(FOUND_SOMETHING)

@@ -73,13 +73,27 @@ def _in_words(location: tuple[int | str, ...], kind: str, message: str) -> str:
 def parse_json(text: bytes) -> Any:
     try:
         value = json.loads(text)
+        if text.count(b"[") + text.count(b"{") > limits.JSON_NESTING and _is_too_deep(value):
+            raise RecursionError
         return _cleaned(value) if _UNSTORABLE.search(text) else value
     except json.JSONDecodeError as error:
         raise MalformedError(
             f"This is not JSON: {error.msg.lower()}, at line {error.lineno}, column {error.colno}."
         ) from None
-    except (RecursionError, ValueError):
-        raise MalformedError("This is not JSON in UTF-8, or is nested too deeply.") from None
+    except RecursionError:
+        raise MalformedError(f"This JSON is nested over {limits.JSON_NESTING} levels.") from None
+    except ValueError:
+        raise MalformedError("This is not JSON in UTF-8.") from None
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(limits.JSON_NESTING):
+        inside = (held.values() if type(held) is dict else held for held in level)
+        level = [each for items in inside for each in items if type(each) in (dict, list)]
+        if not level:
+            return False
+    return True
 
 
 def _cleaned(value: Any) -> Any:

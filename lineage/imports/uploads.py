@@ -8,6 +8,7 @@ from typing import Any
 
 from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import UploadedFile
+from django.db import DatabaseError
 from django.http import FileResponse
 from django.utils import timezone
 
@@ -57,8 +58,12 @@ def queue_import(file: "UploadedFile[bytes]", upload: Upload, *, by: User) -> Jo
         arguments=asdict(upload),
         created_by=by,
     )
-    job.file.save(job.id.hex, file, save=False)
-    return enqueue(job)
+    try:
+        job.file.save(job.id.hex, file, save=False)
+        return enqueue(job)
+    except (OSError, DatabaseError):
+        job.file.storage.delete(job.file.field.generate_filename(job, job.id.hex))
+        raise
 
 
 def run_again(job: Job) -> None:

@@ -67,3 +67,21 @@ class Job(models.Model):
     @property
     def has_waited_long(self) -> bool:
         return self.state == self.State.QUEUED and timezone.now() - self.created_at > _LONG_WAIT
+
+
+class Worker(models.Model):
+    host = models.CharField(max_length=255)
+    process = models.IntegerField()
+    started_at = models.DateTimeField()
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def name(self) -> str:
+        return f"{self.host}:{self.process}"
+
+    @property
+    def is_alive(self) -> bool:
+        return (timezone.now() - self.seen_at).total_seconds() < settings.JOB_SILENCE_SECONDS / 2

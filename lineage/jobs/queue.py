@@ -88,6 +88,15 @@ def wake_worker(job_id: UUID) -> None:
         log.warning("The queue is unreachable (%s). Job %s waits for it.", error, job_id)
 
 
+def queue_answers() -> bool:
+    try:
+        with current_app.connection_for_write() as queue:
+            queue.ensure_connection(max_retries=0)
+    except (KombuError, OSError):
+        return False
+    return True
+
+
 def recover_jobs() -> None:
     """Every worker calls this now and then. Sending a job twice is harmless."""
     now = timezone.now()

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import DatabaseError, connections
+from django.db import Error, connections
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from catalog.database.failures import NO_SPACE, is_out_of_space, is_outage
 from catalog.errors import HeadwaterError
+from catalog.models import Revision
 from catalog.progress import COMMITTED, Progress
 from lineage.exports.exporting import run_export
 from lineage.impact.saved import compute_report
@@ -41,6 +43,9 @@ def run_job(job_id: str) -> None:
     ours = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, attempts=job.attempts)
     with _heartbeat(ours) as progress:
         ending = _attempt(job, progress)
+    log.info("A job ended", extra={"job": str(job.pk), "kind": job.kind, "state": ending["state"]})
+    if ending["state"] == Job.State.RUNNING:
+        return  # it falls silent, and so is sent again
     is_applied = (
         ending["state"] == Job.State.DONE
         and job.kind == Job.Kind.IMPORT
@@ -72,7 +77,11 @@ def _attempt(job: Job, progress: Progress) -> dict[str, Any]:
         return {"state": Job.State.FAILED, "error": str(error)}
     except Exception as error:
         log.exception("Job %s failed", job.pk)
-        return {"state": Job.State.FAILED, "error": f"The worker failed: {error!r}."}
+        # One that has committed must not read as failed. Its next run finds its revision.
+        if is_outage(error) or Revision.objects.filter(key=job.pk).exists():
+            return {"state": Job.State.RUNNING}
+        cause = NO_SPACE if is_out_of_space(error) else f"The worker failed: {error!r}."
+        return {"state": Job.State.FAILED, "error": cause}
 
 
 @contextmanager
@@ -91,7 +100,7 @@ def _heartbeat(ours: QuerySet[Job]) -> Iterator[Progress]:
             try:
                 ours.update(**latest, touched_at=timezone.now())
                 cancelled_by[0] = ours.values_list("cancelled_by", flat=True).first() or ""
-            except DatabaseError as error:
+            except Error as error:
                 log.warning("Could not record progress: %s", error)
                 connections.close_all()
         connections.close_all()

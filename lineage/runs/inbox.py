@@ -1,10 +1,13 @@
 """Reports are stored and answered at once, and applied by a worker."""
 
 import logging
+import threading
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import nullcontext
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.utils import timezone
 
 from catalog.access.gate import full_view
 from catalog.database.lock import write_lock
@@ -25,6 +28,19 @@ from lineage.runs.recording import record
 log = logging.getLogger(__name__)
 
 _AT_ONCE = 500
+_delivering = threading.Lock()
+
+
+def deliver(event: str, author: str) -> None:
+    """In plain SQL, and in turn: SQLite's own way of waiting for a writer is to sleep."""
+    row = [event, author, connection.ops.adapt_datetimefield_value(timezone.now())]
+    turn = _delivering if connection.vendor == "sqlite" else nullcontext()
+    with turn, connection.cursor() as cursor:
+        cursor.execute(
+            "INSERT INTO lineage_delivery (body, author, received_at, is_event, error)"
+            " VALUES (%s, %s, %s, TRUE, '')",
+            row,
+        )
 
 
 def apply_reports(

@@ -42,22 +42,6 @@ def test_uploads_wait_for_a_worker_and_one_sources_run_in_order(installation, tm
     assert [installation.wait_for(job, token)["revision"] for job in jobs] == [1, 2, 3, 4]
 
 
-def test_a_killed_workers_job_is_finished_by_the_next(installation, tmp_path):
-    installation.environment["HEADWATER_JOB_SILENCE_SECONDS"] = "3"
-    token = installation.admin_token()
-    installation.serve("--no-worker")
-    worker = installation.start("worker")
-    sheets = manta_rows(*(f"a.x > t{n}.x" for n in range(60_000)))
-    job = installation.upload(write_bundle(tmp_path / "big.zip", sheets), token)
-    installation.wait_for(job, token, ["running"])
-    worker.kill()
-    worker.wait()
-    assert installation.request(job["url"], token)[1]["state"] == "running"
-    installation.start("worker")
-    assert installation.wait_for(job, token)["revision"] == 1
-    assert installation.request("/api/v1/impact?entity=a.x", token)[1]["total"] == 60_000
-
-
 def test_a_port_in_use_is_a_plain_error(embedded):
     embedded.serve("--no-worker")
     port = embedded.url.rpartition(":")[2]

@@ -9,6 +9,7 @@ import urllib.error
 import urllib.request
 from contextlib import ExitStack
 
+import requests
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from tests.support.needs import ROOT
@@ -25,7 +26,7 @@ class Installation(ExitStack):
         self.environment |= {"PYTHONPATH": str(ROOT), **(environment or {})}
         del self.environment["DJANGO_SETTINGS_MODULE"]
 
-    def run(self, *arguments, stdin="", status=0):
+    def run(self, *arguments, stdin="", status=0, **options):
         done = subprocess.run(
             [*self.command, *map(str, arguments)],
             env=self.environment,
@@ -33,6 +34,7 @@ class Installation(ExitStack):
             input=stdin,
             capture_output=True,
             text=True,
+            **options,
         )
         assert done.returncode == status, done.stderr
         return done
@@ -40,22 +42,23 @@ class Installation(ExitStack):
     def json(self, *arguments, status=0):
         return json.loads(self.run(*arguments, "--json", status=status).stdout)
 
-    def start(self, *arguments):
+    def start(self, *arguments, **options):
         process = subprocess.Popen(
             [*self.command, *map(str, arguments)],
             env=self.environment,
             cwd=self.home.parent,
             stdout=subprocess.PIPE,
             text=True,
+            **options,
         )
         self.enter_context(process)
         self.callback(process.send_signal, signal.SIGTERM)
         return process
 
-    def serve(self, *options):
-        port = free_port()
+    def serve(self, *options, port=None, **of_process):
+        self.port = port = port or free_port()
         self.url = f"http://127.0.0.1:{port}"
-        self.server = self.start("serve", "--port", port, *options)
+        self.server = self.start("serve", "--port", port, *options, **of_process)
         wait_until(lambda: is_listening(port) or self.server.poll() is not None)
         assert self.request("/healthz")[0] == 200
 
@@ -69,18 +72,25 @@ class Installation(ExitStack):
         self.add_user("operator", "admin")
         return self.json("token", "operator")["token"]
 
-    def request(self, path, token=None, form=None):
+    def request(self, path, token=None, form=None, body=None):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        body = encode_multipart(BOUNDARY, form) if form else None
-        if form:
-            headers["Content-Type"] = MULTIPART_CONTENT
+        body = encode_multipart(BOUNDARY, form) if form else body
+        if body:
+            headers["Content-Type"] = MULTIPART_CONTENT if form else "application/json"
         url = path if path.startswith(self.url) else self.url + path
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
             with opener.open(urllib.request.Request(url, body, headers), timeout=60) as response:
-                return response.status, json.load(response)
+                return response.status, json.loads(response.read() or "null")
         except urllib.error.HTTPError as refusal:
             return refusal.code, json.load(refusal)
+
+    def sign_in(self, name, password=PASSWORD):
+        """The page that follows the form."""
+        browser, url = requests.Session(), f"{self.url}/accounts/login/"
+        browser.trust_env = False
+        form = {"csrfmiddlewaretoken": browser.get(url).cookies["csrftoken"], "username": name}
+        return browser.post(url, form | {"password": password})
 
     def upload(self, path, token, **fields):
         with path.open("rb") as file:

@@ -1,6 +1,7 @@
 """Real PostgreSQL and Redis servers on loopback, in folders of their own."""
 
 import os
+import resource
 import shutil
 import socket
 import subprocess
@@ -8,7 +9,6 @@ import tempfile
 import time
 import uuid
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import psycopg
@@ -34,9 +34,30 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-@dataclass
+def limiting(kind, most):
+    """For `preexec_fn`: it limits the new process alone."""
+    return lambda: resource.setrlimit(kind, (most, most))
+
+
 class PostgreSQL:
-    port: int
+    def __init__(self, folder):
+        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+        self.programs = Path(program("PostgreSQL", "pg_ctl", also_in=debian)).resolve().parent
+        self.owner = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+        self.folder, self.port = folder, free_port()
+        if self.owner:
+            shutil.chown(folder, self.owner)
+
+    def control(self, *arguments, **options):
+        command = [self.programs / "pg_ctl", "--silent", "-D", f"{self.folder}/data", *arguments]
+        subprocess.run(command, check=True, user=self.owner, cwd=self.folder, **options)
+
+    def start(self, **options):
+        listening = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -F"
+        self.control("start", "-l", f"{self.folder}/log", "-o", listening, **options)
+
+    def stop(self):
+        self.control("stop", "-m", "immediate")
 
     def url(self, database):
         return f"postgres://headwater@127.0.0.1:{self.port}/{database}"
@@ -50,33 +71,39 @@ class PostgreSQL:
 
 @contextmanager
 def postgresql():
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    pg_ctl = program("PostgreSQL", "pg_ctl", also_in=debian)
-    owner = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
     with tempfile.TemporaryDirectory(prefix="headwater-pg-") as folder:
-        if owner:
-            shutil.chown(folder, owner)
-
-        def control(*arguments):
-            command = [pg_ctl, "--silent", "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, check=True, user=owner, cwd=folder)
-
-        port = free_port()
-        control("init", "-o", "-U headwater -A trust -E UTF8 --no-locale --no-sync")
-        control("start", "-l", f"{folder}/log", "-o", f"-p {port} -h 127.0.0.1 -k {folder} -F")
+        server = PostgreSQL(folder)
+        options = "-U headwater -A trust -E UTF8 --no-locale --no-sync --wal-segsize=1"
+        server.control("init", "-o", options)
+        server.start()
         try:
-            yield PostgreSQL(port)
+            yield server
         finally:
-            control("stop", "-m", "immediate")
+            server.stop()
+
+
+class Redis:
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+
+    def start(self):
+        command = [program("Redis", "redis-server"), "--port", str(self.port), "--save", ""]
+        self._process = subprocess.Popen(
+            [*command, "--bind", "127.0.0.1"], stdout=subprocess.DEVNULL
+        )
+        wait_until(lambda: is_listening(self.port))
+
+    def stop(self):
+        self._process.kill()
+        self._process.wait()
 
 
 @contextmanager
 def redis():
-    port = free_port()
-    command = [program("Redis", "redis-server"), "--port", str(port), "--bind", "127.0.0.1"]
-    with subprocess.Popen([*command, "--save", ""], stdout=subprocess.DEVNULL) as server:
-        try:
-            wait_until(lambda: is_listening(port))
-            yield f"redis://127.0.0.1:{port}/0"
-        finally:
-            server.terminate()
+    server = Redis()
+    server.start()
+    try:
+        yield server
+    finally:
+        server.stop()

@@ -60,6 +60,7 @@ class Migration(migrations.Migration):
                 ('date_joined', models.DateTimeField(default=django.utils.timezone.now, verbose_name='date joined')),
                 ('role', models.CharField(choices=[('viewer', 'Viewer'), ('steward', 'Steward'), ('admin', 'Admin')], default='viewer', help_text='Viewers read. Stewards also curate. Admins also import and manage users.', max_length=10)),
                 ('restricted', models.BooleanField(default=False, help_text='Sees only what is granted. A first grant turns this on.')),
+                ('subject', models.CharField(blank=True, help_text='Set by single sign-on.', max_length=64, null=True, unique=True)),
                 ('groups', models.ManyToManyField(blank=True, help_text='The groups this user belongs to. A user will get all permissions granted to each of their groups.', related_name='user_set', related_query_name='user', to='auth.group', verbose_name='groups')),
                 ('user_permissions', models.ManyToManyField(blank=True, help_text='Specific permissions for this user.', related_name='user_set', related_query_name='user', to='auth.permission', verbose_name='user permissions')),
             ],

@@ -61,10 +61,10 @@ class Call:
         return writing(SOURCE, self.user, summary)
 
     def body(self, shape: type[Shape]) -> Shape:
-        data = self.request.read(limits.EVENT_BYTES + 1)
-        if len(data) > limits.EVENT_BYTES:
+        data = self.request.read(limits.REQUEST_BYTES + 1)
+        if len(data) > limits.REQUEST_BYTES:
             raise HeadwaterError(
-                f"A request may hold at most {limits.in_words(limits.EVENT_BYTES)}."
+                f"A request may hold at most {limits.in_words(limits.REQUEST_BYTES)}."
             )
         root: Any = RootModel
         found: Shape = checked(root[shape], parse_json(data or b"null")).root

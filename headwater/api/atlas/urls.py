@@ -10,6 +10,7 @@ from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 
 from catalog.access.signing_in import ThrottledError
+from catalog.database.failures import is_outage
 from catalog.errors import HeadwaterError
 from frontend.middleware import status_of
 from headwater.api.atlas import (
@@ -104,7 +105,9 @@ def serve(request: HttpRequest, route: str) -> HttpResponse:
     except HeadwaterError as error:
         usual = "401-00-001" if isinstance(error, ThrottledError) else _CODES[status_of(error)]
         code, message = error.code if isinstance(error, AtlasError) else usual, str(error)
-    except Exception:
+    except Exception as error:
+        if is_outage(error):
+            raise  # so that it is tried again
         log.exception("An Atlas call failed")
         code, message = "500-00-001", "The server failed."
     headers = {"401": {"WWW-Authenticate": 'Basic realm="Headwater"'}, "503": {"Retry-After": "2"}}

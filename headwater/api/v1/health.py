@@ -5,8 +5,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from headwater.api.authentication import view_of
-from headwater.api.v1.shapes import REFUSALS, Paging, Shape, page_of
+from headwater.api.permissions import AdminView
+from headwater.api.v1.shapes import ADMIN_REFUSALS, REFUSALS, Paging, Shape, page_of
 from lineage.health.checks import CHECKS, health_as_json
+from lineage.jobs.workers import system_status
 
 
 class HealthQuery(Paging):
@@ -31,3 +33,18 @@ def health(request: Request) -> Response:
     """What may be wrong or missing. Each kind is paged."""
     query = HealthQuery.of_query(request)
     return Response(health_as_json(view_of(request), query["kind"], page_of(query)))
+
+
+class SystemStatus(Shape):
+    workers = serializers.ListField(child=serializers.DictField())
+    queue_answers = serializers.BooleanField()
+    jobs_running = serializers.IntegerField()
+    jobs_waiting = serializers.IntegerField()
+    events_waiting = serializers.IntegerField()
+
+
+class StatusView(AdminView):
+    @extend_schema(responses={200: SystemStatus, **ADMIN_REFUSALS})
+    def get(self, request: Request) -> Response:
+        """Which workers are alive, and what waits for them."""
+        return Response(system_status().as_json())

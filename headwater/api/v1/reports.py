@@ -8,7 +8,6 @@ from typing import Any
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.exceptions import APIException
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -17,21 +16,17 @@ from catalog import limits
 from catalog.access.gate import is_restricted
 from catalog.access.models import User
 from catalog.errors import BusyError
+from headwater.api.parsing import within_limit
 from headwater.api.permissions import CuratorsWrite
 from headwater.api.v1.shapes import ADMIN_REFUSALS, Refusal, Shape
 from lineage.formats.documents import MalformedError, parse_json
 from lineage.formats.runs.events import checked_event
 from lineage.formats.runs.recordings import report_of_recording
-from lineage.runs.inbox import apply_deliveries
+from lineage.runs.inbox import apply_deliveries, deliver
 from lineage.runs.models import Delivery
 
 _REFUSALS = {**ADMIN_REFUSALS, 413: Refusal}
 _GZIP = 16 + zlib.MAX_WBITS
-
-
-class TooLargeError(APIException):
-    status_code = 413
-    default_detail = f"A request may hold at most {limits.in_words(limits.EVENT_BYTES)}."
 
 
 class ReportersWrite(CuratorsWrite):
@@ -46,15 +41,13 @@ class ReportView(APIView):
     permission_classes = (ReportersWrite,)
 
     def body_of(self, request: Request) -> bytes:
-        body: bytes = request._request.read(limits.EVENT_BYTES + 1)
-        if len(body) <= limits.EVENT_BYTES and body.startswith(b"\x1f\x8b"):
+        body: bytes = request._request.read(limits.REQUEST_BYTES + 1)
+        if len(body) <= limits.REQUEST_BYTES and body.startswith(b"\x1f\x8b"):
             try:
-                body = zlib.decompressobj(_GZIP).decompress(body, limits.EVENT_BYTES + 1)
+                body = zlib.decompressobj(_GZIP).decompress(body, limits.REQUEST_BYTES + 1)
             except zlib.error as error:
                 raise MalformedError(f"The gzip is damaged ({error}).") from None
-        if len(body) > limits.EVENT_BYTES:
-            raise TooLargeError
-        return body
+        return within_limit(body)
 
 
 def _delivery(request: Request, report: Any, *, is_event: bool = True) -> Delivery:
@@ -65,9 +58,8 @@ class EventView(ReportView):
     @extend_schema(request=OpenApiTypes.OBJECT, responses={202: None, **_REFUSALS})
     def post(self, request: Request) -> Response:
         """One OpenLineage event, gzipped or not."""
-        event = parse_json(self.body_of(request))
-        checked_event(event)
-        _delivery(request, event).save()
+        checked_event(event := parse_json(self.body_of(request)))
+        deliver(json.dumps(event), str(request.user))
         return Response(status=202)
 
 

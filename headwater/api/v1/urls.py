@@ -38,6 +38,7 @@ urlpatterns = [
     path("sources", history.sources),
     path("sources/<int:source_id>", history.remove_source),
     path("health", health.health),
+    path("status", health.StatusView.as_view()),
     path("tagged", tags.tagged),
     path("tags", tags.TagsView.as_view()),
     path("tags/<int:tag_id>", tags.TagView.as_view()),

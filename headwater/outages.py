@@ -1,0 +1,54 @@
+"""Requests outlast a restart of the database, and say so plainly when the machine is at fault."""
+
+import sys
+import time
+
+from django.db import DatabaseError, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+
+from catalog.database.failures import NO_SPACE, is_out_of_space, is_outage
+from frontend.middleware import Handler
+
+_PATIENCE_SECONDS, _PAUSE_SECONDS = 20, 0.25
+_MET_OUTAGE = "headwater.met_outage"
+
+
+def ride_out_restarts(get_response: Handler) -> Handler:
+    """Every request waits for the database. Only one that reads is run again."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        deadline = time.monotonic() + _PATIENCE_SECONDS * (request.path != "/healthz")
+        while True:
+            is_last_try = time.monotonic() >= deadline
+            if is_last_try or _is_connected():
+                response = get_response(request)
+                may_repeat = request.method in ("GET", "HEAD") and not is_last_try
+                if not (request.META.pop(_MET_OUTAGE, False) and may_repeat):
+                    return response
+            connection.close()
+            time.sleep(_PAUSE_SECONDS)
+
+    return middleware if connection.vendor == "postgresql" else get_response
+
+
+def _is_connected() -> bool:
+    try:
+        connection.cursor().close()  # which first replaces a connection that has died
+    except DatabaseError:
+        return False
+    return True
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    status, message = 500, "The fault is Headwater's. The server's log has the details."
+    if is_outage(sys.exception()):
+        request.META[_MET_OUTAGE] = True
+        status, message = 503, "The database does not answer. Try again in a moment."
+    elif is_out_of_space(sys.exception()):
+        status, message = 507, NO_SPACE
+    headers = {"Retry-After": "2"} if status == 503 else {}
+    if request.path.startswith(("/api/", "/v3/")):
+        return JsonResponse({"detail": message}, status=status, headers=headers)
+    page = render_to_string("frontend/error.html", {"title": "Something broke", "message": message})
+    return HttpResponse(page, status=status, headers=headers)
