@@ -6,6 +6,7 @@ from typing import Any
 
 import dj_database_url
 
+from catalog import limits
 from headwater import environment
 from headwater.home import prepare_home, secret_key_in
 
@@ -71,6 +72,7 @@ if os.environ.get("REDIS_URL"):
     }
 else:
     CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_TRANSPORT = "headwater.folder_queue:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(HOME / "queue"),
         "data_folder_out": str(HOME / "queue"),
@@ -118,6 +120,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "frontend.middleware.PlainErrors",
 ]
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 ROOT_URLCONF = "headwater.urls"
 WSGI_APPLICATION = "headwater.wsgi.application"
 TEMPLATES = [

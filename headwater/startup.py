@@ -1,5 +1,6 @@
 """Getting Django and the databases ready, whatever state the home is in."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,10 +17,15 @@ _MIGRATION_LOCK = int.from_bytes(b"hwmigrat")
 
 def start() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "headwater.settings"
-    django.setup()
-    if _needs_migrating():
-        with _alone():
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    gc.disable()  # what is made here stays, so looking for garbage in it only costs time
+    try:
+        django.setup()
+        if _needs_migrating():
+            with _alone():
+                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _needs_migrating() -> bool:

@@ -9,7 +9,7 @@ from hypothesis import settings as hypothesis_settings
 from catalog.access.accounts import add_user
 from tests.support import servers
 from tests.support.estate import Catalog
-from tests.support.installation import Installation
+from tests.support.installation import Installation, migrated
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -60,16 +60,19 @@ def cast(catalog):
 @pytest.fixture
 def embedded(tmp_path):
     with Installation(tmp_path / "home") as installation:
+        installation.become(migrated)
         yield installation
 
 
 @pytest.fixture
 def team(tmp_path, postgresql):
-    with servers.redis() as redis:
-        environment = {"DATABASE_URL": postgresql.new_database(), "REDIS_URL": redis.url}
-        with Installation(tmp_path / "home", environment) as installation:
-            installation.postgresql, installation.redis = postgresql, redis
-            yield installation
+    with (
+        servers.redis() as redis,
+        Installation(tmp_path / "home", {"REDIS_URL": redis.url}) as team,
+    ):
+        team.postgresql, team.redis = postgresql, redis
+        team.become(migrated)
+        yield team
 
 
 @pytest.fixture(params=["embedded", "team"])

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.core.exceptions import RequestDataTooBig
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
@@ -7,9 +8,12 @@ from catalog.entities.naming import UnclearNameError
 from catalog.errors import BusyError, HeadwaterError
 from catalog.history.undo import UndoConflictError
 from frontend.middleware import status_of
+from headwater.api.parsing import TooLargeError
 
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, RequestDataTooBig):
+        error = TooLargeError()
     if not isinstance(error, HeadwaterError):
         return exception_handler(error, context)
     body: dict[str, Any] = {"detail": str(error)}

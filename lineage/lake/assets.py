@@ -136,7 +136,7 @@ def _save(asset: Asset, state: Mapping[str, Any]) -> None:
         AssetPart.objects.bulk_create(
             AssetPart(asset=asset, name=name, byte_size=size) for name, size in parts.items()
         )
-    _count(asset.entity_id, is_new, (asset.byte_size or 0) - size_before)
+    _count(asset.entity_id, int(is_new), (asset.byte_size or 0) - size_before)
 
 
 def _count(entity: int, assets: int, byte_size: int) -> None:

@@ -58,6 +58,7 @@ def test_a_damaged_cache_only_costs_time(embedded, tmp_path):
 
 
 def test_commands_that_start_together_on_an_empty_home_all_succeed(installation, tmp_path):
+    installation.become(lambda empty: empty.home.mkdir())
     bundles = [write_bundle(tmp_path / f"s{n}", manta_rows(f"a.x > t{n}.x")) for n in range(3)]
     running = [installation.start("import", bundle) for bundle in bundles]
     assert [process.wait(120) for process in running] == [0, 0, 0]

@@ -2,12 +2,15 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import urllib.error
 import urllib.request
 from contextlib import ExitStack
+from pathlib import Path
 
 import requests
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
@@ -17,6 +20,12 @@ from tests.support.servers import free_port, is_listening, wait_until
 
 PASSWORD = "a long test password"
 
+_prepared = {}
+
+
+def migrated(installation):
+    installation.run("migrate")
+
 
 class Installation(ExitStack):
     def __init__(self, home, environment=None, command=(sys.executable, "-m", "headwater")):
@@ -25,6 +34,22 @@ class Installation(ExitStack):
         self.environment = os.environ | {"HEADWATER_HOME": str(home), "DATABASE_URL": ""}
         self.environment |= {"PYTHONPATH": str(ROOT), **(environment or {})}
         del self.environment["DJANGO_SETTINGS_MODULE"]
+        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command compiles anew
+        self.postgresql = None
+
+    def become(self, recipe):
+        """Takes the state that the recipe leaves. Each recipe runs once for each database."""
+        if (key := (recipe, self.postgresql)) not in _prepared:
+            url = self.postgresql.new_database() if self.postgresql else ""
+            model = Installation(
+                Path(tempfile.mkdtemp(dir=self.home.parent), "home"), {"DATABASE_URL": url}
+            )
+            _prepared[key] = model.home, url, recipe(model)
+        home, url, result = _prepared[key]
+        shutil.rmtree(self.home, ignore_errors=True)
+        shutil.copytree(home, self.home)
+        self.environment["DATABASE_URL"] = url and self.postgresql.new_database(template=url)
+        return result
 
     def run(self, *arguments, stdin="", status=0, **options):
         done = subprocess.run(

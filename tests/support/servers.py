@@ -62,10 +62,10 @@ class PostgreSQL:
     def url(self, database):
         return f"postgres://headwater@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
+    def new_database(self, template="/template1"):
         name = f"headwater_{uuid.uuid4().hex}"
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template.rpartition('/')[2]}")
         return self.url(name)
 
 

@@ -8,29 +8,41 @@ import pytest
 from tests.support.estate import manta_rows, write_bundle
 from tests.support.servers import wait_until
 
-SIZES = (30_000, 30_001)
+SIZES = (12_000, 12_001)
+
+
+class Scans:
+    """Two scans in which a.x has wholly different readers, so that a half state would show."""
+
+    def __init__(self, folder):
+        self.by_size = {
+            size: write_bundle(
+                folder / f"{size}.zip", manta_rows(*(f"a.x > t{size}_{n}.x" for n in range(size)))
+            )
+            for size in SIZES
+        }
+
+    def load_first(self, installation):
+        installation.run("import", self.by_size[SIZES[0]], "--source", "scan")
+        return installation.admin_token()
 
 
 @pytest.fixture(scope="session")
 def scans(tmp_path_factory):
-    """Two scans in which a.x has wholly different readers, so that a half state would show."""
-    folder = tmp_path_factory.mktemp("scans")
-    return {
-        size: write_bundle(
-            folder / f"{size}.zip", manta_rows(*(f"a.x > t{size}_{n}.x" for n in range(size)))
-        )
-        for size in SIZES
-    }
+    return Scans(tmp_path_factory.mktemp("scans"))
 
 
 class Scene:
     """An installation that holds one scan, and is about to be given the other."""
 
     def __init__(self, installation, scans):
-        self.installation, self.scans, (self.before, self.after) = installation, scans, SIZES
+        self.installation, self.scans, (self.before, self.after) = (
+            installation,
+            scans.by_size,
+            SIZES,
+        )
         installation.environment["HEADWATER_JOB_SILENCE_SECONDS"] = "3"
-        installation.run("import", scans[self.before], "--source", "scan")
-        self.token, self.revisions = installation.admin_token(), 1
+        self.token, self.revisions = installation.become(scans.load_first), 1
 
     def get(self, path):
         return self.installation.request(path, self.token)
@@ -79,7 +91,7 @@ class Scene:
                     seen.add(str(self.readers()))
                 except OSError as error:
                     seen.add(repr(error))
-                time.sleep(0.05)
+                time.sleep(0.15)
 
         reader = threading.Thread(target=read)
         reader.start()

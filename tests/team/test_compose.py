@@ -92,14 +92,17 @@ class Containers(ExitStack):
         """First what the image's entry point does."""
         given, folder = self.services["postgres"]["environment"], self.database.folder
         Path(folder, "password").write_text(given["POSTGRES_PASSWORD"])
-        options = f"-U {given['POSTGRES_USER']} -A scram-sha-256 --pwfile=password -E UTF8 --no-locale --no-sync"
+        user = given["POSTGRES_USER"]
+        options = f"-U {user} -A scram-sha-256 --pwfile=password -E UTF8 --no-locale --no-sync"
         self.database.control("init", "-o", options)
         port = str(self.database.port)
         self.start(
             "postgres", "-D", "data", "-p", port, "-k", folder, user=self.database.owner, cwd=folder
         )
         wait_until(lambda: self.is_healthy("postgres"))
-        self.run("web", "createdb", "-h", "127.0.0.1", "-p", port, "-U", given["POSTGRES_USER"])
+        self.run(
+            "web", "createdb", "-h", "127.0.0.1", "-p", port, "-U", user, user
+        ).check_returncode()
 
 
 def test_the_stack_runs_with_three_workers_behind_a_proxy(tmp_path):

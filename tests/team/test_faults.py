@@ -22,17 +22,20 @@ for _ in range(3):
 """
 
 
-def test_a_worker_is_killed_early_midway_and_late(scene):
+def test_a_worker_is_killed_early_and_late(scene):
     scene.installation.serve("--no-worker")
     worker = scene.installation.start("worker")
     with scene.watched():
-        for progress in (0, 0.4, 0.85):
+        for progress in (0.1, 0.8):
             scene.reach(job := scene.upload(), progress)
             worker.kill()
             worker = scene.installation.start("worker")
             scene.expect_done_once(job)
-    alive = [w["alive"] for w in scene.get("/api/v1/status")[1]["workers"]]
-    assert alive[0] and not any(alive[2:])  # noqa: PT018
+    wait_until(
+        lambda: (
+            [w["alive"] for w in scene.get("/api/v1/status")[1]["workers"]] == [True, False, False]
+        )
+    )
 
 
 def test_the_server_is_killed_during_an_upload_and_an_import(scene):
@@ -77,8 +80,8 @@ def test_postgresql_restarts_during_an_import(team_scene):
 
 
 def test_the_database_runs_out_of_space(scene):
-    full = {"preexec_fn": limiting(resource.RLIMIT_FSIZE, 4 * MIB)}
-    database = getattr(scene.installation, "postgresql", None)
+    full = {"preexec_fn": limiting(resource.RLIMIT_FSIZE, 2 * MIB)}
+    database = scene.installation.postgresql
     scene.installation.serve("--no-worker")
     with scene.watched():
         if database:

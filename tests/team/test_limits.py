@@ -9,7 +9,7 @@ import zlib
 
 import pytest
 
-from tests.support.installation import Installation
+from tests.support.installation import Installation, migrated
 
 MIB, GIB = 2**20, 2**30
 DEEP = b"[" * 100_000 + b"]" * 100_000
@@ -24,6 +24,7 @@ def capped():
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     with Installation(tmp_path_factory.mktemp("limits") / "home") as site:
+        site.become(migrated)
         site.token = site.admin_token()
         site.serve("--no-worker", preexec_fn=capped)
         yield site

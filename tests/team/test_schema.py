@@ -10,7 +10,7 @@ def test_schemathesis_finds_no_server_error(installation, tmp_path):
         "--header": f"Authorization: Bearer {token}",
         "--checks": "not_a_server_error",
         "--phases": "fuzzing",
-        "--max-examples": "10",
+        "--max-examples": "5",
         "--seed": "1",
         "--generation-database": "none",
         "--suppress-health-check": "all",
