@@ -1,52 +1,88 @@
 import argparse
+import multiprocessing
+import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.bench import Bench
-from benchmarks.closure import closure
+from benchmarks import closure, explorer, importing, programs, running
+from benchmarks.assets import assets
+from benchmarks.bench import Bench, Ground
 from benchmarks.events import events
-from benchmarks.explorer import pages, selective_search
 from benchmarks.grants import grants
 from benchmarks.history import history
-from benchmarks.importing import importing
 from benchmarks.measure import HEADER
 from benchmarks.sql import sql
 from benchmarks.tags import tags
 from benchmarks.wide_table import wide_table
+from tests.support import servers
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        importing,
-        closure,
-        pages,
-        selective_search,
+        importing.importing,
+        closure.closure,
+        explorer.pages,
+        explorer.selective_search,
         wide_table,
         tags,
         history,
         grants,
         events,
         sql,
+        programs.single_writes,
+        programs.long_list,
+        assets,
+        importing.lopsided_import,
+        closure.lopsided_closure,
+        explorer.lopsided_pages,
+        importing.large,
+        running.starting,
+        running.load,
     )
 }
+_AS_IN_COMPOSE = "-c shared_buffers=256MB -c max_wal_size=4GB"
+
+
+def measure(name: str, ground: Ground) -> None:
+    with Bench(ground) as bench:
+        for result in BENCHMARKS[name](bench):
+            print(result, flush=True)
+
+
+def measure_all(names: list[str], database: str, estates: Path, generator: Path) -> bool:
+    """Each in a process of its own. False if one of them broke."""
+    print(f"\n## {database}\n\n{HEADER}", flush=True)
+    with ExitStack() as stack:
+        folder, team = Path(stack.enter_context(tempfile.TemporaryDirectory())), []
+        if database == "PostgreSQL":
+            team = [servers.postgresql(_AS_IN_COMPOSE, wal_megabytes=16), servers.redis()]
+            names = [name for name in names if name != "sql"]  # it uses no database
+        ground, failures = Ground(estates, generator, folder, *map(stack.enter_context, team)), 0
+        for name in names:
+            child = multiprocessing.get_context("fork").Process(None, measure, name, (name, ground))
+            child.start()
+            child.join()
+            failures += child.exitcode != 0
+    return not failures
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Prints the table of docs/performance.md.")
+    parser = argparse.ArgumentParser(description="Prints the tables of docs/performance.md.")
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(BENCHMARKS)}; default: all")
     parser.add_argument("--generator", type=Path, default="../shared/tools/make_estate.py")
     parser.add_argument("--folder", type=Path, help="keep the estates here, for the next run")
+    parser.add_argument("--database", choices=["SQLite", "PostgreSQL"], help="default: both")
     options = parser.parse_args()
     if not options.generator.exists():
         parser.error(f"The estate generator is not at {options.generator}. Pass --generator.")
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        Bench(options.folder or Path(scratch), options.generator) as bench,
-    ):
-        print(HEADER)
-        for name in options.names or BENCHMARKS:
-            for result in BENCHMARKS[name](bench):
-                print(result, flush=True)
+    if unknown := set(options.names) - set(BENCHMARKS):
+        parser.error(f"There is no benchmark {unknown.pop()}.")
+    with tempfile.TemporaryDirectory() as scratch:
+        names, estates = options.names or list(BENCHMARKS), options.folder or Path(scratch)
+        databases = [options.database] if options.database else ["SQLite", "PostgreSQL"]
+        ran = [measure_all(names, database, estates, options.generator) for database in databases]
+    sys.exit(not all(ran))
 
 
 main()

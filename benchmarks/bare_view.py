@@ -3,6 +3,7 @@
 import socket
 import sys
 
+import dj_database_url
 import django
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
@@ -21,18 +22,20 @@ def store(request: HttpRequest) -> HttpResponse:
 urlpatterns = [path("api/v1/lineage", store)]
 
 if __name__ == "__main__":
-    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": sys.argv[1], "CONN_MAX_AGE": None}
+    is_sqlite = "://" not in sys.argv[1]
+    url = f"sqlite:///{sys.argv[1]}?timeout=20" if is_sqlite else sys.argv[1]
     quiet = {"version": 1, "loggers": {"waitress.queue": {"level": "ERROR"}}}
     settings.configure(
         ROOT_URLCONF=__name__,
         ALLOWED_HOSTS=["*"],
-        DATABASES={"default": database | {"OPTIONS": {"timeout": 20}}},
+        DATABASES={"default": dj_database_url.parse(url, conn_max_age=None)},
         LOGGING=quiet,
     )
     django.setup()
     with connection.cursor() as setting_up:
-        setting_up.execute("PRAGMA journal_mode=WAL")
-        setting_up.execute("CREATE TABLE event (id INTEGER PRIMARY KEY, body BLOB)")
+        if is_sqlite:
+            setting_up.execute("PRAGMA journal_mode=WAL")
+        setting_up.execute("CREATE TABLE event (body BYTEA)")
     listener = socket.create_server(("127.0.0.1", 0))
     print(f"http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
     create_server(get_wsgi_application(), sockets=[listener], threads=8).run()

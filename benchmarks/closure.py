@@ -1,15 +1,17 @@
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from urllib.parse import quote
 
 import networkx as nx
 
 from benchmarks.bench import Bench, hub_column, path_of
 from benchmarks.measure import Result, faster, median_seconds
+from benchmarks.processes import environment_of
 
 _RECURSIVE = """
     WITH RECURSIVE reached(id) AS (
-        VALUES (?)
+        VALUES ({})
         UNION
         SELECT target FROM edge JOIN reached ON source = reached.id WHERE type != 'MAPS_TO'
     )
@@ -17,8 +19,13 @@ _RECURSIVE = """
 """
 
 
-def closure(bench: Bench) -> Iterator[Result]:
-    os.environ |= {"HEADWATER_HOME": str(bench.home("M")), "DATABASE_URL": ""}
+def lopsided_closure(bench: Bench) -> Iterator[Result]:
+    for result in closure(bench, "lopsided"):
+        yield replace(result, work=f"Lopsided: {result.work}")
+
+
+def closure(bench: Bench, estate: str = "M") -> Iterator[Result]:
+    os.environ |= environment_of(bench.home(estate))
     from headwater.startup import start
 
     start()
@@ -26,10 +33,10 @@ def closure(bench: Bench) -> Iterator[Result]:
     from catalog.entities.naming import resolve
     from lineage.impact.answer import Question, impact_of
 
-    plain = bench.plain_tables("M")
+    plain = bench.plain_tables(estate)
     hub = hub_column(plain)
     path = path_of(plain, hub)
-    graph = bench.networkx_graph()
+    graph = bench.networkx_graph(estate)
     view = full_view()
     question = Question((resolve(view, path),))
     size = len(nx.descendants(graph, hub))
@@ -40,9 +47,10 @@ def closure(bench: Bench) -> Iterator[Result]:
     work = f"Closure of {size:,} entities, with effects and hops"
     yield faster(10, work, ours, theirs, "`networkx.descendants`")
 
-    server, route = bench.serve(bench.home("M")), f"/api/v1/impact?entity={quote(path)}"
-    assert server.total(route) == size == len(plain.execute(_RECURSIVE, [hub]).fetchall()) - 1
+    server, route = bench.serve(bench.home(estate)), f"/api/v1/impact?entity={quote(path)}"
+    tables, recursive = bench.baseline_tables(estate), _RECURSIVE.format(hub)
+    assert server.total(route) == size == len(tables.execute(recursive).fetchall()) - 1
     ours, theirs = median_seconds(
-        lambda: server.get(route), lambda: plain.execute(_RECURSIVE, [hub]).fetchall()
+        lambda: server.get(route), lambda: tables.execute(recursive).fetchall()
     )
     yield faster(8, "`/api/v1/impact` for it, over HTTP", ours, theirs, "recursive SQL")

@@ -1,6 +1,5 @@
 import http.client
 import json
-import sqlite3
 import statistics
 import time
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ _CLIENTS = 8
 _ROUNDS = 20
 
 
-def _sample_events(folder: Path) -> Iterator[dict[str, Any]]:
+def sample_events(folder: Path) -> Iterator[dict[str, Any]]:
     for path in sorted(folder.glob("*/*.json*")):
         for text in (
             path.read_text().splitlines() if path.suffix == ".jsonl" else [path.read_text()]
@@ -26,7 +25,7 @@ def _sample_events(folder: Path) -> Iterator[dict[str, Any]]:
             yield from value if isinstance(value, list) else [value]
 
 
-def _as_new_runs(events: list[dict[str, Any]], rounds: range) -> list[bytes]:
+def as_new_runs(events: list[dict[str, Any]], rounds: range) -> list[bytes]:
     return [
         json.dumps(
             e | ({"run": e["run"] | {"runId": f"{e['run']['runId']}-{n}"}} if "run" in e else {})
@@ -36,7 +35,7 @@ def _as_new_runs(events: list[dict[str, Any]], rounds: range) -> list[bytes]:
     ]
 
 
-def _seconds_to_send(url: str, token: str, bodies: list[bytes], clients: int = _CLIENTS) -> float:
+def seconds_to_send(url: str, token: str, bodies: list[bytes], clients: int = _CLIENTS) -> float:
     def send(own: list[bytes]) -> None:
         with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
             for body in own:
@@ -52,21 +51,15 @@ def _seconds_to_send(url: str, token: str, bodies: list[bytes], clients: int = _
     return time.perf_counter() - start
 
 
-def _wait_until_applied(home: Path) -> None:
-    with closing(sqlite3.connect(home / "accounts.sqlite3")) as inbox:
-        while inbox.execute("SELECT count(*) FROM lineage_delivery").fetchone()[0]:
-            time.sleep(0.02)
-
-
 def events(bench: Bench) -> Iterator[Result]:
     home = bench.copy_of_home("M")
     server = bench.serve(home, worker=True)
     token = server.credentials()["token"]
-    samples = list(_sample_events(bench.sample("openlineage")))
-    bare = bench.listen("-m", "benchmarks.bare_view", bench.scratch() / "bare.sqlite3")
-    bodies = _as_new_runs(samples, range(_ROUNDS))
-    theirs = _seconds_to_send(bare, token, bodies)
-    ours = _seconds_to_send(server.url, token, bodies)
+    samples = list(sample_events(bench.sample("openlineage")))
+    bare, _ = bench.listen("-m", "benchmarks.bare_view", bench.new_database())
+    bodies = as_new_runs(samples, range(_ROUNDS))
+    theirs = seconds_to_send(bare, token, bodies)
+    ours = seconds_to_send(server.url, token, bodies)
     yield at_most(
         3,
         f"{len(bodies):,} events from {_CLIENTS} clients, with a worker at work",
@@ -75,12 +68,10 @@ def events(bench: Bench) -> Iterator[Result]:
         "a bare view",
     )
 
-    _wait_until_applied(home)
+    server.wait_until_idle()
     before = server.total("/api/v1/revisions")
-    _seconds_to_send(
-        server.url, token, _as_new_runs(samples, range(_ROUNDS, _ROUNDS + 1)), clients=1
-    )
-    _wait_until_applied(home)
+    seconds_to_send(server.url, token, as_new_runs(samples, range(_ROUNDS, _ROUNDS + 1)), clients=1)
+    server.wait_until_idle()
     made = server.total("/api/v1/revisions") - before
     yield Result(
         f"Revisions from {len(samples)} events that say nothing new",
@@ -99,10 +90,10 @@ def events(bench: Bench) -> Iterator[Result]:
             "job": {"namespace": "jobs", "name": "new"},
             "outputs": [{"namespace": "db", "name": f"t{number}"}],
         }
-        _seconds_to_send(
+        seconds_to_send(
             server.url, token, [json.dumps(new | {"eventTime": "2026-01-01"}).encode()], clients=1
         )
-        _wait_until_applied(home)
+        server.wait_until_idle()
         start = time.perf_counter()
         assert json.loads(server.get(route))["revision"] == before + made + number + 1
         firsts.append(time.perf_counter() - start)

@@ -2,8 +2,9 @@ from collections.abc import Iterator
 from functools import partial
 from urllib.parse import quote
 
-from benchmarks.bench import Bench, Server, hub_column, path_of
+from benchmarks.bench import Bench, hub_column, path_of
 from benchmarks.measure import Result, at_most, faster, median_seconds
+from benchmarks.processes import Server
 
 PAGES = {
     "Home": "/",
@@ -50,13 +51,24 @@ def pages(bench: Bench) -> Iterator[Result]:
         yield at_most(2, title, large, small, "size S")
 
 
+def lopsided_pages(bench: Bench) -> Iterator[Result]:
+    servers = {size: bench.serve(bench.home(size)) for size in ("lopsided", "M")}
+    known = {size: subjects(bench, size, server) for size, server in servers.items()}
+    for title in ("The hub column's graph", "The hub column's impact"):
+        requests = (
+            partial(s.get, PAGES[title].format(**known[size])) for size, s in servers.items()
+        )
+        lopsided, usual = median_seconds(*requests)
+        yield at_most(2, f"Lopsided: {title}", lopsided, usual, "size M")
+
+
 def selective_search(bench: Bench) -> Iterator[Result]:
-    server, plain = bench.serve(bench.home("M")), bench.plain_tables("M")
+    server, plain = bench.serve(bench.home("M")), bench.baseline_tables("M")
     name = str(subjects(bench, "M", server)["table_name"])
     route = f"/api/v1/search?q={quote(name)}"
     assert 0 < server.total(route) < 100
     ours, theirs = median_seconds(
         lambda: server.get(route),
-        lambda: plain.execute("SELECT id FROM node WHERE name LIKE ?", [f"%{name}%"]).fetchall(),
+        lambda: plain.execute(f"SELECT id FROM node WHERE name LIKE '%{name}%'").fetchall(),
     )
     yield faster(4, "A selective search, over HTTP", ours, theirs, "a LIKE scan of the names")

@@ -1,4 +1,4 @@
-"""The least that an import could do: rows from the csv module into plain tables, then indexes."""
+"""The least that an import could do: the rows into plain tables, then indexes."""
 
 import csv
 import sqlite3
@@ -27,5 +27,27 @@ def load(bundle: Path, database: Path) -> None:
             connection.execute(f"CREATE INDEX index_{number} ON {index}")
 
 
+def copy(bundle: Path, url: str) -> None:
+    import psycopg
+
+    with psycopg.connect(url) as connection, connection.cursor() as cursor:
+        for table, columns in TABLES.items():
+            cursor.execute(f"CREATE TABLE {table} ({columns.replace(' PRIMARY KEY', '')})")
+            options = r"FORMAT csv, HEADER, ESCAPE '\'" + ", FORCE_NULL (parent)" * (
+                table == "node"
+            )
+            with (
+                (bundle / f"{table}.csv").open("rb") as file,
+                cursor.copy(f"COPY {table} FROM STDIN ({options})") as rows,
+            ):
+                while block := file.read(2**20):
+                    rows.write(block)
+        for index in ("node(id)", "edge(id)", *INDEXES):
+            cursor.execute(f"CREATE INDEX ON {index}")
+
+
 if __name__ == "__main__":
-    load(Path(sys.argv[1]), Path(sys.argv[2]))
+    if "://" in sys.argv[2]:
+        copy(Path(sys.argv[1]), sys.argv[2])
+    else:
+        load(Path(sys.argv[1]), Path(sys.argv[2]))

@@ -1,21 +1,19 @@
 import json
 import random
-import shutil
 from collections.abc import Iterator
 from functools import partial
 from urllib.parse import quote
 
-from benchmarks.bench import Bench, Server, hub_column, path_of, run
+from benchmarks.bench import Bench, hub_column, path_of
 from benchmarks.measure import Result, at_most, median_seconds
+from benchmarks.processes import Server, run
 
 _GRANTS, _SCHEMAS = 200, 50
 
 
 def grants(bench: Bench) -> Iterator[Result]:
     """Half of all schemas, the hub, and tables picked at random."""
-    home, plain = bench.folder / "home-grants", bench.plain_tables("M")
-    shutil.rmtree(home, ignore_errors=True)
-    shutil.copytree(bench.home("M"), home)
+    home, plain = bench.copy_of_home("M"), bench.plain_tables("M")
     admin, rng, hub = bench.serve(home), random.Random(1), hub_column(plain)
     admin.send("POST", "/api/v1/users", {"username": "reader"})
     granted = [hub]

@@ -29,19 +29,30 @@ class Result:
     met: bool
 
     def __str__(self) -> str:
-        verdict = "met" if self.met else "**missed**"
-        cells = (self.work, self.ours, self.baseline, self.ratio, self.target, verdict)
+        target = self.target if self.met else f"{self.target}: **missed**"
+        cells = (self.work, self.ours, self.baseline, self.ratio, target)
         return f"| {' | '.join(cells)} |"
 
 
-HEADER = "| Work | Headwater | Baseline | Ratio | Target | |\n|---|---|---|---|---|---|"
+HEADER = "| Work | Headwater | Baseline | Ratio | Target |\n|---|---|---|---|---|"
 
 
-def at_most(times: float, work: str, ours: float, baseline: float, name: str) -> Result:
-    ratio, theirs = ours / baseline, f"{name}: {duration(baseline)}"
-    return Result(
-        work, duration(ours), theirs, f"{ratio:.2f} of it", f"at most {times:g}", ratio <= times
-    )
+def gigabytes(size: float) -> str:
+    return f"{size / 1e9:.2f} GB"
+
+
+Unit = Callable[[float], str]
+
+
+def at_most(
+    times: float, work: str, ours: float, baseline: float, name: str, unit: Unit = duration
+) -> Result:
+    ratio, theirs = ours / baseline, f"{name}: {unit(baseline)}"
+    return Result(work, unit(ours), theirs, f"{ratio:.2f}", f"≤ {times:g}", ratio <= times)
+
+
+def within(work: str, ours: float, most: float, unit: Unit) -> Result:
+    return Result(work, unit(ours), "", "", f"≤ {unit(most)}", ours <= most)
 
 
 def faster(times: float, work: str, ours: float, baseline: float, name: str) -> Result:
@@ -50,7 +61,7 @@ def faster(times: float, work: str, ours: float, baseline: float, name: str) -> 
         work,
         duration(ours),
         theirs,
-        f"{ratio:.1f} times faster",
-        f"at least {times:g}",
+        f"{ratio:.1f} faster",
+        f"≥ {times:g}",
         ratio >= times,
     )

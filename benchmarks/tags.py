@@ -1,6 +1,5 @@
 import json
 import random
-import shutil
 import statistics
 import time
 from collections.abc import Iterator
@@ -9,9 +8,10 @@ from urllib.parse import quote
 
 import networkx as nx
 
-from benchmarks.bench import Bench, hub_column, path_of, run
+from benchmarks.bench import Bench, hub_column, path_of
 from benchmarks.explorer import subjects
 from benchmarks.measure import Result, at_most, faster, median_seconds
+from benchmarks.processes import run
 
 _TAGS, _ASSIGNMENTS, _ROUNDS = 20, 5_000, 9
 _PAGES = {
@@ -43,9 +43,7 @@ def put_tags() -> None:
 
 
 def tags(bench: Bench) -> Iterator[Result]:
-    home = bench.folder / "home-tagged"
-    shutil.rmtree(home, ignore_errors=True)
-    shutil.copytree(bench.home("M"), home)
+    home = bench.copy_of_home("M")
     run("-m", "benchmarks.tags", home=home)
     tagged, untagged = bench.serve(home), bench.serve(bench.home("M"))
     known = subjects(bench, "M", tagged)

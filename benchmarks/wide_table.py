@@ -42,9 +42,9 @@ def _write_bundle(folder: Path) -> None:
 
 
 def wide_table(bench: Bench) -> Iterator[Result]:
-    _write_bundle(bench.folder / "wide")
-    bench.import_into(bench.folder / "home-wide", bench.folder / "wide")
-    server = bench.serve(bench.folder / "home-wide", "--demo")
+    _write_bundle(bundle := bench.scratch() / "wide")
+    bench.import_into(home := bench.empty_home(), bundle)
+    server = bench.serve(home, "--demo")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"),

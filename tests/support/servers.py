@@ -40,11 +40,11 @@ def limiting(kind, most):
 
 
 class PostgreSQL:
-    def __init__(self, folder):
+    def __init__(self, folder, settings=""):
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
         self.programs = Path(program("PostgreSQL", "pg_ctl", also_in=debian)).resolve().parent
         self.owner = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
-        self.folder, self.port = folder, free_port()
+        self.folder, self.port, self._settings = folder, free_port(), settings
         if self.owner:
             shutil.chown(folder, self.owner)
 
@@ -53,7 +53,7 @@ class PostgreSQL:
         subprocess.run(command, check=True, user=self.owner, cwd=self.folder, **options)
 
     def start(self, **options):
-        listening = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -F"
+        listening = f"-p {self.port} -h 127.0.0.1 -k {self.folder} {self._settings}"
         self.control("start", "-l", f"{self.folder}/log", "-o", listening, **options)
 
     def stop(self):
@@ -70,10 +70,10 @@ class PostgreSQL:
 
 
 @contextmanager
-def postgresql():
+def postgresql(settings="-c fsync=off", wal_megabytes=1):
     with tempfile.TemporaryDirectory(prefix="headwater-pg-") as folder:
-        server = PostgreSQL(folder)
-        options = "-U headwater -A trust -E UTF8 --no-locale --no-sync --wal-segsize=1"
+        server = PostgreSQL(folder, settings)
+        options = f"-U headwater -A trust -E UTF8 --no-locale -N --wal-segsize={wal_megabytes}"
         server.control("init", "-o", options)
         server.start()
         try:

@@ -124,7 +124,7 @@ def test_the_stack_runs_with_three_workers_behind_a_proxy(tmp_path):
         browser.trust_env = False
         plain = browser.get(f"{url}/search", allow_redirects=False)
         assert plain.headers["Location"] == "https://lineage.example/search"
-        browser.headers |= THROUGH_PROXY
+        browser.headers.update(THROUGH_PROXY)
         assert "Secure" in browser.get(f"{url}/accounts/login/").headers["Set-Cookie"]
         token = json.loads(stack.run("web", "headwater", "token", "local-admin", "--json").stdout)
         browser.headers["Authorization"] = f"Bearer {token['token']}"
