@@ -18,7 +18,7 @@ def assets(bench: Bench) -> Iterator[Result]:
     dataset = servers[0].id_of("/Carriers/parcels")
     for title, tab in (("A dataset's page", ""), ("Its deliveries", "/deliveries")):
         many, few = median_seconds(*(partial(s.get, f"/entities/{dataset}{tab}") for s in servers))
-        yield at_most(2, f"{title}, with 100,000 assets", count, few, "with 100")
+        yield at_most(2, f"{title}, with 100,000 assets", many, few, "with 100")
 
 
 def deliver(how_many: int) -> None:

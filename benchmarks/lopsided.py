@@ -34,8 +34,8 @@ def write(original: Path, copy: Path) -> None:
     edges += [edge for pair in pairwise(stages) for edge in zip(*pair, strict=True)]
     ring = columns("ring", CYCLE, width=1)
     edges += pairwise([readers[-1], *ring, ring[0]])
-    sheets = {"node": nodes, "edge": [(next(ids), *edge, "DIRECT", resource) for edge in edges]}
-    for name, rows in sheets.items():
+    flows: list[tuple[object, ...]] = [(next(ids), *edge, "DIRECT", resource) for edge in edges]
+    for name, rows in (("node", nodes), ("edge", flows)):
         with (copy / f"{name}.csv").open("a", newline="") as file:
             csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
 

@@ -39,10 +39,12 @@ def keep_djangos_logging(**_: Any) -> None:
 
 @signals.worker_init.connect  # before it has reached the queue, which events do not need
 def start_chores(**_: Any) -> None:
+    from catalog.snapshot.cache import is_long_lived
     from lineage.jobs.queue import recover_jobs
     from lineage.jobs.workers import show_life
     from lineage.runs.inbox import apply_deliveries, retry_failed
 
+    is_long_lived.set()
     retry_failed()  # a newer version may be able to apply them
     chores: dict[Callable[[], object], float] = {
         partial(show_life, timezone.now()): settings.JOB_SILENCE_SECONDS / 6,

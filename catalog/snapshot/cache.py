@@ -5,6 +5,7 @@ A file that is missing, damaged or cannot be written only costs time.
 
 import json
 import logging
+import mmap
 import os
 import threading
 import uuid
@@ -31,6 +32,8 @@ _LONGEST_HEADER = 2**16
 _KEPT = 3
 _SAVER = "cache saver"
 
+is_long_lived = threading.Event()  # set by a server and by a worker
+
 
 class ArrayCache(Generic[T]):
     def __init__(self, name: str, shape: type[T]) -> None:
@@ -43,20 +46,35 @@ class ArrayCache(Generic[T]):
         if (found := self._recent.get(key)) is not None:
             return found
         with self._building:
-            if (found := self.find(key)) is None:
+            if (found := self._recent.get(key)) is not None:
+                return found
+            if (found := self._load(key, _mapped)) is None:
                 found = build()
                 # Not a daemon: a command waits for it at exit, and a request does not wait.
                 threading.Thread(None, self._save, _SAVER, (self._path(key), found)).start()
+            elif is_long_lived.is_set():
+                threading.Thread(target=self._detach, args=(key,), daemon=True).start()
             self._recent[key] = found
             while len(self._recent) > _KEPT:
                 self._recent.popitem(last=False)
             return found
 
     def find(self, key: str) -> T | None:
-        if (found := self._recent.get(key)) is not None:
-            return found
+        found = self._recent.get(key)
+        return self._load(key, _copied) if found is None else found
+
+    def _detach(self, key: str) -> None:
+        """Mapping is quick, but a mapped file that is then damaged would crash the process."""
+        copy = self._load(key, _copied)
+        with self._building:
+            if copy is None:
+                self._recent.pop(key, None)
+            elif key in self._recent:
+                self._recent[key] = copy
+
+    def _load(self, key: str, open_file: Callable[[Path], memoryview]) -> T | None:
         try:
-            loaded: T = _assemble(self._shape, _read(self._path(key)))
+            loaded: T = _assemble(self._shape, _arrays_in(open_file(self._path(key))))
         except FileNotFoundError:
             return None
         except (OSError, ValueError, KeyError, TypeError) as error:
@@ -123,16 +141,22 @@ def _write(path: Path, arrays: dict[str, Ints]) -> None:
         file.write(checksum.digest())
 
 
-def _read(path: Path) -> dict[str, Ints]:
-    """Into memory: a mapped file that someone then damaged would crash or mislead the process."""
-    stored = np.fromfile(path, np.uint8)
-    stored.flags.writeable = False
-    if xxhash.xxh3_64_digest(stored[:-8].data) != stored[-8:].tobytes():
+def _mapped(path: Path) -> memoryview:
+    with path.open("rb") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+
+def _copied(path: Path) -> memoryview:
+    return np.fromfile(path, np.uint8).data.toreadonly()
+
+
+def _arrays_in(stored: memoryview) -> dict[str, Ints]:
+    if xxhash.xxh3_64_digest(stored[:-8]) != stored[-8:].tobytes():
         raise ValueError("its checksum is wrong")
     header = stored[:_LONGEST_HEADER].tobytes().partition(b"\n")[0] + b"\n"
     arrays, offset = {}, len(header)
     for name, (dtype, count) in json.loads(header).items():
         offset += -offset % _ALIGNMENT
-        arrays[name] = np.frombuffer(stored.data, dtype, count, offset)
+        arrays[name] = np.frombuffer(stored, dtype, count, offset)
         offset += arrays[name].nbytes
     return arrays

@@ -8,6 +8,8 @@ import numpy as np
 from catalog.arrays import Ints, Mask, Rows, ints, ranges
 from lineage.graph.steps import Adjacency, Effect, Graph
 
+_TINY = 8  # nodes in a frontier, and steps from it
+
 # Which of these rows of an adjacency may be taken.
 Passable = Callable[[Adjacency, Ints], Mask]
 
@@ -53,6 +55,8 @@ class Walk:
         if not reaches_starts:
             self.effect[self.starts] = self._strongest
         self._scratch = np.empty(len(graph.is_stop), np.int32)
+        arrays = self.steps.offsets, self.steps.target, self.steps.effect, self.effect
+        self._views = [array.data for array in arrays]
 
     def __iter__(self) -> Iterator[Advance]:
         frontier, hops = self.starts, 0
@@ -66,9 +70,11 @@ class Walk:
                 is_stop = self.graph.is_stop[advance.node]
                 stops.append(advance.node.compress(is_stop))
                 frontier = advance.node.compress(~is_stop)
-            frontier = np.concatenate(stops)
+            frontier = stops[0] if len(stops) == 1 else np.concatenate(stops)
 
     def _advance(self, frontier: Ints, hops: int) -> Advance:
+        if len(frontier) <= _TINY and not self._passable and (few := self._creep(frontier, hops)):
+            return few
         first = self.steps.offsets[frontier]
         counts = np.subtract(self.steps.offsets[1:][frontier], first, dtype=np.intp)
         step = ranges(first, counts)
@@ -88,6 +94,24 @@ class Walk:
         kept = (self._scratch[target] == better).nonzero()[0]
         better = better[kept]
         return Advance(hops, target[kept], before[better] == self._floor, step[better])
+
+    def _creep(self, frontier: Ints, hops: int) -> Advance | None:
+        """The same in plain Python, which along a chain is several times faster than numpy."""
+        offsets, targets, effects, held = self._views
+        nodes, best = frontier.tolist(), dict[int, tuple[int, int]]()
+        if sum(offsets[node + 1] - offsets[node] for node in nodes) > _TINY:
+            return None
+        for node in nodes:
+            carried = int(self._strongest) if frontier is self.starts else held[node]
+            for step in range(offsets[node], offsets[node + 1]):
+                target, offered = targets[step], min(carried, effects[step])
+                if offered > (best[target][0] if target in best else held[target]):
+                    best[target] = offered, step
+        first_time = np.array([held[target] == self._floor for target in best], np.bool_)
+        for target, (offered, _) in best.items():
+            held[target] = offered
+        taken = np.array([step for _, step in best.values()], np.intp)
+        return Advance(hops, np.array(list(best), np.intp), first_time, taken)
 
 
 def with_own_helpers(graph: Graph, starts: Ints) -> Ints:

@@ -33,7 +33,7 @@ def signer_of(request: HttpRequest) -> User:
         raise RefusalError(
             401, "IncompleteSignature", f"The request needs a full {_ALGORITHM} signature."
         )
-    if not (token := active_token(key_id=found[1])):
+    if not (token := active_token("key_id", found[1])):
         raise RefusalError(
             401, "InvalidAccessKeyId", "The access key is unknown, revoked or expired."
         )
