@@ -3,6 +3,7 @@
 MIB = 2**20
 GIB = 2**30
 
+LARGEST_NUMBER = 2**31 - 1  # of ids, revisions and offsets
 UPLOAD_BYTES = 2 * GIB
 UNPACKED_BYTES = 4 * GIB
 FILE_BYTES = 2 * GIB - MIB  # Arrow addresses a column's text with 32 bits

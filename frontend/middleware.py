@@ -1,5 +1,3 @@
-from collections.abc import Callable
-
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
@@ -14,8 +12,7 @@ from catalog.errors import (
     NotFoundError,
 )
 from frontend.entities.history import in_place_of
-
-Handler = Callable[[HttpRequest], HttpResponse]
+from frontend.past import Handler
 
 # Inline styles stay allowed: the graph positions its cards with them.
 _POLICY = (

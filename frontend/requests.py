@@ -17,11 +17,10 @@ from catalog.access.models import User
 from catalog.access.ownership import curates_anything
 from catalog.errors import HeadwaterError
 from catalog.history.people import Editor
+from catalog.limits import LARGEST_NUMBER
 from frontend.past import address_of, is_in_past, moment_of
 
 Page = Callable[..., HttpResponse]
-
-LARGEST_NUMBER = 2**31 - 1
 
 
 def reader(request: HttpRequest) -> User:

@@ -14,6 +14,7 @@ from frontend.glossary import views as glossary
 from frontend.graph import views as graph
 from frontend.health.views import health, workers
 from frontend.history import exports, revisions, sources
+from frontend.home import questions
 from frontend.home import views as home
 from frontend.impact import basket, saving
 from frontend.impact import views as impact
@@ -38,6 +39,10 @@ def _editing(folder: str, name: str, edit: Page, delete: Page) -> list[URLPatter
 
 urlpatterns = [
     path("", home.home, name="home"),
+    *(
+        path(f"ask/{name}", questions.ask, {"question": question}, name=f"ask-{name}")
+        for name, question in questions.QUESTIONS.items()
+    ),
     path("providers", entities.providers, name="providers"),
     path("go", entities.go, name="go"),
     path("entities/<int:entity_id>", entities.overview, name="entity"),

@@ -3,7 +3,7 @@ import time
 
 from django.http import HttpRequest, HttpResponse
 
-from frontend.middleware import Handler
+from frontend.past import Handler
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from catalog.database.failures import NO_SPACE, is_out_of_space, is_outage
-from frontend.middleware import Handler
+from frontend.past import Handler
 
 _PATIENCE_SECONDS, _PAUSE_SECONDS = 20, 0.25
 _MET_OUTAGE = "headwater.met_outage"

@@ -5,7 +5,8 @@ from catalog.search.attributes import attribute_facets
 from catalog.search.facets import FACETS, Divider
 from catalog.types.tree import TypeTree
 from lineage.tags.facets import TagFacet
-from lineage.tags.tagging import Holding, Tagging
+from lineage.tags.spreads import Holding
+from lineage.tags.tagging import Tagging
 
 
 def search(tagging: Tagging, typed: str) -> results.Results:

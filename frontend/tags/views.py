@@ -25,8 +25,9 @@ from lineage.spreadsheets import XLSX, csv_text, workbook
 from lineage.tags.offers import edges_to_offer, look_of
 from lineage.tags.origins import origins_of, why
 from lineage.tags.picture import stages_of
+from lineage.tags.spreads import Holding
 from lineage.tags.tagged import Tagged, audit_sheets, blocks_of, describe_blocks, tagged
-from lineage.tags.tagging import Holding, Mark, Tagging, tagging_of
+from lineage.tags.tagging import Mark, Tagging, tagging_of
 
 _ROWS_PER_PAGE = 50
 _OFFERS_SHOWN = 10

@@ -15,7 +15,7 @@ from catalog.snapshot.state import State
 from catalog.tags.definitions import TagTree
 from catalog.vocabulary import EdgeKind
 from lineage.changes.links import LinkFinder, Pairs, counted_pairs
-from lineage.tags.tagging import Holding, Spreads
+from lineage.tags.spreads import Holding, Spreads
 
 T = TypeVar("T", Ints, Pairs, "Held")
 

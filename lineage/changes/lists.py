@@ -13,7 +13,7 @@ from catalog.models import Tag
 from catalog.vocabulary import EdgeKind, Role
 from lineage.changes.comparison import Comparison, Held
 from lineage.changes.links import Pairs
-from lineage.tags.tagging import Holding
+from lineage.tags.spreads import Holding
 
 Json = dict[str, Any]
 

@@ -13,7 +13,7 @@ from catalog.snapshot.property_sets import property_sets_of
 from lineage.changes.comparison import Comparison
 from lineage.changes.lists import Json, held_listing, listings
 from lineage.changes.renames import likely_renames
-from lineage.tags.tagging import Holding
+from lineage.tags.spreads import Holding
 
 MOST_LISTED = 500
 

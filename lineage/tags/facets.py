@@ -6,7 +6,8 @@ import numpy as np
 
 from catalog.access.gate import View
 from catalog.arrays import Ints, Mask
-from lineage.tags.tagging import Holding, Tagging
+from lineage.tags.spreads import Holding
+from lineage.tags.tagging import Tagging
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from catalog.entities.facts import Facts
 from catalog.entities.texts import texts_by_id
 from catalog.vocabulary import MASKING, EdgeKind, Role
 from lineage.explorer.links import one_hop
-from lineage.tags.tagging import Holding, Tagging
+from lineage.tags.spreads import Holding
+from lineage.tags.tagging import Tagging
 
 _CALL = re.compile(r"([A-Za-z_][\w.]*)\s*\(")
 _LOOKS = {

@@ -26,7 +26,8 @@ from catalog.vocabulary import Role
 from lineage.tags.flow import spread_from
 from lineage.tags.models import Leftover, LossCheck, Rejection
 from lineage.tags.personal_data import PHRASES, Guess, guess
-from lineage.tags.tagging import Holding, Tagging, tagging_of
+from lineage.tags.spreads import Holding
+from lineage.tags.tagging import Tagging, tagging_of
 
 _guessed: dict[str, dict[int, Guess]] = {}  # for the latest snapshot alone
 

@@ -14,7 +14,8 @@ from catalog.models import Block, Revision, Tag
 from catalog.tags.changing import Stop
 from lineage.spreadsheets import Cell
 from lineage.tags.origins import describe_origins, origins_of
-from lineage.tags.tagging import Holding, Tagging
+from lineage.tags.spreads import Holding
+from lineage.tags.tagging import Tagging
 
 
 @dataclass(frozen=True)

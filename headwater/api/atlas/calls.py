@@ -1,6 +1,5 @@
 """One request from an Atlas client, and Atlas's form of error."""
 
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -9,15 +8,11 @@ from django.http import HttpRequest
 from pydantic import RootModel
 
 from catalog import limits
-from catalog.access.gate import View, view_for
-from catalog.access.models import User
 from catalog.errors import HeadwaterError
-from catalog.history.people import Editor
 from lineage.atlas.known import known_types
 from lineage.formats.atlas.type_system import TypeSystem
 from lineage.formats.documents import checked, parse_json
-from lineage.programs.values import Attributes
-from lineage.programs.writing import Writer, writing
+from lineage.programs.caller import Caller
 
 SOURCE = "Atlas API"
 Shape = TypeVar("Shape")
@@ -36,29 +31,13 @@ def unsupported(what: str) -> AtlasError:
 
 
 @dataclass
-class Call:
+class Call(Caller):
+    source = SOURCE
     request: HttpRequest
-    user: User
-
-    @cached_property
-    def view(self) -> View:
-        return view_for(self.user)
-
-    @cached_property
-    def attributes(self) -> Attributes:
-        return Attributes()
 
     @cached_property
     def types(self) -> TypeSystem:
         return known_types(self.attributes.tree)
-
-    @property
-    def editor(self) -> Editor:
-        return Editor(str(self.user))
-
-    def writing(self, summary: str) -> AbstractContextManager[Writer]:
-        self.__dict__.pop("view", None)  # it will be out of date
-        return writing(SOURCE, self.user, summary)
 
     def body(self, shape: type[Shape]) -> Shape:
         data = self.request.read(limits.REQUEST_BYTES + 1)

@@ -184,12 +184,12 @@ def create(call: Call) -> Json:
         _rewrite(call, definition, tie, is_wanted=True)
         ends = survivors(
             ints([tie.one, tie.two]),
-            (after := Call(call.request, call.user)).view.snapshot.revision,
+            (after := Call(call.user, call.request)).view.snapshot.revision,
         )
         tie = Relationship.of(definition.name, *ends.tolist())
         if given.blocked_propagated_classifications:
             _set_blocks(after, definition, tie, given)
-    return _as_json(Call(call.request, call.user), definition, tie)
+    return _as_json(Call(call.user, call.request), definition, tie)
 
 
 def update(call: Call) -> Json:
@@ -197,7 +197,7 @@ def update(call: Call) -> Json:
     with write_lock(patient=False):
         definition, tie = _stored(call, given.guid)
         _set_blocks(call, definition, tie, given)
-    return _as_json(Call(call.request, call.user), definition, tie)
+    return _as_json(Call(call.user, call.request), definition, tie)
 
 
 def delete(call: Call, guid: str) -> None:

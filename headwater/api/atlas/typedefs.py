@@ -96,7 +96,7 @@ def save(call: Call) -> Json:
             save_definitions(given, call.editor)
         except NotFoundError as error:
             raise AtlasError("404-00-001", str(error)) from None
-    after = Call(call.request, call.user)
+    after = Call(call.user, call.request)
     return _grouped(after, [after.types.by_name.get(d.name, d) for d in given])
 
 

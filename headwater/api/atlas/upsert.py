@@ -12,13 +12,13 @@ from catalog.vocabulary import Role
 from headwater.api.atlas.calls import AtlasError, Call, unsupported
 from headwater.api.atlas.finding import entity_with, no_such_guid, place_named, qualified_name_of
 from headwater.api.atlas.notes import check_labels
+from headwater.api.atlas.sides import Lineage
 from lineage.formats.atlas.documents import Entity, Reference
 from lineage.formats.atlas.items import (
     LABELS,
     NAME_SCHEME,
     QUALIFIED_NAME,
     Item,
-    flows_of,
     free_name,
     holder_of,
     parents_first,
@@ -26,23 +26,17 @@ from lineage.formats.atlas.items import (
 )
 from lineage.formats.atlas.type_system import Tie
 from lineage.formats.places import Place
-from lineage.programs.writing import Flow, Writer
-
-Sides = tuple[list[Place], list[Place]]  # a process's inputs and outputs
+from lineage.programs.writing import Writer
 
 
 class Upsert:
     def __init__(self, call: Call, writer: Writer) -> None:
-        self._call, self._writer, self._types, self._places = (
-            call,
-            writer,
-            call.types,
-            writer.places,
-        )
+        self._call, self._writer = call, writer
+        self._types, self._places = call.types, writer.places
         self._by_guid: dict[str, Item] = {}
         self._by_name: dict[str, list[Item]] = defaultdict(list)
         self._by_place: dict[Place, Item] = {}
-        self._sides: dict[Place, Sides] = {}
+        self.lineage = Lineage(writer, call.types)
         self._moves: list[tuple[Place, Place, str]] = []  # with its new parent and name
         self.items: list[tuple[str, Item]] = []  # with the guid that each was given
         self.created, self.updated, self.deleted = set[Place](), set[Place](), list[Place]()
@@ -52,22 +46,17 @@ class Upsert:
             self._add(document)
         given = list(dict.fromkeys(item for _, item in self.items))
         for item in given:
-            if (
-                strays := [
-                    n
-                    for n, v in item.document.relationship_attributes.items()
-                    if v and n not in self._types.slots(item.type)
-                ]
-                if item.document
-                else []
-            ):
+            related = item.document.relationship_attributes if item.document else {}
+            if strays := [
+                n for n, v in related.items() if v and n not in self._types.slots(item.type)
+            ]:
                 raise unsupported(f"The relationship attribute {quoted(strays[0])} of {item.type}")
             tie_up(item, self._types, self._find)
         for item in parents_first(list(dict.fromkeys([*given, *self._by_place.values()]))):
             self._place(item)
         for item in given:
             self._remove_lost_children(item)
-            self._note_lineage(item)
+            self.lineage.note(item)
         self.write_lineage()
 
     def remove(self, place: Place) -> None:
@@ -77,29 +66,12 @@ class Upsert:
         for each in doomed:
             doomed += self._places.children(each)
             for process in {via for _, _, via in self._writer.flows(each) if via}:
-                self.sides_of(process)
+                self.lineage.sides_of(process)
         self.deleted += doomed
 
-    def sides_of(self, process: Place) -> Sides:
-        if process not in self._sides:
-            flows = self._writer.flows(process)
-            inputs, outputs = {flow[0] for flow in flows}, {flow[1] for flow in flows}
-            self._sides[process] = list(inputs - {process}), list(outputs - {process})
-        return self._sides[process]
-
     def write_lineage(self) -> None:
-        for process, sides in self._sides.items():
-            if process not in self.deleted:
-                inputs, outputs = (
-                    [place for place in side if place not in self.deleted] for side in sides
-                )
-                item = self._by_place.get(process)
-                self._replace(
-                    process,
-                    self._writer.flows(process),
-                    flows_of(process, inputs, outputs),
-                    item.edge_properties if item else {},
-                )
+        self.lineage.write(self._by_place, self.deleted)
+        self.updated |= self.lineage.changed - self.created
 
     def move(self) -> None:
         """After the commit, since a new parent may not have been stored before it."""
@@ -268,46 +240,3 @@ class Upsert:
             ):
                 self.remove(child)
                 self.updated.add(place)
-
-    def _note_lineage(self, item: Item) -> None:
-        def places(tie: Tie) -> list[Place] | None:
-            found = item.tied(self._types, tie)
-            return None if found is None else [other.place for other in found if other.place]
-
-        if not (place := item.place):
-            return
-        for side, (own, theirs) in enumerate(((Tie.INPUT, Tie.READER), (Tie.OUTPUT, Tie.WRITER))):
-            if (listed := places(own)) is not None:
-                self._require_own(place)
-                self.sides_of(place)[side][:] = listed
-            for process in places(theirs) or []:
-                self.sides_of(process)[side].append(place)
-        for side, tie in enumerate((Tie.DOWNSTREAM, Tie.UPSTREAM)):
-            if (listed := places(tie)) is not None:
-                old = {
-                    f
-                    for f in self._writer.flows(place)
-                    if f[side] is place and not f[2] and Role.PROCESS not in (f[0].role, f[1].role)
-                }
-                self._replace(
-                    place, old, [(o, place, None) if side else (place, o, None) for o in listed], {}
-                )
-
-    def _require_own(self, process: Place) -> None:
-        """Another source's edges would stay, so the new list would not replace them."""
-        record = self._places.record(process)
-        if record and record.declarers - {self._writer.source}:
-            raise unsupported(
-                f"Changing the lineage of the imported process {quoted(process.name)}"
-            )
-
-    def _replace(
-        self, owner: Place, old: set[Flow], new: list[Flow], properties: Properties
-    ) -> None:
-        for flow in old.difference(new):
-            if self._writer.may_see(flow[0]) and self._writer.may_see(flow[1]):
-                self._writer.link(flow, retracted=True)
-        for flow in new:
-            self._writer.link(flow, properties)
-        if old != set(new) and owner not in self.created:
-            self.updated.add(owner)

@@ -87,7 +87,7 @@ _CODES = {
 
 
 def _answer(request: HttpRequest, route: str) -> object:
-    call = Call(request, caller_of(request))
+    call = Call(caller_of(request), request)
     if "\0" in route or "%00" in request.META.get("QUERY_STRING", ""):
         raise HeadwaterError("The address holds a NUL character.")
     for methods, pattern, action in _ROUTES:

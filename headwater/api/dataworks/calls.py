@@ -1,18 +1,13 @@
 """One call's parameters, and the paging of its answer."""
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeVar
 
-from catalog.access.gate import View, view_for
-from catalog.access.models import User
 from catalog.errors import ForbiddenError, HeadwaterError, quoted
 from catalog.history.people import Editor
 from lineage.formats.documents import parse_json
-from lineage.programs.values import Attributes
-from lineage.programs.writing import Writer, writing
+from lineage.programs.caller import Caller
 
 SOURCE = "DataWorks API"
 Json = dict[str, Any]
@@ -27,25 +22,14 @@ class RefusalError(HeadwaterError):
 
 
 @dataclass
-class Call:
-    user: User
+class Call(Caller):
+    source = SOURCE
     given: Mapping[str, str]
-
-    @cached_property
-    def view(self) -> View:
-        return view_for(self.user)
-
-    @cached_property
-    def attributes(self) -> Attributes:
-        return Attributes()
-
-    def writing(self, summary: str) -> AbstractContextManager[Writer]:
-        return writing(SOURCE, self.user, summary)
 
     def admin(self) -> Editor:
         if not self.user.is_admin:
             raise ForbiddenError("Only admins may change definitions.")
-        return Editor(str(self.user))
+        return self.editor
 
     def required(self, name: str) -> str:
         if not self.given.get(name):

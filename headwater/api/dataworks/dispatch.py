@@ -7,7 +7,8 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from catalog.errors import BusyError, HeadwaterError, quoted
-from frontend.middleware import Handler, status_of
+from frontend.middleware import status_of
+from frontend.past import Handler
 from headwater.api.dataworks import custom_attributes, definitions, entities, lineage, tables
 from headwater.api.dataworks.calls import Call, Json, RefusalError
 from headwater.api.dataworks.signature import signer_of

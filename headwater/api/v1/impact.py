@@ -5,8 +5,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from catalog.entities.naming import resolve
+from catalog.limits import LARGEST_NUMBER
 from headwater.api.authentication import view_of
-from headwater.api.v1.shapes import LARGEST_NUMBER, REFUSALS, At, Entity, Paging, Shape
+from headwater.api.v1.shapes import REFUSALS, At, Entity, Paging, Shape
 from lineage.graph.steps import Effect
 from lineage.impact.answer import Question, impact_of
 

@@ -6,10 +6,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from catalog import limits
+from catalog.limits import LARGEST_NUMBER
 from catalog.snapshot.moments import read_moment
 from catalog.vocabulary import Role
-
-LARGEST_NUMBER = 2**31 - 1
 
 
 class Shape(serializers.Serializer[Any]):
@@ -94,3 +93,7 @@ class SqlChoices(Shape):
     schema = serializers.CharField(
         required=False, help_text="Of tables that SQL names without one."
     )
+
+
+class OfDataset(Shape):
+    entity = name_field(help_text="A dataset.")

@@ -4,6 +4,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 from headwater.api.v1 import (
     access,
     accounts,
+    assets,
     check,
     editing,
     entities,
@@ -55,8 +56,8 @@ urlpatterns = [
     path("field-operations", reports.FieldOperationsView.as_view()),
     path("runs", runs.runs),
     path("aliases", runs.AliasesView.as_view()),
-    path("assets", lake.AssetsView.as_view()),
-    path("assets/<int:asset_id>", lake.AssetView.as_view()),
+    path("assets", assets.AssetsView.as_view()),
+    path("assets/<int:asset_id>", assets.AssetView.as_view()),
     path("transfer-query", lake.transfer_query),
     path("deployments", lake.DeploymentView.as_view()),
     path("relations", lake.RelationsView.as_view()),

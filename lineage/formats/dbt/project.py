@@ -16,8 +16,8 @@ from lineage.formats.sql.dialects import Qualified, known_dialect, rules_of
 from lineage.formats.sql.estate import folder_at, open_warehouse, report_faults
 from lineage.formats.sql.links import Link, links_of
 from lineage.formats.sql.model import Column, Flow, Script, Table
-from lineage.formats.sql.parsing import name_at
 from lineage.formats.sql.replay import Replay
+from lineage.formats.sql.search_path import name_at
 from lineage.formats.sql.splitting import split
 
 _PROJECTS_FOLDER = "dbt projects"

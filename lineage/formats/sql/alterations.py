@@ -8,7 +8,8 @@ from enum import StrEnum
 from sqlglot import exp
 
 from lineage.formats.sql.dialects import Name, Qualified, Rules
-from lineage.formats.sql.parsing import Statement, name_at
+from lineage.formats.sql.search_path import name_at
+from lineage.formats.sql.trees import Statement
 
 _HARMLESS_ACTIONS = (
     exp.AddConstraint,

@@ -7,9 +7,9 @@ from sqlglot import exp
 
 from lineage.formats.sql.dialects import Qualified, Rules
 from lineage.formats.sql.model import Column, Flow, Relation, Script, Table, Uses, Value, united
-from lineage.formats.sql.parsing import Statement
 from lineage.formats.sql.queries import Queries
 from lineage.formats.sql.scope import Scope
+from lineage.formats.sql.trees import Statement
 from lineage.formats.sql.warehouse import Warehouse
 
 

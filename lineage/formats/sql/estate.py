@@ -12,9 +12,9 @@ from lineage.formats.sql.claims import Claims
 from lineage.formats.sql.dialects import Rules, guess_dialect, rules_of
 from lineage.formats.sql.links import links_of
 from lineage.formats.sql.model import Script
-from lineage.formats.sql.parsing import name_at
 from lineage.formats.sql.replay import Replay
 from lineage.formats.sql.scripts import in_reading_order, text_of
+from lineage.formats.sql.search_path import name_at
 from lineage.formats.sql.splitting import split
 from lineage.formats.sql.warehouse import Home, Warehouse
 

@@ -14,8 +14,9 @@ from lineage.formats.sql.context import Context, NotFollowedError
 from lineage.formats.sql.dialects import Qualified
 from lineage.formats.sql.model import Flow, Relation, Script, Table, Value
 from lineage.formats.sql.outline import Outline, outline_of, tables_in_words
-from lineage.formats.sql.parsing import Statement, statements_of, too_deep
+from lineage.formats.sql.parsing import statements_of
 from lineage.formats.sql.scripts import forward_part
+from lineage.formats.sql.trees import Statement, too_deep
 from lineage.formats.sql.warehouse import Warehouse, ends_alike
 
 _RUNNERS: dict[type[exp.Expr], Callable[[Context, Any], None]] = {
