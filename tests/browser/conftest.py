@@ -20,10 +20,16 @@ def chromium():
         yield playwright.chromium.launch(executable_path=path, args=[*OFFLINE, "--disable-gpu"])
 
 
+def with_the_demo(installation):
+    with installation:
+        installation.add_user("operator", "admin")
+        installation.serve("--demo", "--no-worker")
+
+
 @pytest.fixture(scope="module")
 def demo(chromium, tmp_path_factory):
     with Installation(tmp_path_factory.mktemp("demo") / "home") as installation:
-        installation.add_user("operator", "admin")
+        installation.become(with_the_demo)
         installation.serve("--demo")
         yield installation
 

@@ -7,20 +7,31 @@ import pytest
 from tests.support.installation import Installation
 from tests.support.needs import ROOT
 
+pytestmark = pytest.mark.installation
 
-@pytest.mark.installation
+
+def pip(*arguments, python=sys.executable):
+    subprocess.run([python, "-m", "pip", *arguments], check=True)
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    """A new environment's. It keeps the dependencies from one test to the next."""
+    folder = tmp_path_factory.mktemp("venv")
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    return folder / "bin"
+
+
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_package_serves_the_demo_outside_the_checkout(tmp_path, origin):
+def test_an_installed_package_serves_the_demo_outside_the_checkout(tmp_path, programs, origin):
     target = f"git+{ROOT.as_uri()}"
     if origin == "wheel":
-        build = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, ROOT]
-        subprocess.run(build, check=True)
+        pip("wheel", "-q", "--no-deps", "-w", tmp_path, ROOT)
         (target,) = tmp_path.glob("*.whl")
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    subprocess.run([tmp_path / "venv/bin/pip", "install", "-q", target], check=True)
+    pip("uninstall", "-q", "--yes", "headwater", python=programs / "python")
+    pip("install", "-q", "--no-compile", target, python=programs / "python")
 
-    command = [tmp_path / "venv/bin/headwater"]
-    with Installation(tmp_path / "home", {"PYTHONPATH": ""}, command) as installed:
+    with Installation(tmp_path / "home", {"PYTHONPATH": ""}, [programs / "headwater"]) as installed:
         installed.serve("--demo")
         browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
         assert b"Try the demo" in browser.open(installed.printed_link()).read()

@@ -12,6 +12,7 @@ from catalog.access.grants import grant, holder_named
 from catalog.access.models import Grant
 from catalog.entities.describe import describe_one
 from catalog.models import AttributeDefinition
+from catalog.tags.definitions import TagDraft, define_tag
 from catalog.types.custom import define_custom
 from tests.support.estate import EDITOR, Estate
 
@@ -115,20 +116,21 @@ def writes(client, catalog):
         "tag": "PII",
         "properties": {"note": "n"},
     }
-    changing = set()
+    changing, rows = set(), shared_rows()
     for url in sorted({*every_url(1), *every_url(column)} - {"/accounts/logout/"}):
-        before = shared_rows()
         responses = [client.post(url, by_id | {"file": SimpleUploadedFile("a.zip", b"x")})]
         for method in (client.post, client.put, client.patch, client.delete):
             responses.append(method(url, by_name, "application/json", query_params=by_name))
         assert all(response.status_code < 500 for response in responses), url
-        changing |= {url} if shared_rows() != before else set()
+        before, rows = rows, shared_rows()
+        changing |= {url} if rows != before else set()
     return changing
 
 
 def test_no_route_writes_for_a_viewer(catalog, cast):
     catalog.load("a.x > b.x")
     catalog.tag("a.x")
+    define_tag(TagDraft("a"), EDITOR)  # so that `parent` names a tag as well as a table
     assert writes(cast.viewer, catalog) == set()
     changed = writes(cast.steward, catalog)
     assert {"/api/v1/edges", "/api/v1/blocks", "/api/v1/tags", "/glossary/new"} <= changed

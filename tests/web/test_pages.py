@@ -42,7 +42,7 @@ def test_a_name_is_never_markup(catalog, cast):
         "/revisions",
         "/revisions/1",
         "/sources",
-        f"/sources/{Source.objects.get(name='scan').pk}/remove",
+        f"/sources/{Source.objects.get(name=MARKUP).pk}/remove",
         "/exports",
         "/health",
         "/search/names?start=start",
