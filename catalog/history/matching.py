@@ -30,6 +30,7 @@ class Matcher:
     type: Ints  # of each entity, as a type id
     role_of_type: Ints
     kept_claims: QuerySet[Claim] | None  # the source's own, if the batch adds to them
+    all_stored: EntityRows | None  # if they are in memory, which spares reading them
 
     def match(self, redirects: Redirects) -> Matched:
         """Redirects are followed, but for those between two names that the batch declares."""
@@ -52,7 +53,7 @@ class Matcher:
         new_rows = [EntityRows.none()]
         for level in self.batch.levels:
             parent = pick(ids, self.batch.entities.parent[level], 0)
-            stored = children_of(np.unique(parent[parent < first_id]))
+            stored = self._children_of(np.unique(parent[parent < first_id]))
             # Below two names of one entity, the same child can come twice.
             first, same = _without_repeats(
                 len(redirects.rows) > 0, parent, self.name[level], self.type[level]
@@ -67,6 +68,11 @@ class Matcher:
             as_named[level] = as_named[rows][same]
             ids[level] = redirects.follow(as_named[level])
         return as_named, ids, EntityRows.joined(new_rows)
+
+    def _children_of(self, parents: Ints) -> EntityRows:
+        if self.all_stored is None:
+            return children_of(parents)
+        return self.all_stored[np.isin(self.all_stored.parent, parents, kind="table")]
 
     def _match_level(self, level: Ints, parent: Ints, stored: EntityRows) -> tuple[Ints, Ints]:
         name, types = self.name[level], self.type[level]

@@ -30,7 +30,10 @@ def make_plan(
     type_ids, role_of_type, new_types = _number_types(batch)
     types = type_ids[batch.entities.type]
     names = texts.ids(Text.Kind.NAME, batch.names)[batch.entities.name]
-    matcher = Matcher(batch, names, types, role_of_type, own_claims if add else None)
+    # A big batch is compared with the rows as they stand in memory, usually already mapped.
+    ledger = None if add or is_small else load_snapshot().state.ledger
+    stored = ledger.entities[1:] if ledger else None
+    matcher = Matcher(batch, names, types, role_of_type, own_claims if add else None, stored)
     matched = matcher.match(Redirects.standing())
     ids = matched.ids
 
@@ -50,11 +53,10 @@ def make_plan(
         dropped = np.append(retracted, ids[batch.entities.retracts == Retraction.CLAIM])
         claim_difference = _add_claims(own_claims, claims, dropped, accumulator)
         edge_difference = _add_edges(own_edges, edges, taken_back, retracted, accumulator)
-    elif is_small:
+    elif ledger is None:
         claim_difference = compare(read_rows(own_claims, ClaimRows), claims)
         edge_difference = compare(read_rows(own_edges, EdgeRows), edges)
     else:
-        ledger = load_snapshot().state.ledger  # the rows as they stand, usually already mapped
         claim_difference = compare(ledger.claims[ledger.claims.source == source_id], claims)
         edge_difference = compare(ledger.edges[ledger.edges.source == source_id], edges)
     redirects = Difference.of(RedirectRows.none(), matched.ended_redirects)

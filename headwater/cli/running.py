@@ -37,8 +37,9 @@ EntityName = Annotated[
 def command(function: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(function)
     def run(**arguments: Any) -> None:
+        from django.conf import settings
         from django.core.exceptions import ImproperlyConfigured
-        from django.db import DatabaseError
+        from django.db import DatabaseError, connections
 
         from headwater.startup import start
 
@@ -51,6 +52,9 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             if arguments.get("as_json"):
                 print_json({"error": message})
             raise typer.Exit(BAD_INPUT) from None
+        finally:
+            if settings.configured:
+                connections.close_all()  # or SQLite leaves its log, as large as the last import
 
     return run
 

@@ -27,6 +27,7 @@ def test_import_then_impact_and_show(installation, tmp_path):
 def test_bad_input_exits_2_and_names_the_cause(embedded, tmp_path):
     sheets = manta_rows("a.x > b.x > c.x")
     embedded.run("import", write_bundle(tmp_path / "scan", sheets))
+    assert not list(embedded.home.glob("*-wal"))
     sheets["edge"][1][3] = "FLOWS"
     refused = embedded.json("import", write_bundle(tmp_path / "scan", sheets), status=2)
     assert (refused["revision"], refused["problems"][0]["line"]) == (None, 2)
