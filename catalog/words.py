@@ -6,6 +6,7 @@ import unicodedata
 _BOUNDARY = re.compile(
     r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)"
 )
+_JOINT = re.compile(r"_[vV]\d+$|_|(?<=[a-z])(?=[A-Z][a-z])")
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"[^\W_]+")
 
@@ -24,6 +25,15 @@ def words_in(name: str) -> list[str]:
 def natural_order(name: str) -> str:
     """Sorts t2 before t10."""
     return _NUMBER.sub(lambda digits: digits[0].zfill(12), name.casefold())
+
+
+def as_noun(type_name: str) -> str:
+    """In a sentence, `SQL Script` reads SQL script, and `LoadProcess_v1` reads load process."""
+    words = type_name.split()
+    if len(words) == 1:
+        words = _JOINT.sub(" ", type_name).split() or words
+    shouted = type_name.isupper() and len(type_name) > 3
+    return " ".join(word if word.isupper() and not shouted else word.lower() for word in words)
 
 
 def counted(count: int, noun: str) -> str:

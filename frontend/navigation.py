@@ -38,9 +38,10 @@ def template_context(request: HttpRequest) -> dict[str, object]:
     here = request.resolver_match and request.resolver_match.url_name
     found = ((title, tab) for title, tabs in SECTIONS.items() for tab in tabs if tab.name == here)
     section, tab = next(found, ("", None))
-    return {
+    menu = {
         "sections": {title: tabs[0] for title, tabs in SECTIONS.items()},
         "section": section,
-        "section_tabs": SECTIONS.get(section, []),
-        "section_tab": tab,
+        "tabs": SECTIONS.get(section, []),
+        "tab": tab,
     }
+    return {"main_menu": menu}  # under one name, which no view's own context will hide

@@ -9,7 +9,7 @@ from catalog.arrays import Ints, Rows, ints, number_distinct
 from catalog.entities.describe import EntityInfo, describe, providers_of
 from catalog.search.facets import FACETS
 from catalog.vocabulary import Role
-from catalog.words import counted, listed
+from catalog.words import as_noun, counted, listed
 from lineage.graph.closure import Reached
 from lineage.graph.steps import Effect
 from lineage.impact.answer import Impact, Row
@@ -121,15 +121,8 @@ def _sentence(impact: Impact, units: Units) -> str:
     counts = Counter(dict(zip(*np.unique(types, return_counts=True), strict=True)))
     of_process = set(types[state.role[units.entity] == Role.PROCESS].tolist())
     commonest = sorted(counts.most_common(_TYPES_IN_SENTENCE), key=lambda t: t[0] in of_process)
-    phrases = [counted(int(count), _noun(type_names[type_id])) for type_id, count in commonest]
+    phrases = [counted(int(count), as_noun(type_names[type_id])) for type_id, count in commonest]
     if others := len(units) - sum(count for _, count in commonest):
         phrases.append(counted(int(others), "other"))
     systems = len(np.unique(providers_of(impact.view, units.entity)))
     return f"{listed(phrases)} in {counted(systems, 'system')}"
-
-
-def _noun(type_name: str) -> str:
-    """Lower case, but for acronyms: "SQL Script" reads "SQL script"."""
-    words = type_name.split()
-    shouted = len(words) == 1 and len(type_name) > 3
-    return " ".join(w if w.isupper() and not shouted else w.lower() for w in words)

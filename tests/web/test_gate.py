@@ -5,7 +5,6 @@ import pytest
 from django.apps import apps
 from django.contrib.auth.models import Group
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.urls import URLResolver, get_resolver
 
 from catalog.access.gate import full_view
 from catalog.access.grants import grant, holder_named
@@ -15,30 +14,7 @@ from catalog.models import AttributeDefinition
 from catalog.tags.definitions import TagDraft, define_tag
 from catalog.types.custom import define_custom
 from tests.support.estate import EDITOR, Estate
-
-OPEN_TO_ALL = {"healthz", "accounts/login/"}
-
-
-def routes(patterns, prefix=""):
-    for pattern in patterns:
-        route = prefix + str(pattern.pattern)
-        if not isinstance(pattern, URLResolver):
-            yield route
-        else:
-            yield from routes(pattern.url_patterns, route)
-
-
-def every_url(entity):
-    fillers = {
-        "int": str(entity),
-        "uuid": str(uuid.uuid4()),
-        "slug": "csv",
-        "str": "x",
-        "path": "entity",
-    }
-    for route in routes(get_resolver().url_patterns):
-        if route not in OPEN_TO_ALL:
-            yield "/" + re.sub(r"<(\w+):\w+>", lambda found: fillers[found[1]], route)
+from tests.support.routes import every_url
 
 
 def body(response):

@@ -1,0 +1,18 @@
+import pytest
+
+from catalog.words import as_noun, counted
+
+
+@pytest.mark.parametrize(
+    ("type_name", "two"),
+    [
+        ("Table", "2 tables"),
+        ("TABLE", "2 tables"),
+        ("SQL Script", "2 SQL scripts"),
+        ("hive_table", "2 hive tables"),
+        ("LoadProcess_v1", "2 load processes"),
+        ("BigQuery Query", "2 bigquery queries"),
+    ],
+)
+def test_a_types_name_reads_as_a_noun(type_name, two):
+    assert counted(2, as_noun(type_name)) == two
