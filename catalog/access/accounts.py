@@ -51,8 +51,13 @@ def an_admin_can_sign_in() -> bool:
     return any(admin.has_usable_password() or admin.subject for admin in admins)
 
 
+def find_group(name: str) -> Group | None:
+    """In any letter case, since no two differ by that alone."""
+    return Group.objects.filter(name__iexact=name).first()
+
+
 def group_named(name: str) -> Group:
-    group = Group.objects.filter(name=name).first()
+    group = find_group(name)
     if group is None:
         raise NotFoundError(f"There is no group {quoted(name)}.")
     return group

@@ -7,7 +7,7 @@ from django.contrib.auth.models import Group
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from catalog.access.accounts import restrict_holders
+from catalog.access.accounts import find_group, restrict_holders
 from catalog.access.audit import audit
 from catalog.access.gate import View, full_view
 from catalog.access.models import Grant, User
@@ -51,8 +51,8 @@ class GrantInfo:
 
 def holder_named(name: str) -> User | Group:
     """Where both have the name, `group:` in front chooses the group."""
-    groups = Group.objects.filter(name__in=(name, name.removeprefix("group:")))
-    if found := User.objects.filter(username=name).first() or groups.first():
+    group = find_group(name) or find_group(name.removeprefix("group:"))
+    if found := User.objects.filter(username=name).first() or group:
         return found
     raise NotFoundError(f"There is no user or group {quoted(name)}.")
 

@@ -94,7 +94,8 @@ def group(
 
     from catalog.access import accounts
 
-    stored = accounts.group_named(name) if remove else Group.objects.filter(name=name).first()
+    stored = accounts.group_named(name) if remove else accounts.find_group(name)
+    name = stored.name if stored else name
     before, given = (
         set(stored.user_set.all() if stored else ()),
         set(map(accounts.user_named, members or ())),

@@ -99,3 +99,12 @@ def test_tag_block_and_suggest(embedded, tmp_path):
         "retention days"
         in embedded.run("tag", "b.x", "PII", "--set", "retention days=long", status=2).stderr
     )
+
+
+def test_a_group_is_named_in_any_letter_case(embedded, tmp_path):
+    embedded.run("import", write_bundle(tmp_path / "scan", manta_rows("a.x")))
+    embedded.add_user("analyst", "viewer")
+    embedded.run("group", "Finance")
+    joined = embedded.json("group", "finance", "analyst")
+    assert joined == {"name": "Finance", "members": ["analyst"]}
+    embedded.run("grant", "FINANCE", "/P/a")
