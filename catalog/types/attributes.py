@@ -20,6 +20,11 @@ _KINDS_OF_CONTAINER: dict[type, Sequence[str]] = {list: (Kind.ARRAY, Kind.JSON),
 _LONGEST_LINE = 2_000
 
 
+def _whole(text: str) -> int:
+    """Spreadsheets and data frames write 3 as 3.0."""
+    return int(text.removesuffix(".0"))
+
+
 def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(text)
@@ -53,7 +58,7 @@ def _link(text: str) -> str:
 _READERS: dict[str, tuple[Callable[[str], Any], str]] = {
     Kind.STRING: (str, f"text of up to {_LONGEST_LINE:,} characters"),
     Kind.TEXT: (str, f"text of up to {limits.EDITED_CHARACTERS:,} characters"),
-    Kind.INT: (int, "a whole number"),
+    Kind.INT: (_whole, "a whole number"),
     Kind.FLOAT: (_finite, "a number"),
     Kind.BOOLEAN: (lambda text: _BOOLEANS[text.lower()], "yes or no"),
     Kind.DATE: (_date, "a date such as 2030-12-31"),

@@ -82,6 +82,21 @@ def test_a_column_that_vanishes_and_returns_keeps_its_id_and_others_edges(catalo
     assert set(catalog.impact("a.x")) == {"b.x"}
 
 
+def test_a_column_that_another_source_declares_goes_with_its_table(catalog):
+    catalog.load("a.x", "b.x")
+    builder = BatchBuilder()
+    provider = builder.provider("P", strength=Strength.MENTIONS)
+    builder.entity(
+        builder.entity(provider, "a", "Table", strength=Strength.MENTIONS), "y", "Column"
+    )
+    catalog.commit(builder, "extra")
+    assert exists("a.y")
+    catalog.load("b.x")
+    assert not exists("a.y")
+    catalog.load("a.x", "b.x")
+    assert exists("a.y")
+
+
 def test_a_view_that_comes_back_as_a_table_is_the_same_entity(catalog):
     catalog.commit(siblings(("orders", "View")))
     before = catalog.id("orders")

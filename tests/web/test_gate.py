@@ -219,3 +219,10 @@ def test_an_expression_shows_only_if_all_that_it_joins_is_visible(catalog, cast)
         client.get(url).json()["rows"][0]["expression"] for client in (cast.admin, cast.viewer)
     ]
     assert shown == ["x + secret.x", ""]
+
+
+@pytest.mark.parametrize(("granted", "shown"), [("a", False), ("b", False), ("a b", True)])
+def test_a_scripts_text_shows_only_if_its_inputs_and_outputs_do(catalog, cast, granted, shown):
+    catalog.load("a.x > job.x > b.x", properties={"job": {"source code": "copy a to b"}})
+    allow(catalog, "viewer", "job", *granted.split())
+    assert ("copy a to b" in cast.viewer.get(f"/api/v1/entities/{catalog.id('job')}").text) == shown

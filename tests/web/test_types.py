@@ -40,6 +40,7 @@ def add(client, name, type_name, parent="/P", **properties):
         ("string", " a ", "a", ["a"]),
         ("text", "a" * 5_000, "a" * 5_000, "a\0"),
         ("int", "007", 7, "1.5"),
+        ("int", "3.0", 3, "3.000"),
         ("float", 2, 2.0, "nan"),
         ("boolean", "Yes", True, "2"),
         ("date", "2030-02-28", "2030-02-28", "2030-02-30"),
