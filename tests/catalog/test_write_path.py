@@ -86,9 +86,8 @@ def test_a_column_that_another_source_declares_goes_with_its_table(catalog):
     catalog.load("a.x", "b.x")
     builder = BatchBuilder()
     provider = builder.provider("P", strength=Strength.MENTIONS)
-    builder.entity(
-        builder.entity(provider, "a", "Table", strength=Strength.MENTIONS), "y", "Column"
-    )
+    table = builder.entity(provider, "a", "Table", strength=Strength.MENTIONS)
+    builder.entity(table, "y", "Column")
     catalog.commit(builder, "extra")
     assert exists("a.y")
     catalog.load("b.x")
