@@ -83,6 +83,7 @@ class Server:
         return sum(process.memory_info().rss for process in (own, *own.children()))
 
     def wait_until_idle(self) -> None:
+        self._connection.close()  # the server drops one that has long been idle
         waiting = ("jobs_running", "jobs_waiting", "events_waiting")
         while any(map(json.loads(self.get("/api/v1/status")).get, waiting)):
             time.sleep(0.02)
