@@ -120,9 +120,9 @@ def _narrowest_index(view: View, spellings: list[list[str]]) -> _WholeIndex | _F
         if state.tree.size[named].sum() + len(described) > _FEW_ENTITIES:
             continue
         around = state.tree.with_above(np.append(state.tree.with_below(named), described))
-        properties = Claim.objects.filter(entity__in=among(around)).values("properties")
-        names = among(np.unique(state.ledger.entities.name[around]))
-        rows = SearchText.objects.filter(Q(id__in=names) | Q(id__in=properties))
+        (properties,) = read_columns(Claim.objects.filter(entity__in=among(around)), "properties")
+        wanted = np.union1d(state.ledger.entities.name[around], properties)
+        rows = SearchText.objects.filter(id__in=among(wanted))
         return _FewTexts(
             {text: words for text, words in rows.values_list("id", "words") if text < whole.size}
         )
