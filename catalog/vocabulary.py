@@ -23,6 +23,7 @@ MASKING = "masking"
 STATEMENT = "statement"
 USE = "use"
 RELATION = "relation"
+RELATION_ATTRIBUTE = "attribute"
 NAMESPACE = "namespace"
 NAME_IN_NAMESPACE = "name in namespace"
 

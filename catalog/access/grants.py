@@ -51,8 +51,8 @@ class GrantInfo:
 
 def holder_named(name: str) -> User | Group:
     """Where both have the name, `group:` in front chooses the group."""
-    group = find_group(name) or find_group(name.removeprefix("group:"))
-    if found := User.objects.filter(username=name).first() or group:
+    user = User.objects.filter(username=name).first()
+    if found := user or find_group(name) or find_group(name.removeprefix("group:")):
         return found
     raise NotFoundError(f"There is no user or group {quoted(name)}.")
 

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.contrib.auth.models import Group
 from django.db import transaction
 
-from catalog.access.accounts import LOCAL_ADMIN, restrict_holders
+from catalog.access.accounts import LOCAL_ADMIN, find_group, restrict_holders
 from catalog.access.audit import audit
 from catalog.access.models import User
 from catalog.errors import ForbiddenError
@@ -34,9 +34,7 @@ def user_for(claims: Mapping[str, Any]) -> User:
     # An address can make someone a dataset's owner.
     user.email = str(claims.get("email", ""))[:254] if claims.get("email_verified") is True else ""
     user.save()
-    own = [
-        Group.objects.filter(name__iexact=n).first() or Group.objects.create(name=n) for n in groups
-    ]
+    own = [find_group(name) or Group.objects.create(name=name) for name in groups]
     user.groups.set(own)
     restrict_holders()
     if before != (user.role, {group.name for group in own}):
@@ -69,5 +67,5 @@ def _free_name(claims: Mapping[str, Any]) -> str:
         for name in chain([wanted], (f"{wanted}-{number}" for number in count(2)))
         if name != LOCAL_ADMIN
         and not User.objects.filter(username__iexact=name).exists()
-        and not Group.objects.filter(name__iexact=name).exists()
+        and not find_group(name)
     )

@@ -22,6 +22,7 @@ from frontend.forms import NameField, StyledForm
 from frontend.requests import editor_of, owners_too, view_of
 from lineage.lake.deliveries import Deliveries
 from lineage.lake.deployment import deployment_of, mark_deployed
+from lineage.lake.quoting import script
 from lineage.lake.relations import Relation, add_relation, relations_of
 from lineage.lake.transfer import transfer_query
 
@@ -69,7 +70,7 @@ def _queries(view: View, entity_id: int, file: str) -> dict[str, Any]:
         "Deployment": deployment.statements,
         "The client's table": [deployment.client_table],
     }
-    texts = {title: ";\n\n".join(statements) + ";" for title, statements in queries.items()}
+    texts = {title: script(statements) for title, statements in queries.items()}
     shown = [(title, text, highlighted("sql", text)) for title, text in texts.items()]
     return {"file": file, "deployment": deployment, "queries": shown}
 

@@ -137,7 +137,9 @@ def deploy(
 
 
 def _print(statements: list[str], as_json: bool) -> None:
+    from lineage.lake.quoting import script
+
     if as_json:
         print_json({"statements": statements})
     else:
-        print_text(";\n\n".join(statements) + ";")
+        print_text(script(statements))

@@ -18,3 +18,7 @@ def literal(text: str) -> str:
 
 def lines(items: Iterable[str]) -> str:
     return "\n  " + ",\n  ".join(items) + "\n"
+
+
+def script(statements: Iterable[str]) -> str:
+    return ";\n\n".join(statements) + ";"

@@ -10,10 +10,15 @@ from catalog.editing.edges import Link, add_edge
 from catalog.entities.describe import EntityInfo
 from catalog.errors import HeadwaterError
 from catalog.history.people import Editor
-from catalog.vocabulary import DESCRIPTION, RELATION, RELATION_KINDS, EdgeKind, Role
+from catalog.vocabulary import (
+    DESCRIPTION,
+    RELATION,
+    RELATION_ATTRIBUTE,
+    RELATION_KINDS,
+    EdgeKind,
+    Role,
+)
 from lineage.explorer.edges import describe_edges
-
-ATTRIBUTE = "attribute"
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ def relations_of(view: View, entity: int) -> list[Relation]:
             edge.end,
             "".join(edge.facts.named(RELATION)[:1]) or "Other",
             edge.facts.description,
-            "".join(edge.facts.named(ATTRIBUTE)[:1]),
+            "".join(edge.facts.named(RELATION_ATTRIBUTE)[:1]),
         )
         for edge in describe_edges(view, rows)
         if edge.facts.named(RELATION) or edge.kind == EdgeKind.RELATION.name
@@ -57,6 +62,6 @@ def add_relation(view: View, relation: Relation, editor: Editor) -> int | None:
     said = {
         RELATION: relation.kind,
         DESCRIPTION: relation.description,
-        ATTRIBUTE: relation.attribute,
+        RELATION_ATTRIBUTE: relation.attribute,
     }
     return add_edge(view, Link(ends[0].id, ends[1].id, relation.edge_kind), editor, more=said)

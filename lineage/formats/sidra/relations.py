@@ -3,7 +3,7 @@
 from typing import Any
 
 from catalog.errors import HeadwaterError, Problem, quoted
-from catalog.vocabulary import DESCRIPTION, RELATION, RELATION_KINDS, Role
+from catalog.vocabulary import DESCRIPTION, RELATION, RELATION_ATTRIBUTE, RELATION_KINDS, Role
 from lineage.formats.placed_batch import PlacedBatch
 from lineage.formats.places import Place
 from lineage.formats.reading import Reading
@@ -48,7 +48,7 @@ class Relations:
         said = {
             RELATION: kind,
             DESCRIPTION: str(row.take("Description") or ""),
-            "attribute": self._column_names.get(column, column),
+            RELATION_ATTRIBUTE: self._column_names.get(column, column),
         }
         self._batch.edge(parent, child, RELATION_KINDS[kind], said)
 
