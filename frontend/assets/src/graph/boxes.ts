@@ -14,7 +14,7 @@ import {
   widthOf,
   wrap,
 } from "./sizes";
-import { markText } from "./tags";
+import { markText } from "./labels";
 
 interface Sized {
   id: string;

@@ -1,5 +1,5 @@
 // The one function through which the graph is laid out.
-import type { Scene } from "./scene";
+import { pairsOf, type Scene } from "./scene";
 
 export interface Point {
   x: number;
@@ -26,10 +26,6 @@ const script = document.getElementById("graph")?.dataset.layout ?? "";
 let worker = new Worker(script);
 let busy = false;
 let last: { request: string; placement: Placement } | undefined;
-
-export function pairsOf(boxes: string[]): [string, string][] {
-  return boxes.slice(1).map((to, n) => [boxes[n] ?? to, to]);
-}
 
 /** A call ends the one before it, whose promise then never settles. */
 export function layOut(scene: Scene): Promise<Placement> {

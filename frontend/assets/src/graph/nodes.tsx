@@ -14,7 +14,8 @@ import { ChangeMark } from "./changes";
 import { COLUMNS_PER_PAGE } from "./columns";
 import { classes, counted, Icon, Pager, useControls } from "./context";
 import { ROW, TAG_LINE } from "./sizes";
-import { BlockSign, markText, TagChip, useOverlay } from "./tags";
+import { markText } from "./labels";
+import { BlockSign, TagChip, useOverlay } from "./tags";
 
 type Props<B> = NodeProps<Node<{ box: B }>>;
 

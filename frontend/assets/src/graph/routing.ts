@@ -1,7 +1,7 @@
 // The path of each line, once the boxes have their places.
 import { type Box, expanderReach, rowAnchor } from "./boxes";
-import { pairsOf, type Placement, type Point } from "./layout";
-import type { Line, Scene } from "./scene";
+import type { Placement, Point } from "./layout";
+import { type Line, pairsOf, type Scene } from "./scene";
 
 export interface Route {
   line: Line;

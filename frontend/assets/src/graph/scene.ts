@@ -2,7 +2,6 @@
 import type { Effect, Link, Picture } from "./api";
 import { type Box, cardBox, chipBox, groupBox } from "./boxes";
 import type { Listings } from "./columns";
-import { pairsOf } from "./layout";
 
 export interface Switches {
   focus: number;
@@ -27,6 +26,10 @@ export interface Scene {
 
 export const BY_PROVIDER = "(provider)";
 const STRENGTH = ["none", "possible", "indirect", "direct"];
+
+export function pairsOf(boxes: string[]): [string, string][] {
+  return boxes.slice(1).map((to, n) => [boxes[n] ?? to, to]);
+}
 
 export function sceneOf(picture: Picture, listings: Listings, switches: Switches): Scene {
   const boxes = new Map<string, Box>();

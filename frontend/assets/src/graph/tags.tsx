@@ -1,12 +1,7 @@
 // Tags on cards and columns, and the overlay that colours one of them.
 import type { Mark, Tagged } from "./api";
 import { Icon, useControls } from "./context";
-
-const PREFIX = { own: "", inherited: "", contains: "contains ", may_hold: "may hold " };
-
-export function markText(mark: Mark): string {
-  return PREFIX[mark.holding] + mark.name;
-}
+import { markText } from "./labels";
 
 export function TagChip({ mark }: { mark: Mark }) {
   return (
