@@ -37,7 +37,7 @@ const { metafile } = await build({
     theme: "src/theme.ts",
     pages: "src/pages.ts",
     graph: "src/graph/main.tsx",
-    layout: "src/graph/layout.worker.ts",
+    layout: "src/graph/layout/worker.ts",
   },
   define: { "process.env.NODE_ENV": '"production"' },
   outdir: out,

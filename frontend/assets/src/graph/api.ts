@@ -1,46 +1,58 @@
-// The shapes that lineage/explorer/drawing.py and frontend/graph/views.py send.
-import { useEffect, useState } from "react";
+// The types of the JSON that the server sends to the graph.
 
 export type Effect = "direct" | "indirect" | "possible";
 export type Change = "added" | "changed" | "removed";
 export type Direction = "upstream" | "downstream";
 
+export const DIRECTIONS: Direction[] = ["upstream", "downstream"];
+
 export interface Entity {
   id: number;
   name: string;
   path: string;
+  /** The names in the path, starting with the provider's. */
   parts: string[];
   type: string;
   role: string;
 }
 
-export interface Side {
+/** The state of an entity's neighbours in one direction. */
+export interface Neighbours {
+  /** How many are not in the graph yet. */
   waiting: number;
+  /** Whether the graph is expanded in this direction. */
   opened: boolean;
+  /** Whether the user expanded it, and so can collapse it. */
   byHand: boolean;
+  /** How many the user has no access to. */
   hidden: number;
 }
 
-export interface Mark {
+/** A tag on an entity. */
+export interface Tag {
   name: string;
   colour: string;
+  /** How the entity comes to have the tag. */
   holding: "own" | "inherited" | "contains" | "may_hold";
-  /** The tag's id and its ancestors'. */
+  /** The ids of the tag and of its ancestors. */
   kindOf: number[];
 }
 
 export interface Tagged {
-  tags: Mark[];
-  /** The overlays under which a block shows here. */
+  tags: Tag[];
+  /** The ids of the tags whose propagation is blocked at this entity. */
   blocks: number[];
 }
 
-export interface Card extends Entity, Tagged {
+/** An entity that the graph draws as a node, such as a dataset or a script. */
+export interface GraphEntity extends Entity, Tagged {
   icon: string;
+  /** How many columns it has. */
   columns: number;
+  /** The name of the group that it belongs to in each perspective. */
   groups: Record<string, string>;
-  upstream?: Side;
-  downstream?: Side;
+  upstream?: Neighbours;
+  downstream?: Neighbours;
   change?: Change;
 }
 
@@ -50,8 +62,10 @@ export interface Column extends Tagged {
   dataType: string;
 }
 
+/** The lineage from one entity to another. One link sums up any number of stored edges. */
 export interface Link {
   from: number;
+  /** The id of the script between the two, if there is one. */
   via: number | null;
   to: number;
   effect: Effect;
@@ -64,64 +78,57 @@ export interface Page<Row> {
   rows: Row[];
 }
 
+/** The lineage of one column, upstream and downstream. */
 export interface Trace {
   column: Entity;
+  /** By dataset id: the traced columns to pin on top of its card, and the ids of all traced ones. */
   cards: Record<number, { pinned: Column[]; all: number[] }>;
   links: Link[];
+  /** How many datasets on the trace are not in the graph. */
   cardsBeyond: number;
 }
 
-export interface Picture {
+/** The lineage around the focus, which is the entity whose page is open. */
+export interface LineageGraph {
+  /** The ids of the nodes that the graph starts from, such as a table or a schema's tables. */
   seeds: number[];
+  /** How many further seeds are not in the graph. */
   moreSeeds: number;
+  /** Whether the nodes are business terms. */
   business: boolean;
   hasTerms: boolean;
+  /** Whether indirect links are included. */
   indirect: boolean;
+  /** How many neighbours of the focus would be added by including indirect links. */
   leftOutAsIndirect: number;
   hasLineage: boolean;
+  /** The tags that the user can choose to colour the graph by. */
   overlays: { id: number; name: string }[];
-  nodes: Card[];
+  nodes: GraphEntity[];
   links: Link[];
   trace: Trace | null;
-  /** The revision with which it is compared. */
+  /** The earlier revision that the graph is compared with. */
   since?: number;
+  /** The first page of the focus's columns. */
   firstColumns: Page<Column> | null;
 }
 
+/** A lineage edge as the catalog stores it. */
 export interface StoredEdge {
   id: number;
   from: string;
   to: string;
   kind: string;
   expression: string;
+  /** What the expression seems to do to the value, as a hint that tags should stop here. */
   looksLike: string | null;
+  /** The URL of the form that blocks tags on this edge. */
   block: string;
+  /** The URL of the form that hides this edge. */
   hide: string;
   process: Entity | null;
   source: string;
+  /** The revision that added the edge. */
   since: number;
   sinceTime: string;
-}
-
-export async function get<T>(url: string, signal?: AbortSignal): Promise<T> {
-  const response = await fetch(url, { signal });
-  if (response.redirected) location.reload(); // the session ended
-  if (response.ok) return response.json();
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  throw new Error(page.querySelector("[data-error]")?.textContent ?? "The server refused that.");
-}
-
-/** Keeps the last answer while the next is on its way, so that nothing flickers. */
-export function useAnswer<T>(url: string): { answer?: T; error?: string; busy: boolean } {
-  const [last, setLast] = useState<{ url?: string; answer?: T; error?: string }>({});
-  useEffect(() => {
-    const request = new AbortController();
-    get<T>(url, request.signal).then(
-      (answer) => setLast({ url, answer }),
-      (error: Error) =>
-        request.signal.aborted || setLast((before) => ({ ...before, url, error: error.message })),
-    );
-    return () => request.abort();
-  }, [url]);
-  return { answer: last.answer, error: last.error, busy: last.url !== url };
 }

@@ -1,0 +1,18 @@
+import { config } from "../config";
+
+export function Icon({ name }: { name: string }) {
+  return (
+    // The PNG export keeps attributes but not styles, and understands xlink:href but not href.
+    <svg className="icon" aria-hidden="true" fill="none" stroke="currentColor" strokeWidth={1.75}>
+      <use xlinkHref={`#${name}`} />
+    </svg>
+  );
+}
+
+/** Copies the icon sprite into the page, because the PNG export cannot draw icons from a file. */
+export async function embedIconSprite(): Promise<void> {
+  const response = await fetch(config.iconsUrl);
+  const sprite = new DOMParser().parseFromString(await response.text(), "image/svg+xml");
+  sprite.documentElement.setAttribute("display", "none");
+  document.body.append(sprite.documentElement);
+}
