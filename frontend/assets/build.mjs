@@ -4,7 +4,7 @@ import { copyFile, readdir, readFile, rm, writeFile } from "node:fs/promises";
 
 const out = "../static/frontend";
 
-async function sprite() {
+async function buildIconSprite() {
   const names = (await readFile("icons.txt", "utf8")).split(/\s+/).filter(Boolean);
   const symbols = await Promise.all(
     names.map(async (name) => {
@@ -16,7 +16,7 @@ async function sprite() {
   return `<svg xmlns="http://www.w3.org/2000/svg">\n${symbols.join("\n")}\n</svg>\n`;
 }
 
-async function licences(inputs) {
+async function collectLicences(inputs) {
   const packages = Object.keys(inputs).flatMap(
     (path) => path.match(/^node_modules\/((?:@[^/]+\/)?[^/]+)/)?.[1] ?? [],
   );
@@ -51,5 +51,5 @@ const { metafile } = await build({
   logOverride: { "direct-eval": "silent" },
 });
 await copyFile("logo.svg", `${out}/logo.svg`);
-await writeFile(`${out}/icons.svg`, await sprite());
-await writeFile(`${out}/licences.txt`, await licences(metafile.inputs));
+await writeFile(`${out}/icons.svg`, await buildIconSprite());
+await writeFile(`${out}/licences.txt`, await collectLicences(metafile.inputs));

@@ -1,4 +1,5 @@
-// Runs before the page is drawn, so that a dark page never flashes light.
+// Applies the light or dark theme, and switches it on request. This runs before the page is drawn,
+// so that a dark page never flashes light.
 const root = document.documentElement;
 const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
 root.dataset.bsTheme = localStorage.getItem("theme") ?? preferred;

@@ -81,7 +81,7 @@ export interface Page<Row> {
 /** The lineage of one column, upstream and downstream. */
 export interface Trace {
   column: Entity;
-  /** By dataset id: the traced columns to pin on top of its card, and the ids of all traced ones. */
+  /** By dataset id: the traced columns to pin on its card, and the ids of all traced ones. */
   cards: Record<number, { pinned: Column[]; all: number[] }>;
   links: Link[];
   /** How many datasets on the trace are not in the graph. */
@@ -120,7 +120,7 @@ export interface StoredEdge {
   to: string;
   kind: string;
   expression: string;
-  /** What the expression seems to do to the value, as a hint that tags should stop here. */
+  /** What the edge seems to do to the value, such as "masking": a hint to block tags here. */
   looksLike: string | null;
   /** The URL of the form that blocks tags on this edge. */
   block: string;

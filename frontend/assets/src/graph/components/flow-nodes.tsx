@@ -56,7 +56,7 @@ function toFlowNode(node: DiagramNode, layout: Layout): Node {
 }
 
 /**
- * Makes a component into a React Flow node type with a handle on each side. The edges have their own
+ * Makes a component into a React Flow node type with a handle on each side. Edges have their own
  * paths, but React Flow drops an edge whose nodes have no handles.
  */
 function withHandles<N extends DiagramNode>(Body: ComponentType<{ node: N }>) {

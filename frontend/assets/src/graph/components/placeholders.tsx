@@ -14,7 +14,7 @@ export function MorePlaceholder({ node }: { node: PlaceholderNode }) {
   );
 }
 
-/** Draws "N hidden" for neighbours that the user has no access to. It links to the impact report. */
+/** Draws "N hidden" for neighbours that the user may not see. It links to the impact report. */
 export function HiddenPlaceholder({ node }: { node: PlaceholderNode }) {
   const { neighboursOf } = node;
   return (

@@ -11,7 +11,7 @@ interface SidePanelProps {
   children: ReactNode;
 }
 
-/** Draws a panel beside the graph. It takes the keyboard focus, and gives it back when it closes. */
+/** Draws a panel beside the graph. It takes the keyboard focus, and returns it on closing. */
 export function SidePanel({ title, error, children }: SidePanelProps) {
   const { setSelection } = useExplorer();
   const close = () => setSelection(undefined);

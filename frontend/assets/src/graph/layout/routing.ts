@@ -8,7 +8,7 @@ import { expandButtonLabel } from "../labels";
 import type { Layout, PositionedDiagram } from "./types";
 
 const ARROW_LENGTH = 7;
-/** How far an edge that runs right to left is lowered, to keep it off one that runs left to right. */
+/** How far a right-to-left edge is lowered, to keep it off the left-to-right edge. */
 const BACKWARD_OFFSET = 9;
 
 export interface Route {

@@ -18,7 +18,7 @@ export function layoutBounds(layout: Layout): Rectangle {
   ]);
 }
 
-/** Returns a viewport that shows the whole layout if that is readable, or else centres on a node. */
+/** Returns a viewport that shows the whole layout if it is readable, or else centres on a node. */
 export function initialViewport(layout: Layout, nodeId: string, screen: Size): Viewport {
   const bounds = layoutBounds(layout);
   const node = layout.nodes[nodeId] ?? bounds;

@@ -1,4 +1,4 @@
-// Keeps the user's options in the query string, so that a view can be shared and Back undoes a step.
+// Keeps the user's options in the URL, so that a view can be shared and Back undoes a step.
 import { useEffect, useMemo, useState } from "react";
 import type { Direction } from "../api";
 
