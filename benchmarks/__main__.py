@@ -5,7 +5,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import closure, explorer, importing, programs, running
+from benchmarks import closure, explorer, imports, programs, server_load
 from benchmarks.assets import assets
 from benchmarks.bench import Bench, Ground
 from benchmarks.events import events
@@ -20,7 +20,7 @@ from tests.support import servers
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        importing.importing,
+        imports.importing,
         closure.closure,
         explorer.pages,
         explorer.selective_search,
@@ -33,12 +33,12 @@ BENCHMARKS = {
         programs.single_writes,
         programs.long_list,
         assets,
-        importing.lopsided_import,
+        imports.lopsided_import,
         closure.lopsided_closure,
         explorer.lopsided_pages,
-        importing.large,
-        running.starting,
-        running.load,
+        imports.large,
+        server_load.starting,
+        server_load.load,
     )
 }
 _AS_IN_COMPOSE = "-c shared_buffers=256MB -c max_wal_size=4GB"

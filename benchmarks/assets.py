@@ -26,8 +26,8 @@ def deliver(how_many: int) -> None:
     from headwater.startup import start
 
     start()
-    from catalog.history.people import Editor
     from catalog.models import Asset, Intake
+    from catalog.write.editor import Editor
     from lineage.demo.lake import fill_lake
 
     fill_lake(Editor("the benchmark"))

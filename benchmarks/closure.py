@@ -29,20 +29,19 @@ def closure(bench: Bench, estate: str = "M") -> Iterator[Result]:
     from headwater.startup import start
 
     start()
-    from catalog.access.gate import full_view
-    from catalog.entities.naming import resolve
-    from lineage.impact.answer import Question, impact_of
+    from catalog.read.reader import CatalogReader
+    from lineage.impact.answer import ImpactQuestion, impact_of
 
     plain = bench.plain_tables(estate)
     hub = hub_column(plain)
     path = path_of(plain, hub)
     graph = bench.networkx_graph(estate)
-    view = full_view()
-    question = Question((resolve(view, path),))
+    reader = CatalogReader.unrestricted()
+    question = ImpactQuestion((reader.resolve(path),))
     size = len(nx.descendants(graph, hub))
-    assert impact_of(view, question).total == size > 100_000
+    assert impact_of(reader, question).total == size > 100_000
     ours, theirs = median_seconds(
-        lambda: impact_of(view, question), lambda: nx.descendants(graph, hub)
+        lambda: impact_of(reader, question), lambda: nx.descendants(graph, hub)
     )
     work = f"Closure of {size:,} entities, with effects and hops"
     yield faster(10, work, ours, theirs, "`networkx.descendants`")

@@ -30,20 +30,21 @@ def make_revisions(count: int) -> None:
     from headwater.startup import start
 
     start()
-    from catalog.access.gate import full_view
     from catalog.batch.builder import BatchBuilder
-    from catalog.entities.describe import describe
-    from catalog.history.commit import Intent, commit
+    from catalog.read.reader import CatalogReader
     from catalog.vocabulary import Role
+    from catalog.write.commit import CommitOptions, commit
 
-    view, rng = full_view(), random.Random(1)
-    columns = describe(view, rng.sample((view.state.role == Role.FIELD).nonzero()[0].tolist(), 500))
+    reader, rng = CatalogReader.unrestricted(), random.Random(1)
+    columns = reader.describe(
+        rng.sample((reader.state.role == Role.FIELD).nonzero()[0].tolist(), 500)
+    )
     for left in reversed(range(count)):
         builder = BatchBuilder()
         rows = [builder.refer(column.chain) for column in columns]
         for _ in range(_EDGES_PER_REVISION if left else 0):
             builder.edge(rng.choice(rows), rng.choice(rows))
-        commit(builder.build(), Intent("churn", "the benchmark", allow_mass_removal=True))
+        commit(builder.build(), CommitOptions("churn", "the benchmark", allow_mass_removal=True))
 
 
 if __name__ == "__main__":

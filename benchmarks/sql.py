@@ -7,8 +7,8 @@ from sqllineage.runner import LineageRunner
 
 from benchmarks.bench import Bench
 from benchmarks.measure import Result, at_most, median_seconds
+from lineage.formats.base import ReadContext, SqlOptions
 from lineage.formats.files import files_at
-from lineage.formats.reading import Reading, SqlOptions
 from lineage.formats.sql import SQL
 
 
@@ -31,7 +31,7 @@ def _write_estate(bench: Bench, copies: int) -> Path:
 
 
 def _read(folder: Path) -> None:
-    assert len(SQL.read(files_at([folder]), Reading(sql=SqlOptions("postgres"))).edges) > 1000
+    assert len(SQL.read(files_at([folder]), ReadContext(sql=SqlOptions("postgres"))).edges) > 1000
 
 
 def sql(bench: Bench) -> Iterator[Result]:

@@ -27,19 +27,19 @@ def put_tags() -> None:
     from headwater.startup import start
 
     start()
-    from catalog.access.gate import full_view
-    from catalog.history.people import Editor
-    from catalog.tags.changing import Terms, assign
-    from catalog.tags.definitions import TagDraft, define_tag
+    from catalog.read.reader import CatalogReader
     from catalog.vocabulary import Role
+    from catalog.write.editor import Editor
+    from catalog.write.tag_definitions import TagDraft, define_tag
+    from catalog.write.tags import AssignmentOptions, assign
 
-    view, editor = full_view(), Editor("the benchmark")
+    reader, editor = CatalogReader.unrestricted(), Editor("the benchmark")
     columns = random.Random(1).sample(
-        (view.state.role == Role.FIELD).nonzero()[0].tolist(), _ASSIGNMENTS
+        (reader.state.role == Role.FIELD).nonzero()[0].tolist(), _ASSIGNMENTS
     )
     for number in range(_TAGS):
         tag = define_tag(TagDraft(f"Tag {number}"), editor)
-        assign(view, columns[number::_TAGS], tag, Terms(), editor)
+        assign(reader, columns[number::_TAGS], tag, AssignmentOptions(), editor)
 
 
 def tags(bench: Bench) -> Iterator[Result]:

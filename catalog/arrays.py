@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Ints = NDArray[Any]
 Mask = NDArray[np.bool_]
+Ids = Ints | Sequence[int]
 
 NO_ROW = -1
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from catalog import limits
+
 
 class HeadwaterError(Exception):
     """Bad input or usage. Nothing was changed."""
@@ -61,8 +63,14 @@ def quoted(text: str, most: int = 120) -> str:
     return f"“{text if len(text) <= most else text[:most] + '…'}”"
 
 
-def check_name_of(what: str, name: str, most: int) -> str:
+def check_definition_name(what: str, name: str, most: int) -> str:
     """For the names that people give to definitions, groups and the like."""
     if not 0 < len(name.strip()) <= most or not name.isprintable():
         raise HeadwaterError(f"The name of {what} has 1 to {most} printable characters.")
     return name.strip()
+
+
+def check_entity_name(name: str) -> None:
+    if not name.strip() or "\0" in name or len(name.encode()) > limits.NAME_BYTES:
+        most = limits.in_words(limits.NAME_BYTES)
+        raise HeadwaterError(f"A name cannot be blank, hold a NUL character or be over {most}.")

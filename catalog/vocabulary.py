@@ -107,3 +107,9 @@ class RunState(Code):
     COMPLETE = 3
     ABORTED = 4
     FAILED = 5
+
+
+class Effect(Code):
+    POSSIBLE = 1
+    INDIRECT = 2
+    DIRECT = 3

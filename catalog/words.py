@@ -36,7 +36,7 @@ def as_noun(type_name: str) -> str:
     return " ".join(word if word.isupper() and not shouted else word.lower() for word in words)
 
 
-def counted(count: int, noun: str) -> str:
+def pluralise(count: int, noun: str) -> str:
     """As in "1 query" and "1,200 queries"."""
     if count == 1:
         return f"1 {noun}"
@@ -45,5 +45,5 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'es' if noun.endswith(('s', 'x', 'ch', 'sh')) else 's'}"
 
 
-def listed(phrases: list[str], last: str = "and") -> str:
+def join_phrases(phrases: list[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))

@@ -2,7 +2,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
-from catalog.entities.naming import AmbiguousNameError, UnclearNameError
 from catalog.errors import (
     BusyError,
     ConflictError,
@@ -11,6 +10,7 @@ from catalog.errors import (
     MissingEntityError,
     NotFoundError,
 )
+from catalog.read.names import AmbiguousNameError, UnclearNameError
 from frontend.entities.history import in_place_of
 from frontend.past import Handler
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import get_script_prefix, set_script_prefix
 
-from catalog.snapshot.moments import Moment, read_moment
+from catalog.moments import Moment, read_moment
 
 Handler = Callable[[HttpRequest], HttpResponse]
 

@@ -1,63 +1,23 @@
 """What most views need from a request."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
-from typing import Any, cast
+from typing import Any
 
 from django import forms
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.shortcuts import redirect, render
 from django.utils.cache import patch_vary_headers
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from catalog.access.gate import View, view_for
-from catalog.access.models import User
-from catalog.access.ownership import curates_anything
 from catalog.errors import HeadwaterError
-from catalog.history.people import Editor
 from catalog.limits import LARGEST_NUMBER
-from frontend.past import address_of, is_in_past, moment_of
-
-Page = Callable[..., HttpResponse]
-
-
-def reader(request: HttpRequest) -> User:
-    return cast(User, request.user)
+from catalog.read.reader import CatalogReader
+from frontend.pages import user_of
+from frontend.past import moment_of
 
 
-def view_of(request: HttpRequest) -> View:
-    return view_for(reader(request), moment_of(request))
-
-
-def editor_of(request: HttpRequest) -> Editor:
-    return Editor(str(request.user))
-
-
-def _only(who: str, may: Callable[[User], bool]) -> Callable[[Page], Page]:
-    def guard(view: Page) -> Page:
-        @wraps(view)
-        def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
-            if not may(reader(request)):
-                raise PermissionDenied(f"Only {who} may do this.")
-            if is_in_past(request):
-                if request.method != "GET":
-                    raise HeadwaterError("The past cannot be changed. Go back to today.")
-                return HttpResponseRedirect(address_of(request))
-            return view(request, **arguments)
-
-        return guarded
-
-    return guard
-
-
-admins_only = _only("admins", lambda user: user.is_admin)
-curators_only = _only("stewards and admins", lambda user: user.may_curate)
-# Whether they own this very entity is for the catalog to say.
-owners_too = _only(
-    "stewards, admins and owners", lambda user: curates_anything(user, view_for(user))
-)
+def view_of(request: HttpRequest) -> CatalogReader:
+    return CatalogReader.for_user(user_of(request), moment_of(request))
 
 
 def checked(form_class: type[forms.Form], data: QueryDict) -> dict[str, Any]:

@@ -26,10 +26,10 @@ app.set_default()
 
 @app.task(name="headwater.run_job")
 def run_job(job_id: str) -> None:
-    from lineage.jobs import running
+    from lineage.jobs import runner
 
     close_old_connections()
-    running.run_job(job_id)
+    runner.run_job(job_id)
 
 
 @signals.setup_logging.connect
@@ -39,17 +39,17 @@ def keep_djangos_logging(**_: Any) -> None:
 
 @signals.worker_init.connect  # before it has reached the queue, which events do not need
 def start_chores(**_: Any) -> None:
-    from catalog.snapshot.cache import is_long_lived
+    from catalog.read.reader import prepare_long_lived_process
     from lineage.jobs.queue import recover_jobs
     from lineage.jobs.workers import show_life
-    from lineage.runs.inbox import apply_deliveries, retry_failed
+    from lineage.runs.inbox import apply_inbox, retry_failed
 
-    is_long_lived.set()
+    prepare_long_lived_process()
     retry_failed()  # a newer version may be able to apply them
     chores: dict[Callable[[], object], float] = {
         partial(show_life, timezone.now()): settings.JOB_SILENCE_SECONDS / 6,
         recover_jobs: settings.JOB_SILENCE_SECONDS / 4,
-        apply_deliveries: _INBOX_SECONDS,
+        apply_inbox: _INBOX_SECONDS,
     }
     for chore, pause in chores.items():
         threading.Thread(target=_repeat, args=(chore, pause), daemon=True).start()

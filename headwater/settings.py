@@ -61,7 +61,7 @@ else:
         "default": _sqlite(HOME / "accounts.sqlite3", 20),
         "catalog": _sqlite(HOME / "catalog.sqlite3", 2),
     }
-DATABASE_ROUTERS = ["catalog.database.routing.CatalogRouter"]
+DATABASE_ROUTERS = ["catalog.database.router.CatalogRouter"]
 DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
 
 if os.environ.get("REDIS_URL"):
@@ -110,7 +110,7 @@ MIDDLEWARE = [
     "frontend.middleware.content_security_policy",
     "frontend.past.time_travel",
     "headwater.outages.ride_out_restarts",
-    "headwater.api.dataworks.dispatch.dataworks_calls",
+    "headwater.integrations.dataworks.dispatch.dataworks_calls",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -163,10 +163,11 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_PARSER_CLASSES": [
-        "headwater.api.parsing.JsonParser",
+        "headwater.api.parsers.JsonParser",
         "rest_framework.parsers.FormParser",
         "rest_framework.parsers.MultiPartParser",
     ],
+    "DEFAULT_PAGINATION_CLASS": "headwater.api.pagination.Pagination",
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "headwater.api.errors.explain",

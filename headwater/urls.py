@@ -20,8 +20,8 @@ def healthz(request: HttpRequest) -> JsonResponse:
 urlpatterns = [
     path("healthz", healthz),
     path("api/v1/", include("headwater.api.v1.urls")),
-    path("api/atlas/v2/", include("headwater.api.atlas.urls")),
-    path("v3/", include("headwater.api.cdap")),
+    path("api/atlas/v2/", include("headwater.integrations.atlas.urls")),
+    path("v3/", include("headwater.integrations.cdap.urls")),
     path("", include("frontend.urls")),
 ]
 handler500 = "headwater.outages.server_error"

@@ -2,8 +2,9 @@ import os
 
 from django.core.wsgi import get_wsgi_application
 
-from catalog.snapshot.cache import is_long_lived
-
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "headwater.settings")
 application = get_wsgi_application()
-is_long_lived.set()
+
+from catalog.read.reader import prepare_long_lived_process  # noqa: E402 - it needs Django set up
+
+prepare_long_lived_process()

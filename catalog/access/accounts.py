@@ -12,7 +12,7 @@ from django.db.models import Q
 
 from catalog.access.audit import audit
 from catalog.access.models import User
-from catalog.errors import HeadwaterError, NotFoundError, check_name_of, quoted
+from catalog.errors import HeadwaterError, NotFoundError, check_definition_name, quoted
 
 LOCAL_ADMIN = "local-admin"
 
@@ -111,7 +111,7 @@ def _keep_an_admin(*, without: User) -> None:
 
 @transaction.atomic
 def save_group(group: Group, name: str, members: Sequence[User], *, by: str) -> Group:
-    group.name = check_name_of("a group", name, 150)
+    group.name = check_definition_name("a group", name, 150)
     if Group.objects.filter(name__iexact=group.name).exclude(pk=group.pk).exists():
         raise HeadwaterError(f"There is already a group {quoted(group.name)}.")
     group.save()

@@ -10,7 +10,7 @@ from django.db import models
 from django.db.models.expressions import RawSQL
 
 from catalog.arrays import Ints, Rows
-from catalog.database.routing import catalog_connection
+from catalog.database.router import catalog_connection
 
 R = TypeVar("R", bound=Rows)
 

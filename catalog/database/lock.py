@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 from django.db import OperationalError, connections, transaction
 
-from catalog.database.routing import CATALOG, catalog_alias, catalog_connection
+from catalog.database.router import CATALOG, catalog_alias, catalog_connection
 from catalog.errors import BusyError
 
 _ADVISORY_LOCK = int.from_bytes(b"headwatr")
@@ -14,14 +14,14 @@ _LOCK_NOT_AVAILABLE = "55P03"
 
 
 @contextmanager
-def write_lock(*, patient: bool = True) -> Iterator[None]:
+def write_lock(*, wait: bool = True) -> Iterator[None]:
     """A transaction that starts once every other writer is done. Impatient, it gives up soon."""
     with ExitStack() as stack:
         while not _try_to_begin(stack):  # each try waits for SQLite's busy timeout
-            if not patient:
+            if not wait:
                 raise BusyError
         if catalog_connection().vendor == "postgresql":
-            _take_advisory_lock(patient=patient)
+            _take_advisory_lock(wait=wait)
         yield
 
 
@@ -44,9 +44,9 @@ def unchanging() -> Iterator[None]:
         yield
 
 
-def _take_advisory_lock(*, patient: bool) -> None:
+def _take_advisory_lock(*, wait: bool) -> None:
     with catalog_connection().cursor() as cursor:
-        cursor.execute(f"SET LOCAL lock_timeout = {0 if patient else 2000}")
+        cursor.execute(f"SET LOCAL lock_timeout = {0 if wait else 2000}")
         try:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_ADVISORY_LOCK])
         except OperationalError as error:

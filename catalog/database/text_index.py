@@ -5,8 +5,8 @@ from typing import Any
 from django.db.models import Q
 from django.db.models.expressions import RawSQL
 
-from catalog.database.routing import catalog_connection
-from catalog.search.models import SearchText
+from catalog.database.router import catalog_connection
+from catalog.models.search import SearchText
 
 _CREATE = {
     "sqlite": [

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
-_LAYOUT = 4  # raise it when the meaning of any cached array changes
+_LAYOUT = 5  # raise it when the meaning of any cached array changes
 _ALIGNMENT = 64
 _LONGEST_HEADER = 2**16
 _KEPT = 3

@@ -8,8 +8,8 @@ from typing import Any
 from catalog.arrays import Ints
 from catalog.models import EntityType, Source
 from catalog.snapshot.cache import ArrayCache
-from catalog.snapshot.ledger import Delta, bring_forward
-from catalog.snapshot.loading import Snapshot, T, claim_precedence, type_tables
+from catalog.snapshot.delta import Delta, apply_delta
+from catalog.snapshot.loader import Snapshot, T, claim_precedence, type_tables
 from catalog.snapshot.state import derive
 from catalog.snapshot.tree import Tree
 
@@ -25,7 +25,7 @@ class Draft:
     def snapshot(self) -> Snapshot:
         """It has its base's number, and so its base's tags and blocks."""
         role_of_type, type_names = type_tables(self.types)
-        ledger = bring_forward(self.base.state.ledger, self.delta)
+        ledger = apply_delta(self.base.state.rows, self.delta)
         precedence = claim_precedence(self.source)
         state = derive(ledger, Tree.of(ledger.entities.parent), role_of_type, precedence)
         key = uuid.uuid4().hex

@@ -4,9 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catalog.arrays import NO_ROW, Ints, Mask, distinct_rows, ints, mask_of, match_rows, pick
-from catalog.history.rows import ClaimRows
-from catalog.snapshot.ledger import Ledger
+from catalog.arrays import (
+    NO_ROW,
+    Groups,
+    Ints,
+    Mask,
+    distinct_rows,
+    ints,
+    mask_of,
+    match_rows,
+    pick,
+)
+from catalog.snapshot.delta import ValidRows
+from catalog.snapshot.rows import ClaimRows
 from catalog.snapshot.tree import Tree
 from catalog.vocabulary import EdgeKind, Role, Strength
 
@@ -15,20 +25,21 @@ from catalog.vocabulary import EdgeKind, Role, Strength
 class State:
     """An array is indexed by entity id unless it says otherwise."""
 
-    ledger: Ledger
+    rows: ValidRows
     tree: Tree
     alive: Mask
     type: Ints
     role: Ints
     provider: Ints
-    unit: Ints  # a field's dataset, a port's script or routine, else the entity itself
+    rolls_up_to: Ints  # a field's dataset, a port's script or routine, else the entity itself
     has_namesake: Mask
-    counted: Mask  # of the ledger's edges
-    ties: Ints  # the rows of those that count and are no flow
+    claims_by_entity: Groups
+    edge_is_live: Mask  # of the ledger's edges
+    non_flow_edges: Ints  # the rows of those that count and are no flow
     roles_by_provider: Ints  # as `count_roles` gives them
 
 
-def derive(ledger: Ledger, tree: Tree, role_of_type: Ints, precedence: Ints) -> State:
+def derive(ledger: ValidRows, tree: Tree, role_of_type: Ints, precedence: Ints) -> State:
     """`precedence` ranks each pair of source and strength; the highest claim wins."""
     claims, count = ledger.claims, len(tree)
     declared = mask_of(claims.entity[claims.strength == Strength.DECLARES], count)
@@ -51,16 +62,17 @@ def derive(ledger: Ledger, tree: Tree, role_of_type: Ints, precedence: Ints) -> 
     alive[0] = False
     counted = _counted_edges(ledger, alive)
     return State(
-        ledger=ledger,
+        rows=ledger,
         tree=tree,
         alive=alive,
         type=types,
         role=role,
         provider=pick(claims.provider, winner, 0),
-        unit=unit,
+        rolls_up_to=unit,
+        claims_by_entity=Groups.by(claims.entity, count),
         has_namesake=_with_namesakes(ledger, tree, alive),
-        counted=counted,
-        ties=np.flatnonzero(counted & (ledger.edges.kind > EdgeKind.FILTER)),
+        edge_is_live=counted,
+        non_flow_edges=np.flatnonzero(counted & (ledger.edges.kind > EdgeKind.FILTER)),
         roles_by_provider=count_roles(tree, role, unit, alive),
     )
 
@@ -73,7 +85,7 @@ def winning_claims(claims: ClaimRows, rows: Ints, precedence: Ints, count: int) 
     return best.astype(np.int32)
 
 
-def _with_namesakes(ledger: Ledger, tree: Tree, alive: Mask) -> Mask:
+def _with_namesakes(ledger: ValidRows, tree: Tree, alive: Mask) -> Mask:
     entities = ledger.entities
     siblings = tree.children.of(np.unique(entities.parent[entities.twin > 0]))
     siblings = siblings[alive[siblings]]
@@ -81,7 +93,7 @@ def _with_namesakes(ledger: Ledger, tree: Tree, alive: Mask) -> Mask:
     return mask_of(siblings[np.bincount(group)[group] > 1], len(tree))
 
 
-def _counted_edges(ledger: Ledger, alive: Mask) -> Mask:
+def _counted_edges(ledger: ValidRows, alive: Mask) -> Mask:
     edges = ledger.edges
     counted: Mask = alive[edges.start] & alive[edges.end]
     denials = edges[ints(np.flatnonzero(edges.hidden))]

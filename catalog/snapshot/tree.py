@@ -43,7 +43,7 @@ class Tree:
         """The providers, then their children, and so on."""
         return _levels(self.children)
 
-    def with_below(self, tops: Ints) -> Ints:
+    def descendants(self, tops: Ints) -> Ints:
         """These entities and all below them, each once, in tree order."""
         starts = np.unique(self.position[tops])
         sizes = self.size[self.preorder[starts]]
@@ -51,7 +51,7 @@ class Tree:
         outermost = starts >= covered_until
         return self.preorder[ranges(starts[outermost], sizes[outermost])]
 
-    def with_above(self, entities: Ints) -> Ints:
+    def ancestors(self, entities: Ints) -> Ints:
         """These entities and their ancestors, each once, parents before their children."""
         found, level = [ints()], np.unique(entities)
         while len(level := level[level != 0]):

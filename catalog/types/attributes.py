@@ -8,8 +8,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from catalog import limits
-from catalog.errors import HeadwaterError, check_name_of, quoted
-from catalog.types.models import AttributeDefinition
+from catalog.errors import HeadwaterError, check_definition_name, quoted
+from catalog.models.types import AttributeDefinition
 
 Kind = AttributeDefinition.Kind
 
@@ -71,7 +71,7 @@ _READERS: dict[str, tuple[Callable[[str], Any], str]] = {
 def check_definitions(definitions: Sequence[AttributeDefinition]) -> None:
     names = set()
     for given in definitions:
-        given.name = check_name_of("an attribute", given.name, 100)
+        given.name = check_definition_name("an attribute", given.name, 100)
         given.options = list(dict.fromkeys(given.options)) if given.kind == Kind.ENUM else []
         for is_wrong, message in (
             (given.name.casefold() in names, "is there twice"),

@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-import numpy as np
 from django.db.models import F
 
-from catalog.access.gate import View
 from catalog.errors import NotFoundError, quoted
-from catalog.types.models import AttributeDefinition, EntityType
+from catalog.models.types import AttributeDefinition, EntityType
 from catalog.types.values import RESERVED
 
 
@@ -50,37 +48,20 @@ class TypeTree:
     def subtypes(self, type_id: int) -> list[int]:
         return [below for below, above in self._pairs if above == type_id]
 
-    def with_above(self, types: Iterable[int]) -> list[int]:
+    def ancestors(self, types: Iterable[int]) -> list[int]:
         """Nearest first."""
         return _closed(types, self._pairs)
 
-    def with_below(self, types: Iterable[int]) -> list[int]:
+    def descendants(self, types: Iterable[int]) -> list[int]:
         return _closed(types, [(above, below) for below, above in self._pairs])
 
     def attributes_of(self, type_id: int) -> list[AttributeDefinition]:
         """Inherited and custom ones too; of two with one name, the nearer."""
-        owners = reversed(self.with_above([type_id]))
+        owners = reversed(self.ancestors([type_id]))
         found = {d.name: d for owner in owners for d in self.own_attributes.get(owner, ())}
         return sorted(
             (d for d in found.values() if d.name not in RESERVED), key=lambda d: d.is_custom
         )
-
-    def counts(self, view: View) -> dict[int, int]:
-        """The types that a reader may know of, and how many of each they see."""
-        counts = np.bincount(view.state.type[view.visible], minlength=max(self.by_id) + 1)
-        listed = [
-            t.pk for t in self.by_id.values() if counts[t.pk] or t.origin != t.Origin.IMPORTED
-        ]
-        return {type_id: int(counts[type_id]) for type_id in self.with_above(listed)}
-
-    def get(self, view: View, type_id: int) -> EntityType:
-        if type_id not in self.counts(view):
-            raise NotFoundError("There is no such type.")
-        return self.by_id[type_id]
-
-    def known_to(self, view: View) -> list[EntityType]:
-        counts = self.counts(view)
-        return [entity_type for entity_type in self.by_id.values() if entity_type.pk in counts]
 
 
 def _closed(start: Iterable[int], steps: list[tuple[int, int]]) -> list[int]:

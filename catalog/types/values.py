@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from catalog.batch.properties import Properties
 from catalog.errors import HeadwaterError
+from catalog.models.types import AttributeDefinition
 from catalog.types.attributes import Kind, as_text, checked_value, checked_values
-from catalog.types.models import AttributeDefinition
 from catalog.vocabulary import DESCRIPTION, OWNER, SOURCE_CODE
 
 # Every entity has these, in places of their own.

@@ -7,13 +7,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from catalog.access import grants, storage
 from catalog.access.audit import audit_log
 from catalog.access.models import Grant, User
-from catalog.entities.describe import describe, describe_one
 from catalog.models import StorageUnit
+from catalog.read import grants, storage_units
+from catalog.read.gate import grants_of
+from catalog.read.reader import CatalogReader
+from catalog.write.grants import add_grant, revoke_grants
+from catalog.write.storage_units import delete_storage_unit, save_storage_unit
 from frontend.forms import NameField, StyledForm, Ticks, text_area
-from frontend.requests import Pager, admins_only, back, checked, editor_of, number, view_of
+from frontend.pages import editor_of
+from frontend.requests import Pager, back, checked, number, view_of
 
 _PER_PAGE = 100
 
@@ -39,9 +43,8 @@ class UnitForm(StyledForm):
     )
 
 
-@admins_only
-def index(request: HttpRequest) -> HttpResponse:
-    view, form, query = view_of(request), GrantForm.of(request), checked(GrantQuery, request.GET)
+def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    reader, form, query = view_of(request), GrantForm.of(request), checked(GrantQuery, request.GET)
     users = User.objects.exclude(role=User.Role.ADMIN).order_by("username")
     groups = [(f"group:{group}", f"{group} (group)") for group in Group.objects.order_by("name")]
     form.offer("holder", [("", ""), *groups, *((str(user), str(user)) for user in users)])
@@ -49,17 +52,20 @@ def index(request: HttpRequest) -> HttpResponse:
         with form.showing_refusals("path"):
             holder, place = (
                 grants.holder_named(form.cleaned_data["holder"]),
-                grants.place_named(view, form.cleaned_data["path"]),
+                grants.grant_target_named(reader, form.cleaned_data["path"]),
             )
-            grants.grant(holder, place, by=str(request.user))
+            add_grant(holder, place, by=str(request.user))
             return back(request, "grants")
     only = ""
     if query["reaching"]:
-        entity = describe_one(view, query["reaching"])
+        entity = reader.describe_one(query["reaching"])
         found, only = grants.grants_reaching(entity), f"those that reach {entity.label}"
     elif query["user"]:
         user = get_object_or_404(User, pk=query["user"])
-        found, only = grants.describe_grants(grants.grants_of(user)), f"those of {user}"
+        found, only = (
+            grants.describe_grants(grants_of(user)),
+            f"those of {user}",
+        )
     else:
         found = grants.describe_grants(Grant.objects.all())
     pager = Pager.of(request, len(found), _PER_PAGE)
@@ -73,22 +79,23 @@ def index(request: HttpRequest) -> HttpResponse:
     return render(request, "frontend/access/grants.html", context)
 
 
-@admins_only
 @require_POST
-def revoke(request: HttpRequest, grant_id: int) -> HttpResponse:
-    grants.revoke(Grant.objects.filter(pk=grant_id), by=str(request.user))
+def revoke(request: HttpRequest, reader: CatalogReader, grant_id: int) -> HttpResponse:
+    revoke_grants(Grant.objects.filter(pk=grant_id), by=str(request.user))
     return back(request, "grants")
 
 
-def units(request: HttpRequest) -> HttpResponse:
+def units(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     return render(
-        request, "frontend/access/units.html", {"units": storage.units_in(view_of(request))}
+        request,
+        "frontend/access/units.html",
+        {"units": storage_units.storage_units_in(view_of(request))},
     )
 
 
-@admins_only
-def edit_unit(request: HttpRequest, unit_id: int | None = None) -> HttpResponse:
-    view = view_of(request)
+def edit_unit(
+    request: HttpRequest, reader: CatalogReader, unit_id: int | None = None
+) -> HttpResponse:
     unit = StorageUnit() if unit_id is None else get_object_or_404(StorageUnit, pk=unit_id)
     form, title = (
         UnitForm.of(request, vars(unit)),
@@ -96,7 +103,7 @@ def edit_unit(request: HttpRequest, unit_id: int | None = None) -> HttpResponse:
     )
     elsewhere = (
         (p.id, f"{p.name} (in {other})")
-        for other, held in storage.units_in(view)
+        for other, held in storage_units.storage_units_in(reader)
         if other != unit
         for p in held
     )
@@ -104,8 +111,8 @@ def edit_unit(request: HttpRequest, unit_id: int | None = None) -> HttpResponse:
     if form.is_valid():
         unit.name, unit.description = form.cleaned_data["name"], form.cleaned_data["description"]
         with form.showing_refusals():
-            storage.save_unit(
-                unit, describe(view, form.cleaned_data["providers"]), editor_of(request)
+            save_storage_unit(
+                unit, reader.describe(form.cleaned_data["providers"]), editor_of(request)
             )
             return redirect("units")
     about = "A grant on a storage unit reaches every provider in it."
@@ -114,17 +121,15 @@ def edit_unit(request: HttpRequest, unit_id: int | None = None) -> HttpResponse:
     )
 
 
-@admins_only
 @require_POST
-def delete_unit(request: HttpRequest, unit_id: int) -> HttpResponse:
-    storage.delete_unit(
+def delete_unit(request: HttpRequest, reader: CatalogReader, unit_id: int) -> HttpResponse:
+    delete_storage_unit(
         view_of(request), get_object_or_404(StorageUnit, pk=unit_id), editor_of(request)
     )
     return redirect("units")
 
 
-@admins_only
-def audit(request: HttpRequest) -> HttpResponse:
+def audit(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     entries = audit_log(request.GET.get("q", ""))
     pager = Pager.of(request, entries.count(), _PER_PAGE)
     return render(

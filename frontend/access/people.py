@@ -10,8 +10,9 @@ from django.views.decorators.http import require_POST
 
 from catalog.access import accounts
 from catalog.access.models import User
+from catalog.read.reader import CatalogReader
 from frontend.forms import StyledForm, Ticks
-from frontend.requests import Pager, admins_only
+from frontend.requests import Pager
 
 _PER_PAGE = 100
 
@@ -49,8 +50,7 @@ class GroupForm(StyledForm):
     )
 
 
-@admins_only
-def users(request: HttpRequest) -> HttpResponse:
+def users(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     every = User.objects.prefetch_related("groups").order_by("username")
     pager = Pager.of(request, every.count(), _PER_PAGE)
     return render(
@@ -58,8 +58,9 @@ def users(request: HttpRequest) -> HttpResponse:
     )
 
 
-@admins_only
-def edit_user(request: HttpRequest, user_id: int | None = None) -> HttpResponse:
+def edit_user(
+    request: HttpRequest, reader: CatalogReader, user_id: int | None = None
+) -> HttpResponse:
     stored, by = None if user_id is None else get_object_or_404(User, pk=user_id), str(request.user)
     form = UserForm.of(request, vars(stored) | {"groups": stored.groups.all()} if stored else {})
     form.fields["username"].disabled = stored is not None
@@ -81,21 +82,20 @@ def edit_user(request: HttpRequest, user_id: int | None = None) -> HttpResponse:
     )
 
 
-@admins_only
 @require_POST
-def delete_user(request: HttpRequest, user_id: int) -> HttpResponse:
+def delete_user(request: HttpRequest, reader: CatalogReader, user_id: int) -> HttpResponse:
     accounts.delete_user(get_object_or_404(User, pk=user_id), by=str(request.user))
     return redirect("users")
 
 
-@admins_only
-def groups(request: HttpRequest) -> HttpResponse:
+def groups(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     every = Group.objects.prefetch_related("user_set", "grants").order_by("name")
     return render(request, "frontend/access/groups.html", {"groups": every})
 
 
-@admins_only
-def edit_group(request: HttpRequest, group_id: int | None = None) -> HttpResponse:
+def edit_group(
+    request: HttpRequest, reader: CatalogReader, group_id: int | None = None
+) -> HttpResponse:
     stored = None if group_id is None else get_object_or_404(Group, pk=group_id)
     form = GroupForm.of(
         request, {"name": stored.name, "members": stored.user_set.all()} if stored else {}
@@ -109,8 +109,7 @@ def edit_group(request: HttpRequest, group_id: int | None = None) -> HttpRespons
     return form.page(request, title, delete=delete, deleting="Its members lose its grants.")
 
 
-@admins_only
 @require_POST
-def delete_group(request: HttpRequest, group_id: int) -> HttpResponse:
+def delete_group(request: HttpRequest, reader: CatalogReader, group_id: int) -> HttpResponse:
     accounts.delete_group(get_object_or_404(Group, pk=group_id), by=str(request.user))
     return redirect("groups")

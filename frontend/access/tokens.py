@@ -11,8 +11,10 @@ from django.views.decorators.http import require_POST
 
 from catalog.access import tokens
 from catalog.access.models import Token, User
+from catalog.read.reader import CatalogReader
 from frontend.forms import StyledForm
-from frontend.requests import Pager, reader
+from frontend.pages import user_of
+from frontend.requests import Pager
 
 _PER_PAGE = 100
 
@@ -37,8 +39,8 @@ def _managed_by(user: User) -> QuerySet[Token]:
 
 
 @never_cache
-def index(request: HttpRequest) -> HttpResponse:
-    user, issued = reader(request), None
+def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    user, issued = user_of(request), None
     form = TokenForm.of(request, {"user": user})
     for field, is_allowed in (("user", user.is_admin), ("reports_only", user.may_curate)):
         if not is_allowed:
@@ -58,8 +60,8 @@ def index(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-def revoke(request: HttpRequest, token_id: int) -> HttpResponse:
+def revoke(request: HttpRequest, reader: CatalogReader, token_id: int) -> HttpResponse:
     tokens.revoke_token(
-        get_object_or_404(_managed_by(reader(request)), pk=token_id), by=str(request.user)
+        get_object_or_404(_managed_by(user_of(request)), pk=token_id), by=str(request.user)
     )
     return redirect("tokens")

@@ -1,7 +1,7 @@
 from django.urls import reverse
 
 from catalog.access.models import User
-from catalog.access.signing_in import sign_in_code
+from catalog.access.sign_in import sign_in_code
 
 
 def sign_in_link(server_url: str, user: User) -> str:

@@ -11,9 +11,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
 
 from catalog.access.audit import audit
-from catalog.access.signing_in import WINDOW, ThrottledError, check_password, redeem_sign_in_code
+from catalog.access.sign_in import WINDOW, ThrottledError, check_password, redeem_sign_in_code
 from catalog.errors import ForbiddenError
-from frontend.requests import reader
+from frontend.pages import user_of
 
 _CAME_BY_LINK = "came by link"
 
@@ -31,7 +31,7 @@ def follow_link(request: HttpRequest, code: str) -> HttpResponse:
 
 
 def password(request: HttpRequest) -> HttpResponse:
-    user = reader(request)
+    user = user_of(request)
     if user.subject:  # a password would outlast their account at the provider
         raise ForbiddenError("You sign in through single sign-on, so you have no password here.")
     knows_old = user.has_usable_password() and not request.session.get(_CAME_BY_LINK)

@@ -6,11 +6,12 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from catalog.read.reader import CatalogReader
 from frontend.forms import StyledForm, text_area
 from frontend.imports.forms import SqlForm
 from frontend.requests import view_of
-from lineage.check.wording import as_markdown, headline, notes
-from lineage.formats.reading import SqlOptions
+from lineage.check.summary import as_markdown, headline, notes
+from lineage.formats.base import SqlOptions
 
 _BREAKS_SHOWN = 100
 
@@ -19,8 +20,8 @@ class CheckForm(SqlForm, StyledForm):
     sql = forms.CharField(strip=False, widget=text_area(8))
 
 
-def check(request: HttpRequest) -> HttpResponse:
-    from lineage.check.checking import check_migration  # sqlglot is slow to import
+def check(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    from lineage.check.verdicts import check_migration  # sqlglot is slow to import
 
     form = CheckForm.of(request)
     context: dict[str, Any] = {"form": form, "shown": _BREAKS_SHOWN}

@@ -2,24 +2,23 @@
 
 from typing import Any
 
-from catalog.access.gate import View
-from catalog.access.ownership import curatable
 from catalog.arrays import ints
+from catalog.read.reader import CatalogReader
 from catalog.vocabulary import LAKE_DATASET
 from lineage.details import details_of
-from lineage.tags.tagging import tagging_of
+from lineage.tags.entity_tags import entity_tags_of
 
 
-def entity_header(view: View, entity_id: int, tab: str) -> dict[str, Any]:
-    details = details_of(view, entity_id)
-    tagging = tagging_of(view)
+def entity_header(reader: CatalogReader, entity_id: int, tab: str) -> dict[str, Any]:
+    details = details_of(reader, entity_id)
+    tagging = entity_tags_of(reader)
     marks = tagging.marks(ints([entity_id]))[entity_id]
     return {
         "entity": details.entity,
         "facts": details.facts,
         "tab": tab,
-        "is_in_lake": details.entity.type == LAKE_DATASET and view.visible[entity_id],
+        "is_in_lake": details.entity.type == LAKE_DATASET and reader.visible[entity_id],
         "tagging": tagging,
         "marks": marks,
-        "may_change": curatable(view, ints([entity_id]))[0],
+        "may_change": reader.curatable(ints([entity_id]))[0],
     }

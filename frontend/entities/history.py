@@ -1,29 +1,27 @@
 """What happened to an entity, also once it has vanished or been renamed."""
 
 import re
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 
-from catalog.entities.describe import describe_one
-from catalog.entities.naming import current_id
 from catalog.errors import MissingEntityError
+from catalog.read.reader import CatalogReader
 from frontend.entities.header import entity_header
-from frontend.requests import Pager, view_of
-from lineage.changes.timeline import Timeline
+from frontend.pagination import paginate
+from frontend.requests import view_of
 
 _EVENTS_PER_PAGE = 20
 
 
-def history(request: HttpRequest, entity_id: int) -> HttpResponse:
-    view = view_of(request)
-    timeline = Timeline(view, entity_id)
-    pager = Pager.of(request, len(timeline.revisions), _EVENTS_PER_PAGE)
-    context = {"events": timeline.events(pager.rows), "pager": pager}
-    if view.named[entity_id]:
-        context |= entity_header(view, entity_id, "history")
+def history(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
+    page = paginate(request, reader.history(entity_id), _EVENTS_PER_PAGE)
+    context: dict[str, Any] = {"page": page}
+    if reader.named[entity_id]:
+        context |= entity_header(reader, entity_id, "history")
     else:
-        context |= {"entity": describe_one(view.with_vanished(), entity_id), "vanished": True}
+        context |= {"entity": reader.with_vanished().describe_one(entity_id), "vanished": True}
     return render(request, "frontend/entities/history.html", context)
 
 
@@ -33,12 +31,12 @@ def in_place_of(request: HttpRequest, missing: int) -> HttpResponse | None:
     if request.method != "GET" or not re.search(asked, request.get_full_path()):
         return None
     try:
-        survivor = current_id(view_of(request), missing)
+        survivor = view_of(request).current_id(missing)
         return HttpResponseRedirect(re.sub(asked, str(survivor), request.get_full_path()))
     except MissingEntityError:
         pass
     try:
-        response = history(request, missing)
+        response = history(request, view_of(request), missing)
     except MissingEntityError:
         return None
     response.status_code = 404

@@ -3,21 +3,17 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from catalog.access.storage import security_path, units_by_provider
-from catalog.editing.properties import written_by_hand
-from catalog.entities import browsing
-from catalog.entities.describe import describe
-from catalog.entities.naming import resolve
-from catalog.entities.properties import facts_of, who_says_so
 from catalog.errors import NotFoundError
+from catalog.read.reader import CatalogReader
+from catalog.read.storage_units import security_path, storage_units_by_provider
 from catalog.types.tree import TypeTree
 from catalog.types.values import Attribute
 from catalog.vocabulary import DESCRIPTION, SOURCE_CODE
 from frontend.entities.header import entity_header
-from frontend.entities.highlighting import highlighted
-from frontend.lake.deliveries import latest_deliveries
+from frontend.entities.source_code import highlighted
+from frontend.lake.assets import latest_deliveries
 from frontend.requests import Pager, checked, page_or_fragment, view_of
-from lineage.terms import members_of, terms_by_entity
+from lineage.flows.terms import members_of, terms_by_entity
 
 _CHILDREN_PER_PAGE = 100
 
@@ -26,26 +22,25 @@ class GoForm(forms.Form):
     to = forms.CharField(strip=False)
 
 
-def providers(request: HttpRequest) -> HttpResponse:
-    context = {"providers": browsing.providers(view_of(request))}
+def providers(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    context = {"providers": view_of(request).providers()}
     return render(request, "frontend/entities/providers.html", context)
 
 
-def go(request: HttpRequest) -> HttpResponse:
-    return redirect("lineage", resolve(view_of(request), checked(GoForm, request.GET)["to"]))
+def go(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    return redirect("lineage", view_of(request).resolve(checked(GoForm, request.GET)["to"]))
 
 
-def overview(request: HttpRequest, entity_id: int) -> HttpResponse:
-    view = view_of(request)
-    context = entity_header(view, entity_id, "overview")
-    children = browsing.ordered_children(view, entity_id, request.GET.get("filter", ""))
+def overview(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
+    context = entity_header(reader, entity_id, "overview")
+    children = reader.ordered_children(entity_id, request.GET.get("filter", ""))
     pager = Pager.of(request, len(children), _CHILDREN_PER_PAGE)
-    facts = facts_of(view, children[pager.rows])
-    terms = terms_by_entity(view, np.append(children[pager.rows], entity_id))
-    members = members_of(view, entity_id)
+    facts = reader.properties(children[pager.rows])
+    terms = terms_by_entity(reader, np.append(children[pager.rows], entity_id))
+    members = members_of(reader, entity_id)
     marks = context["tagging"].marks(children[pager.rows])
     definitions, values = (
-        TypeTree().attributes_of(int(view.state.type[entity_id])),
+        TypeTree().attributes_of(int(reader.state.type[entity_id])),
         context["facts"].values,
     )
     elsewhere = {SOURCE_CODE, *(definition.name for definition in definitions)}
@@ -55,16 +50,16 @@ def overview(request: HttpRequest, entity_id: int) -> HttpResponse:
             for d in definitions
             if d.shown and (d.name in values or d.is_custom or d.required)
         ],
-        "security_path": security_path(context["entity"], units_by_provider()),
+        "security_path": security_path(context["entity"], storage_units_by_provider()),
         "has_marks": any(marks.values()),
         "terms": terms.pop(entity_id),
         "has_terms": any(terms.values()),
-        "meanings": describe(view, members[:_CHILDREN_PER_PAGE]),
+        "meanings": reader.describe(members[:_CHILDREN_PER_PAGE]),
         "more_meanings": len(members[_CHILDREN_PER_PAGE:]),
-        "child_count": len(view.children(entity_id)),
+        "child_count": len(reader.children(entity_id)),
         "children": [
             (child, facts[child.id], terms[child.id], marks[child.id])
-            for child in describe(view, children[pager.rows])
+            for child in reader.describe(children[pager.rows])
         ],
         "has_descriptions": any(found.description for found in facts.values()),
         "pager": pager,
@@ -73,15 +68,15 @@ def overview(request: HttpRequest, entity_id: int) -> HttpResponse:
             for name, given in values.items()
             if name not in elsewhere and given != [context["facts"].description]
         ),
-        "is_markdown": DESCRIPTION in written_by_hand(view, entity_id),
-        "sources": who_says_so(view, entity_id),
+        "is_markdown": DESCRIPTION in reader.written_by_hand(entity_id),
+        "sources": reader.attributions(entity_id),
     }
-    context |= latest_deliveries(view, entity_id) if context["is_in_lake"] else {}
+    context |= latest_deliveries(reader, entity_id) if context["is_in_lake"] else {}
     page, fragment = "frontend/entities/overview.html", "frontend/entities/children.html"
     return page_or_fragment(request, page, fragment, context)
 
 
-def code(request: HttpRequest, entity_id: int) -> HttpResponse:
+def code(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
     context = entity_header(view_of(request), entity_id, "code")
     if not context["facts"].source_code:
         raise NotFoundError("There is no source code to show for this entity.")

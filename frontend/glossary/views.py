@@ -3,20 +3,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from catalog.entities.naming import resolve
+from catalog.read.reader import CatalogReader
 from frontend.forms import NameField, StyledForm, text_area
+from frontend.pages import editor_of
 from frontend.requests import (
     Pager,
     back,
     checked,
-    curators_only,
-    editor_of,
-    owners_too,
     page_or_fragment,
     view_of,
 )
 from lineage import glossary
-from lineage.tags.tagging import tagging_of
+from lineage.tags.entity_tags import entity_tags_of
 
 _TERMS_PER_PAGE = 50
 _TIES_SHOWN = 4
@@ -36,14 +34,13 @@ class TieForm(forms.Form):
     entity = forms.IntegerField()
 
 
-def index(request: HttpRequest) -> HttpResponse:
-    view = view_of(request)
-    terms = glossary.all_terms(view, request.GET.get("filter", ""))
+def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    terms = glossary.all_terms(reader, request.GET.get("filter", ""))
     pager = Pager.of(request, len(terms), _TERMS_PER_PAGE)
-    marks = tagging_of(view).marks(terms[pager.rows])
+    marks = entity_tags_of(reader).marks(terms[pager.rows])
     rows = [
         (term, marks[term.entity.id])
-        for term in glossary.describe_terms(view, terms[pager.rows], _TIES_SHOWN)
+        for term in glossary.describe_terms(reader, terms[pager.rows], _TIES_SHOWN)
     ]
     context = {"rows": rows, "pager": pager, "shown": _TIES_SHOWN}
     return page_or_fragment(
@@ -51,23 +48,21 @@ def index(request: HttpRequest) -> HttpResponse:
     )
 
 
-@curators_only
-def add(request: HttpRequest) -> HttpResponse:
-    view, form = view_of(request), TermForm.of(request)
+def add(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    reader, form = view_of(request), TermForm.of(request)
     if form.is_valid():
         given = form.cleaned_data
         with form.showing_refusals():
-            parent = resolve(view, given["within"]) if given["within"].strip() else None
+            parent = reader.resolve(given["within"]) if given["within"].strip() else None
             _, made = glossary.add_term(
-                view, given["name"], given["definition"], editor_of(request), parent
+                reader, given["name"], given["definition"], editor_of(request), parent
             )
             return redirect("entity", made)
     return form.page(request, "New term", button="Add")
 
 
-@owners_too
 @require_POST
-def untie(request: HttpRequest, term_id: int) -> HttpResponse:
+def untie(request: HttpRequest, reader: CatalogReader, term_id: int) -> HttpResponse:
     glossary.untie(
         view_of(request), term_id, checked(TieForm, request.POST)["entity"], editor_of(request)
     )

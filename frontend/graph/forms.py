@@ -4,9 +4,9 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest
 
-from catalog.access.gate import View
+from catalog.read.reader import CatalogReader
 from frontend.requests import IdsField, checked, number, view_of
-from lineage.explorer.drawing import default_hops
+from lineage.explorer.graph_json import default_hops
 from lineage.explorer.picture import Choices, Picture
 
 
@@ -30,15 +30,15 @@ class PictureForm(forms.Form):
     layer = forms.ChoiceField(choices=[(w, w) for w in ("physical", "business")], required=False)
 
 
-def picture_in(request: HttpRequest, focus: int) -> tuple[View, Picture]:
-    view, given = view_of(request), checked(PictureForm, request.GET)
+def picture_in(request: HttpRequest, focus: int) -> tuple[CatalogReader, Picture]:
+    reader, given = view_of(request), checked(PictureForm, request.GET)
     choices = Choices(
         focus=focus,
-        hops=None if given["hops"] == "all" else int(given["hops"] or default_hops(view, focus)),
+        hops=None if given["hops"] == "all" else int(given["hops"] or default_hops(reader, focus)),
         trace=given["trace"],
         opened=given["open"],
         wanted=frozenset(given["show"]),
         indirect=given["indirect"] == "1" if given["indirect"] else None,
         business=given["layer"] == "business" if given["layer"] else None,
     )
-    return view, Picture(view, choices)
+    return reader, Picture(reader, choices)

@@ -6,20 +6,20 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from catalog.access.gate import view_for
-from catalog.entities.browsing import with_name_containing
-from catalog.entities.describe import HIDDEN, describe, describe_by_id
-from catalog.snapshot.moments import read_moment
+from catalog.entity import HIDDEN
+from catalog.moments import read_moment
+from catalog.read.reader import CatalogReader
+from catalog.vocabulary import Effect
 from frontend.entities.header import entity_header
 from frontend.graph.forms import SidesField, picture_in
-from frontend.requests import Pager, checked, number, reader, view_of
+from frontend.pages import user_of
+from frontend.requests import Pager, checked, number, view_of
 from frontend.templatetags.ui import icon_name
-from lineage.explorer import drawing
+from lineage.explorer import graph_json
 from lineage.explorer.changes import draw_changes
-from lineage.explorer.edges import describe_edges, edges_behind
-from lineage.graph.steps import Effect
+from lineage.explorer.edges import edges_behind
+from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.offers import look_of
-from lineage.tags.tagging import tagging_of
 
 _LIST_SIZE = 30
 _TABLE_ROWS = 100
@@ -41,20 +41,19 @@ class LineForm(forms.Form):
     via = number()
 
 
-def page(request: HttpRequest, entity_id: int) -> HttpResponse:
-    view = view_of(request)
-    context = entity_header(view, entity_id, "lineage")
-    context["hops"] = drawing.default_hops(view, entity_id)
+def page(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
+    context = entity_header(reader, entity_id, "lineage")
+    context["hops"] = graph_json.default_hops(reader, entity_id)
     return render(request, "frontend/graph/page.html", context)
 
 
-def table(request: HttpRequest, entity_id: int) -> HttpResponse:
-    view, picture = picture_in(request, entity_id)
+def table(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
+    reader, picture = picture_in(request, entity_id)
     links = picture.all_links()
     pager = Pager.of(request, len(links), _TABLE_ROWS)
     links = links[pager.rows]
-    known = describe_by_id(
-        view, np.concatenate([links.origin, links.script * view.visible[links.script], links.other])
+    known = reader.describe_by_id(
+        np.concatenate([links.origin, links.script * reader.visible[links.script], links.other])
     )
     rows = [
         (
@@ -69,46 +68,46 @@ def table(request: HttpRequest, entity_id: int) -> HttpResponse:
     ]
     context = {"rows": rows, "pager": pager, "picture": picture}
     return render(
-        request, "frontend/graph/table.html", entity_header(view, entity_id, "lineage") | context
+        request, "frontend/graph/table.html", entity_header(reader, entity_id, "lineage") | context
     )
 
 
-def data(request: HttpRequest, entity_id: int) -> JsonResponse:
+def data(request: HttpRequest, reader: CatalogReader, entity_id: int) -> JsonResponse:
     picture, since = picture_in(request, entity_id)[1], request.GET.get("since")
     if since:
-        drawn = draw_changes(picture, view_for(reader(request), read_moment(since)))
+        drawn = draw_changes(picture, CatalogReader.for_user(user_of(request), read_moment(since)))
     else:
-        drawn = drawing.draw(picture)
+        drawn = graph_json.draw(picture)
     for node in drawn["nodes"]:
         node["icon"] = icon_name(node["role"], node["type"])
     return JsonResponse(drawn)
 
 
-def columns(request: HttpRequest, entity_id: int) -> JsonResponse:
+def columns(request: HttpRequest, reader: CatalogReader, entity_id: int) -> JsonResponse:
     given = checked(ColumnsForm, request.GET)
     return JsonResponse(
-        drawing.column_page(
-            tagging_of(view_of(request)), entity_id, given["filter"], given["page"] or 1
+        graph_json.column_page(
+            entity_tags_of(view_of(request)), entity_id, given["filter"], given["page"] or 1
         )
     )
 
 
-def waiting(request: HttpRequest, entity_id: int) -> JsonResponse:
+def waiting(request: HttpRequest, reader: CatalogReader, entity_id: int) -> JsonResponse:
     """The cards in an "N more" group: on one side of a card, or else inside the focus."""
-    view, picture = picture_in(request, entity_id)
+    reader, picture = picture_in(request, entity_id)
     given = checked(WaitingForm, request.GET)
     if given["side"]:
-        view.require(given["side"][0][0])
+        reader.require(given["side"][0][0])
     cards = picture.waiting(given["side"][0]) if given["side"] else picture.waiting_seeds()
-    cards = with_name_containing(view, cards, given["filter"])
+    cards = reader.with_name_containing(cards, given["filter"])
     pager = Pager.of(request, len(cards), _LIST_SIZE)
-    rows = [drawing.entity_json(entity) for entity in describe(view, cards[pager.rows])]
+    rows = [graph_json.entity_json(entity) for entity in reader.describe(cards[pager.rows])]
     return JsonResponse({"total": len(cards), "page": pager.number, "rows": rows})
 
 
-def line(request: HttpRequest) -> JsonResponse:
-    view, given = view_of(request), checked(LineForm, request.GET)
-    stored = edges_behind(view, given["start"], given["end"], given["via"])
+def line(request: HttpRequest, reader: CatalogReader) -> JsonResponse:
+    reader, given = view_of(request), checked(LineForm, request.GET)
+    stored = edges_behind(reader, given["start"], given["end"], given["via"])
     pager = Pager.of(request, len(stored), _LIST_SIZE)
     rows = [
         {
@@ -116,17 +115,17 @@ def line(request: HttpRequest) -> JsonResponse:
             "from": edge.start.label,
             "to": edge.end.label,
             "kind": edge.kind,
-            "expression": edge.facts.expression,
-            "looksLike": look_of(edge.facts),
+            "expression": edge.properties.expression,
+            "looksLike": look_of(edge.properties),
             "block": f"{reverse('block')}?start={edge.start.id}&entity={edge.end.id}",
             "hide": reverse(
                 "edge-hide", query={"start": edge.start.id, "end": edge.end.id, "kind": edge.kind}
             ),
-            "process": drawing.entity_json(edge.process) if edge.process else None,
+            "process": graph_json.entity_json(edge.process) if edge.process else None,
             "source": edge.source,
             "since": edge.since,
             "sinceTime": edge.since_time,
         }
-        for edge in describe_edges(view, stored[pager.rows])
+        for edge in reader.describe_edges(stored[pager.rows])
     ]
     return JsonResponse({"total": len(stored), "page": pager.number, "rows": rows})

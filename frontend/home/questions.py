@@ -7,7 +7,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import reverse
 
-from catalog.entities.naming import UnclearNameError, resolve
+from catalog.read.names import UnclearNameError
+from catalog.read.reader import CatalogReader
 from frontend.requests import view_of
 
 
@@ -49,11 +50,11 @@ QUESTIONS = {
 }
 
 
-def ask(request: HttpRequest, question: Question) -> HttpResponse:
+def ask(request: HttpRequest, reader: CatalogReader, question: Question) -> HttpResponse:
     context: dict[str, object] = {"question": question}
     if (name := request.GET.get("name", "")).strip():
         try:
-            return HttpResponseRedirect(question.answer(resolve(view_of(request), name)))
+            return HttpResponseRedirect(question.answer(view_of(request).resolve(name)))
         except UnclearNameError as error:
             offers = [(entity, question.answer(entity.id)) for entity in error.candidates]
             context |= {"doubt": error.headline, "offers": offers}

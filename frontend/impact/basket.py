@@ -8,9 +8,9 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from catalog import limits
-from catalog.entities.describe import describe
 from catalog.errors import HeadwaterError
-from frontend.requests import IdsField, back, checked, view_of
+from catalog.read.reader import CatalogReader
+from frontend.requests import IdsField, back, checked
 
 _BASKET = "basket"
 
@@ -20,12 +20,13 @@ class ChangeForm(forms.Form):
     remove = IdsField(required=False)
 
 
-def basket(request: HttpRequest) -> HttpResponse:
-    view = view_of(request)
-    held = [e for e in request.session.get(_BASKET, []) if e < len(view.named) and view.named[e]]
+def basket(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    held = [
+        e for e in request.session.get(_BASKET, []) if e < len(reader.named) and reader.named[e]
+    ]
     if request.method == "POST":
         change = checked(ChangeForm, request.POST)
-        wanted = dict.fromkeys([*held, *map(view.require, change["add"])])
+        wanted = dict.fromkeys([*held, *map(reader.require, change["add"])])
         if len(wanted) > limits.BASKET_SIZE:
             raise HeadwaterError(
                 f"The basket holds {limits.BASKET_SIZE} entities. Add their table instead."
@@ -34,5 +35,7 @@ def basket(request: HttpRequest) -> HttpResponse:
         return back(request, "basket")
     report = f"{reverse('impact')}?{urlencode({'entity': held}, doseq=True)}"
     return render(
-        request, "frontend/impact/basket.html", {"entities": describe(view, held), "report": report}
+        request,
+        "frontend/impact/basket.html",
+        {"entities": reader.describe(held), "report": report},
     )

@@ -2,9 +2,10 @@ from django import forms
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from frontend.requests import IdsField, checked, number, reader, view_of
-from lineage.graph.steps import Effect
-from lineage.impact.answer import Impact, Question, impact_of
+from catalog.vocabulary import Effect
+from frontend.pages import user_of
+from frontend.requests import IdsField, checked, number, view_of
+from lineage.impact.answer import Impact, ImpactQuestion, impact_of
 from lineage.impact.models import SavedReport
 from lineage.impact.saved import open_report
 
@@ -35,9 +36,9 @@ def saved_report_in(request: HttpRequest) -> SavedReport | None:
 def impact_in(request: HttpRequest) -> Impact:
     """A saved report's answer if the address names one, else that of the question in it."""
     if saved := saved_report_in(request):
-        return open_report(saved, reader(request))
+        return open_report(saved, user_of(request))
     given = checked(QuestionForm, request.GET)
-    question = Question(
+    question = ImpactQuestion(
         entities=given["entity"],
         upstream=given["direction"] == "upstream",
         depth=given["depth"],

@@ -6,21 +6,22 @@ from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from catalog.entities.describe import EntityInfo, describe, describe_one
-from catalog.entities.naming import UnclearNameError, resolve
+from catalog.entity import EntityInfo
 from catalog.errors import NotFoundError
-from catalog.search.facets import FACETS
+from catalog.read.names import UnclearNameError
+from catalog.read.reader import CatalogReader
+from catalog.read.search.facets import FACETS
+from catalog.vocabulary import Effect
 from frontend.entities.header import entity_header
 from frontend.impact.forms import impact_in, saved_report_in
 from frontend.requests import Pager, checked, page_or_fragment, view_of, with_parameters
-from lineage.graph.steps import Effect
+from lineage.flows.terms import terms_of
 from lineage.impact import rollup
 from lineage.impact.answer import Impact
 from lineage.impact.downloads import DOWNLOADS
+from lineage.impact.messages import emptiness, section_title
 from lineage.impact.paths import connection
-from lineage.impact.wording import emptiness, section_title
-from lineage.tags.tagging import tagging_of
-from lineage.terms import terms_of
+from lineage.tags.entity_tags import entity_tags_of
 
 _GROUPS_PER_PAGE = 50
 _ROWS_PER_PAGE = 25
@@ -32,22 +33,22 @@ class GroupForm(forms.Form):
     group = forms.IntegerField()
 
 
-def report(request: HttpRequest) -> HttpResponse:
+def report(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     impact, saved = impact_in(request), saved_report_in(request)
-    view, question = impact.view, impact.question
-    today = view_of(request) if saved else view
+    reader, question = impact.reader, impact.question
+    today = view_of(request) if saved else reader
     units = rollup.roll_up(impact)
     pager = Pager.of(request, len(units), _GROUPS_PER_PAGE)
     summary = rollup.summarise(impact, units)
-    terms = terms_of(view, impact.reached.entity)
-    shares = {name: FACETS[name].counts(view, units.entity) for name in ("provider", "type")}
+    terms = terms_of(reader, impact.reached.entity)
+    shares = {name: FACETS[name].counts(reader, units.entity) for name in ("provider", "type")}
     context = {
         "impact": impact,
         "question": question,
         "saved": saved,
-        "latest": today.snapshot.revision,
+        "latest": today.revision,
         "still_there": today.named[list(question.entities)].all(),
-        "starts": describe(view, question.entities),
+        "starts": reader.describe(question.entities),
         "summary": summary,
         "sections": _sections(impact, units, pager),
         "pager": pager,
@@ -55,7 +56,7 @@ def report(request: HttpRequest) -> HttpResponse:
             _facet(request, impact, name, counts, linked=not saved)
             for name, counts in (shares | {"owner": summary.owners}).items()
         ],
-        "terms": describe(view, terms[:_TERMS_SHOWN]),
+        "terms": reader.describe(terms[:_TERMS_SHOWN]),
         "more_terms": max(0, len(terms) - _TERMS_SHOWN),
         "effects": [
             (e.word, not question.effects or e in question.effects) for e in reversed(Effect)
@@ -64,7 +65,7 @@ def report(request: HttpRequest) -> HttpResponse:
         "emptiness": None if impact.total else emptiness(impact),
     }
     if len(question.entities) == 1 and not saved:
-        context |= entity_header(view, question.entities[0], "impact")
+        context |= entity_header(reader, question.entities[0], "impact")
     return page_or_fragment(
         request, "frontend/impact/page.html", "frontend/impact/report.html", context
     )
@@ -72,7 +73,7 @@ def report(request: HttpRequest) -> HttpResponse:
 
 def _sections(impact: Impact, units: rollup.Units, pager: Pager) -> list[dict[str, Any]]:
     groups = rollup.describe_groups(impact, units[pager.rows], _COLUMNS_NAMED)
-    marks = tagging_of(impact.view).marks(units.entity[pager.rows])
+    marks = entity_tags_of(impact.reader).marks(units.entity[pager.rows])
     return [
         {
             "title": section_title(impact.question, first_hop=first_hop),
@@ -105,10 +106,10 @@ def _facet(
     }
 
 
-def group(request: HttpRequest) -> HttpResponse:
+def group(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     """The rows of one dataset or script, each with the path that explains it."""
     impact = impact_in(request)
-    unit = describe_one(impact.view, checked(GroupForm, request.GET)["group"])
+    unit = impact.reader.describe_one(checked(GroupForm, request.GET)["group"])
     members = rollup.members_of(impact, unit.id)
     pager = Pager.of(request, len(members), _ROWS_PER_PAGE)
     shown = members[pager.rows]
@@ -118,7 +119,7 @@ def group(request: HttpRequest) -> HttpResponse:
         "rows": zip(
             impact.rows(shown),
             impact.paths(shown),
-            tagging_of(impact.view).marks(shown.entity).values(),
+            entity_tags_of(impact.reader).marks(shown.entity).values(),
             strict=True,
         ),
         "pager": pager,
@@ -128,11 +129,11 @@ def group(request: HttpRequest) -> HttpResponse:
     )
 
 
-def download(request: HttpRequest, extension: str) -> HttpResponseBase:
+def download(request: HttpRequest, reader: CatalogReader, extension: str) -> HttpResponseBase:
     if extension not in DOWNLOADS:
         raise NotFoundError("There is no such download.")
     impact, kind = impact_in(request), DOWNLOADS[extension]
-    start = describe_one(impact.view, impact.question.entities[0])
+    start = impact.reader.describe_one(impact.question.entities[0])
     name = f"{slugify(start.name)[:80] or 'impact'}-{impact.question.direction}.{extension}"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return StreamingHttpResponse(
@@ -140,24 +141,23 @@ def download(request: HttpRequest, extension: str) -> HttpResponseBase:
     )
 
 
-def paths(request: HttpRequest) -> HttpResponse:
-    view = view_of(request)
+def paths(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     typed = {end: request.GET.get(end, "") for end in ("from", "to")}
     context: dict[str, Any] = {"typed": typed}
     ends: dict[str, EntityInfo] = {}
     unclear = {}
     for end, name in typed.items():
         try:
-            ends |= {end: describe_one(view, resolve(view, name))} if name else {}
+            ends |= {end: reader.describe_one(reader.resolve(name))} if name else {}
         except UnclearNameError as error:
             choices = [(c, with_parameters(request, **{end: c.path})) for c in error.candidates]
             unclear[end] = (error.headline, choices)
     if len(ends) == 2:
-        found = connection(view, ends["from"].id, ends["to"].id)
+        found = connection(reader, ends["from"].id, ends["to"].id)
         pager = Pager.of(request, len(found.between), _GROUPS_PER_PAGE)
         context |= {
             "found": found,
-            "between": describe(view, found.between[pager.rows]),
+            "between": reader.describe(found.between[pager.rows]),
             "pager": pager,
             "other_way": with_parameters(request, **{"from": typed["to"], "to": typed["from"]}),
         }

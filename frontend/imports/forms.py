@@ -4,10 +4,10 @@ from django import forms
 
 from catalog import limits
 from catalog.errors import HeadwaterError, quoted
-from catalog.history.commit import check_source_name
 from catalog.models import Source
+from catalog.write.commit import check_source_name
 from lineage.formats.code_pages import PAGES
-from lineage.imports.importing import source_name_for
+from lineage.imports.files import source_name_for
 from lineage.imports.uploads import Upload
 
 

@@ -9,8 +9,10 @@ from django.views.decorators.http import require_POST
 from catalog import limits
 from catalog.errors import NotFoundError
 from catalog.models import Revision
+from catalog.read.reader import CatalogReader
 from frontend.imports.forms import UploadForm
-from frontend.requests import Pager, admins_only, page_or_fragment, reader
+from frontend.pages import user_of
+from frontend.requests import Pager, page_or_fragment
 from lineage.formats.lists.layouts import LAYOUTS
 from lineage.imports.uploads import (
     apply_preview,
@@ -30,16 +32,14 @@ def _job(job_id: UUID) -> Job:
     return get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT)
 
 
-@admins_only
-def history(request: HttpRequest) -> HttpResponse:
+def history(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     jobs = Job.objects.filter(kind=Job.Kind.IMPORT).select_related("created_by").defer("result")
     pager = Pager.of(request, jobs.count(), _UPLOADS_PER_PAGE)
     context = {"uploads": jobs[pager.rows], "pager": pager}
     return render(request, "frontend/imports/history.html", context)
 
 
-@admins_only
-def upload(request: HttpRequest) -> HttpResponse:
+def upload(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     posted = request.method == "POST"
     form = (
         UploadForm(request.POST, request.FILES)
@@ -47,7 +47,7 @@ def upload(request: HttpRequest) -> HttpResponse:
         else UploadForm(initial=request.GET.dict())
     )
     if form.is_valid():
-        job = queue_import(form.cleaned_data["file"], form.upload(), by=reader(request))
+        job = queue_import(form.cleaned_data["file"], form.upload(), by=user_of(request))
         return redirect("import", job.id)
     context = {
         "form": form,
@@ -57,8 +57,7 @@ def upload(request: HttpRequest) -> HttpResponse:
     return render(request, "frontend/imports/upload.html", context)
 
 
-@admins_only
-def status(request: HttpRequest, job_id: UUID) -> HttpResponse:
+def status(request: HttpRequest, reader: CatalogReader, job_id: UUID) -> HttpResponse:
     job = _job(job_id)
     problems = job.result.get("problems", [])
     pager = Pager.of(request, len(problems), _PROBLEMS_PER_PAGE)
@@ -73,34 +72,32 @@ def status(request: HttpRequest, job_id: UUID) -> HttpResponse:
     )
 
 
-@admins_only
 @require_POST
-def retry(request: HttpRequest, job_id: UUID) -> HttpResponse:
+def retry(request: HttpRequest, reader: CatalogReader, job_id: UUID) -> HttpResponse:
     run_again(_job(job_id))
     return redirect("import", job_id)
 
 
-@admins_only
 @require_POST
-def apply(request: HttpRequest, job_id: UUID) -> HttpResponse:
+def apply(request: HttpRequest, reader: CatalogReader, job_id: UUID) -> HttpResponse:
     if not apply_preview(_job(job_id), allow_mass_removal="confirmed" in request.POST):
         messages.warning(request, "The source has changed meanwhile. Here is a new preview.")
     return redirect("import", job_id)
 
 
-@admins_only
 @require_POST
-def cancel(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    cancel_import(_job(job_id), by=reader(request))
+def cancel(request: HttpRequest, reader: CatalogReader, job_id: UUID) -> HttpResponse:
+    cancel_import(_job(job_id), by=user_of(request))
     return redirect("import", job_id)
 
 
-@admins_only
-def results(request: HttpRequest, job_id: UUID) -> HttpResponse:
+def results(request: HttpRequest, reader: CatalogReader, job_id: UUID) -> HttpResponse:
     return cast(HttpResponse, row_results_of(_job(job_id)))
 
 
-def template(request: HttpRequest, name: str, extension: str) -> HttpResponse:
+def template(
+    request: HttpRequest, reader: CatalogReader, name: str, extension: str
+) -> HttpResponse:
     if name not in LAYOUTS or extension not in ("csv", "xlsx"):
         raise NotFoundError("There is no such template.")
     rows = [LAYOUTS[name].columns, LAYOUTS[name].example]

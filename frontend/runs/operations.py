@@ -5,22 +5,23 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from catalog.read.reader import CatalogReader
 from frontend.entities.header import entity_header
 from frontend.requests import view_of
-from lineage.formats.runs.reports import Spot
+from lineage.formats.runs.observations import DatasetRef
 from lineage.runs.fields import FieldHistory, FieldSummary, in_steps
 from lineage.runs.periods import Period
 
 _PERIODS = {"now-1d": "The last day", "now-7d": "7 days", "now-30d": "30 days", "0": "Any time"}
 
 
-def operations(request: HttpRequest, entity_id: int) -> HttpResponse:
-    view, given = view_of(request), request.GET
+def operations(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
+    reader, given = view_of(request), request.GET
     start, end, chosen = given.get("start") or "0", given.get("end") or "now+1d", given.get("field")
-    view.require_visible([entity_id])
-    history = FieldHistory(view, entity_id, Period.of(start, end))
+    reader.require_visible([entity_id])
+    history = FieldHistory(reader, entity_id, Period.of(start, end))
 
-    def linked(spots: set[Spot]) -> list[tuple[Spot, int]]:
+    def linked(spots: set[DatasetRef]) -> list[tuple[DatasetRef, int]]:
         return [(spot, history.entity_at(spot.whole)) for spot in sorted(spots)]
 
     summaries = {name: history.fields.get(name, FieldSummary()) for name in history.all_names()}
@@ -41,5 +42,5 @@ def operations(request: HttpRequest, entity_id: int) -> HttpResponse:
         ],
     }
     return render(
-        request, "frontend/runs/operations.html", context | entity_header(view, entity_id, "runs")
+        request, "frontend/runs/operations.html", context | entity_header(reader, entity_id, "runs")
     )

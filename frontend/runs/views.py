@@ -5,20 +5,20 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from catalog.entities.naming import resolve
+from catalog.read.reader import CatalogReader
 from frontend.entities.header import entity_header
 from frontend.forms import NameField, StyledForm
-from frontend.requests import Pager, curators_only, editor_of, view_of
-from lineage.runs.joining import alias, aliases
-from lineage.runs.listing import Runs, edges_seen
+from frontend.pages import editor_of
+from frontend.requests import Pager, view_of
+from lineage.runs.aliases import alias, aliases
+from lineage.runs.history import Runs, edges_seen
 
 _RUNS_PER_PAGE = 25
 _EDGES_SHOWN = 200
 
 
-def runs(request: HttpRequest, entity_id: int) -> HttpResponse:
-    view = view_of(request)
-    found, edges = Runs(view, entity_id), edges_seen(view, entity_id)
+def runs(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
+    found, edges = Runs(reader, entity_id), edges_seen(reader, entity_id)
     pager = Pager.of(request, found.total, _RUNS_PER_PAGE)
     context = {
         "runs": found.page(pager.rows),
@@ -28,7 +28,7 @@ def runs(request: HttpRequest, entity_id: int) -> HttpResponse:
         "edge_count": len(edges),
     }
     return render(
-        request, "frontend/runs/list.html", context | entity_header(view, entity_id, "runs")
+        request, "frontend/runs/list.html", context | entity_header(reader, entity_id, "runs")
     )
 
 
@@ -37,18 +37,17 @@ class AliasForm(StyledForm):
     path = NameField(label="Is this place", help_text="Such as /PostgreSQL/prod.")
 
 
-def list_aliases(request: HttpRequest) -> HttpResponse:
+def list_aliases(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     return render(request, "frontend/runs/aliases.html", {"aliases": aliases(view_of(request))})
 
 
-@curators_only
-def add_alias(request: HttpRequest) -> HttpResponse:
+def add_alias(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     form = AliasForm.of(request)
     if form.is_valid():
         with form.showing_refusals("path"):
-            view, given = view_of(request), form.cleaned_data
+            reader, given = view_of(request), form.cleaned_data
             revision = alias(
-                view, given["namespace"], resolve(view, given["path"]), editor_of(request)
+                reader, given["namespace"], reader.resolve(given["path"]), editor_of(request)
             )
             messages.success(
                 request, f"Saved as revision {revision}." if revision else "It already was so."

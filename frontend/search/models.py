@@ -1,8 +1,8 @@
 from django.conf import settings
 from django.db import models
 
-from catalog.access.gate import View
 from catalog.access.models import User
+from catalog.read.reader import CatalogReader
 
 
 class SavedSearch(models.Model):
@@ -22,7 +22,7 @@ class SavedSearch(models.Model):
         return self.name
 
     @classmethod
-    def offered_to(cls, user: User, view: View) -> models.QuerySet["SavedSearch"]:
+    def offered_to(cls, user: User, reader: CatalogReader) -> models.QuerySet["SavedSearch"]:
         """A restricted reader gets only their own: another's words may name what is hidden."""
         own = models.Q(owner=user)
-        return cls.objects.filter(own if view.restricted else own | models.Q(shared=True))
+        return cls.objects.filter(own if reader.restricted else own | models.Q(shared=True))

@@ -10,14 +10,14 @@ from django.utils.html import format_html_join
 from django.views.decorators.http import require_POST
 
 from catalog import limits
-from catalog.entities.describe import describe
-from catalog.entities.properties import facts_of
 from catalog.errors import HeadwaterError, quoted
-from catalog.search.results import Results
-from frontend.requests import Pager, checked, reader, view_of
+from catalog.read.reader import CatalogReader
+from catalog.read.search.results import SearchResults
+from frontend.pages import user_of
+from frontend.requests import Pager, checked, view_of
 from frontend.search.models import SavedSearch
-from lineage.searching import search
-from lineage.tags.tagging import tagging_of
+from lineage.search import search
+from lineage.tags.entity_tags import entity_tags_of
 
 _RESULTS_PER_PAGE = 25
 _SUGGESTIONS = 8
@@ -34,23 +34,23 @@ def search_url(query: object) -> str:
     return f"{reverse('search')}?{urlencode({'q': query})}"
 
 
-def results(request: HttpRequest) -> HttpResponse:
-    view, typed = view_of(request), request.GET.get("q", "")
+def results(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    reader, typed = view_of(request), request.GET.get("q", "")
     context: dict[str, Any] = {
         "typed": typed,
-        "saved": SavedSearch.offered_to(reader(request), view),
+        "saved": SavedSearch.offered_to(user_of(request), reader),
     }
-    tagging = tagging_of(view)
+    tagging = entity_tags_of(reader)
     try:
         found = search(tagging, typed)
     except HeadwaterError as error:
         return render(request, "frontend/search/page.html", context | {"error": error}, status=400)
     pager = Pager.of(request, found.total, _RESULTS_PER_PAGE)
-    shown = found.ranked(pager.start, pager.size)
-    facts, marks = facts_of(view, shown), tagging.marks(shown)
+    shown = [entity.id for entity in found.entities[pager.rows]]
+    facts, marks = reader.properties(shown), tagging.marks(shown)
     context |= {
         "found": found,
-        "rows": [(entity, facts[entity.id], marks[entity.id]) for entity in describe(view, shown)],
+        "rows": [(entity, facts[entity.id], marks[entity.id]) for entity in reader.describe(shown)],
         "pager": pager,
         "facets": [_facet(found, name) for name, facet in found.facets.items() if facet.title],
         "unfiltered": search_url(found.query.text),
@@ -58,8 +58,8 @@ def results(request: HttpRequest) -> HttpResponse:
     return render(request, "frontend/search/page.html", context)
 
 
-def _facet(found: Results, name: str) -> dict[str, Any]:
-    query, counts = found.query, found.facet(name)
+def _facet(found: SearchResults, name: str) -> dict[str, Any]:
+    query, counts = found.query, found.facet_counts(name)
     chosen = bool(query.values(name))
     return {
         "title": found.facets[name].title,
@@ -76,21 +76,21 @@ def _facet(found: Results, name: str) -> dict[str, Any]:
     }
 
 
-def suggestions(request: HttpRequest) -> HttpResponse:
+def suggestions(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     typed = request.GET.get("q", "")
     try:
-        found = search(tagging_of(view_of(request)), typed)
+        found = search(entity_tags_of(view_of(request)), typed)
     except HeadwaterError:  # a filter that is still being typed
         return HttpResponse()
-    context = {"typed": typed, "found": found, "entities": found.page(0, _SUGGESTIONS)}
+    context = {"typed": typed, "found": found, "entities": found.entities[:_SUGGESTIONS]}
     return render(request, "frontend/search/suggestions.html", context)
 
 
 @require_POST
-def save(request: HttpRequest) -> HttpResponse:
+def save(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     given = checked(SaveForm, request.POST)
     SavedSearch.objects.update_or_create(
-        owner=reader(request),
+        owner=user_of(request),
         name=given["name"],
         defaults={"query": given["q"], "shared": given["shared"]},
     )
@@ -99,8 +99,8 @@ def save(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-def forget(request: HttpRequest, search_id: int) -> HttpResponse:
-    user = reader(request)
+def forget(request: HttpRequest, reader: CatalogReader, search_id: int) -> HttpResponse:
+    user = user_of(request)
     offered = SavedSearch.offered_to(user, view_of(request))
     get_object_or_404(
         offered if user.is_admin else offered.filter(owner=user), pk=search_id
@@ -108,10 +108,10 @@ def forget(request: HttpRequest, search_id: int) -> HttpResponse:
     return redirect("search")
 
 
-def names(request: HttpRequest) -> HttpResponse:
+def names(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     """Paths for a field in which someone types an entity's name, whatever the field is called."""
     typed = next(iter(request.GET.values()), "")[: limits.QUERY_LENGTH]
-    found = search(tagging_of(view_of(request)), str(typed).replace("/", " ")).page(0, 10)
+    found = search(entity_tags_of(view_of(request)), str(typed).replace("/", " ")).entities[:10]
     return HttpResponse(
         format_html_join("", '<option value="{}">{}</option>', ((e.path, typed) for e in found))
     )

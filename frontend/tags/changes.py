@@ -8,29 +8,20 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from catalog.access.ownership import require_curatable
 from catalog.arrays import Ints, ints
-from catalog.entities.describe import describe
 from catalog.errors import BusyError, HeadwaterError
-from catalog.history.models import OPEN
 from catalog.models import Assignment, Tag
-from catalog.tags import changing
+from catalog.models.history import OPEN
+from catalog.read.reader import CatalogReader
 from catalog.types.attributes import as_text
 from catalog.vocabulary import Role
-from frontend.requests import (
-    IdsField,
-    back,
-    checked,
-    editor_of,
-    number,
-    owners_too,
-    page_or_fragment,
-    view_of,
-)
-from lineage.searching import search
+from catalog.write import tags
+from frontend.pages import editor_of
+from frontend.requests import IdsField, back, checked, number, page_or_fragment, view_of
+from lineage.search import search
+from lineage.tags.entity_tags import EntityTags, entity_tags_of
 from lineage.tags.origins import origins_of
 from lineage.tags.preview import would_free, would_reach
-from lineage.tags.tagging import Tagging, tagging_of
 
 _NAMED = 12
 _ATTRIBUTE = "attribute:"
@@ -60,15 +51,16 @@ def _sent(request: HttpRequest) -> QueryDict:
     return request.POST if request.method == "POST" else request.GET
 
 
-def _targets(tagging: Tagging, given: dict[str, Any]) -> Ints:
+def _targets(tagging: EntityTags, given: dict[str, Any]) -> Ints:
     """Chosen entities, or else all of a search's results but the insides of scripts."""
-    view = tagging.view
+    reader = tagging.reader
     if given["entity"] or not given["q"]:
-        entities = require_curatable(view, given["entity"])
+        entities = reader.require_curatable(given["entity"])
     else:
         entities = search(tagging, given["q"]).matches.entity
         entities = entities[
-            (view.state.role[entities] != Role.PROCESS) | (view.state.unit[entities] == entities)
+            (reader.state.role[entities] != Role.PROCESS)
+            | (reader.state.rolls_up_to[entities] == entities)
         ]
     if not len(entities):
         raise HeadwaterError("Tick at least one entity to tag.")
@@ -92,10 +84,9 @@ def _current_values(tag: Tag, entities: Ints) -> dict[str, Any]:
     return values | {_ATTRIBUTE + name: value for name, value in stored.attributes.items()}
 
 
-@owners_too
-def assign(request: HttpRequest) -> HttpResponse:
-    sent, tagging = _sent(request), tagging_of(view_of(request))
-    given, view = checked(TargetsForm, sent), tagging.view
+def assign(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    sent, tagging = _sent(request), entity_tags_of(view_of(request))
+    given, reader = checked(TargetsForm, sent), tagging.reader
     entities = _targets(tagging, given)
     default = tagging.tags.find("PII") or next(iter(tagging.tags.by_id.values()), None)
     tag = tagging.tags.get(given["tag"]) if given["tag"] else default
@@ -108,10 +99,10 @@ def assign(request: HttpRequest) -> HttpResponse:
         try:
             period = checked(TermsForm, sent)
             attributes = {d.name: sent.get(_ATTRIBUTE + d.name) for d in definitions}
-            terms = changing.Terms(
+            terms = tags.AssignmentOptions(
                 propagates=not period.pop("stays"), attributes=attributes, **period
             )
-            revision = changing.assign(view, entities.tolist(), tag, terms, editor_of(request))
+            revision = tags.assign(reader, entities.tolist(), tag, terms, editor_of(request))
         except BusyError:
             raise
         except HeadwaterError as refusal:
@@ -127,7 +118,7 @@ def assign(request: HttpRequest) -> HttpResponse:
         "tag": tag,
         "tags": list(tagging.tags.in_order()),
         "count": len(entities),
-        "named": describe(view, entities[:_NAMED]),
+        "named": reader.describe(entities[:_NAMED]),
         "values": values,
         "attributes": [
             (d, _ATTRIBUTE + d.name, as_text(values.get(_ATTRIBUTE + d.name, "")))
@@ -141,40 +132,38 @@ def assign(request: HttpRequest) -> HttpResponse:
     )
 
 
-@owners_too
 @require_POST
-def unassign(request: HttpRequest) -> HttpResponse:
-    given, tagging = checked(TargetsForm, request.POST), tagging_of(view_of(request))
+def unassign(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    given, tagging = checked(TargetsForm, request.POST), entity_tags_of(view_of(request))
     tag = tagging.tags.get(given["tag"])
-    revision = changing.unassign(
-        tagging.view, _targets(tagging, given).tolist(), tag, editor_of(request)
+    revision = tags.unassign(
+        tagging.reader, _targets(tagging, given).tolist(), tag, editor_of(request)
     )
     messages.success(request, f"Took {tag} off, in revision {revision}.")
     return back(request, "tags")
 
 
-def _stop_in(request: HttpRequest, tagging: Tagging) -> tuple[changing.Stop, str]:
+def _stop_in(request: HttpRequest, tagging: EntityTags) -> tuple[tags.BlockTarget, str]:
     given = checked(StopForm, _sent(request))
     reason = given.pop("reason")
     if given["tag"]:
         tagging.tags.get(given["tag"])
-    return changing.Stop(**{name: value or 0 for name, value in given.items()}), reason
+    return tags.BlockTarget(**{name: value or 0 for name, value in given.items()}), reason
 
 
-@owners_too
-def block(request: HttpRequest) -> HttpResponse:
-    tagging = tagging_of(view_of(request))
-    (stop, reason), view = _stop_in(request, tagging), tagging.view
-    changing.check_stop(view, stop)
+def block(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    tagging = entity_tags_of(view_of(request))
+    (stop, reason), reader = _stop_in(request, tagging), tagging.reader
+    tags.check_block_target(reader, stop)
     if request.method == "POST" and reason:
-        revision = changing.block(view, stop, reason, editor_of(request))
+        revision = tags.block(reader, stop, reason, editor_of(request))
         messages.success(
             request, f"Blocked, in revision {revision}." if revision else "It already was so."
         )
         return redirect("tag", stop.tag) if stop.tag else redirect("entity-tags", stop.entity)
-    entity, start = describe(view, [stop.entity, stop.start])
+    entity, start = reader.describe([stop.entity, stop.start])
     kinds = tagging.kinds_in_use(stop.tag) if stop.tag else tagging.spreads.in_use
-    inside = view.with_below(ints([stop.entity]))
+    inside = reader.descendants(ints([stop.entity]))
     origins = {origin for found in origins_of(tagging, kinds, inside).values() for origin in found}
     context = {
         "stop": stop,
@@ -182,7 +171,7 @@ def block(request: HttpRequest) -> HttpResponse:
         "entity": entity,
         "start": start if stop.start else None,
         "tags": list(tagging.tags.in_order()),
-        "origins": describe(view, sorted(o for o in origins | {stop.origin} if view.visible[o])),
+        "origins": reader.describe(sorted(o for o in origins | {stop.origin} if reader.visible[o])),
         "freed": would_free(tagging, stop),
     }
     return page_or_fragment(
@@ -190,10 +179,9 @@ def block(request: HttpRequest) -> HttpResponse:
     )
 
 
-@owners_too
 @require_POST
-def unblock(request: HttpRequest) -> HttpResponse:
-    tagging = tagging_of(view_of(request))
-    revision = changing.unblock(tagging.view, _stop_in(request, tagging)[0], editor_of(request))
+def unblock(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    tagging = entity_tags_of(view_of(request))
+    revision = tags.unblock(tagging.reader, _stop_in(request, tagging)[0], editor_of(request))
     messages.success(request, f"Lifted the block, in revision {revision}.")
     return back(request, "tags")

@@ -8,14 +8,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from catalog.models import Tag
-from catalog.tags.changing import delete_tag
-from catalog.tags.definitions import TagDraft, TagTree, define_tag
+from catalog.read.reader import CatalogReader
+from catalog.read.tags import TagTree
+from catalog.read.types import known_types
 from catalog.types.tree import TypeTree
+from catalog.write.tag_definitions import TagDraft, define_tag
+from catalog.write.tags import delete_tag
 from frontend.forms import StyledForm, Ticks, text_area
-from frontend.requests import curators_only, editor_of, view_of
+from frontend.pages import editor_of
+from frontend.requests import view_of
 from frontend.types.fields import definition_rows, definitions_in
+from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.preview import what_deleting_touches
-from lineage.tags.tagging import tagging_of
 
 
 class TagForm(StyledForm):
@@ -33,8 +37,7 @@ class TagForm(StyledForm):
     )
 
 
-@curators_only
-def edit(request: HttpRequest, tag_id: int | None = None) -> HttpResponse:
+def edit(request: HttpRequest, reader: CatalogReader, tag_id: int | None = None) -> HttpResponse:
     tag, types = TagTree.load().get(tag_id) if tag_id is not None else None, TypeTree()
     chosen = list(tag.applies_to.all()) if tag else []
     initial = (
@@ -46,7 +49,7 @@ def edit(request: HttpRequest, tag_id: int | None = None) -> HttpResponse:
     )
     form.offer(
         "applies_to",
-        [(t.name, t.name) for t in dict.fromkeys([*chosen, *types.known_to(view_of(request))])],
+        [(t.name, t.name) for t in dict.fromkeys([*chosen, *known_types(view_of(request), types)])],
     )
     if form.is_valid() and rows.is_valid():
         given: dict[str, Any] = form.cleaned_data | {
@@ -60,12 +63,11 @@ def edit(request: HttpRequest, tag_id: int | None = None) -> HttpResponse:
     return form.page(request, f"Edit {tag}" if tag else "New tag", attributes=rows)
 
 
-@curators_only
-def delete(request: HttpRequest, tag_id: int) -> HttpResponse:
-    tagging = tagging_of(view_of(request))
+def delete(request: HttpRequest, reader: CatalogReader, tag_id: int) -> HttpResponse:
+    tagging = entity_tags_of(view_of(request))
     tag = tagging.tags.get(tag_id)
     if request.method == "POST":
-        revision = delete_tag(tagging.view, tag, editor_of(request))
+        revision = delete_tag(tagging.reader, tag, editor_of(request))
         messages.success(request, f"Deleted {tag}, in revision {revision}.")
         return redirect("tags")
     return render(

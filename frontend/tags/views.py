@@ -10,24 +10,22 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from catalog.arrays import Ints, ints
-from catalog.entities.describe import describe
 from catalog.errors import NotFoundError
-from catalog.history.models import standing_at
 from catalog.models import Assignment
-from catalog.search.facets import FACETS
-from catalog.vocabulary import Role
+from catalog.models.history import valid_at
+from catalog.read.reader import CatalogReader
+from catalog.read.search.facets import FACETS
+from catalog.vocabulary import Effect, Role
 from frontend.entities.header import entity_header
 from frontend.requests import Pager, checked, view_of, with_parameters
-from frontend.tags.drawing import draw_spread
-from lineage.explorer.edges import describe_edges
-from lineage.graph.steps import Effect
+from frontend.tags.diagram import draw_spread
 from lineage.spreadsheets import XLSX, csv_text, workbook
+from lineage.tags.entity_tags import EntityTags, HeldTag, entity_tags_of
 from lineage.tags.offers import edges_to_offer, look_of
 from lineage.tags.origins import origins_of, why
 from lineage.tags.picture import stages_of
-from lineage.tags.spreads import Holding
+from lineage.tags.propagation import Holding
 from lineage.tags.tagged import Tagged, audit_sheets, blocks_of, describe_blocks, tagged
-from lineage.tags.tagging import Mark, Tagging, tagging_of
 
 _ROWS_PER_PAGE = 50
 _OFFERS_SHOWN = 10
@@ -41,8 +39,8 @@ class PageForm(forms.Form):
     provider = forms.CharField(required=False, strip=False)
 
 
-def index(request: HttpRequest) -> HttpResponse:
-    tagging = tagging_of(view_of(request))
+def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    tagging = entity_tags_of(view_of(request))
     rows = []
     for tag, depth in tagging.tags.in_order():
         found = tagged(tagging, tag) if tagging.kinds_in_use(tag.pk) else None
@@ -59,17 +57,17 @@ def index(request: HttpRequest) -> HttpResponse:
 
 def _data(found: Tagged, entities: Ints) -> Ints:
     """Without the parts of scripts, which a tag only passes through."""
-    return ints(entities[found.tagging.view.state.role[entities] != Role.PROCESS])
+    return ints(entities[found.tagging.reader.state.role[entities] != Role.PROCESS])
 
 
 def _tagged_in(request: HttpRequest, tag_id: int) -> Tagged:
-    tagging = tagging_of(view_of(request))
+    tagging = entity_tags_of(view_of(request))
     return tagged(tagging, tagging.tags.get(tag_id))
 
 
-def page(request: HttpRequest, tag_id: int) -> HttpResponse:
+def page(request: HttpRequest, reader: CatalogReader, tag_id: int) -> HttpResponse:
     found, given = _tagged_in(request, tag_id), checked(PageForm, request.GET)
-    tagging, view = found.tagging, found.tagging.view
+    tagging, reader = found.tagging, found.tagging.reader
     lists = {
         "own": found.own,
         "inherited": _data(found, found.inherited),
@@ -78,7 +76,7 @@ def page(request: HttpRequest, tag_id: int) -> HttpResponse:
     chosen = given["list"] or ("inherited" if len(lists["inherited"]) else "own")
     entities = lists[chosen]
     if given["provider"]:
-        entities = entities[FACETS["provider"].keeps(view, entities, [given["provider"]])]
+        entities = entities[FACETS["provider"].keeps(reader, entities, [given["provider"]])]
     pager = Pager.of(request, len(entities), _ROWS_PER_PAGE)
     offers = edges_to_offer(tagging, tag_id)
     blocks, hidden_blocks = blocks_of(tagging, found.tag)
@@ -87,11 +85,11 @@ def page(request: HttpRequest, tag_id: int) -> HttpResponse:
         "found": found,
         "tag": found.tag,
         "above": [
-            tagging.tags.get(above) for above in reversed(tagging.tags.with_above(tag_id)[1:])
+            tagging.tags.get(above) for above in reversed(tagging.tags.ancestors(tag_id)[1:])
         ],
         "counts": {name: len(listed) for name, listed in lists.items()},
-        "datasets": len(np.unique(view.state.unit[holders])),
-        "systems": len(FACETS["provider"].counts(view, holders)),
+        "datasets": len(np.unique(reader.state.rolls_up_to[holders])),
+        "systems": len(FACETS["provider"].counts(reader, holders)),
         "chosen": chosen,
         "rows": found.rows(entities[pager.rows], uncertain=chosen == "may_hold"),
         "pager": pager,
@@ -106,7 +104,7 @@ def page(request: HttpRequest, tag_id: int) -> HttpResponse:
                         request, page=None, provider=None if given["provider"] else name
                     ),
                 )
-                for name, count in FACETS["provider"].counts(view, entities)
+                for name, count in FACETS["provider"].counts(reader, entities)
             ],
         },
         "blocks": blocks,
@@ -118,17 +116,19 @@ def page(request: HttpRequest, tag_id: int) -> HttpResponse:
     return render(request, "frontend/tags/page.html", context)
 
 
-def _offers(tagging: Tagging, edges: Ints) -> list[tuple[Any, str]]:
-    described = describe_edges(tagging.view, edges) if len(edges) else []
-    return [(edge, look) for edge in described if (look := look_of(edge.facts))]
+def _offers(tagging: EntityTags, edges: Ints) -> list[tuple[Any, str]]:
+    described = tagging.reader.describe_edges(edges) if len(edges) else []
+    return [(edge, look) for edge in described if (look := look_of(edge.properties))]
 
 
-def download(request: HttpRequest, tag_id: int, extension: str) -> HttpResponse:
+def download(
+    request: HttpRequest, reader: CatalogReader, tag_id: int, extension: str
+) -> HttpResponse:
     if extension not in ("xlsx", "csv"):
         raise NotFoundError("There is no such download.")
     found = _tagged_in(request, tag_id)
     sheets = audit_sheets(found)
-    revision = found.tagging.view.snapshot.revision
+    revision = found.tagging.reader.revision
     name = f"{slugify(found.tag.name) or 'tag'}-revision-{revision}.{extension}"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     if extension == "xlsx":
@@ -137,15 +137,14 @@ def download(request: HttpRequest, tag_id: int, extension: str) -> HttpResponse:
     return HttpResponse(text, content_type="text/csv; charset=utf-8", headers=headers)
 
 
-def of_entity(request: HttpRequest, entity_id: int) -> HttpResponse:
-    view = view_of(request)
-    context = entity_header(view, entity_id, "tags")
+def of_entity(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
+    context = entity_header(reader, entity_id, "tags")
     tagging = context["tagging"]
     entity, blocks = ints([entity_id]), tagging.spreads.blocks
     own = Assignment.objects.filter(
-        standing_at(view.snapshot.revision), entity=entity_id if view.visible[entity_id] else 0
+        valid_at(reader.revision), entity=entity_id if reader.visible[entity_id] else 0
     )
-    here = np.isin(blocks.entity, view.state.tree.with_above(entity)) & (blocks.start == 0)
+    here = np.isin(blocks.entity, reader.state.tree.ancestors(entity)) & (blocks.start == 0)
     here |= (blocks.entity == entity_id) | (blocks.start == entity_id)
     context |= {
         "assignments": [
@@ -162,15 +161,17 @@ def of_entity(request: HttpRequest, entity_id: int) -> HttpResponse:
     return render(request, "frontend/tags/entity.html", context)
 
 
-def _reasons(request: HttpRequest, tagging: Tagging, entity: int, mark: Mark) -> dict[str, Any]:
-    view, tag = tagging.view, mark.tag
+def _reasons(
+    request: HttpRequest, tagging: EntityTags, entity: int, mark: HeldTag
+) -> dict[str, Any]:
+    reader, tag = tagging.reader, mark.tag
     if mark.holding == "contains":
         holders = np.union1d(
             *(tagging.spreads.holders(tag.pk, h) for h in (Holding.OWN, Holding.INHERITED))
         )
         return {
             "mark": mark,
-            "columns": describe(view, holders[view.state.unit[holders] == entity]),
+            "columns": reader.describe(holders[reader.state.rolls_up_to[holders] == entity]),
         }
     uncertain = mark.holding == "may_hold"
     origins = origins_of(tagging, [tag.pk], ints([entity]), uncertain=uncertain)[entity]

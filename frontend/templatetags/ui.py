@@ -8,11 +8,11 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
-from catalog.entities.describe import EntityInfo
-from catalog.entities.facts import Facts
-from catalog.words import counted, words_in
+from catalog.entity import EntityInfo
+from catalog.properties import PropertySet
+from catalog.words import pluralise, words_in
 from frontend import past
-from lineage.tags.tagging import Mark
+from lineage.tags.entity_tags import HeldTag
 
 register = template.Library()
 
@@ -73,7 +73,7 @@ def entity_icon(entity: EntityInfo) -> SafeString:
 
 
 @register.simple_tag
-def portrait(entity: EntityInfo, facts: Facts) -> SafeString:
+def portrait(entity: EntityInfo, facts: PropertySet) -> SafeString:
     """Its own image, if that is embedded: pages fetch nothing from other hosts."""
     data = "".join(facts.values.get("Image", [])).rpartition("base64,")[2]
     kind = next((kind for start, kind in _IMAGE_STARTS.items() if data.startswith(start)), None)
@@ -96,7 +96,7 @@ def _chip(name: str, colour: str, holding: str) -> SafeString:
 
 
 @register.simple_tag
-def tag_chips(marks: list[Mark], entity_id: int) -> str:
+def tag_chips(marks: list[HeldTag], entity_id: int) -> str:
     """Each leads to the page that says why the entity has it. A few, since rows are many."""
     if not marks:
         return ""
@@ -140,4 +140,4 @@ def breakable(path: str) -> SafeString:
     return format_html_join(mark_safe("/<wbr>"), "{}", ((part,) for part in path.split("/")))
 
 
-register.filter("counted", counted)
+register.filter("pluralise", pluralise)

@@ -9,13 +9,21 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from catalog.models import AttributeDefinition, EntityType
-from catalog.search.query import Query
-from catalog.types import defining
-from catalog.types.custom import CUSTOM_KINDS, custom_attributes, define_custom, delete_custom
+from catalog.read.reader import CatalogReader
+from catalog.read.search.query import SearchQuery
+from catalog.read.types import known_type, known_types, type_counts
 from catalog.types.tree import TypeTree
 from catalog.vocabulary import Role
+from catalog.write import types as defining
+from catalog.write.custom_attributes import (
+    CUSTOM_KINDS,
+    custom_attributes,
+    define_custom,
+    delete_custom,
+)
 from frontend.forms import StyledForm, Ticks, text_area
-from frontend.requests import admins_only, editor_of, view_of
+from frontend.pages import editor_of
+from frontend.requests import view_of
 from frontend.search.views import search_url
 from frontend.types.fields import OptionsField, definition_rows, definitions_in
 
@@ -54,34 +62,34 @@ class CustomForm(StyledForm):
     )
 
 
-def index(request: HttpRequest) -> HttpResponse:
+def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     tree = TypeTree()
-    counts = tree.counts(view_of(request))
+    counts = type_counts(view_of(request), tree)
 
     def branch(type_id: int | None, depth: int) -> Iterator[tuple[EntityType, str, int, int]]:
         """A type with two supertypes shows under the first."""
         for known in tree.by_id.values():
             if known.pk in counts and next(iter(tree.supertypes(known.pk)), None) == type_id:
-                total = sum(counts.get(below, 0) for below in tree.with_below([known.pk]))
+                total = sum(counts.get(below, 0) for below in tree.descendants([known.pk]))
                 yield known, Role(known.role).word, depth, total
                 yield from branch(known.pk, depth + 1)
 
     return render(request, "frontend/types/index.html", {"rows": list(branch(None, 0))})
 
 
-def page(request: HttpRequest, type_id: int) -> HttpResponse:
-    tree, view = TypeTree(), view_of(request)
-    shown, counts = tree.get(view, type_id), tree.counts(view)
+def page(request: HttpRequest, reader: CatalogReader, type_id: int) -> HttpResponse:
+    tree, reader = TypeTree(), view_of(request)
+    shown, counts = known_type(reader, tree, type_id), type_counts(reader, tree)
     holder = {
         d.pk: tree.by_id[t]
-        for t in reversed(tree.with_above([type_id]))
+        for t in reversed(tree.ancestors([type_id]))
         for d in tree.own_attributes.get(t, ())
     }
     context = {
         "type": shown,
         "role": Role(shown.role).word,
-        "count": sum(counts.get(below, 0) for below in tree.with_below([type_id])),
-        "search": search_url(Query("", (("type", shown.name),))),
+        "count": sum(counts.get(below, 0) for below in tree.descendants([type_id])),
+        "search": search_url(SearchQuery("", (("type", shown.name),))),
         "relatives": {
             "Supertypes": [tree.by_id[t] for t in tree.supertypes(type_id)],
             "Subtypes": [tree.by_id[t] for t in tree.subtypes(type_id) if t in counts],
@@ -92,8 +100,7 @@ def page(request: HttpRequest, type_id: int) -> HttpResponse:
     return render(request, "frontend/types/page.html", context)
 
 
-@admins_only
-def edit(request: HttpRequest, type_id: int | None = None) -> HttpResponse:
+def edit(request: HttpRequest, reader: CatalogReader, type_id: int | None = None) -> HttpResponse:
     tree = TypeTree()
     stored = None if type_id is None else get_object_or_404(EntityType, pk=type_id)
     above = [tree.by_id[t].name for t in tree.supertypes(type_id or 0)]
@@ -103,7 +110,7 @@ def edit(request: HttpRequest, type_id: int | None = None) -> HttpResponse:
         [
             (name, name)
             for name in dict.fromkeys(
-                [*above, *(t.name for t in tree.known_to(view_of(request)) if t != stored)]
+                [*above, *(t.name for t in known_types(view_of(request), tree) if t != stored)]
             )
         ],
     )
@@ -131,19 +138,19 @@ def edit(request: HttpRequest, type_id: int | None = None) -> HttpResponse:
     )
 
 
-@admins_only
 @require_POST
-def delete(request: HttpRequest, type_id: int) -> HttpResponse:
+def delete(request: HttpRequest, reader: CatalogReader, type_id: int) -> HttpResponse:
     defining.delete_type(get_object_or_404(EntityType, pk=type_id), editor_of(request))
     return redirect("types")
 
 
-def attributes(request: HttpRequest) -> HttpResponse:
+def attributes(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     return render(request, "frontend/types/attributes.html", {"attributes": custom_attributes()})
 
 
-@admins_only
-def edit_attribute(request: HttpRequest, attribute_id: int | None = None) -> HttpResponse:
+def edit_attribute(
+    request: HttpRequest, reader: CatalogReader, attribute_id: int | None = None
+) -> HttpResponse:
     stored = (
         None if attribute_id is None else get_object_or_404(custom_attributes(), pk=attribute_id)
     )
@@ -154,7 +161,7 @@ def edit_attribute(request: HttpRequest, attribute_id: int | None = None) -> Htt
         [
             (name, name)
             for name in dict.fromkeys(
-                [*chosen, *(t.name for t in TypeTree().known_to(view_of(request)))]
+                [*chosen, *(t.name for t in known_types(view_of(request), TypeTree()))]
             )
         ],
     )
@@ -173,8 +180,9 @@ def edit_attribute(request: HttpRequest, attribute_id: int | None = None) -> Htt
     )
 
 
-@admins_only
 @require_POST
-def delete_attribute(request: HttpRequest, attribute_id: int) -> HttpResponse:
+def delete_attribute(
+    request: HttpRequest, reader: CatalogReader, attribute_id: int
+) -> HttpResponse:
     delete_custom(get_object_or_404(custom_attributes(), pk=attribute_id), editor_of(request))
     return redirect("attributes")

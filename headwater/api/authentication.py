@@ -5,11 +5,11 @@ from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.request import Request
 
-from catalog.access.gate import View, view_for
 from catalog.access.models import Token, User
 from catalog.access.tokens import token_of
-from catalog.history.people import Editor
-from catalog.snapshot.moments import Moment
+from catalog.moments import Moment
+from catalog.read.reader import CatalogReader
+from catalog.write.editor import Editor
 
 
 class BearerAuthentication(TokenAuthentication):
@@ -40,12 +40,12 @@ class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-c
         return {"type": "http", "scheme": "bearer", "description": "From `headwater token USER`."}
 
 
-def caller(request: Request) -> User:
+def user_of(request: Request) -> User:
     return cast(User, request.user)
 
 
-def view_of(request: Request, at: Moment | None = None) -> View:
-    return view_for(caller(request), at)
+def view_of(request: Request, at: Moment | None = None) -> CatalogReader:
+    return CatalogReader.for_user(user_of(request), at)
 
 
 def editor_of(request: Request) -> Editor:

@@ -4,11 +4,11 @@ from django.core.exceptions import RequestDataTooBig
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from catalog.entities.naming import UnclearNameError
 from catalog.errors import BusyError, HeadwaterError
-from catalog.history.undo import UndoConflictError
+from catalog.read.names import UnclearNameError
+from catalog.write.undo import UndoConflictError
 from frontend.middleware import status_of
-from headwater.api.parsing import TooLargeError
+from headwater.api.parsers import TooLargeError
 
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -6,10 +6,9 @@ from rest_framework.permissions import SAFE_METHODS, IsAdminUser, IsAuthenticate
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from catalog.access.gate import view_for
 from catalog.access.models import User
-from catalog.access.ownership import curates_anything
-from headwater.api.authentication import caller
+from catalog.read.reader import CatalogReader
+from headwater.api.authentication import user_of
 
 
 class CuratorsWrite(IsAuthenticated):
@@ -20,7 +19,7 @@ class CuratorsWrite(IsAuthenticated):
 
     def has_permission(self, request: Request, view: Any) -> bool:
         is_known = super().has_permission(request, view)
-        return is_known and (request.method in SAFE_METHODS or self.may_write(caller(request)))
+        return is_known and (request.method in SAFE_METHODS or self.may_write(user_of(request)))
 
 
 class OwnersWrite(CuratorsWrite):
@@ -29,7 +28,7 @@ class OwnersWrite(CuratorsWrite):
     message = "Only stewards, admins and a dataset's owners may change it."
 
     def may_write(self, user: User) -> bool:
-        return curates_anything(user, view_for(user))
+        return CatalogReader.for_user(user).curates_anything()
 
 
 class AdminsWrite(CuratorsWrite):

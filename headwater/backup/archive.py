@@ -29,8 +29,8 @@ from catalog.errors import HeadwaterError
 from catalog.models import Claim, Edge, Entity, Revision, SearchText, Text
 from catalog.progress import Progress, silent
 from headwater.backup import tables
+from lineage.exports.drafts import drafted
 from lineage.jobs.models import Job
-from lineage.saving import drafted
 
 FORMAT = 1
 _MANIFEST = "headwater-backup.json"

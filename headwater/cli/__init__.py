@@ -9,21 +9,21 @@ import typer
 from headwater.cli import (
     accounts,
     check,
-    editing,
+    edits,
+    exports,
     health,
     history,
     impact,
-    importing,
+    imports,
     lake,
     output,
     runs,
-    saving,
     search,
-    serving,
+    server,
     show,
     tags,
 )
-from headwater.cli.running import BAD_INPUT, command
+from headwater.cli.base import BAD_INPUT, command
 
 app = typer.Typer(
     help="Headwater: what feeds what in your data, and what a change will break.",
@@ -37,16 +37,16 @@ assets = typer.Typer(help="Register and list delivered files.", no_args_is_help=
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Run": [
-        serving.serve,
-        serving.worker,
-        serving.status,
-        serving.migrate,
-        saving.backup,
-        saving.restore,
+        server.serve,
+        server.worker,
+        server.status,
+        server.migrate,
+        exports.backup,
+        exports.restore,
     ],
-    "Load": [importing.import_, runs.alias, history.sources, saving.export],
+    "Load": [imports.import_, runs.alias, history.sources, exports.export],
     "Ask": [impact.impact, check.check, search.search, show.show, tags.tagged, health.health],
-    "Curate": [tags.tag, tags.suggest, editing.edit, editing.edge, editing.rename],
+    "Curate": [tags.tag, tags.suggest, edits.edit, edits.edge, edits.rename],
     "History": [history.history, history.diff, history.undo, runs.runs, runs.prune],
     "Lake": [lake.transfer_query, lake.deploy],
     "Access": [accounts.token, accounts.group, accounts.grant],

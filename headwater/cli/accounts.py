@@ -6,8 +6,8 @@ import typer
 from typer import Argument, Option
 
 from catalog.errors import HeadwaterError
+from headwater.cli.base import AsJson, author, view_at
 from headwater.cli.output import print_json, print_table, print_text, say
-from headwater.cli.running import AsJson, author, view_at
 
 UserName = Annotated[str, Argument(metavar="USER")]
 
@@ -116,15 +116,16 @@ def grant(
     as_json: AsJson = False,
 ) -> None:
     """Let a user or group see something and all below it, and only what is granted."""
-    from catalog.access import grants
+    from catalog.read import grants
+    from catalog.write.grants import add_grant, revoke_grants
 
-    who, place = grants.holder_named(holder), grants.place_named(view_at(), path)
+    who, place = grants.holder_named(holder), grants.grant_target_named(view_at(), path)
     if remove:
-        grants.revoke(grants.grants_at(who, place), by=author())
+        revoke_grants(grants.grants_at(who, place), by=author())
         say(f"Took that grant from {who}, who goes on seeing only what is granted.")
         result = {"holder": holder}
     else:
-        made = grants.grant(who, place, by=author())
+        made = add_grant(who, place, by=author())
         say(f"Granted {made.place} to {who}.")
         result = made.as_json()
     if as_json:

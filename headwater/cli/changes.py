@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from headwater.cli.output import print_table, print_text
 
 if TYPE_CHECKING:
-    from catalog.history.counts import Change
+    from catalog.write.counts import Change
 
 _PREVIEWED = 10
 

@@ -6,11 +6,11 @@ import typer
 from typer import Option
 
 from catalog.errors import BadInputError, HeadwaterError
+from headwater.cli.base import FOUND_SOMETHING, AsJson, Dialect, Provider, Schema, view_at
 from headwater.cli.output import print_json, print_table, print_text
-from headwater.cli.running import FOUND_SOMETHING, AsJson, Dialect, Provider, Schema, view_at
 
 if TYPE_CHECKING:
-    from lineage.formats.reading import SqlOptions
+    from lineage.formats.base import SqlOptions
 
 _STYLES = {"safe": "green", "unknown": "yellow", "breaks": "red"}
 
@@ -27,8 +27,8 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Tell what a migration will break. Exits 0 only if it is safe."""
-    from lineage.check.wording import as_markdown
-    from lineage.formats.reading import SqlOptions
+    from lineage.check.summary import as_markdown
+    from lineage.formats.base import SqlOptions
 
     if markdown and as_json:
         raise HeadwaterError("Choose either --markdown or --json.")
@@ -36,7 +36,7 @@ def check(
     if server:
         result = _ask(server, files, options)
     else:
-        from lineage.check.checking import check_migration
+        from lineage.check.verdicts import check_migration
 
         result = check_migration(view_at(), files, options).as_json()
     if as_json:
@@ -50,11 +50,11 @@ def check(
 
 
 def _read(paths: list[Path]) -> list[tuple[str, str]]:
+    from lineage.formats.base import ReadContext
     from lineage.formats.files import files_at
-    from lineage.formats.reading import Reading
     from lineage.formats.sql.scripts import in_reading_order, text_of
 
-    reading = Reading()
+    reading = ReadContext()
     try:
         files = (file for path in paths for file in in_reading_order(files_at([path]), reading))
         return [(file.name, text_of(file, reading)) for file in files]
@@ -73,7 +73,7 @@ def _ask(server: str, files: list[tuple[str, str]], options: "SqlOptions") -> An
 
 
 def _print(result: dict[str, Any]) -> None:
-    from lineage.check.wording import headline, notes, table_of, title
+    from lineage.check.summary import headline, notes, table_of, title
 
     for change in result["changes"]:
         print_text(

@@ -3,8 +3,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from headwater.cli.base import FOUND_SOMETHING, AsJson, view_at
 from headwater.cli.output import print_json, print_table, print_text
-from headwater.cli.running import FOUND_SOMETHING, AsJson, view_at
 
 
 def health(

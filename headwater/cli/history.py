@@ -3,13 +3,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from catalog.errors import HeadwaterError, quoted
-from catalog.words import counted
+from catalog.words import pluralise
+from headwater.cli.base import AsJson, editor, view_at
 from headwater.cli.changes import print_counts, print_lists, print_preview
 from headwater.cli.output import print_json, print_table, print_text, say
-from headwater.cli.running import AsJson, editor, view_at
 
 if TYPE_CHECKING:
-    from lineage.imports.importing import ImportResult
+    from lineage.imports.files import ImportResult
 
 Limit = Annotated[int, Option(metavar="N", min=0, help="How many to list.")]
 
@@ -20,18 +20,16 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """List the revisions, newest first."""
-    from catalog.entities.naming import resolve
-    from catalog.history.revisions import recent_revisions, revision_as_json
-    from lineage.changes.timeline import Timeline
+    from catalog.read.revisions import recent_revisions, revision_as_json
 
-    view = view_at()
+    reader = view_at()
     if entity is None:
-        total = recent_revisions(view).count()
-        results = list(map(revision_as_json, recent_revisions(view)[:limit]))
+        total = recent_revisions(reader).count()
+        results = list(map(revision_as_json, recent_revisions(reader)[:limit]))
     else:
-        timeline = Timeline(view, resolve(view, entity, or_vanished=True))
-        total = len(timeline.revisions)
-        results = [event.as_json() for event in timeline.events(slice(limit))]
+        entries = reader.history(reader.resolve(entity, or_vanished=True))
+        total = len(entries)
+        results = [event.as_json() for event in entries[:limit]]
     if as_json:
         print_json({"total": total, "results": results})
         return
@@ -44,7 +42,7 @@ def history(
         ),
     )
     if total > limit:
-        say(f"There are {counted(total, 'revision')}; --limit lists more.")
+        say(f"There are {pluralise(total, 'revision')}; --limit lists more.")
 
 
 def diff(
@@ -57,8 +55,8 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """List what differs between two revisions. --json lists all of it."""
-    from lineage.changes.comparison import comparison_of
-    from lineage.changes.lists import diff_as_json, listings
+    from lineage.diff.comparison import comparison_of
+    from lineage.diff.lists import diff_as_json, listings
 
     comparison = comparison_of(view_at(before), view_at(after), within)
     if as_json:
@@ -72,8 +70,8 @@ def undo(
     as_json: AsJson = False,
 ) -> None:
     """Take a revision back, as a new revision."""
-    from catalog.history import undo as undoing
-    from lineage.imports.importing import finish
+    from catalog.write import undo as undoing
+    from lineage.imports.files import finish
 
     result = finish(undoing.undo(revision, editor()))
     _report(result, f"Undid revision {revision}, as revision {result.revision}.", as_json=as_json)
@@ -87,11 +85,12 @@ def sources(
     as_json: AsJson = False,
 ) -> None:
     """List the sources and how fresh they are, or remove one."""
-    from catalog.history import sources as known
-    from lineage.imports.importing import finish
+    from catalog.read import sources as known
+    from catalog.write.sources import remove_source
+    from lineage.imports.files import finish
 
     if remove is not None:
-        result = finish(known.remove_source(remove, editor(), dry_run=dry_run))
+        result = finish(remove_source(remove, editor(), dry_run=dry_run))
         done = f"Removed {quoted(remove)}. `headwater undo {result.revision}` brings it back."
         _report(result, done if result.revision else "Nothing was changed.", as_json=as_json)
     elif dry_run:

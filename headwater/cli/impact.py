@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from catalog.errors import HeadwaterError
-from catalog.words import counted, listed
+from catalog.words import join_phrases, pluralise
+from headwater.cli.base import AsJson, AtRevision, EntityName, view_at
 from headwater.cli.output import print_json, print_table, print_text
-from headwater.cli.running import AsJson, AtRevision, EntityName, view_at
 
 if TYPE_CHECKING:
     from lineage.impact.answer import Impact
@@ -28,14 +28,13 @@ def impact(
     as_json: AsJson = False,
 ) -> None:
     """List everything that an entity feeds."""
-    from catalog.entities.naming import resolve
     from lineage.impact import downloads
-    from lineage.impact.answer import Question, impact_of
+    from lineage.impact.answer import ImpactQuestion, impact_of
 
     if as_csv and as_json:
         raise HeadwaterError("Choose either --csv or --json.")
-    view = view_at(at)
-    answer = impact_of(view, Question((resolve(view, entity),), upstream, depth))
+    reader = view_at(at)
+    answer = impact_of(reader, ImpactQuestion((reader.resolve(entity),), upstream, depth))
     if as_json:
         print_json(answer.as_json(answer.reached, explain=why))
     elif as_csv:
@@ -45,23 +44,24 @@ def impact(
 
 
 def _print_report(answer: "Impact", *, why: bool) -> None:
-    from catalog.entities.describe import describe_one
+    from lineage.impact.messages import emptiness, section_title
     from lineage.impact.rollup import describe_groups, roll_up, summarise
-    from lineage.impact.wording import emptiness, section_title
 
     question = answer.question
-    start = describe_one(answer.view, question.entities[0])
+    start = answer.reader.describe_one(question.entities[0])
     print_text(f"{question.direction.capitalize()} of {start.path}", "bold")
     if not answer.total:
         print_text(" ".join(emptiness(answer)[1:]))
         return
     units = roll_up(answer)
     summary = summarise(answer, units)
-    print_text(f"{summary.sentence}: {counted(answer.total, 'entity')} in all.")
+    print_text(f"{summary.sentence}: {pluralise(answer.total, 'entity')} in all.")
     if summary.fields:
-        effects = listed([f"{n:,} {effect}" for effect, n in summary.fields_by_effect.items()])
-        datasets = counted(summary.datasets_with_fields, "dataset")
-        print_text(f"{counted(summary.fields, 'column')} in {datasets}: {effects}.")
+        effects = join_phrases(
+            [f"{n:,} {effect}" for effect, n in summary.fields_by_effect.items()]
+        )
+        datasets = pluralise(summary.datasets_with_fields, "dataset")
+        print_text(f"{pluralise(summary.fields, 'column')} in {datasets}: {effects}.")
     if why:
         _print_paths(answer)
         return
@@ -83,4 +83,4 @@ def _print_paths(answer: "Impact") -> None:
     for page in answer.pages():
         for row, path in zip(answer.rows(page), answer.paths(page), strict=True):
             steps = "".join(f"\n  {step.effect or 'from':>8}  {step.entity.path}" for step in path)
-            print_text(f"\n{row.entity.path} ({row.effect}, {counted(row.hops, 'hop')}){steps}")
+            print_text(f"\n{row.entity.path} ({row.effect}, {pluralise(row.hops, 'hop')}){steps}")

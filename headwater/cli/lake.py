@@ -6,9 +6,9 @@ from typer import Argument, Option
 
 from catalog.errors import HeadwaterError, quoted
 from catalog.limits import ASSET_SIZE, in_words
-from catalog.words import counted
+from catalog.words import pluralise
+from headwater.cli.base import AsJson, EntityName, editor, view_at
 from headwater.cli.output import print_json, print_table, print_text, say
-from headwater.cli.running import AsJson, EntityName, editor, view_at
 
 Day = Annotated[
     datetime | None,
@@ -29,9 +29,8 @@ def add_asset(
     as_json: AsJson = False,
 ) -> None:
     """Register a delivered file, or change one that is registered."""
-    from catalog.entities.describe import describe_one
     from lineage.lake import assets
-    from lineage.lake.deliveries import Deliveries, asset_json
+    from lineage.lake.drops import DatasetAssets, asset_json
 
     state: dict[str, Any] = {
         "status": status and assets.status_named(status),
@@ -41,16 +40,16 @@ def add_asset(
         "parts": dict(map(_part, part or ())),
         "notes": notes,
     }
-    given, view = (
+    given, reader = (
         {name: value for name, value in state.items() if value not in (None, "")},
         view_at(),
     )
-    asset = assets.register(view, file_name, day.date() if day else None, given, editor())
-    dataset = describe_one(view, assets.dataset_of(view, asset))
-    (drop,) = Deliveries(view, dataset.id).drops([asset.date])
+    asset = assets.register(reader, file_name, day.date() if day else None, given, editor())
+    dataset = reader.describe_one(assets.dataset_of(reader, asset))
+    (drop,) = DatasetAssets(reader, dataset.id).drops([asset.date])
     say(
         f"{asset.name} is an asset of {dataset.path}: {asset.get_status_display()}. "
-        f"{drop.date} has {drop.files} of {counted(drop.expected, 'file')}."
+        f"{drop.date} has {drop.files} of {pluralise(drop.expected, 'file')}."
     )
     if as_json:
         print_json(asset_json(asset, dataset) | {"drop": drop.as_json()})
@@ -72,11 +71,10 @@ def list_assets(
     as_json: AsJson = False,
 ) -> None:
     """List a dataset's latest deliveries, and whether each day is complete."""
-    from catalog.entities.naming import resolve
-    from lineage.lake.deliveries import Deliveries
+    from lineage.lake.drops import DatasetAssets
 
-    view = view_at()
-    found, date = Deliveries(view, resolve(view, entity)), day.date() if day else None
+    reader = view_at()
+    found, date = DatasetAssets(reader, reader.resolve(entity)), day.date() if day else None
     if as_json:
         print_json(found.as_json(slice(limit), date))
         return
@@ -93,7 +91,7 @@ def list_assets(
         for asset in assets
     ]
     print_table(("Date", "Drop", "File", "Status", "Size", "Errors"), rows)
-    say(f"{len(rows):,} of {counted(found.total, 'asset')}.")
+    say(f"{len(rows):,} of {pluralise(found.total, 'asset')}.")
 
 
 def transfer_query(
@@ -103,13 +101,12 @@ def transfer_query(
     as_json: AsJson = False,
 ) -> None:
     """Print the Spark SQL that creates a lake's table and loads a file into it."""
-    from catalog.entities.naming import resolve
     from lineage.lake import transfer
 
-    view = view_at()
+    reader = view_at()
     path = file if not file or ":" in file else str(Path(file).absolute())
     _print(
-        transfer.transfer_query(view, resolve(view, entity), path, day.date() if day else None),
+        transfer.transfer_query(reader, reader.resolve(entity), path, day.date() if day else None),
         as_json,
     )
 
@@ -121,14 +118,13 @@ def deploy(
     as_json: AsJson = False,
 ) -> None:
     """Say whether a lake's table must be deployed again, and print the SQL that does it."""
-    from catalog.entities.naming import resolve
     from lineage.lake.deployment import deployment_of, mark_deployed
 
-    view = view_at()
-    dataset = resolve(view, entity)
+    reader = view_at()
+    dataset = reader.resolve(entity)
     if done:
-        mark_deployed(view, dataset, editor())
-    found = deployment_of(view, dataset)
+        mark_deployed(reader, dataset, editor())
+    found = deployment_of(reader, dataset)
     say(found.reason or "It is deployed as it stands.")
     if as_json:
         print_json(found.as_json())
@@ -137,7 +133,7 @@ def deploy(
 
 
 def _print(statements: list[str], as_json: bool) -> None:
-    from lineage.lake.quoting import script
+    from lineage.lake.literals import script
 
     if as_json:
         print_json({"statements": statements})

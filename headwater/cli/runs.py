@@ -3,9 +3,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from catalog.words import counted
+from catalog.words import pluralise
+from headwater.cli.base import AsJson, EntityName, editor, view_at
 from headwater.cli.output import print_json, print_table, say
-from headwater.cli.running import AsJson, EntityName, editor, view_at
 
 
 def runs(
@@ -14,11 +14,10 @@ def runs(
     as_json: AsJson = False,
 ) -> None:
     """List the latest runs of a job, or those that read or wrote a dataset."""
-    from catalog.entities.naming import resolve
-    from lineage.runs.listing import Runs
+    from lineage.runs.history import Runs
 
-    view = view_at()
-    found = Runs(view, resolve(view, entity))
+    reader = view_at()
+    found = Runs(reader, reader.resolve(entity))
     if as_json:
         print_json(found.as_json(slice(limit)))
         return
@@ -34,7 +33,7 @@ def runs(
         for run in found.page(slice(limit))
     ]
     print_table(("Started (UTC)", "State", "Took", "Job", "Access", "Error"), rows)
-    say(f"{len(rows):,} of {counted(found.total, 'run')}.")
+    say(f"{len(rows):,} of {pluralise(found.total, 'run')}.")
 
 
 def alias(
@@ -43,11 +42,10 @@ def alias(
     as_json: AsJson = False,
 ) -> None:
     """Say that a namespace in pipelines' events is a place in the catalog."""
-    from catalog.entities.naming import resolve
-    from lineage.runs import joining
+    from lineage.runs import aliases
 
-    view = view_at()
-    revision = joining.alias(view, namespace, resolve(view, path), editor())
+    reader = view_at()
+    revision = aliases.alias(reader, namespace, reader.resolve(path), editor())
     say(f"Saved as revision {revision}." if revision else "It already was so.")
     if as_json:
         print_json({"revision": revision})
@@ -60,9 +58,9 @@ def prune(
     """Delete old runs. The lineage that they showed stays."""
     from django.utils import timezone
 
-    from lineage.runs.recording import prune_runs
+    from lineage.runs.store import prune_runs
 
     pruned = prune_runs(timezone.now() - timedelta(days=days))
-    say(f"Deleted {counted(pruned, 'run')}.")
+    say(f"Deleted {pluralise(pruned, 'run')}.")
     if as_json:
         print_json({"pruned": pruned})

@@ -2,9 +2,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from catalog.words import counted
+from catalog.words import pluralise
+from headwater.cli.base import AsJson, AtRevision, view_at
 from headwater.cli.output import print_json, print_table, say
-from headwater.cli.running import AsJson, AtRevision, view_at
 
 
 def search(
@@ -16,16 +16,16 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find entities by their names, paths, descriptions and properties."""
-    from lineage import searching
-    from lineage.tags.tagging import tagging_of
+    from lineage import search as searching
+    from lineage.tags.entity_tags import entity_tags_of
 
-    found = searching.search(tagging_of(view_at(at)), " ".join(text))
+    found = searching.search(entity_tags_of(view_at(at)), " ".join(text))
     if as_json:
         print_json(found.as_json(0, limit))
         return
     if found.forgave_typos:
         say("Nothing is spelled like that. These are close.", "yellow")
-    if page := found.page(0, limit):
+    if page := found.entities[:limit]:
         print_table(("Type", "Path"), ((entity.type, entity.path) for entity in page))
     more = f" These are the first {limit:,}; --limit lists more." if found.total > limit else ""
-    say(f"{counted(found.total, 'match')}.{more}")
+    say(f"{pluralise(found.total, 'match')}.{more}")

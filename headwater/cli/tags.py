@@ -3,9 +3,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from catalog.errors import HeadwaterError, quoted
-from catalog.words import counted
+from catalog.words import pluralise
+from headwater.cli.base import AsJson, AtRevision, EntityName, editor, view_at
 from headwater.cli.output import print_json, print_table, print_text, say
-from headwater.cli.running import AsJson, AtRevision, EntityName, editor, view_at
 
 TagName = Annotated[str, Argument(metavar="TAG")]
 
@@ -26,36 +26,37 @@ def tag(
 ) -> None:
     """Put a tag on an entity, making the tag if it is new."""
     from catalog.arrays import ints
-    from catalog.entities.naming import resolve
     from catalog.models import Tag
-    from catalog.tags import changing
-    from catalog.tags.definitions import TagDraft, define_tag
+    from catalog.write import tags
+    from catalog.write.tag_definitions import TagDraft, define_tag
+    from lineage.tags.entity_tags import entity_tags_of
     from lineage.tags.preview import would_free, would_reach
-    from lineage.tags.tagging import tagging_of
 
     if (block or remove) and (no_propagate or values):
         raise HeadwaterError("--no-propagate and --set go only with putting a tag on.")
-    view, by = view_at(), editor()
-    found, tagging = resolve(view, entity), tagging_of(view)
-    terms = changing.Terms(propagates=not no_propagate, attributes=_attributes(values or []))
+    reader, by = view_at(), editor()
+    found, tagging = reader.resolve(entity), entity_tags_of(reader)
+    terms = tags.AssignmentOptions(
+        propagates=not no_propagate, attributes=_attributes(values or [])
+    )
     chosen = tagging.tags.named(name) if remove else tagging.tags.find(name)
     if chosen is None:
-        changing.checked_terms(view, Tag(name=name), ints([found]), terms)
+        tags.checked_options(reader, Tag(name=name), ints([found]), terms)
         chosen = define_tag(TagDraft(name), by)
         say(f"Made the new tag {quoted(chosen.name)}.")
-    stop = changing.Stop(found, tag=chosen.pk)
+    stop = tags.BlockTarget(found, tag=chosen.pk)
     revision: int | None
     if block and remove:
-        revision, effect = changing.unblock(view, stop, by), "Lifted the block."
+        revision, effect = tags.unblock(reader, stop, by), "Lifted the block."
     elif block:
         effect = f"Blocked {chosen}. That frees {would_free(tagging, stop).in_words}."
-        revision = changing.block(view, stop, reason, by)
+        revision = tags.block(reader, stop, reason, by)
     elif remove:
-        revision, effect = changing.unassign(view, [found], chosen, by), f"Took {chosen} off."
+        revision, effect = tags.unassign(reader, [found], chosen, by), f"Took {chosen} off."
     else:
         reach = would_reach(tagging, chosen.pk, ints([found] if terms.propagates else []))
         effect = f"Tagged it {chosen}. That newly reaches {reach.in_words}."
-        revision = changing.assign(view, [found], chosen, terms, by)
+        revision = tags.assign(reader, [found], chosen, terms, by)
     say(f"{effect} This is revision {revision}." if revision else "It already was so.")
     if as_json:
         print_json({"revision": revision})
@@ -70,9 +71,9 @@ def _attributes(given: list[str]) -> dict[str, str]:
 def tagged(name: TagName, at: AtRevision = None, as_json: AsJson = False) -> None:
     """List all that has a tag or a kind of it, and where each got it."""
     from lineage.tags import tagged as listing
-    from lineage.tags.tagging import tagging_of
+    from lineage.tags.entity_tags import entity_tags_of
 
-    tagging = tagging_of(view_at(at))
+    tagging = entity_tags_of(view_at(at))
     found = listing.tagged(tagging, tagging.tags.named(name))
     if as_json:
         print_json(found.as_json())
@@ -98,16 +99,16 @@ def tagged(name: TagName, at: AtRevision = None, as_json: AsJson = False) -> Non
             ),
         )
     if len(shown) < len(rows):
-        say(f"--json also lists {counted(len(rows) - len(shown), 'script part')}.")
+        say(f"--json also lists {pluralise(len(rows) - len(shown), 'script part')}.")
 
 
 def suggest(as_json: AsJson = False) -> None:
     """List columns that probably hold personal data, and those that may still hold a tag."""
+    from lineage.tags.entity_tags import entity_tags_of
     from lineage.tags.suggestions import suggestions, suggestions_as_json
-    from lineage.tags.tagging import tagging_of
 
-    view = view_at()
-    results = suggestions_as_json(view, suggestions(tagging_of(view)))
+    reader = view_at()
+    results = suggestions_as_json(reader, suggestions(entity_tags_of(reader)))
     if as_json:
         print_json({"results": results})
     elif results:

@@ -5,15 +5,14 @@ from enum import Enum
 
 import numpy as np
 
-from catalog.access.gate import View
 from catalog.arrays import Ints, Mask, ints, mask_of
 from catalog.batch.properties import decode
 from catalog.database.bulk import among
-from catalog.entities.properties import facts_of
-from catalog.history.rows import EdgeRows
 from catalog.models import Edge
+from catalog.read.reader import CatalogReader
+from catalog.snapshot.rows import EdgeRows
 from catalog.vocabulary import STATEMENT, USE, EdgeKind, Role, Strength, Use
-from lineage.impact.answer import has_lineage
+from lineage.flows.graphs import has_lineage
 
 # These make their table anew from whatever they find, so they do not depend on it.
 _REBUILDING = {"view", "create", "model", "partition", "generated column"}
@@ -48,28 +47,28 @@ class Flow:
 class Dependents:
     """Worked out on the whole catalog, since what a reader may not see breaks too."""
 
-    view: View
+    reader: CatalogReader
     redefined: set[int]
     broken: dict[int, tuple[Need, int]] = field(default_factory=dict)  # with what it needs
     gaps: dict[tuple[Gap, int], None] = field(default_factory=dict)
 
     def add_dataset(self, entity: int, *, only_views: bool = False) -> None:
         """Or a schema."""
-        state = self.view.state
-        inside = self.view.with_below(ints([entity]))
+        state = self.reader.state
+        inside = self.reader.descendants(ints([entity]))
         own = set(inside.tolist())
         for flow in self._flows(inside, outgoing=True):
             if flow.end not in own and (not only_views or "view" in flow.statements):
-                self._add_reader(flow, Need.READS, int(state.unit[flow.start]))
+                self._add_reader(flow, Need.READS, int(state.rolls_up_to[flow.start]))
         for flow in [] if only_views else self._flows(inside, outgoing=False):
             if writer := self._writer(flow):
-                self.broken.setdefault(writer, (Need.WRITES, int(state.unit[flow.end])))
+                self.broken.setdefault(writer, (Need.WRITES, int(state.rolls_up_to[flow.end])))
         self._add_gaps(inside[state.role[inside] == Role.DATASET])
 
     def add_column(self, entity: int) -> None:
         lost = [entity]  # what `*` copies is lost with it, the next time that the copy is made
         for column in lost:
-            for flow in self._flows(self.view.with_below(ints([column])), outgoing=True):
+            for flow in self._flows(self.reader.descendants(ints([column])), outgoing=True):
                 if flow.use == Use.NAMED and flow.end != column:
                     self._add_reader(flow, Need.READS, column)
                 elif flow.use == Use.STAR and "view" in flow.statements:
@@ -77,43 +76,46 @@ class Dependents:
                 elif flow.use == Use.STAR and flow.statements & _REBUILDING:
                     is_copy = (
                         flow.kind == EdgeKind.DIRECT
-                        and self.view.state.role[flow.end] == Role.FIELD
+                        and self.reader.state.role[flow.end] == Role.FIELD
                     )
                     lost += [flow.end] * bool(is_copy and flow.end not in lost)
             for flow in self._flows(ints([column]), outgoing=False):
                 if writer := self._writer(flow):
                     self.broken.setdefault(writer, (Need.WRITES, column))
-        tables = np.unique(self.view.state.unit[lost])
-        self._add_vague_flows(tables, int(self.view.state.unit[entity]))
+        tables = np.unique(self.reader.state.rolls_up_to[lost])
+        self._add_vague_flows(tables, int(self.reader.state.rolls_up_to[entity]))
         self._add_gaps(tables)
 
     def _add_reader(self, flow: Flow, need: Need, needed: int) -> None:
-        unit = self.view.state.unit
+        unit = self.reader.state.rolls_up_to
         if unit[flow.end] not in self.redefined:
             is_own_table = unit[flow.end] == unit[flow.start] and flow.via
-            for reader in filter(None, (flow.via, 0 if is_own_table else flow.end)):
-                self.broken.setdefault(int(unit[reader]), (need, needed))
+            for dependent in filter(None, (flow.via, 0 if is_own_table else flow.end)):
+                self.broken.setdefault(int(unit[dependent]), (need, needed))
 
     def _writer(self, flow: Flow) -> int:
-        state = self.view.state
+        state = self.reader.state
         process = flow.via or (flow.start if state.role[flow.start] == Role.PROCESS else 0)
-        is_view = "view" in self.view.snapshot.type_names[state.type[state.unit[flow.end]]].lower()
+        is_view = (
+            "view"
+            in self.reader.snapshot.type_names[state.type[state.rolls_up_to[flow.end]]].lower()
+        )
         rebuilds = flow.statements <= _REBUILDING if flow.statements else is_view
-        return 0 if rebuilds else int(state.unit[process])
+        return 0 if rebuilds else int(state.rolls_up_to[process])
 
     def _add_vague_flows(self, tables: Ints, changed: int) -> None:
-        unit = self.view.state.unit
+        unit = self.reader.state.rolls_up_to
         for flow in _vague(self._flows(tables, outgoing=True)):
             if unit[flow.end] not in self.redefined:
                 self.gaps[Gap.READER, int(unit[flow.via or flow.end])] = None
         for flow in _vague(self._flows(ints([changed]), outgoing=False)):
-            if self.view.state.role[flow.start] != Role.FIELD and (writer := self._writer(flow)):
+            if self.reader.state.role[flow.start] != Role.FIELD and (writer := self._writer(flow)):
                 self.gaps[Gap.WRITER, writer] = None
 
     def _add_gaps(self, datasets: Ints) -> None:
-        state, claims = self.view.state, self.view.state.ledger.claims
+        state, claims = self.reader.state, self.reader.state.rows.claims
         for dataset in datasets.tolist():
-            if not has_lineage(self.view, dataset):
+            if not has_lineage(self.reader, dataset):
                 self.gaps[Gap.NO_LINEAGE, dataset] = None
         used = mask_of(datasets, len(state.alive))[claims.entity] & (
             claims.strength >= Strength.MENTIONS
@@ -122,16 +124,16 @@ class Dependents:
             np.isin(claims.source, claims.source[used]) & (claims.properties != 0)
         ]
         scripts = np.unique(
-            theirs[(state.role[theirs] == Role.PROCESS) & (state.unit[theirs] == theirs)]
+            theirs[(state.role[theirs] == Role.PROCESS) & (state.rolls_up_to[theirs] == theirs)]
         )
-        for script, facts in facts_of(self.view, ints(scripts)).items():
+        for script, facts in self.reader.properties(ints(scripts)).items():
             if facts.error:
                 self.gaps[Gap.UNPARSED, script] = None
 
     def _flows(self, entities: Ints, *, outgoing: bool) -> list[Flow]:
-        state, edges = self.view.state, self.view.state.ledger.edges
+        state, edges = self.reader.state, self.reader.state.rows.edges
         touching = mask_of(entities, len(state.alive))[edges.start if outgoing else edges.end]
-        rows = np.flatnonzero(touching & state.counted & (edges.kind <= EdgeKind.FILTER))
+        rows = np.flatnonzero(touching & state.edge_is_live & (edges.kind <= EdgeKind.FILTER))
         return _described(edges[ints(rows)], state.alive)
 
 

@@ -5,21 +5,23 @@ from typing import Any
 
 from django.contrib.auth.models import Group
 
-from catalog.access import accounts, grants, storage
-from catalog.access.gate import full_view
-from catalog.editing.edges import Link, add_edge
-from catalog.editing.entities import add_entity
-from catalog.editing.properties import ANY_VERSION, edit_properties
-from catalog.entities.describe import describe
-from catalog.entities.naming import provider_named, resolve
+from catalog.access import accounts
 from catalog.errors import HeadwaterError
-from catalog.history.people import Editor
 from catalog.models import AttributeDefinition, StorageUnit
-from catalog.tags.changing import Stop, Terms, assign, block
-from catalog.tags.definitions import TagDraft, TagTree, define_tag
-from catalog.types.custom import define_custom
-from catalog.types.defining import TypeDraft, define_type, extend_table_model
+from catalog.read import grants
+from catalog.read.reader import CatalogReader
+from catalog.read.tags import TagTree
 from catalog.vocabulary import EdgeKind
+from catalog.write.custom_attributes import define_custom
+from catalog.write.edges import EdgeRef, add_edge
+from catalog.write.editor import Editor
+from catalog.write.entities import add_entity
+from catalog.write.grants import add_grant
+from catalog.write.properties import ANY_VERSION, edit_properties
+from catalog.write.storage_units import save_storage_unit
+from catalog.write.tag_definitions import TagDraft, define_tag
+from catalog.write.tags import AssignmentOptions, BlockTarget, assign, block
+from catalog.write.types import TypeDraft, define_type, extend_table_model
 
 Plan = dict[str, Any]
 
@@ -45,49 +47,53 @@ def _edit(plan: Plan, editor: Editor) -> None:
         return {name: [value] for name, value in properties.items()}
 
     for given in plan["entities"]:
-        view, (above, _, name) = full_view(), given["at"].rpartition("/")
+        reader, (above, _, name) = CatalogReader.unrestricted(), given["at"].rpartition("/")
         add_entity(
-            view,
-            resolve(view, above),
+            reader,
+            reader.resolve(above),
             name,
             given["type"],
             as_lists(given.get("properties", {})),
             editor,
         )
-    view = full_view()
+    reader = CatalogReader.unrestricted()
     for given in plan["edges"]:
         add_edge(
-            view,
-            Link(
-                resolve(view, given["start"]), resolve(view, given["end"]), EdgeKind[given["kind"]]
+            reader,
+            EdgeRef(
+                reader.resolve(given["start"]),
+                reader.resolve(given["end"]),
+                EdgeKind[given["kind"]],
             ),
             editor,
         )
     for path, properties in plan["edits"].items():
-        edit_properties(view, resolve(view, path), as_lists(properties), ANY_VERSION, editor)
+        edit_properties(reader, reader.resolve(path), as_lists(properties), ANY_VERSION, editor)
 
 
 def _tag(plan: Plan, editor: Editor) -> None:
-    view, tags = full_view(), TagTree.load()
+    reader, tags = CatalogReader.unrestricted(), TagTree.load()
     for given in plan["tags"]:
         tag = tags.find(given["name"]) or define_tag(
             TagDraft(given["name"], given.get("colour", "red"), given.get("about", "")), editor
         )
-        terms = Terms(attributes=given.get("attributes", {}) if tags.attributes_of(tag) else {})
-        assign(view, [resolve(view, path) for path in given["on"]], tag, terms, editor)
+        terms = AssignmentOptions(
+            attributes=given.get("attributes", {}) if tags.attributes_of(tag) else {}
+        )
+        assign(reader, [reader.resolve(path) for path in given["on"]], tag, terms, editor)
         for path, reason in given.get("blocks", {}).items():
-            block(view, Stop(resolve(view, path), tag=tag.pk), reason, editor)
+            block(reader, BlockTarget(reader.resolve(path), tag=tag.pk), reason, editor)
 
 
 def _grant(plan: Plan, editor: Editor) -> None:
-    view = full_view()
+    reader = CatalogReader.unrestricted()
     for name, providers in plan["storage_units"].items():
-        storage.save_unit(
+        save_storage_unit(
             StorageUnit(name=name),
-            describe(view, [provider_named(view, p) for p in providers]),
+            reader.describe([reader.provider_named(p) for p in providers]),
             editor,
         )
     for name, places in plan["groups"].items():
         group = accounts.save_group(Group(), name, [], by=editor.name)
         for place in places:
-            grants.grant(group, grants.place_named(view, place), by=editor.name)
+            add_grant(group, grants.grant_target_named(reader, place), by=editor.name)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from catalog.access.gate import full_view
-from catalog.history.commit import Intent
-from catalog.history.people import Editor
 from catalog.models import Asset
+from catalog.read.reader import CatalogReader
+from catalog.write.commit import CommitOptions
+from catalog.write.editor import Editor
 from lineage.formats.files import files_at
-from lineage.imports.importing import ReadOptions, import_files
+from lineage.imports.files import ReadOptions, import_files
 from lineage.lake.assets import register
 
 # Days ago, depot, status, rows and rejected rows.
@@ -26,9 +26,15 @@ _BYTES_IN_ROW = 61
 
 
 def fill_lake(editor: Editor) -> None:
-    intent = Intent("demo lake", editor.name, summary="The demo's lake")
+    intent = CommitOptions("demo lake", editor.name, summary="The demo's lake")
     import_files(files_at([Path(__file__).with_suffix(".json")]), intent, ReadOptions())
     for ago, depot, status, rows, rejected in _DELIVERIES:
         name = f"/landing/parcels_{depot}_{timezone.now() - timedelta(days=ago):%Y%m%d}.csv"
         state = {"status": status, "rows": rows, "validation_errors": rejected}
-        register(full_view(), name, None, state | {"byte_size": rows * _BYTES_IN_ROW}, editor)
+        register(
+            CatalogReader.unrestricted(),
+            name,
+            None,
+            state | {"byte_size": rows * _BYTES_IN_ROW},
+            editor,
+        )

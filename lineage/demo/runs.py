@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from catalog.database.lock import write_lock
 from lineage.formats.runs.recordings import report_of_recording
-from lineage.runs.inbox import apply_reports
+from lineage.runs.inbox import apply_events
 
 _NIGHTS = 3
 
@@ -49,4 +49,4 @@ def record_runs(author: str) -> None:
     program = {"program": "Tidy passengers", "namespace": "Travel desk", "operations": _OPERATIONS}
     recordings = (program | {"run": f"night-{n:%Y-%m-%d}", "time": n.timestamp()} for n in nights)
     with write_lock():
-        apply_reports(map(report_of_recording, recordings), author)
+        apply_events(map(report_of_recording, recordings), author)

@@ -4,19 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from catalog.access.gate import View
 from catalog.arrays import ints
-from lineage.changes.comparison import Comparison
-from lineage.changes.links import Pairs
-from lineage.explorer.drawing import draw
+from catalog.read.reader import CatalogReader
+from lineage.diff.comparison import Comparison
+from lineage.diff.links import Pairs
+from lineage.explorer.graph_json import draw
 from lineage.explorer.overlay import Json
 from lineage.explorer.picture import Picture
-from lineage.impact.answer import units_of
 
 
-def draw_changes(picture: Picture, before: View) -> Json:
+def draw_changes(picture: Picture, before: CatalogReader) -> Json:
     """Today's picture, and the links that it has lost, with the cards at their ends."""
-    drawn, after = draw(picture), picture.view
+    drawn, after = draw(picture), picture.reader
     comparison = Comparison(before, after)
     entities, links = comparison.entities, comparison.links
     gained, lost = _between_cards(after, links.added), _between_cards(before, links.removed)
@@ -43,8 +42,8 @@ def draw_changes(picture: Picture, before: View) -> Json:
     bare = {"columns": 0, "upstream": None, "downstream": None}
     drawn["nodes"] += [node | bare for node in earlier["nodes"] if node["id"] in missing]
     touched = [
-        units_of(after, np.append(entities.added, comparison.changed)),
-        units_of(before, entities.removed),
+        after.roll_up(np.append(entities.added, comparison.changed)),
+        before.roll_up(entities.removed),
     ]
     cards = ints([node["id"] for node in drawn["nodes"]])
     for change, marked in (
@@ -54,15 +53,15 @@ def draw_changes(picture: Picture, before: View) -> Json:
     ):
         for node, is_marked in zip(drawn["nodes"], np.isin(cards, marked), strict=True):
             node |= {"change": change} if is_marked else {}
-    return drawn | {"since": before.snapshot.revision}
+    return drawn | {"since": before.revision}
 
 
-def _between_cards(view: View, links: Pairs) -> set[tuple[int, int]]:
-    ends = (units_of(view, column).tolist() for column in (links.start, links.end))
+def _between_cards(reader: CatalogReader, links: Pairs) -> set[tuple[int, int]]:
+    ends = (reader.roll_up(column).tolist() for column in (links.start, links.end))
     return set(zip(*ends, strict=True))
 
 
-def _earlier_drawing(picture: Picture, before: View) -> Json:
+def _earlier_drawing(picture: Picture, before: CatalogReader) -> Json:
     def was_there(entity: int) -> bool:
         return entity < len(before.named) and bool(before.named[entity])
 

@@ -5,15 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from catalog.access.gate import View
 from catalog.arrays import Ints, ints
-from catalog.vocabulary import Role
+from catalog.read.reader import CatalogReader
+from catalog.vocabulary import Effect, Role
 from lineage.explorer.layers import Datasets, Layer, Terms, Trace
-from lineage.explorer.links import Links
 from lineage.explorer.selection import MOST_CARDS, Neighbours, Selection, Side
-from lineage.graph.steps import Effect
-from lineage.impact.answer import units_of
-from lineage.terms import mappings_of, meanings_of, terms_of
+from lineage.flows.links import Links
+from lineage.flows.terms import mappings_of, meanings_of, terms_of
 
 _MOST_SEEDS = 30
 _MOST_TRACED_CARDS = 60
@@ -31,14 +29,14 @@ class Choices:
 
 
 class Picture:
-    def __init__(self, view: View, choices: Choices) -> None:
-        self.view, self.choices = view, choices
-        focus = view.require(choices.focus)
-        self._inside = view.with_below(ints([focus]))
-        self._own_terms = np.intersect1d(mappings_of(view).term, self._inside)
-        is_business = len(self._own_terms) > 0 or view.state.role[focus] == Role.TERM
+    def __init__(self, reader: CatalogReader, choices: Choices) -> None:
+        self.reader, self.choices = reader, choices
+        focus = reader.require(choices.focus)
+        self._inside = reader.descendants(ints([focus]))
+        self._own_terms = np.intersect1d(mappings_of(reader).term, self._inside)
+        is_business = len(self._own_terms) > 0 or reader.state.role[focus] == Role.TERM
         self.business = is_business if choices.business is None else choices.business
-        self._follows_column = not self.business and view.state.role[focus] == Role.FIELD
+        self._follows_column = not self.business and reader.state.role[focus] == Role.FIELD
         self.all_seeds = self._seeds()
         picked = self.all_seeds[np.isin(self.all_seeds, list(choices.wanted))]
         self.seeds = list(dict.fromkeys([*self.all_seeds[:_MOST_SEEDS].tolist(), *picked.tolist()]))
@@ -52,26 +50,26 @@ class Picture:
         self.selection = self._select()
 
     def _seeds(self) -> Ints:
-        view, focus = self.view, ints([self.choices.focus])
-        role = view.state.role
+        reader, focus = self.reader, ints([self.choices.focus])
+        role = reader.state.role
         if self.business:
-            terms = np.union1d(self._own_terms, terms_of(view, self._inside))
-            return terms if len(terms) else focus[view.visible[focus]]
+            terms = np.union1d(self._own_terms, terms_of(reader, self._inside))
+            return terms if len(terms) else focus[reader.visible[focus]]
         if len(self._own_terms):
-            return np.unique(units_of(view, meanings_of(view, self._own_terms)))
-        if role[focus[0]] != Role.CONTAINER and view.visible[focus[0]]:
-            return units_of(view, focus)
-        units = self._inside[units_of(view, self._inside) == self._inside]
+            return np.unique(reader.roll_up(meanings_of(reader, self._own_terms)))
+        if role[focus[0]] != Role.CONTAINER and reader.visible[focus[0]]:
+            return reader.roll_up(focus)
+        units = self._inside[reader.roll_up(self._inside) == self._inside]
         for wanted in (Role.DATASET, Role.PROCESS, Role.FIELD):
             if (role[units] == wanted).any():
                 return ints(units[role[units] == wanted])
-        return focus[view.visible[focus]]
+        return focus[reader.visible[focus]]
 
     def _base_neighbours(self) -> Neighbours:
-        layer: Layer = Terms(self.view) if self.business else Datasets(self.view)
+        layer: Layer = Terms(self.reader) if self.business else Datasets(self.reader)
         if self._follows_column:
-            layer = Trace(self.view, self.choices.focus, self.indirect)
-        return Neighbours(self.view, layer, self.indirect)
+            layer = Trace(self.reader, self.choices.focus, self.indirect)
+        return Neighbours(self.reader, layer, self.indirect)
 
     def _has_only_indirect_links(self) -> bool:
         effects = self._seed_links().effect
@@ -89,11 +87,11 @@ class Picture:
             return layer, self.neighbours
         if column is None or self.business:
             return None, None
-        trace = Trace(self.view, self.view.require(column), self.indirect)
-        return trace, Neighbours(self.view, trace, self.indirect)
+        trace = Trace(self.reader, self.reader.require(column), self.indirect)
+        return trace, Neighbours(self.reader, trace, self.indirect)
 
     def _select(self) -> Selection:
-        selection = Selection(self.view, dict.fromkeys(self.seeds), self.choices.wanted)
+        selection = Selection(self.reader, dict.fromkeys(self.seeds), self.choices.wanted)
         selection.spread(self.neighbours, self.seeds, self.choices.hops, MOST_CARDS)
         waiting, traced = list(self.choices.opened), self.traced_neighbours
         for _ in range(2):  # a side may belong to a card that only the trace brings in
@@ -108,8 +106,8 @@ class Picture:
 
     def _follow(self, selection: Selection, trace: Trace, neighbours: Neighbours) -> None:
         """The trace has room of its own, and opens no side: other neighbours go on waiting."""
-        card = int(units_of(self.view, ints([trace.column]))[0])
-        along = Selection(self.view, selection.cards, selection.wanted)
+        card = int(self.reader.roll_up(ints([trace.column]))[0])
+        along = Selection(self.reader, selection.cards, selection.wanted)
         along.cards[card] = None
         along.spread(neighbours, [card], None, len(selection.cards) + _MOST_TRACED_CARDS)
 
@@ -138,7 +136,7 @@ class Picture:
     def left_out_as_indirect(self) -> int:
         """How many neighbours of the focus the switch for indirect edges would add."""
         links = self._seed_links()
-        links = links[self.view.visible[links.other]]
+        links = links[self.reader.visible[links.other]]
         strong = links.other[links.effect != Effect.INDIRECT]
         return 0 if self.indirect else len(np.setdiff1d(links.other, strong))
 

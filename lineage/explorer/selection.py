@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from catalog.access.gate import View
 from catalog.arrays import Ints, ints
-from catalog.vocabulary import Role
+from catalog.read.reader import CatalogReader
+from catalog.vocabulary import Effect, Role
 from lineage.explorer.layers import Layer
-from lineage.explorer.links import Links
-from lineage.graph.steps import Effect
+from lineage.flows.links import Links
 
 MOST_CARDS = 200
 MOST_NEIGHBOURS = 15
@@ -22,7 +21,7 @@ Side = tuple[int, bool]  # a card, and whether its upstream side is meant
 class Neighbours:
     """A layer's links, fetched once for each side of a card."""
 
-    view: View
+    reader: CatalogReader
     layer: Layer
     indirect: bool
     _known: dict[Side, Links] = field(default_factory=dict)
@@ -40,24 +39,26 @@ class Neighbours:
 
     def links(self, side: Side) -> Links:
         links = self.all_links(side)
-        kept = self.view.visible[links.other] & (self.indirect | (links.effect != Effect.INDIRECT))
+        kept = self.reader.visible[links.other] & (
+            self.indirect | (links.effect != Effect.INDIRECT)
+        )
         return links[kept]
 
     def of(self, side: Side) -> Ints:
         """Strong effects first, and datasets before scripts that lead nowhere."""
         links = self.links(side)
-        is_script = self.view.state.role[links.other] == Role.PROCESS
+        is_script = self.reader.state.role[links.other] == Role.PROCESS
         others = links.other[np.lexsort((links.other, -links.effect, is_script))]
         return others[np.sort(np.unique(others, return_index=True)[1])]
 
     def hidden(self, side: Side) -> int:
         others = self.all_links(side).other
-        return len(np.unique(self.view.state.unit[others[~self.view.visible[others]]]))
+        return len(np.unique(self.reader.state.rolls_up_to[others[~self.reader.visible[others]]]))
 
 
 @dataclass
 class Selection:
-    view: View
+    reader: CatalogReader
     cards: dict[int, None]  # in the order in which they came
     wanted: frozenset[int]  # picked from a group, so past every limit
     opened: set[Side] = field(default_factory=set)
@@ -92,4 +93,4 @@ class Selection:
         return list(others[np.isin(others, list(self.cards))].tolist())
 
     def is_script(self, card: int) -> bool:
-        return bool(self.view.state.role[card] == Role.PROCESS)
+        return bool(self.reader.state.role[card] == Role.PROCESS)

@@ -6,29 +6,27 @@ from functools import cached_property
 
 import numpy as np
 
-from catalog.access.gate import View
 from catalog.arrays import Ints, distinct_rows, mask_of
 from catalog.batch.properties import Properties, decode, union
-from catalog.entities.describe import describe, providers_of
-from catalog.snapshot.property_sets import property_sets_of
+from catalog.read.reader import CatalogReader
 from catalog.vocabulary import DESCRIPTION, LAYER, LAYER_TYPE, SOURCE_CODE, TECHNOLOGY, EdgeKind
 from lineage.formats.manta.load import COMPLETE, LOCATION, VIA
-from lineage.formats.manta.writing import Coded, Rows, attribute_rows, rows_of
+from lineage.formats.manta.writer import Coded, Rows, attribute_rows, rows_of
 
 
 class Sheets:
-    def __init__(self, view: View, provider: int | None, *, source_code: bool) -> None:
-        self._view, state = view, view.state
+    def __init__(self, reader: CatalogReader, provider: int | None, *, source_code: bool) -> None:
+        self._reader, state = reader, reader.state
         # A script's text and an expression may name what a restricted reader must not see.
-        self._source_code = source_code and not view.restricted
-        self._inside = view.named.copy()
+        self._source_code = source_code and not reader.restricted
+        self._inside = reader.named.copy()
         if provider:
-            self._inside &= state.tree.holds(provider, np.arange(len(view.named)))
+            self._inside &= state.tree.holds(provider, np.arange(len(reader.named)))
         self.nodes = np.flatnonzero(self._inside & (state.tree.parent != 0))
-        self._provider_of_node = providers_of(view, self.nodes)
+        self._provider_of_node = reader.providers_of(self.nodes)
         roots = np.flatnonzero(self._inside & (state.tree.parent == 0))
         self._providers = np.union1d(roots, self._provider_of_node)
-        edges, shown = state.ledger.edges[state.counted], self._inside & view.visible
+        edges, shown = state.rows.edges[state.edge_is_live], self._inside & reader.visible
         self.edges_left_out = int((shown[edges.start] != shown[edges.end]).sum())
         self._every_edge = edges[shown[edges.start] & shown[edges.end]]
         self._every_edge.via[~shown[self._every_edge.via]] = 0
@@ -48,7 +46,7 @@ class Sheets:
             yield "source_code", [[node, code]]
 
     def _properties(self, entities: Ints) -> tuple[Ints, list[Properties]]:
-        found = property_sets_of(self._view.snapshot, entities * self._view.visible[entities])
+        found = self._reader.snapshot.properties(entities * self._reader.visible[entities])
         return found.of_entity, list(map(decode, found.texts))
 
     @cached_property
@@ -58,8 +56,8 @@ class Sheets:
     @cached_property
     def _edge_sets(self) -> tuple[Ints, list[Properties]]:
         """An edge that several sources claim has all their properties."""
-        rows = self._every_edge.properties * (not self._view.restricted)
-        stored = self._view.snapshot.texts(rows) | {0: "{}"}
+        rows = self._every_edge.properties * (not self._reader.restricted)
+        stored = self._reader.snapshot.texts(rows) | {0: "{}"}
         text_of, together = np.zeros(len(self.edges), np.int32), defaultdict(list)
         np.maximum.at(text_of, self._edge_of_row, rows)
         for row in np.flatnonzero((rows != 0) & (rows != text_of[self._edge_of_row])).tolist():
@@ -92,7 +90,7 @@ class Sheets:
 
     def _ids(self, entities: Ints) -> Ints:
         return np.where(
-            self._view.state.tree.parent[entities] == 0, 0, entities + np.int64(self._id_offset)
+            self._reader.state.tree.parent[entities] == 0, 0, entities + np.int64(self._id_offset)
         )
 
     def _provider_rows(self) -> tuple[Rows, Rows, Rows]:
@@ -101,7 +99,7 @@ class Sheets:
         layers: dict[tuple[str, str], str] = {}
         resources, attributes = [], []
         for provider, row in zip(
-            describe(self._view, self._providers), place.tolist(), strict=True
+            self._reader.describe(self._providers), place.tolist(), strict=True
         ):
             rest = dict(sets[row])
             kind, about, *layer = (
@@ -122,8 +120,8 @@ class Sheets:
         )
 
     def _node_rows(self) -> Rows:
-        snapshot, state = self._view.snapshot, self._view.state
-        name_ids, name = np.unique(state.ledger.entities.name[self.nodes], return_inverse=True)
+        snapshot, state = self._reader.snapshot, self._reader.state
+        name_ids, name = np.unique(state.rows.entities.name[self.nodes], return_inverse=True)
         names = snapshot.texts(name_ids)
         types = [snapshot.type_names.get(id_, "") for id_ in range(max(snapshot.type_names) + 1)]
         return [
@@ -137,7 +135,7 @@ class Sheets:
     def _edge_rows(self) -> list[Rows]:
         """A provider has no node id, so an edge that ends at one names both ends by path."""
         edges, numbers = self.edges, np.arange(1, len(self.edges) + 1)
-        parent, kinds = self._view.state.tree.parent, [kind.name for kind in EdgeKind]
+        parent, kinds = self._reader.state.tree.parent, [kind.name for kind in EdgeKind]
         by_path = (parent[edges.start] == 0) | (parent[edges.end] == 0)
         return [
             [
@@ -145,14 +143,14 @@ class Sheets:
                 name(edges.start[rows]),
                 name(edges.end[rows]),
                 Coded(edges.kind[rows], kinds),
-                providers_of(self._view, edges.end[rows]),
+                self._reader.providers_of(edges.end[rows]),
             ]
             for rows, name in ((~by_path, self._ids), (by_path, self._paths))
         ]
 
     def _paths(self, entities: Ints) -> Coded:
         distinct, place = np.unique(entities, return_inverse=True)
-        return Coded(place, [entity.path for entity in describe(self._view, distinct)])
+        return Coded(place, [entity.path for entity in self._reader.describe(distinct)])
 
     def _node_attributes(self, *, code: bool) -> Rows:
         place, sets = self._node_sets

@@ -8,9 +8,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, mod
 
 from catalog import limits
 from catalog.errors import HeadwaterError, unreadable
-from lineage.formats.encoding import as_utf8
+from lineage.formats.base import ReadContext
 from lineage.formats.files import InputFile
-from lineage.formats.reading import Reading
+from lineage.formats.text import as_utf8
 
 _FAULTS_SHOWN = 5
 _UNSTORABLE = re.compile(rb"\\u(?:0000|[dD])|\xed")
@@ -104,7 +104,7 @@ def _cleaned(value: Any) -> Any:
     return storable(value) if isinstance(value, str) else value
 
 
-def read_document(file: InputFile, shape: type[Shape], reading: Reading) -> Shape:
+def read_document(file: InputFile, shape: type[Shape], reading: ReadContext) -> Shape:
     try:
         return checked(shape, parse_json(as_utf8(file, reading)))
     except MalformedError as error:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from catalog.errors import HeadwaterError, quoted, unreadable
 from lineage.formats.atlas import ATLAS
+from lineage.formats.base import Format, RunFormat
 from lineage.formats.dbt import DBT
 from lineage.formats.files import InputFile
 from lineage.formats.lists import LISTS
 from lineage.formats.manta import OPEN_MANTA
-from lineage.formats.reading import Format, RunFormat
 from lineage.formats.runs.files import FIELD_OPERATIONS, OPEN_LINEAGE
 from lineage.formats.sidra import SIDRA
 from lineage.formats.sql import SQL

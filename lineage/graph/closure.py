@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from catalog.arrays import Ints, Mask, Rows, ints, ranges
-from lineage.graph.steps import Adjacency, Effect, Graph
+from catalog.vocabulary import Effect
+from lineage.graph.steps import Adjacency, Graph
 
 _TINY = 8  # nodes in a frontier, and steps from it
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from catalog.arrays import NO_ROW, Ints, ints
+from catalog.vocabulary import Effect
 from lineage.graph.closure import Passable, Walk, entities_of
-from lineage.graph.steps import Effect, Graph
+from lineage.graph.steps import Graph
 
 
 @dataclass(frozen=True)

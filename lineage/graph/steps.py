@@ -11,14 +11,8 @@ import numpy as np
 
 from catalog.arrays import NO_ROW, Groups, Ints, Mask, Rows, ints
 from catalog.snapshot.tree import Tree
-from catalog.vocabulary import Code, EdgeKind
+from catalog.vocabulary import EdgeKind, Effect
 from lineage.graph.coarse import Flows, unrefined
-
-
-class Effect(Code):
-    POSSIBLE = 1
-    INDIRECT = 2
-    DIRECT = 3
 
 
 @dataclass(frozen=True)
@@ -71,7 +65,7 @@ class _Builder:
         """A scatter or gather node for each top. They nest along the tree; a leaf is its own."""
         if not (self.tree.size[tops] > 1).any():
             return tops
-        inside = self.tree.with_below(tops)
+        inside = self.tree.descendants(tops)
         inside = inside[self.alive[inside]]
         branches = inside[self.tree.size[inside] > 1]
         node = np.arange(len(self.tree), dtype=np.int32)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from catalog.access.gate import View
 from catalog.errors import HeadwaterError, quoted
+from catalog.read.reader import CatalogReader
 from lineage.health import flows, pipelines, upkeep
 from lineage.health.coverage import coverage
 from lineage.health.findings import Findings
@@ -16,7 +16,7 @@ class Check:
     kind: str
     title: str
     advice: str
-    run: Callable[[View], Findings]
+    run: Callable[[CatalogReader], Findings]
 
 
 _RENAMED = "If it was renamed, rename it here too, and this follows. If it returns, so does this."
@@ -104,21 +104,21 @@ CHECKS = {
 }
 
 
-def run_checks(view: View, kinds: Sequence[str] = ()) -> list[tuple[Check, Findings]]:
+def run_checks(reader: CatalogReader, kinds: Sequence[str] = ()) -> list[tuple[Check, Findings]]:
     if unknown := [kind for kind in kinds if kind not in CHECKS]:
         raise HeadwaterError(
             f"There is no check {quoted(unknown[0])}. There are: {', '.join(CHECKS)}."
         )
     return [
-        (check, check.run(view)) for check in CHECKS.values() if not kinds or check.kind in kinds
+        (check, check.run(reader)) for check in CHECKS.values() if not kinds or check.kind in kinds
     ]
 
 
 def health_as_json(
-    view: View, kinds: Sequence[str] = (), page: slice = slice(None)
+    reader: CatalogReader, kinds: Sequence[str] = (), page: slice = slice(None)
 ) -> dict[str, Any]:
     """`page` applies to each kind."""
-    results = run_checks(view, kinds)
+    results = run_checks(reader, kinds)
     return {
         "totals": {check.kind: findings.total for check, findings in results},
         "findings": [
@@ -130,5 +130,5 @@ def health_as_json(
             for check, findings in results
             for finding in findings.page(page)
         ],
-        "coverage": [provider.as_json() for provider in coverage(view)],
+        "coverage": [provider.as_json() for provider in coverage(reader)],
     }

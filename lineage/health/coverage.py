@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from catalog.access.gate import View
 from catalog.arrays import Mask, mask_of
-from catalog.entities.browsing import ordered_children
-from catalog.entities.describe import EntityInfo, describe
+from catalog.entity import EntityInfo
+from catalog.read.reader import CatalogReader
 from catalog.snapshot.state import State, count_roles
 from catalog.vocabulary import Role
-from lineage.graphs import flows_of
+from lineage.flows.graphs import flows_of
 
 
 @dataclass(frozen=True)
@@ -35,19 +34,19 @@ def with_lineage(state: State) -> Mask:
     return touched
 
 
-def coverage(view: View) -> list[Coverage]:
-    state, providers = view.state, ordered_children(view, 0)
+def coverage(reader: CatalogReader) -> list[Coverage]:
+    state, providers = reader.state, reader.ordered_children(0)
     places = np.searchsorted(state.tree.children.of(np.zeros(1, np.int32)), providers)
     every, covered = (
-        count_roles(state.tree, state.role, state.unit, counting)
+        count_roles(state.tree, state.role, state.rolls_up_to, counting)
         .reshape(-1, len(Role))[places]
         .tolist()
-        for counting in (view.visible, view.visible & with_lineage(state))
+        for counting in (reader.visible, reader.visible & with_lineage(state))
     )
     return [
         Coverage(
             provider, has[Role.DATASET], known[Role.DATASET], has[Role.FIELD], known[Role.FIELD]
         )
-        for provider, has, known in zip(describe(view, providers), every, covered, strict=True)
+        for provider, has, known in zip(reader.describe(providers), every, covered, strict=True)
         if has[Role.DATASET] or has[Role.FIELD]
     ]

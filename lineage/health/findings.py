@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from catalog.access.gate import View
 from catalog.arrays import Ints
-from catalog.entities.describe import EntityInfo, describe
+from catalog.entity import EntityInfo
+from catalog.read.reader import CatalogReader
 
 
 @dataclass(frozen=True)
@@ -31,17 +31,19 @@ class Findings:
     @classmethod
     def about(
         cls,
-        view: View,
+        reader: CatalogReader,
         message: Callable[..., str],
         *entities: Ints,
         extra: Sequence[Any] | Ints | None = None,
     ) -> "Findings":
         """Each row names one or more entities, and is left out unless the reader sees them all."""
-        rows = np.flatnonzero(np.logical_and.reduce([view.visible[column] for column in entities]))
+        rows = np.flatnonzero(
+            np.logical_and.reduce([reader.visible[column] for column in entities])
+        )
 
         def page(wanted: slice) -> list[Finding]:
             shown = rows[wanted]
-            columns: list[Any] = [describe(view, column[shown]) for column in entities]
+            columns: list[Any] = [reader.describe(column[shown]) for column in entities]
             columns += [] if extra is None else [[extra[row] for row in shown.tolist()]]
             return [Finding(cells[0], message(*cells)) for cells in zip(*columns, strict=True)]
 

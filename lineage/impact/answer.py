@@ -8,21 +8,22 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from catalog.access.gate import View
 from catalog.arrays import Ints, ints
-from catalog.entities.describe import HIDDEN, EntityInfo, describe, describe_by_id
-from catalog.search.facets import FACETS
+from catalog.entity import EntityInfo
+from catalog.read.reader import CatalogReader
+from catalog.read.search.facets import FACETS
+from catalog.vocabulary import Effect
+from lineage.flows.graphs import graph_of
+from lineage.flows.paths import PathStep, describe_routes
 from lineage.graph.closure import Reached, closure
-from lineage.graph.routes import Arrival, Routes
-from lineage.graph.steps import Effect
-from lineage.graphs import graph_of
+from lineage.graph.routes import Routes
 
 _EFFECTS = {effect.value: effect.word for effect in Effect}
 _ROWS_PER_QUERY = 20_000
 
 
 @dataclass(frozen=True)
-class Question:
+class ImpactQuestion:
     entities: tuple[int, ...]
     upstream: bool = False
     depth: int | None = None
@@ -44,7 +45,7 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ImpactRow:
     entity: EntityInfo
     effect: str
     hops: int
@@ -54,18 +55,9 @@ class Row:
 
 
 @dataclass(frozen=True)
-class PathStep:
-    entity: EntityInfo
-    effect: str | None  # of the step that led here
-
-    def as_json(self) -> dict[str, Any]:
-        return {"id": self.entity.id or None, "path": self.entity.path, "effect": self.effect}
-
-
-@dataclass(frozen=True)
 class Impact:
-    view: View
-    question: Question
+    reader: CatalogReader
+    question: ImpactQuestion
     starts: Ints
     reached: Reached  # nearest first
     hidden: int
@@ -77,7 +69,7 @@ class Impact:
 
     @cached_property
     def unit_of_row(self) -> Ints:
-        return units_of(self.view, self.reached.entity)
+        return self.reader.roll_up(self.reached.entity)
 
     def page(self, offset: int, limit: int) -> Reached:
         return self.reached[offset : offset + limit]
@@ -86,13 +78,15 @@ class Impact:
         """All rows, in parts small enough to describe at once."""
         return (self.page(at, _ROWS_PER_QUERY) for at in range(0, self.total, _ROWS_PER_QUERY))
 
-    def rows(self, reached: Reached) -> list[Row]:
+    def rows(self, reached: Reached) -> list[ImpactRow]:
         columns = (
-            describe(self.view, reached.entity),
+            self.reader.describe(reached.entity),
             reached.effect.tolist(),
             reached.hops.tolist(),
         )
-        return [Row(e, _EFFECTS[effect], hops) for e, effect, hops in zip(*columns, strict=True)]
+        return [
+            ImpactRow(e, _EFFECTS[effect], hops) for e, effect, hops in zip(*columns, strict=True)
+        ]
 
     def paths(self, reached: Reached) -> list[list[PathStep]]:
         """For each row, a shortest path that has its effect, from a start to the row."""
@@ -100,7 +94,7 @@ class Impact:
             self._routes_with(effect).to(entity)
             for entity, effect in zip(reached.entity.tolist(), reached.effect.tolist(), strict=True)
         ]
-        return describe_routes(self.view, routes)
+        return describe_routes(self.reader, routes)
 
     def reached_from(self, reached: Reached) -> list[EntityInfo]:
         """For each row, the entity just before it on its path."""
@@ -108,7 +102,7 @@ class Impact:
         for effect in np.unique(reached.effect).tolist():
             rows = reached.effect == effect
             before[rows] = self._routes_with(effect).last_before(reached.entity[rows])
-        return describe(self.view, before * self.view.visible[before])
+        return self.reader.describe(before * self.reader.visible[before])
 
     def as_json(self, reached: Reached, *, explain: bool = False) -> dict[str, Any]:
         results = [row.as_json() for row in self.rows(reached)]
@@ -116,7 +110,7 @@ class Impact:
             for result, path in zip(results, self.paths(reached), strict=True):
                 result["why"] = [step.as_json() for step in path]
         return {
-            "revision": self.view.snapshot.revision,
+            "revision": self.reader.revision,
             "total": self.total,
             "hidden": self.hidden,
             "results": results,
@@ -124,60 +118,32 @@ class Impact:
 
     def _routes_with(self, effect: int) -> Routes:
         if effect not in self._routes:
-            graph, upstream = graph_of(self.view.snapshot), self.question.upstream
+            graph, upstream = graph_of(self.reader.snapshot), self.question.upstream
             self._routes[effect] = Routes(graph, self.starts, Effect(effect), upstream=upstream)
         return self._routes[effect]
 
 
-def describe_routes(view: View, routes: list[list[Arrival]]) -> list[list[PathStep]]:
-    on_the_way = ints(list({arrival.entity for route in routes for arrival in route}))
-    known = describe_by_id(view, on_the_way[view.visible[on_the_way]])
-    return [
-        [
-            PathStep(known.get(step.entity, HIDDEN), step.effect.word if step.effect else None)
-            for step in route
-        ]
-        for route in routes
-    ]
+def starts_of(reader: CatalogReader, question: ImpactQuestion) -> Ints:
+    return reader.descendants(ints([reader.require(entity) for entity in question.entities]))
 
 
-def starts_of(view: View, question: Question) -> Ints:
-    return view.with_below(ints([view.require(entity) for entity in question.entities]))
-
-
-def impact_of(view: View, question: Question) -> Impact:
-    starts = starts_of(view, question)
+def impact_of(reader: CatalogReader, question: ImpactQuestion) -> Impact:
+    starts = starts_of(reader, question)
     return filtered(
-        view, question, closure(graph_of(view.snapshot), starts, upstream=question.upstream)
+        reader, question, closure(graph_of(reader.snapshot), starts, upstream=question.upstream)
     )
 
 
-def filtered(view: View, question: Question, reached: Reached) -> Impact:
+def filtered(reader: CatalogReader, question: ImpactQuestion, reached: Reached) -> Impact:
     if question.depth is not None:
         reached = reached[reached.hops <= question.depth]
     if question.effects:
         reached = reached[np.isin(reached.effect, question.effects)]
     everything = len(reached)
-    if view.restricted:
-        reached = reached[view.visible[reached.entity]]
+    if reader.restricted:
+        reached = reached[reader.visible[reached.entity]]
     hidden = everything - len(reached)
     # These come after the count, or it would tell the providers and types of what is hidden.
     for facet, value in question.facets.items():
-        reached = reached[FACETS[facet].keeps(view, units_of(view, reached.entity), [value])]
-    return Impact(view, question, starts_of(view, question), reached, hidden)
-
-
-def units_of(view: View, entities: Ints) -> Ints:
-    """A reader who was granted a column but not its table sees the column on its own."""
-    units = view.state.unit[entities]
-    return np.where(view.visible[units], units, entities) if view.restricted else units
-
-
-def has_lineage(view: View, entity: int) -> bool:
-    """Whether any flow touches its dataset, which tells "unused" from "never collected"."""
-    graph = graph_of(view.snapshot)
-    inside = view.state.tree.with_below(view.state.unit[[entity]])
-    return bool(np.isin(graph.stands_for, inside).any()) or any(
-        (steps.offsets[inside + 1] > steps.offsets[inside]).any()
-        for steps in (graph.downstream, graph.upstream)
-    )
+        reached = reached[FACETS[facet].keeps(reader, reader.roll_up(reached.entity), [value])]
+    return Impact(reader, question, starts_of(reader, question), reached, hidden)

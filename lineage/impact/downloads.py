@@ -9,11 +9,10 @@ from itertools import chain
 import numpy as np
 
 from catalog.arrays import ints, mask_of
-from catalog.entities.describe import describe
 from catalog.vocabulary import EdgeKind
 from lineage.impact.answer import Impact
 from lineage.spreadsheets import XLSX, Cell, csv_text, workbook, xml_text
-from lineage.tags.tagging import tagging_of
+from lineage.tags.entity_tags import entity_tags_of
 
 HEADER = (
     "path",
@@ -31,7 +30,7 @@ HEADER = (
 
 def table_blocks(impact: Impact) -> Iterator[list[tuple[Cell, ...]]]:
     yield [HEADER]
-    tagging = tagging_of(impact.view)
+    tagging = entity_tags_of(impact.reader)
     for page in impact.pages():
         marks, block = tagging.marks(page.entity), list[tuple[Cell, ...]]()
         for row, before in zip(impact.rows(page), impact.reached_from(page), strict=True):
@@ -65,16 +64,14 @@ def _as_graphml(impact: Impact) -> Iterator[bytes]:
     """The rows, the starts that they join (at 0 hops), and the stored flows among these."""
     import networkx as nx
 
-    view = impact.view
-    graph: nx.MultiDiGraph[int] = nx.MultiDiGraph(
-        revision=view.snapshot.revision, hidden=impact.hidden
-    )
-    edges, size = view.state.ledger.edges, len(view.visible)
+    reader = impact.reader
+    graph: nx.MultiDiGraph[int] = nx.MultiDiGraph(revision=reader.revision, hidden=impact.hidden)
+    edges, size = reader.state.rows.edges, len(reader.visible)
     is_row = mask_of(impact.reached.entity, size)
     known = is_row | mask_of(impact.starts, size)
     far_end = edges.start if impact.question.upstream else edges.end
     edges = edges[
-        view.state.counted
+        reader.state.edge_is_live
         & (edges.kind <= EdgeKind.FILTER)
         & known[edges.start]
         & known[edges.end]
@@ -83,7 +80,7 @@ def _as_graphml(impact: Impact) -> Iterator[bytes]:
     starts = np.intersect1d(impact.starts, np.append(edges.start, edges.end))
     nodes = [(row.entity, row.effect, row.hops) for row in impact.rows(impact.reached)]
     for entity, effect, hops in [
-        *((start, "start", 0) for start in describe(view, ints(starts))),
+        *((start, "start", 0) for start in reader.describe(ints(starts))),
         *nodes,
     ]:
         texts = {"label": entity.name, "path": entity.path, "type": entity.type, "effect": effect}

@@ -6,16 +6,16 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from catalog.access.gate import View
 from catalog.arrays import Ints, ints
 from catalog.errors import HeadwaterError
-from catalog.vocabulary import Role
+from catalog.read.reader import CatalogReader
+from catalog.vocabulary import Effect, Role
+from lineage.flows.graphs import graph_of
+from lineage.flows.paths import PathStep, describe_routes
 from lineage.graph.between import StepsBetween, steps_between
 from lineage.graph.closure import entities_of, with_own_helpers
 from lineage.graph.routes import Arrival
-from lineage.graph.steps import Effect, Graph
-from lineage.graphs import graph_of
-from lineage.impact.answer import PathStep, describe_routes, units_of
+from lineage.graph.steps import Graph
 
 MOST_PATHS = 20
 _SEARCH_BUDGET = 200_000  # steps times paths: finding each further path searches all steps again
@@ -30,12 +30,12 @@ class Connection:
     hidden: int
 
 
-def connection(view: View, start: int, end: int) -> Connection:
+def connection(reader: CatalogReader, start: int, end: int) -> Connection:
     if start == end:
         raise HeadwaterError("Choose two different entities. The graph shows what feeds itself.")
-    graph = graph_of(view.snapshot)
-    ends = view.with_below(ints([view.require(end)]))
-    starts = view.with_below(ints([view.require(start)]))
+    graph = graph_of(reader.snapshot)
+    ends = reader.descendants(ints([reader.require(end)]))
+    starts = reader.descendants(ints([reader.require(start)]))
     # Where one holds the other, the inner one keeps its entities.
     if len(starts) > len(ends):
         starts = np.setdiff1d(starts, ends)
@@ -45,16 +45,16 @@ def connection(view: View, start: int, end: int) -> Connection:
     first, last = with_own_helpers(graph, starts), with_own_helpers(graph, ends)
     steps = steps[~np.isin(steps.target, first) & ~np.isin(steps.source, last)]
     routes, has_more = _distinct(
-        view, _routes_by_length(graph, steps, first, last), _most_tried(steps)
+        reader, _routes_by_length(graph, steps, first, last), _most_tried(steps)
     )
 
     on_the_way = np.setdiff1d(entities_of(graph, np.union1d(steps.source, steps.target)), [0])
     on_the_way = np.setdiff1d(on_the_way, np.union1d(starts, ends))
-    visible = on_the_way[view.visible[on_the_way]]
+    visible = on_the_way[reader.visible[on_the_way]]
     return Connection(
-        paths=describe_routes(view, routes),
+        paths=describe_routes(reader, routes),
         has_more_paths=has_more,
-        between=np.unique(units_of(view, visible)),
+        between=np.unique(reader.roll_up(visible)),
         hidden=len(on_the_way) - len(visible),
     )
 
@@ -64,13 +64,16 @@ def _most_tried(steps: StepsBetween) -> int:
 
 
 def _distinct(
-    view: View, routes: Iterator[list[Arrival]], most_tried: int
+    reader: CatalogReader, routes: Iterator[list[Arrival]], most_tried: int
 ) -> tuple[list[list[Arrival]], bool]:
     """Paths through different ports of one script read the same, so they count as one."""
-    state, found = view.state, dict[object, list[Arrival]]()
+    state, found = reader.state, dict[object, list[Arrival]]()
     for route in islice(routes, most_tried):
         reading = tuple(
-            (state.unit[a.entity] if state.role[a.entity] == Role.PROCESS else a.entity, a.effect)
+            (
+                state.rolls_up_to[a.entity] if state.role[a.entity] == Role.PROCESS else a.entity,
+                a.effect,
+            )
             for a in route
         )
         if reading not in found and len(found) == MOST_PATHS:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from catalog.errors import Problem
-from catalog.history.commit import Outcome
-from lineage.formats.reading import ListedRow
+from catalog.write.commit import CommitResult
+from lineage.formats.base import ListedRow
 from lineage.spreadsheets import Cell, csv_text
 
 
@@ -13,7 +13,7 @@ from lineage.spreadsheets import Cell, csv_text
 class RowResults:
     rows: list[ListedRow]
     problems: list[Problem]
-    outcome: Outcome | None  # none if the import was refused
+    outcome: CommitResult | None  # none if the import was refused
 
     def as_csv(self) -> bytes:
         return "".join(csv_text([self._table()])).encode("utf-8-sig")

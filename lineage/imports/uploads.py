@@ -15,13 +15,13 @@ from django.utils import timezone
 from catalog import limits
 from catalog.access.models import User
 from catalog.errors import BadInputError, HeadwaterError, NotFoundError
-from catalog.history.commit import Intent, MassRemovalError, check_source_name
 from catalog.models import Revision
 from catalog.progress import Progress
-from lineage.formats.encoding import check_encoding
+from catalog.write.commit import CommitOptions, MassRemovalError, check_source_name
+from lineage.formats.base import SqlOptions
 from lineage.formats.files import InputFile
-from lineage.formats.reading import SqlOptions
-from lineage.imports.importing import ImportResult, ReadOptions, import_files, source_name_for
+from lineage.formats.text import check_encoding
+from lineage.imports.files import ImportResult, ReadOptions, import_files, source_name_for
 from lineage.imports.row_results import RowResults
 from lineage.jobs.models import Job
 from lineage.jobs.queue import JobRefusedError, cancel, cancellation, enqueue, requeue
@@ -106,7 +106,7 @@ def cancel_import(job: Job, *, by: User) -> None:
 
 
 @contextmanager
-def failure_recorded(intent: Intent) -> Iterator[None]:
+def failure_recorded(intent: CommitOptions) -> Iterator[None]:
     """So that health shows a scheduled command's failure too."""
     try:
         yield
@@ -129,7 +129,7 @@ def run_import(job: Job, progress: Progress) -> dict[str, Any]:
     upload = Upload(**job.arguments)
     if job.cancelled_by and not Revision.objects.filter(key=job.id).exists():
         raise HeadwaterError(cancellation(job.cancelled_by))
-    intent = Intent(
+    intent = CommitOptions(
         source=upload.source,
         author=str(job.created_by or "a removed user"),
         add=upload.add,

@@ -8,19 +8,17 @@ from typing import Any
 
 from django.db.models import F
 
-from catalog.access.gate import View
-from catalog.access.ownership import require_curatable
 from catalog.arrays import ints
 from catalog.database.lock import write_lock
-from catalog.entities.describe import describe
-from catalog.errors import HeadwaterError, NotFoundError, check_name_of, quoted
-from catalog.history.people import Editor
-from catalog.history.redirects import survivors, with_former
+from catalog.errors import HeadwaterError, NotFoundError, check_definition_name, quoted
 from catalog.lake.patterns import date_in, matches
 from catalog.lake.settings import DatasetSettings
-from catalog.lake.stored import all_settings
 from catalog.models import Asset, AssetPart, Intake
-from catalog.words import listed
+from catalog.read.lake import all_settings
+from catalog.read.reader import CatalogReader
+from catalog.snapshot.redirects import follow_redirects, with_former_ids
+from catalog.words import join_phrases
+from catalog.write.editor import Editor
 
 _NAME_LENGTH = 500
 _MOST_PARTS = 10_000
@@ -40,10 +38,10 @@ def status_named(word: str) -> Asset.Status:
     raise HeadwaterError(f"The status {quoted(word)} is none of {', '.join(Asset.Status.labels)}.")
 
 
-def find_dataset(view: View, file_name: str, day: date | None) -> tuple[int, date]:
+def find_dataset(reader: CatalogReader, file_name: str, day: date | None) -> tuple[int, date]:
     """Without a day, each pattern's groups give one."""
     named = {}
-    for entity, settings in all_settings(view).items():
+    for entity, settings in all_settings(reader).items():
         with suppress(HeadwaterError):  # another format may have stored a faulty pattern
             if settings.regular_expression and matches(settings.regular_expression, file_name):
                 named[entity] = settings
@@ -61,8 +59,8 @@ def find_dataset(view: View, file_name: str, day: date | None) -> tuple[int, dat
     ]
     if len(valid) == 1:
         return valid[0], days[valid[0]]
-    shown = listed(
-        [f"{e.path} ({_validity(named[e.id])})" for e in describe(view, valid or list(named))]
+    shown = join_phrases(
+        [f"{e.path} ({_validity(named[e.id])})" for e in reader.describe(valid or list(named))]
     )
     if valid:
         raise HeadwaterError(f"{quoted(file_name)} matches several datasets: {shown}.")
@@ -76,53 +74,61 @@ def _validity(settings: DatasetSettings) -> str:
 
 
 def register(
-    view: View, path: str, day: date | None, state: Mapping[str, Any], editor: Editor
+    reader: CatalogReader, path: str, day: date | None, state: Mapping[str, Any], editor: Editor
 ) -> Asset:
     """The same name and date again is the same asset. `state` is as for `update`."""
-    name = check_name_of("a file", base_name(path), _NAME_LENGTH)
-    entity, day = find_dataset(view, name, day)
-    require_curatable(view, [entity])
-    with write_lock(patient=editor.patient):
-        asset = Asset.objects.filter(entity__in=with_former(entity), date=day, name=name).first()
+    name = check_definition_name("a file", base_name(path), _NAME_LENGTH)
+    entity, day = find_dataset(reader, name, day)
+    reader.require_curatable([entity])
+    with write_lock(wait=editor.wait):
+        asset = Asset.objects.filter(
+            entity__in=with_former_ids(entity), date=day, name=name
+        ).first()
         asset = asset or Asset(entity_id=entity, date=day, name=name)
         _save(asset, {"source_path": path} | dict(state) if path != name else state)
     return asset
 
 
-def update(view: View, asset_id: int, state: Mapping[str, Any], editor: Editor) -> Asset:
+def update(reader: CatalogReader, asset_id: int, state: Mapping[str, Any], editor: Editor) -> Asset:
     """`state` has any of the asset's fields, and `parts` to add."""
-    with write_lock(patient=editor.patient):
-        _save(asset := _to_change(view, asset_id), state)
+    with write_lock(wait=editor.wait):
+        _save(asset := _to_change(reader, asset_id), state)
     return asset
 
 
-def remove(view: View, asset_id: int, editor: Editor) -> None:
-    with write_lock(patient=editor.patient):
-        asset = _to_change(view, asset_id)
+def remove(reader: CatalogReader, asset_id: int, editor: Editor) -> None:
+    with write_lock(wait=editor.wait):
+        asset = _to_change(reader, asset_id)
         _count(asset.entity_id, -1, -(asset.byte_size or 0))
         asset.delete()
 
 
-def asset_in(view: View, asset_id: int) -> Asset:
+def asset_in(reader: CatalogReader, asset_id: int) -> Asset:
     asset = Asset.objects.filter(pk=asset_id).first() if asset_id < 2**63 else None
-    if asset and (entity := dataset_of(view, asset)) < len(view.visible) and view.visible[entity]:
+    if (
+        asset
+        and (entity := dataset_of(reader, asset)) < len(reader.visible)
+        and reader.visible[entity]
+    ):
         return asset
     raise NotFoundError("There is no such asset.")
 
 
-def dataset_of(view: View, asset: Asset) -> int:
-    return int(survivors(ints([asset.entity_id]), view.snapshot.revision)[0])
+def dataset_of(reader: CatalogReader, asset: Asset) -> int:
+    return int(follow_redirects(ints([asset.entity_id]), reader.revision)[0])
 
 
-def _to_change(view: View, asset_id: int) -> Asset:
-    require_curatable(view, [dataset_of(view, asset := asset_in(view, asset_id))])
+def _to_change(reader: CatalogReader, asset_id: int) -> Asset:
+    reader.require_curatable([dataset_of(reader, asset := asset_in(reader, asset_id))])
     return asset
 
 
 def _save(asset: Asset, state: Mapping[str, Any]) -> None:
     is_new, size_before = asset.pk is None, asset.byte_size or 0
     given: Parts = state.get("parts") or {}
-    parts = {check_name_of("a part", name, _NAME_LENGTH): size for name, size in given.items()}
+    parts = {
+        check_definition_name("a part", name, _NAME_LENGTH): size for name, size in given.items()
+    }
     if parts:
         parts = ({} if is_new else dict(asset.parts.values_list("name", "byte_size"))) | parts
         if len(parts) > _MOST_PARTS:

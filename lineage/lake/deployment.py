@@ -7,15 +7,14 @@ from typing import Any
 from django.db.models import Max, Min
 from django.utils import timezone
 
-from catalog.access.gate import View
-from catalog.access.ownership import require_curatable
 from catalog.arrays import ints
 from catalog.database.bulk import among
 from catalog.database.lock import write_lock
-from catalog.history.people import Editor
-from catalog.history.redirects import with_former
 from catalog.lake.settings import Dataset
 from catalog.models import Claim, Intake
+from catalog.read.reader import CatalogReader
+from catalog.snapshot.redirects import with_former_ids
+from catalog.write.editor import Editor
 from lineage.lake.tables import (
     CHANGES,
     client_table,
@@ -52,11 +51,13 @@ def _shape(dataset: Dataset) -> dict[str, Any]:
     }
 
 
-def deployment_of(view: View, entity: int) -> Deployment:
-    dataset = sound_dataset(view, entity)
-    intakes = Intake.objects.filter(entity__in=with_former(entity), deployed_at__isnull=False)
+def deployment_of(reader: CatalogReader, entity: int) -> Deployment:
+    dataset = sound_dataset(reader, entity)
+    intakes = Intake.objects.filter(entity__in=with_former_ids(entity), deployed_at__isnull=False)
     last, shape = intakes.order_by("deployed_at").last(), _shape(dataset)
-    then, when = (last.deployed, last.deployed_at) if last else _as_imported(view, entity, dataset)
+    then, when = (
+        (last.deployed, last.deployed_at) if last else _as_imported(reader, entity, dataset)
+    )
     statements, reason = create_tables(dataset), ""
     if not then:
         reason = "It has changed since it was deployed." if when else "It has not been deployed."
@@ -71,7 +72,7 @@ def deployment_of(view: View, entity: int) -> Deployment:
 
 
 def _as_imported(
-    view: View, entity: int, dataset: Dataset
+    reader: CatalogReader, entity: int, dataset: Dataset
 ) -> tuple[dict[str, Any] | None, datetime | None]:
     """LastDeployed holds until the dataset or one of its columns changes here."""
     given = dataset.settings
@@ -80,7 +81,7 @@ def _as_imported(
     deployed, updated = (
         _moment(t) for t in (given.last_deployed, given.last_updated or "0001-01-01")
     )
-    claims = Claim.objects.filter(entity__in=among(view.with_below(ints([entity]))))
+    claims = Claim.objects.filter(entity__in=among(reader.descendants(ints([entity]))))
     span = claims.aggregate(first=Min("since"), last=Max("since"), ended=Max("until"))
     is_current = updated <= deployed and span["first"] == span["last"] and not span["ended"]
     return _shape(dataset) | {"recreated": False} if is_current else None, deployed
@@ -110,8 +111,8 @@ def _difference(
     return "Its GenerateDeltaTable has changed since it was deployed.", []
 
 
-def mark_deployed(view: View, entity: int, editor: Editor) -> None:
-    require_curatable(view, [entity])
-    state = {"deployed": _shape(sound_dataset(view, entity)), "deployed_at": timezone.now()}
-    with write_lock(patient=editor.patient):
+def mark_deployed(reader: CatalogReader, entity: int, editor: Editor) -> None:
+    reader.require_curatable([entity])
+    state = {"deployed": _shape(sound_dataset(reader, entity)), "deployed_at": timezone.now()}
+    with write_lock(wait=editor.wait):
         Intake.objects.update_or_create(entity_id=entity, defaults=state)

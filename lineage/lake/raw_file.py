@@ -8,7 +8,7 @@ from catalog.errors import HeadwaterError, quoted
 from catalog.lake.rules import OWN_PREFIX
 from catalog.lake.settings import Column, Dataset, DatasetSettings
 from catalog.lake.spark_syntax import hive_type
-from lineage.lake.quoting import lines, literal, name
+from lineage.lake.literals import lines, literal, name
 from lineage.lake.tables import definitions
 
 ROW, MALFORMED = f"{OWN_PREFIX}row", f"{OWN_PREFIX}malformed"

@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from catalog.access.gate import View
-from catalog.editing.edges import Link, add_edge
-from catalog.entities.describe import EntityInfo
+from catalog.entity import EntityInfo
 from catalog.errors import HeadwaterError
-from catalog.history.people import Editor
+from catalog.read.reader import CatalogReader
 from catalog.vocabulary import (
     DESCRIPTION,
     RELATION,
@@ -18,7 +16,8 @@ from catalog.vocabulary import (
     EdgeKind,
     Role,
 )
-from lineage.explorer.edges import describe_edges
+from catalog.write.edges import EdgeRef, add_edge
+from catalog.write.editor import Editor
 
 
 @dataclass(frozen=True)
@@ -37,25 +36,27 @@ class Relation:
         return vars(self) | {"parent": self.parent.as_json(), "child": self.child.as_json()}
 
 
-def relations_of(view: View, entity: int) -> list[Relation]:
-    edges = view.state.ledger.edges
-    rows = np.flatnonzero(view.state.counted & ((edges.start == entity) | (edges.end == entity)))
-    rows = rows[view.visible[edges.start[rows]] & view.visible[edges.end[rows]]]
+def relations_of(reader: CatalogReader, entity: int) -> list[Relation]:
+    edges = reader.state.rows.edges
+    rows = np.flatnonzero(
+        reader.state.edge_is_live & ((edges.start == entity) | (edges.end == entity))
+    )
+    rows = rows[reader.visible[edges.start[rows]] & reader.visible[edges.end[rows]]]
     found = (
         Relation(
             edge.start,
             edge.end,
-            "".join(edge.facts.named(RELATION)[:1]) or "Other",
-            edge.facts.description,
-            "".join(edge.facts.named(RELATION_ATTRIBUTE)[:1]),
+            "".join(edge.properties.named(RELATION)[:1]) or "Other",
+            edge.properties.description,
+            "".join(edge.properties.named(RELATION_ATTRIBUTE)[:1]),
         )
-        for edge in describe_edges(view, rows)
-        if edge.facts.named(RELATION) or edge.kind == EdgeKind.RELATION.name
+        for edge in reader.describe_edges(rows)
+        if edge.properties.named(RELATION) or edge.kind == EdgeKind.RELATION.name
     )
     return list(dict.fromkeys(found))
 
 
-def add_relation(view: View, relation: Relation, editor: Editor) -> int | None:
+def add_relation(reader: CatalogReader, relation: Relation, editor: Editor) -> int | None:
     ends = relation.parent, relation.child
     if ends[0].id == ends[1].id or {end.role for end in ends} != {Role.DATASET.word}:
         raise HeadwaterError("A relation joins two different datasets.")
@@ -64,4 +65,4 @@ def add_relation(view: View, relation: Relation, editor: Editor) -> int | None:
         DESCRIPTION: relation.description,
         RELATION_ATTRIBUTE: relation.attribute,
     }
-    return add_edge(view, Link(ends[0].id, ends[1].id, relation.edge_kind), editor, more=said)
+    return add_edge(reader, EdgeRef(ends[0].id, ends[1].id, relation.edge_kind), editor, more=said)

@@ -4,7 +4,7 @@ import re
 
 from catalog.lake.settings import Column, Dataset
 from catalog.lake.spark_syntax import hive_type, view_query
-from lineage.lake.quoting import lines, name
+from lineage.lake.literals import lines, name
 
 ERRORS, CHANGES = "_errors", "_changes"
 ORIGIN = {"_asset": "STRING", "_loaded_at": "TIMESTAMP"}

@@ -4,18 +4,18 @@ from datetime import date
 
 from django.utils import timezone
 
-from catalog.access.gate import View
 from catalog.errors import HeadwaterError, quoted
-from catalog.history.redirects import with_former
 from catalog.lake.patterns import date_in
 from catalog.lake.rules import faults_of, provider_faults
 from catalog.lake.settings import Dataset
-from catalog.lake.stored import dataset_in
 from catalog.models import Asset
+from catalog.read.lake import dataset_in
+from catalog.read.reader import CatalogReader
+from catalog.snapshot.redirects import with_former_ids
 from lineage.lake.assets import base_name
-from lineage.lake.quoting import lines, literal, name
+from lineage.lake.literals import lines, literal, name
 from lineage.lake.raw_file import ROW, raw_file
-from lineage.lake.staging import CELLS, FAULTS, Delivery, decrypted, staged_rows
+from lineage.lake.row_query import CELLS, FAULTS, Delivery, decrypted, staged_rows
 from lineage.lake.tables import CHANGES, ERRORS, ORIGIN, create_tables, table_name
 
 # As in Hive, a user's expression that fails on one row gives null, and does not end the load.
@@ -25,9 +25,9 @@ _SETTINGS = [
 ]
 
 
-def sound_dataset(view: View, entity: int) -> Dataset:
+def sound_dataset(reader: CatalogReader, entity: int) -> Dataset:
     """Edits and imports may each be sound, and contradict each other."""
-    dataset = dataset_in(view, entity)
+    dataset = dataset_in(reader, entity)
     faults = provider_faults(dataset.provider) + faults_of(dataset)
     if not (dataset.settings.view_definition or dataset.file_columns):
         faults.append("It has no column that comes from the file.")
@@ -36,14 +36,16 @@ def sound_dataset(view: View, entity: int) -> Dataset:
     return dataset
 
 
-def transfer_query(view: View, entity: int, path: str, day: date | None = None) -> list[str]:
-    dataset = sound_dataset(view, entity)
+def transfer_query(
+    reader: CatalogReader, entity: int, path: str, day: date | None = None
+) -> list[str]:
+    dataset = sound_dataset(reader, entity)
     if dataset.settings.view_definition:
         return create_tables(dataset)
     if not path.strip() or not path.isprintable():
         raise HeadwaterError("Name the file to load, by a path that Spark can open.")
     file_name = base_name(path)
-    registered = Asset.objects.filter(entity__in=with_former(entity), name=file_name)
+    registered = Asset.objects.filter(entity__in=with_former_ids(entity), name=file_name)
     asset = (registered.filter(date=day) if day else registered).order_by("date").last()
     if asset and asset.is_encrypted:
         raise HeadwaterError(f"{quoted(file_name)} is encrypted as a whole. Spark cannot read it.")

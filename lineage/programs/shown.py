@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 from django.db.models import Max, Min
 
-from catalog.access.gate import View
 from catalog.arrays import Ints, ints
 from catalog.database.bulk import among
-from catalog.entities.describe import EntityInfo, describe
-from catalog.entities.facts import Facts
-from catalog.entities.properties import facts_of
+from catalog.entity import EntityInfo
 from catalog.models import Claim, Revision
+from catalog.properties import PropertySet
+from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Role
 from lineage.formats.moments import milliseconds
 
@@ -19,7 +18,7 @@ from lineage.formats.moments import milliseconds
 @dataclass(frozen=True)
 class Shown:
     entity: EntityInfo
-    facts: Facts
+    facts: PropertySet
     created: int  # in milliseconds since 1970
     changed: int
     creator: str
@@ -32,7 +31,7 @@ class Shown:
         return ", ".join(self.facts.values.get(name, []))
 
 
-def shown(view: View, entities: Ints | Sequence[int]) -> list[Shown]:
+def shown(reader: CatalogReader, entities: Ints | Sequence[int]) -> list[Shown]:
     ids = ints(entities)
     spans = (
         Claim.objects.filter(entity__in=among(ids))
@@ -46,8 +45,8 @@ def shown(view: View, entities: Ints | Sequence[int]) -> list[Shown]:
     made = {
         id_: (milliseconds(at), by) for id_, at, by in used.values_list("id", "made_at", "author")
     }
-    facts, found = facts_of(view, ids), []
-    for entity, info in zip(ids.tolist(), describe(view, ids), strict=True):
+    facts, found = reader.properties(ids), []
+    for entity, info in zip(ids.tolist(), reader.describe(ids), strict=True):
         (created, creator), (changed, _) = (
             made.get(n, (0, "")) for n in numbers.get(entity, (0, 0))
         )

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from catalog.access.gate import View
 from catalog.arrays import ints
-from catalog.entities.describe import EntityInfo, describe_one
-from catalog.history.redirects import survivors
+from catalog.entity import EntityInfo
 from catalog.models import Reporter, Touch
-from lineage.runs.listing import touches_of, visible_jobs
+from catalog.read.reader import CatalogReader
+from catalog.snapshot.redirects import follow_redirects
+from lineage.runs.history import touches_of, visible_jobs
 from lineage.runs.periods import Period
 
 
@@ -19,7 +19,9 @@ class Access:
     run: str
 
 
-def accesses_around(view: View, dataset: int, period: Period, levels: int) -> list[Access]:
+def accesses_around(
+    reader: CatalogReader, dataset: int, period: Period, levels: int
+) -> list[Access]:
     """A level is the runs that touch the datasets found so far, with their other datasets."""
     datasets, frontier, sightings = {dataset}, [dataset], set[int]()
     found: list[Access] = []
@@ -29,7 +31,9 @@ def accesses_around(view: View, dataset: int, period: Period, levels: int) -> li
         )
         new = {s for runs in touching for s in runs.values_list("sighting", flat=True).distinct()}
         reached = [
-            access for sighting in sorted(new - sightings) for access in _of(view, sighting, period)
+            access
+            for sighting in sorted(new - sightings)
+            for access in _of(reader, sighting, period)
         ]
         frontier = list({access.dataset.id for access in reached} - datasets)
         found, sightings, datasets, levels = (
@@ -41,13 +45,13 @@ def accesses_around(view: View, dataset: int, period: Period, levels: int) -> li
     return found
 
 
-def _of(view: View, sighting: int, period: Period) -> list[Access]:
-    jobs = visible_jobs(view, Reporter.objects.filter(sightings=sighting))
-    touches = list(Touch.objects.filter(sighting=sighting, entity__lt=len(view.visible)))
-    entities = survivors(
-        ints([touch.entity_id for touch in touches]), view.snapshot.revision
+def _of(reader: CatalogReader, sighting: int, period: Period) -> list[Access]:
+    jobs = visible_jobs(reader, Reporter.objects.filter(sightings=sighting))
+    touches = list(Touch.objects.filter(sighting=sighting, entity__lt=len(reader.visible)))
+    entities = follow_redirects(
+        ints([touch.entity_id for touch in touches]), reader.revision
     ).tolist()
-    known = {entity: describe_one(view, entity) for entity in entities if view.visible[entity]}
+    known = {entity: reader.describe_one(entity) for entity in entities if reader.visible[entity]}
     runs = list(
         period.runs().filter(sighting=sighting).order_by("first_at").values_list("key", flat=True)
     )

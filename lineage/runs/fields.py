@@ -8,15 +8,14 @@ from functools import cached_property
 
 from django.db.models import Max
 
-from catalog.access.gate import View, full_view
-from catalog.entities.browsing import names_of, ordered_children
-from catalog.entities.describe import EntityInfo
+from catalog.entity import EntityInfo
 from catalog.models import OperationList, Reporter
-from lineage.formats.runs.naming import place_of
+from catalog.read.reader import CatalogReader
+from lineage.formats.runs.names import node_of
+from lineage.formats.runs.observations import DatasetRef
 from lineage.formats.runs.operations import Operation, Operations
-from lineage.formats.runs.reports import Spot
-from lineage.imports.stored import places_in
-from lineage.runs.listing import touches_of, visible_jobs
+from lineage.programs.row_resolver import resolver_for
+from lineage.runs.history import touches_of, visible_jobs
 from lineage.runs.periods import Period
 
 
@@ -26,7 +25,7 @@ class Recorded:
 
     operations: Operations
     programs: list[tuple[EntityInfo, datetime]]  # with its last run, newest first
-    own: set[Spot]  # the names that it has for the dataset
+    own: set[DatasetRef]  # the names that it has for the dataset
 
     def steps(self, name: str, *, incoming: bool) -> list[Operation]:
         fields = {dataset.at(name) for dataset in self.own}
@@ -35,29 +34,29 @@ class Recorded:
 
 @dataclass
 class FieldSummary:
-    sources: set[Spot] = field(default_factory=set)
-    destinations: set[Spot] = field(default_factory=set)
+    sources: set[DatasetRef] = field(default_factory=set)
+    destinations: set[DatasetRef] = field(default_factory=set)
     is_generated: bool = False
     is_dropped: bool = False
 
 
 class FieldHistory:
-    def __init__(self, view: View, dataset: int, period: Period) -> None:
-        self._view, self._dataset, self._period = view, dataset, period
-        self._places = places_in(full_view(view.snapshot.revision))
+    def __init__(self, reader: CatalogReader, dataset: int, period: Period) -> None:
+        self._reader, self._dataset, self._period = reader, dataset, period
+        self._resolver = resolver_for(CatalogReader.unrestricted(reader.revision))
         self.hidden = 0  # lists that name something which the reader may not see
         self.lists = sorted(
             self._read() if dataset else [], key=lambda r: r.programs[0][1], reverse=True
         )
 
     @classmethod
-    def named(cls, view: View, dataset: Spot, period: Period) -> "FieldHistory":
+    def named(cls, reader: CatalogReader, dataset: DatasetRef, period: Period) -> "FieldHistory":
         """One that is unknown or hidden has no lineage."""
-        entity = place_of(places_in(view), dataset).id
-        return cls(view, entity if view.visible[entity] else 0, period)
+        entity = node_of(resolver_for(reader), dataset).id
+        return cls(reader, entity if reader.visible[entity] else 0, period)
 
-    def entity_at(self, spot: Spot) -> int:
-        return place_of(self._places, spot).id
+    def entity_at(self, spot: DatasetRef) -> int:
+        return node_of(self._resolver, spot).id
 
     @cached_property
     def fields(self) -> dict[str, FieldSummary]:
@@ -78,7 +77,7 @@ class FieldHistory:
     def all_names(self) -> list[str]:
         """With the dataset's other fields."""
         stored = (
-            names_of(self._view, ordered_children(self._view, self._dataset))
+            self._reader.names(self._reader.ordered_children(self._dataset))
             if self._dataset
             else []
         )
@@ -91,7 +90,7 @@ class FieldHistory:
     def _read(self) -> Iterator[Recorded]:
         sightings = touches_of(self._dataset).exclude(sighting__operations=None).values("sighting")
         runs = self._period.runs().filter(sighting__in=sightings)
-        jobs = visible_jobs(self._view, Reporter.objects.filter(id__in=runs.values("reporter")))
+        jobs = visible_jobs(self._reader, Reporter.objects.filter(id__in=runs.values("reporter")))
         programs: dict[int, list[tuple[EntityInfo, datetime]]] = defaultdict(list)
         for listed, reporter, last in (
             runs.values_list("sighting__operations", "reporter")
@@ -104,7 +103,7 @@ class FieldHistory:
             endpoints = (o.source or o.destination for o in operations.by_name.values())
             entities = {e.spot: self.entity_at(e.spot) for e in endpoints if e}
             is_hidden = (
-                self._view.restricted and not self._view.visible[list(entities.values())].all()
+                self._reader.restricted and not self._reader.visible[list(entities.values())].all()
             )
             if programs[stored.pk] and not is_hidden:
                 own = {spot for spot, entity in entities.items() if entity == self._dataset}

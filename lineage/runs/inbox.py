@@ -9,21 +9,21 @@ from contextlib import nullcontext
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 
-from catalog.access.gate import full_view
 from catalog.database.lock import write_lock
-from catalog.database.routing import catalog_alias
+from catalog.database.router import catalog_alias
 from catalog.errors import HeadwaterError
-from catalog.history.commit import Outcome
 from catalog.progress import Progress, silent
+from catalog.read.reader import CatalogReader
 from catalog.snapshot.cache import wait_for_saves
+from catalog.write.commit import CommitResult
+from lineage.flows.graphs import graph_of
 from lineage.formats.documents import parse_json
 from lineage.formats.runs.events import report_of_event
+from lineage.formats.runs.observations import DatasetRef, RunEvent
 from lineage.formats.runs.recordings import report_of_recording
-from lineage.formats.runs.reports import Report, Spot
-from lineage.graphs import graph_of
-from lineage.runs.claiming import Claiming
 from lineage.runs.models import Delivery
-from lineage.runs.recording import record
+from lineage.runs.store import record
+from lineage.runs.sync import JobSync
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ _AT_ONCE = 500
 _delivering = threading.Lock()
 
 
-def deliver(event: str, author: str) -> None:
+def add_to_inbox(event: str, author: str) -> None:
     """In plain SQL, and in turn: SQLite's own way of waiting for a writer is to sleep."""
     row = [event, author, connection.ops.adapt_datetimefield_value(timezone.now())]
     turn = _delivering if connection.vendor == "sqlite" else nullcontext()
@@ -43,11 +43,11 @@ def deliver(event: str, author: str) -> None:
         )
 
 
-def apply_reports(
-    reports: Iterable[Report], author: str, progress: Progress = silent
-) -> list[Outcome]:
+def apply_events(
+    reports: Iterable[RunEvent], author: str, progress: Progress = silent
+) -> list[CommitResult]:
     """All or none. Call it under the write lock."""
-    by_reporter, claiming = defaultdict(list), Claiming(author)
+    by_reporter, claiming = defaultdict(list), JobSync(author)
     for report in reports:
         by_reporter[report.reporter].append(report)
     for done, own in enumerate(by_reporter.values()):
@@ -56,13 +56,13 @@ def apply_reports(
     return claiming.outcomes
 
 
-def apply_deliveries(only: Delivery | None = None) -> int:
+def apply_inbox(only: Delivery | None = None) -> int:
     """How many were taken from the inbox. Applying one twice, after a crash, changes nothing."""
     waiting = Delivery.objects.filter(error="").order_by("id")
     waiting = waiting.filter(pk=only.pk) if only else waiting
     if not waiting.exists():
         return 0
-    with write_lock(patient=not only):
+    with write_lock(wait=not only):
         deliveries = list(waiting[:_AT_ONCE])
         errors = _apply(deliveries)
     for delivery, error in errors.items():
@@ -77,7 +77,7 @@ def retry_failed() -> None:
 
 def _apply(deliveries: list[Delivery]) -> dict[Delivery, str]:
     errors: dict[Delivery, str] = {}
-    by_reporter: dict[Spot, dict[Delivery, Report]] = defaultdict(dict)
+    by_reporter: dict[DatasetRef, dict[Delivery, RunEvent]] = defaultdict(dict)
     for delivery in deliveries:
         read = report_of_event if delivery.is_event else report_of_recording
         try:
@@ -85,19 +85,21 @@ def _apply(deliveries: list[Delivery]) -> dict[Delivery, str]:
             by_reporter[report.reporter][delivery] = report
         except HeadwaterError as error:
             errors[delivery] = str(error)
-    claiming, groups = Claiming(""), list(by_reporter.values())
+    claiming, groups = JobSync(""), list(by_reporter.values())
     for group in groups:
         if error_text := _try_to_apply(group, claiming):
             # One bad report must not hold up its job's others.
             groups += [{delivery: report} for delivery, report in group.items() if len(group) > 1]
             errors |= dict.fromkeys(group, error_text) if len(group) == 1 else {}
     if any(outcome.revision for outcome in claiming.outcomes):
-        graph_of(full_view().snapshot)  # before anyone can see the revision, so that nobody waits
+        graph_of(
+            CatalogReader.unrestricted().snapshot
+        )  # before anyone can see the revision, so that nobody waits
         wait_for_saves()
     return errors
 
 
-def _try_to_apply(group: dict[Delivery, Report], claiming: Claiming) -> str | None:
+def _try_to_apply(group: dict[Delivery, RunEvent], claiming: JobSync) -> str | None:
     claiming.author = next(iter(group)).author
     try:
         with transaction.atomic(using=catalog_alias()):

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catalog.access.gate import View
 from catalog.arrays import Ints, Mask
-from lineage.tags.spreads import Holding
-from lineage.tags.tagging import Tagging
+from catalog.read.gate import Gate
+from lineage.tags.entity_tags import EntityTags
+from lineage.tags.propagation import Holding
 
 
 @dataclass(frozen=True)
 class TagFacet:
-    tagging: Tagging
+    tagging: EntityTags
     holdings: tuple[Holding, ...]
     title: str = ""
 
@@ -22,7 +22,7 @@ class TagFacet:
         )
         return bits
 
-    def counts(self, view: View, entities: Ints) -> list[tuple[str, int]]:
+    def counts(self, gate: Gate, entities: Ints) -> list[tuple[str, int]]:
         bits = self._bits(entities)
         bits = bits.compress(bits.any(axis=0), axis=1)
         found = [
@@ -31,7 +31,7 @@ class TagFacet:
         ]
         return sorted((share for share in found if share[1]), key=lambda share: -share[1])
 
-    def keeps(self, view: View, entities: Ints, values: list[str]) -> Mask:
+    def keeps(self, gate: Gate, entities: Ints, values: list[str]) -> Mask:
         bits, kept = self._bits(entities), np.zeros(len(entities), np.bool_)
         for tag in filter(None, map(self.tagging.tags.find, values)):
             kept |= self.tagging.has(bits, tag.pk)

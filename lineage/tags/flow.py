@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from catalog.arrays import NO_ROW, Ints, Mask, Rows, ints, mask_of, match_rows
-from catalog.snapshot.loading import Snapshot
-from catalog.vocabulary import EdgeKind, Role
+from catalog.snapshot.loader import Snapshot
+from catalog.vocabulary import EdgeKind, Effect, Role
+from lineage.flows.graphs import graph_of
+from lineage.flows.terms import all_mappings
 from lineage.graph.closure import Reached, Walk, reached_by
-from lineage.graph.steps import Adjacency, Effect
-from lineage.graphs import graph_of
-from lineage.terms import all_mappings
+from lineage.graph.steps import Adjacency
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,14 @@ class Barrier:
     def closed(self) -> Mask:
         tops = self.blocks.entity[self.blocks.start == 0]
         nodes = len(graph_of(self.snapshot).is_stop)
-        return mask_of(self.snapshot.state.tree.with_below(tops), nodes)
+        return mask_of(self.snapshot.state.tree.descendants(tops), nodes)
 
     def cuts(self, start: Ints, end: Ints) -> Mask:
         on_edges = self.blocks[self.blocks.start != 0]
         return np.not_equal(match_rows([start, end], [on_edges.start, on_edges.entity]), NO_ROW)
 
     def __call__(self, steps: Adjacency, rows: Ints) -> Mask:
-        edges, effect = self.snapshot.state.ledger.edges, steps.effect[rows]
+        edges, effect = self.snapshot.state.rows.edges, steps.effect[rows]
         passable: Mask = effect == Effect.DIRECT
         coarse = np.flatnonzero(effect == Effect.POSSIBLE)
         passable[coarse] = edges.kind[steps.edge[rows[coarse]]] == EdgeKind.DIRECT
@@ -68,7 +68,7 @@ class Stream:
     @property
     def starts(self) -> Ints:
         state = self.barrier.snapshot.state
-        inside = state.tree.with_below(self.carriers)
+        inside = state.tree.descendants(self.carriers)
         return inside[state.alive[inside]]
 
     def marked(self) -> Reached:
@@ -77,7 +77,7 @@ class Stream:
         reached = reached_by(Walk(graph, self.starts, passable=self.barrier, reaches_starts=True))
         if not self.marks_datasets:
             return reached
-        units = Reached(state.unit[reached.entity], reached.effect, reached.hops)
+        units = Reached(state.rolls_up_to[reached.entity], reached.effect, reached.hops)
         return units[state.role[units.entity] == Role.DATASET]
 
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from catalog.arrays import Ints, ints, mask_of, match_rows
 from catalog.batch.properties import decode
-from catalog.entities.facts import Facts
-from catalog.entities.texts import texts_by_id
+from catalog.database.texts import texts_by_id
+from catalog.properties import PropertySet
 from catalog.vocabulary import MASKING, EdgeKind, Role
-from lineage.explorer.links import one_hop
-from lineage.tags.spreads import Holding
-from lineage.tags.tagging import Tagging
+from lineage.flows.links import one_hop
+from lineage.tags.entity_tags import EntityTags
+from lineage.tags.propagation import Holding
 
 _CALL = re.compile(r"([A-Za-z_][\w.]*)\s*\(")
 _LOOKS = {
@@ -28,32 +28,32 @@ def looks_like(expression: str) -> str | None:
     )
 
 
-def look_of(facts: Facts) -> str | None:
+def look_of(facts: PropertySet) -> str | None:
     """A producer's own word counts for more than a guess from the expression."""
     return "masking" if facts.named(MASKING) else looks_like(facts.expression)
 
 
-def edges_to_offer(tagging: Tagging, tag: int) -> Ints:
+def edges_to_offer(tagging: EntityTags, tag: int) -> Ints:
     """Rows of the ledger, along which the tag flows through such an expression."""
-    view, edges = tagging.view, tagging.view.state.ledger.edges
+    reader, edges = tagging.reader, tagging.reader.state.rows.edges
     holds = (
-        mask_of(tagging.holders(tag, Holding.OWN, Holding.INHERITED), len(view.visible))
-        & view.visible
+        mask_of(tagging.holders(tag, Holding.OWN, Holding.INHERITED), len(reader.visible))
+        & reader.visible
     )
     rows = np.flatnonzero(edges.properties)
     rows = rows[
         holds[edges.start[rows]]
         & holds[edges.end[rows]]
-        & view.state.counted[rows]
+        & reader.state.edge_is_live[rows]
         & (edges.kind[rows] == EdgeKind.DIRECT)
     ]
     blocks = tagging.spreads.blocks_of(tag)
     rows = rows[match_rows([edges.start[rows], edges.end[rows]], [blocks.start, blocks.entity]) < 0]
     texts = texts_by_id(edges.properties[rows])
-    telling = [text for text, value in texts.items() if look_of(Facts(decode(value)))]
+    telling = [text for text, value in texts.items() if look_of(PropertySet(decode(value)))]
     rows = rows[np.isin(edges.properties[rows], telling)]
     # No offer for an edge into a script if the tag already stops where that script writes.
-    ends, is_process = np.unique(edges.end[rows]), view.state.role == Role.PROCESS
-    onward = one_hop(view, ends, ends, upstream=False)
+    ends, is_process = np.unique(edges.end[rows]), reader.state.role == Role.PROCESS
+    onward = one_hop(reader, ends, ends, upstream=False)
     goes_on = onward.origin[holds[onward.other] & ~is_process[onward.other]]
     return ints(rows[~is_process[edges.end[rows]] | np.isin(edges.end[rows], goes_on)])

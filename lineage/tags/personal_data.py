@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from catalog.entities.facts import Facts
+from catalog.properties import PropertySet
 from catalog.words import words_in
 
 _PEOPLE = "customer client user person employee contact member patient student holder cardholder"
@@ -59,7 +59,7 @@ def _phrases_in(words: list[str]) -> Iterator[tuple[str, list[str], int, int]]:
                         yield tag, phrase, start, start + len(spelling)
 
 
-def guess(name: str, table_name: str, facts: Facts) -> Guess | None:
+def guess(name: str, table_name: str, facts: PropertySet) -> Guess | None:
     found = _from_name(words_in(name), table_name) or _from_description(words_in(name), facts)
     if not found or _NO_DATA.search(facts.data_type):
         return None
@@ -79,7 +79,7 @@ def _from_name(words: list[str], table_name: str) -> Guess | None:
     return None
 
 
-def _from_description(name: list[str], facts: Facts) -> Guess | None:
+def _from_description(name: list[str], facts: PropertySet) -> Guess | None:
     if not facts.description or (_ABOUT_BEFORE | _ABOUT_AFTER).intersection(name):
         return None
     opening = words_in(facts.description[:300])[:_OPENING_WORDS]

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from catalog.arrays import Ints, ints
-from catalog.history.models import OPEN
 from catalog.models import Assignment, Block, Tag
-from catalog.tags.changing import Stop, check_may_delete
+from catalog.models.history import OPEN
 from catalog.vocabulary import Role
-from catalog.words import counted, listed
+from catalog.words import join_phrases, pluralise
+from catalog.write.tags import BlockTarget, check_may_delete
+from lineage.tags.entity_tags import EntityTags
 from lineage.tags.flow import Blocks, spread_from
-from lineage.tags.tagging import Tagging
 
 _NOUNS = {
     Role.FIELD: "column",
@@ -30,17 +30,17 @@ class Reach:
     in_words: str
 
 
-def _reach(tagging: Tagging, entities: Ints, may_hold: Ints) -> Reach:
-    view = tagging.view
-    shown = entities[view.visible[entities]]
-    counts = np.bincount(view.state.role[shown], minlength=len(Role))
-    phrases = [counted(int(counts[role]), noun) for role, noun in _NOUNS.items() if counts[role]]
+def _reach(tagging: EntityTags, entities: Ints, may_hold: Ints) -> Reach:
+    reader = tagging.reader
+    shown = entities[reader.visible[entities]]
+    counts = np.bincount(reader.state.role[shown], minlength=len(Role))
+    phrases = [pluralise(int(counts[role]), noun) for role, noun in _NOUNS.items() if counts[role]]
     hidden = len(entities) - len(shown)
     phrases += [f"{hidden:,} hidden from you"] * bool(hidden)
-    return Reach(len(shown), hidden, len(may_hold), listed(phrases) or "nothing")
+    return Reach(len(shown), hidden, len(may_hold), join_phrases(phrases) or "nothing")
 
 
-def would_reach(tagging: Tagging, tag: int, entities: Ints) -> Reach:
+def would_reach(tagging: EntityTags, tag: int, entities: Ints) -> Reach:
     """Those that do not have the tag yet, apart from the entities themselves."""
     spreads = tagging.spreads
     spread = spread_from(spreads.snapshot, entities, spreads.blocks_of(tag))
@@ -56,7 +56,7 @@ def would_reach(tagging: Tagging, tag: int, entities: Ints) -> Reach:
     return _reach(tagging, *new)
 
 
-def would_free(tagging: Tagging, stop: Stop) -> Reach:
+def would_free(tagging: EntityTags, stop: BlockTarget) -> Reach:
     """Those that would lose at least one inherited tag."""
     spreads, freed, cleared = tagging.spreads, [ints()], [ints()]
     new = Blocks(*(ints([value]) for value in (0, stop.entity, stop.start, stop.tag, stop.origin)))
@@ -70,8 +70,8 @@ def would_free(tagging: Tagging, stop: Stop) -> Reach:
     return _reach(tagging, np.unique(np.concatenate(freed)), np.unique(np.concatenate(cleared)))
 
 
-def what_deleting_touches(tagging: Tagging, tag: Tag) -> str | None:
-    check_may_delete(tagging.view)
+def what_deleting_touches(tagging: EntityTags, tag: Tag) -> str | None:
+    check_may_delete(tagging.reader)
     assignments, blocks = (
         model.objects.filter(OPEN, tag=tag).count() for model in (Assignment, Block)
     )
@@ -80,11 +80,11 @@ def what_deleting_touches(tagging: Tagging, tag: Tag) -> str | None:
         return None
     spread = tagging.spreads.of_tag.get(tag.pk)
     return (
-        f"{tag} is on {counted(assignments, 'entity')}, is inherited by "
-        f"{len(spread.inherited) if spread else 0:,} and has {counted(blocks, 'block')}."
+        f"{tag} is on {pluralise(assignments, 'entity')}, is inherited by "
+        f"{len(spread.inherited) if spread else 0:,} and has {pluralise(blocks, 'block')}."
         " These will end."
         + (
-            f" Its {counted(kinds, 'kind')} will stay, without its blocks and attributes."
+            f" Its {pluralise(kinds, 'kind')} will stay, without its blocks and attributes."
             * bool(kinds)
         )
     )

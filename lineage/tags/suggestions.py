@@ -11,23 +11,21 @@ import numpy as np
 from django.db import transaction
 from django.db.models import F, Q
 
-from catalog.access.gate import View, full_view, whole_view
 from catalog.arrays import Ints, ints
 from catalog.database import text_index
 from catalog.database.bulk import read_columns
-from catalog.entities.describe import describe
-from catalog.entities.properties import facts_of
-from catalog.history.people import Editor
-from catalog.history.redirects import survivors
 from catalog.models import Assignment, Revision, SearchText, Tag
-from catalog.search.postings import postings_of
-from catalog.tags.changing import Terms, assign
+from catalog.read.reader import CatalogReader
+from catalog.snapshot.postings import postings_of
+from catalog.snapshot.redirects import follow_redirects
 from catalog.vocabulary import Role
+from catalog.write.editor import Editor
+from catalog.write.tags import AssignmentOptions, assign
+from lineage.tags.entity_tags import EntityTags, entity_tags_of
 from lineage.tags.flow import spread_from
 from lineage.tags.models import Leftover, LossCheck, Rejection
 from lineage.tags.personal_data import PHRASES, Guess, guess
-from lineage.tags.spreads import Holding
-from lineage.tags.tagging import Tagging, tagging_of
+from lineage.tags.propagation import Holding
 
 _guessed: dict[str, dict[int, Guess]] = {}  # for the latest snapshot alone
 
@@ -40,18 +38,18 @@ class Suggestion:
     is_leftover: bool = False
 
 
-def suggestions(tagging: Tagging) -> list[Suggestion]:
+def suggestions(tagging: EntityTags) -> list[Suggestion]:
     """What may still hold a tag, then guesses. A column that would inherit needs no suggestion."""
     note_losses()
-    view = tagging.view
+    reader = tagging.reader
     judged, tags = read_columns(Rejection.objects.all(), "entity_id", "tag_id")
-    judged = survivors(judged, view.snapshot.revision)  # a verdict outlasts a rename
+    judged = follow_redirects(judged, reader.revision)  # a verdict outlasts a rename
     rejected = set(zip(judged.tolist(), tags.tolist(), strict=True))
     candidates: dict[int, dict[int, Suggestion]] = defaultdict(dict)
-    for entity, found in _guesses(view).items():
+    for entity, found in _guesses(reader).items():
         if tag := tagging.tags.find(found.tag):
             candidates[tag.pk][entity] = Suggestion(entity, tag, found.reason)
-    for left in Leftover.objects.filter(revision__lte=view.snapshot.revision):
+    for left in Leftover.objects.filter(revision__lte=reader.revision):
         if tag := tagging.tags.by_id.get(left.tag_id):
             reason = f"It may still hold {tag}, which it inherited until revision {left.revision}."
             candidates[tag.pk][left.entity_id] = Suggestion(
@@ -60,7 +58,7 @@ def suggestions(tagging: Tagging) -> list[Suggestion]:
     queue = []
     for tag_id, by_entity in candidates.items():
         entities = ints(
-            sorted(e for e in by_entity if view.visible[e] and (e, tag_id) not in rejected)
+            sorted(e for e in by_entity if reader.visible[e] and (e, tag_id) not in rejected)
         )
         queue += [
             by_entity[entity] for entity in _origins_among(tagging, tag_id, entities).tolist()
@@ -68,24 +66,24 @@ def suggestions(tagging: Tagging) -> list[Suggestion]:
     return sorted(queue, key=lambda suggestion: (not suggestion.is_leftover, suggestion.entity))
 
 
-def suggestions_as_json(view: View, queue: list[Suggestion]) -> list[dict[str, Any]]:
-    entities = describe(view, [suggestion.entity for suggestion in queue])
+def suggestions_as_json(reader: CatalogReader, queue: list[Suggestion]) -> list[dict[str, Any]]:
+    entities = reader.describe([suggestion.entity for suggestion in queue])
     return [
         entity.as_json() | {"tag": suggestion.tag.name, "reason": suggestion.reason}
         for entity, suggestion in zip(entities, queue, strict=True)
     ]
 
 
-def _origins_among(tagging: Tagging, tag: int, entities: Ints) -> Ints:
+def _origins_among(tagging: EntityTags, tag: int, entities: Ints) -> Ints:
     spreads, blocks = tagging.spreads, tagging.spreads.blocks_of(tag)
     # What has PII is not asked about Email, and a block is a verdict too.
     settled = [
         spreads.holders(held, holding)
-        for held in tagging.tags.with_above(tag)
+        for held in tagging.tags.ancestors(tag)
         if held in spreads.of_tag
         for holding in (Holding.OWN, Holding.INHERITED)
     ]
-    blocked = tagging.view.state.tree.with_below(blocks.entity[blocks.start == 0])
+    blocked = tagging.reader.state.tree.descendants(blocks.entity[blocks.start == 0])
     waiting = np.setdiff1d(entities, np.concatenate([blocked, *settled]))
     origins = np.setdiff1d(waiting, spread_from(spreads.snapshot, waiting, blocks).inherited)
     chosen = [origins]
@@ -98,14 +96,14 @@ def _origins_among(tagging: Tagging, tag: int, entities: Ints) -> Ints:
     return np.concatenate(chosen)
 
 
-def _guesses(view: View) -> dict[int, Guess]:
-    key = view.snapshot.key
+def _guesses(reader: CatalogReader) -> dict[int, Guess]:
+    key = reader.snapshot.key
     if (found := _guessed.get(key)) is None:
-        whole = whole_view(view.snapshot)
+        whole = CatalogReader.unrestricted(reader.snapshot)
         columns = _columns_with_a_telling_word(whole)
-        facts = facts_of(whole, columns)
+        facts = whole.properties(columns)
         guesses = (
-            (c.id, guess(c.name, c.unit.name, facts[c.id])) for c in describe(whole, columns)
+            (c.id, guess(c.name, c.rolls_up_to.name, facts[c.id])) for c in whole.describe(columns)
         )
         found = {entity: made for entity, made in guesses if made}
         _guessed.clear()
@@ -113,31 +111,33 @@ def _guesses(view: View) -> dict[int, Guess]:
     return found
 
 
-def _columns_with_a_telling_word(view: View) -> Ints:
+def _columns_with_a_telling_word(reader: CatalogReader) -> Ints:
     spellings = {" name "} | {
         f" {joint.join(phrase)} " for _, phrase in PHRASES for joint in (" ", "")
     }
     (texts,) = read_columns(
         SearchText.objects.filter(reduce(or_, map(text_index.containing, spellings))), "id"
     )
-    postings = postings_of(view.snapshot)
+    postings = postings_of(reader.snapshot)
     texts = texts[texts < len(postings.letters)]
-    described = view.state.ledger.claims.entity[postings.claims_by_properties.of(texts)]
+    described = reader.state.rows.claims.entity[postings.claims_by_properties.of(texts)]
     entities = np.union1d(postings.entities_by_name.of(texts), described)
-    return ints(entities[view.visible[entities] & (view.state.role[entities] == Role.FIELD)])
+    return ints(entities[reader.visible[entities] & (reader.state.role[entities] == Role.FIELD)])
 
 
-def decide(view: View, pairs: Iterable[tuple[int, Tag]], editor: Editor, *, accept: bool) -> None:
+def decide(
+    reader: CatalogReader, pairs: Iterable[tuple[int, Tag]], editor: Editor, *, accept: bool
+) -> None:
     by_tag = defaultdict(list)
     for entity, tag in pairs:
         by_tag[tag].append(entity)
     for tag, entities in by_tag.items():
         if accept:
-            assign(view, entities, tag, Terms(), editor)
+            assign(reader, entities, tag, AssignmentOptions(), editor)
         else:
             rows = (
                 Rejection(entity_id=e, tag_id=tag.pk, author=editor.name)
-                for e in view.require_visible(entities).tolist()
+                for e in reader.require_visible(entities).tolist()
             )
             Rejection.objects.bulk_create(rows, ignore_conflicts=True)
 
@@ -153,11 +153,14 @@ def note_losses() -> None:
     for revision in (
         Revision.objects.filter(later, removes).order_by("id").values_list("id", flat=True)
     ):
-        earlier, later_view = full_view(revision - 1), full_view(revision)
+        earlier, later_view = (
+            CatalogReader.unrestricted(revision - 1),
+            CatalogReader.unrestricted(revision),
+        )
         # Both on one day, so that a validity period running out is no change of lineage.
         earlier = replace(earlier, snapshot=replace(earlier.snapshot, day=later_view.snapshot.day))
-        before, after = tagging_of(earlier), tagging_of(later_view)
-        state, leftovers = after.view.state, []
+        before, after = entity_tags_of(earlier), entity_tags_of(later_view)
+        state, leftovers = after.reader.state, []
         for tag in before.spreads.in_use:
             still = after.spreads.of_tag[tag].inherited if tag in after.spreads.of_tag else ints()
             lost = np.setdiff1d(before.spreads.of_tag[tag].inherited, still)

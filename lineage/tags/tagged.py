@@ -8,14 +8,14 @@ import numpy as np
 from django.db.models import F
 
 from catalog.arrays import Ints
-from catalog.entities.describe import EntityInfo, describe
-from catalog.history.models import standing_at
+from catalog.entity import EntityInfo
 from catalog.models import Block, Revision, Tag
-from catalog.tags.changing import Stop
+from catalog.models.history import valid_at
+from catalog.write.tags import BlockTarget
 from lineage.spreadsheets import Cell
+from lineage.tags.entity_tags import EntityTags
 from lineage.tags.origins import describe_origins, origins_of
-from lineage.tags.spreads import Holding
-from lineage.tags.tagging import Tagging
+from lineage.tags.propagation import Holding
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class TaggedRow:
 
 @dataclass(frozen=True)
 class Tagged:
-    tagging: Tagging
+    tagging: EntityTags
     tag: Tag
     own: Ints
     inherited: Ints
@@ -49,27 +49,27 @@ class Tagged:
         origins, own = describe_origins(self.tagging, found), set(self.own.tolist())
         return [
             TaggedRow(e, e.id not in own, origins[e.id])
-            for e in describe(self.tagging.view, entities)
+            for e in self.tagging.reader.describe(entities)
         ]
 
     def as_json(self, page: slice = slice(None)) -> dict[str, Any]:
-        view = self.tagging.view
+        reader = self.tagging.reader
         return {
-            "revision": view.snapshot.revision,
+            "revision": reader.revision,
             "total": len(self.own) + len(self.inherited),
             "hidden": self.hidden,
             "results": [row.as_json() for row in self.rows(self.entities[page])],
             "may_hold_total": len(self.may_hold),
-            "may_hold": [entity.as_json() for entity in describe(view, self.may_hold[page])],
+            "may_hold": [entity.as_json() for entity in reader.describe(self.may_hold[page])],
         }
 
 
-def tagged(tagging: Tagging, tag: Tag) -> Tagged:
+def tagged(tagging: EntityTags, tag: Tag) -> Tagged:
     own = tagging.holders(tag.pk, Holding.OWN)
     inherited = np.setdiff1d(tagging.holders(tag.pk, Holding.INHERITED), own, assume_unique=True)
     certain = np.append(own, inherited)
     may_hold = np.setdiff1d(tagging.holders(tag.pk, Holding.MAY_HOLD), certain, assume_unique=True)
-    visible = tagging.view.visible
+    visible = tagging.reader.visible
     shown = (entities[visible[entities]] for entities in (own, inherited, may_hold))
     own, inherited, seen_may_hold = shown
     hidden = len(certain) - len(own) - len(inherited)
@@ -80,7 +80,7 @@ def tagged(tagging: Tagging, tag: Tag) -> Tagged:
 
 @dataclass(frozen=True)
 class BlockInfo:
-    stop: Stop
+    stop: BlockTarget
     entity: EntityInfo
     start: EntityInfo | None
     origin: EntityInfo | None
@@ -98,26 +98,30 @@ class BlockInfo:
         }
 
 
-def describe_blocks(tagging: Tagging, ids: Ints) -> tuple[list[BlockInfo], int]:
+def describe_blocks(tagging: EntityTags, ids: Ints) -> tuple[list[BlockInfo], int]:
     """Those that the reader may see, and how many they may not."""
-    view, blocks = tagging.view, tagging.spreads.blocks
+    reader, blocks = tagging.reader, tagging.spreads.blocks
     blocks = blocks[np.isin(blocks.id, ids)]
-    shown = blocks[view.visible[blocks.entity] & (view.visible[blocks.start] | (blocks.start == 0))]
+    shown = blocks[
+        reader.visible[blocks.entity] & (reader.visible[blocks.start] | (blocks.start == 0))
+    ]
     if not len(shown):
         return [], len(blocks)
     stored = (
-        Block.objects.filter(standing_at(view.snapshot.revision))
+        Block.objects.filter(valid_at(reader.revision))
         .select_related("since")
         .in_bulk(shown.id.tolist())
     )
     places = [
-        describe(view, column * view.visible[column])
+        reader.describe(column * reader.visible[column])
         for column in (shown.entity, shown.start, shown.origin)
     ]
     found = []
     for block_id, entity, start, origin in zip(shown.id.tolist(), *places, strict=True):
         block = stored[block_id]
-        stop = Stop(block.entity_id, block.start_id or 0, block.tag_id or 0, block.origin_id or 0)
+        stop = BlockTarget(
+            block.entity_id, block.start_id or 0, block.tag_id or 0, block.origin_id or 0
+        )
         tag = tagging.tags.by_id.get(stop.tag)
         found.append(
             BlockInfo(
@@ -133,18 +137,18 @@ def describe_blocks(tagging: Tagging, ids: Ints) -> tuple[list[BlockInfo], int]:
     return found, len(blocks) - len(shown)
 
 
-def blocks_of(tagging: Tagging, tag: Tag) -> tuple[list[BlockInfo], int]:
+def blocks_of(tagging: EntityTags, tag: Tag) -> tuple[list[BlockInfo], int]:
     """Those that stop the tag or any kind of it."""
     blocks, tags = tagging.spreads.blocks, tagging.tags
     return describe_blocks(
-        tagging, blocks.id[np.isin(blocks.tag, [0, *tags.with_above(tag.pk), *tags.family(tag.pk)])]
+        tagging, blocks.id[np.isin(blocks.tag, [0, *tags.ancestors(tag.pk), *tags.family(tag.pk)])]
     )
 
 
 def audit_sheets(found: Tagged) -> dict[str, list[tuple[Cell, ...]]]:
     """What an auditor needs to trust the list, and the list."""
     blocks, hidden_blocks = blocks_of(found.tagging, found.tag)
-    view = found.tagging.view
+    reader = found.tagging.reader
     rows = [
         ("own" if not row.inherited else "inherited", row) for row in found.rows(found.entities)
     ]
@@ -159,8 +163,8 @@ def audit_sheets(found: Tagged) -> dict[str, list[tuple[Cell, ...]]]:
                     found.tagging.tags.get(k).name for k in found.tagging.kinds_in_use(found.tag.pk)
                 ),
             ),
-            ("revision", view.snapshot.revision),
-            ("as of", view.snapshot.day.isoformat()),
+            ("revision", reader.revision),
+            ("as of", reader.snapshot.day.isoformat()),
             ("rows", len(rows)),
             ("rows hidden from the reader", found.hidden + found.hidden_may_hold),
             ("blocks hidden from the reader", hidden_blocks),
@@ -186,13 +190,13 @@ def audit_sheets(found: Tagged) -> dict[str, list[tuple[Cell, ...]]]:
     }
 
 
-def _sources(tagging: Tagging) -> Iterator[tuple[Cell, ...]]:
+def _sources(tagging: EntityTags) -> Iterator[tuple[Cell, ...]]:
     """Every import so far, since one that adds leaves the earlier ones standing."""
-    imports = Revision.objects.filter(id__lte=tagging.view.snapshot.revision, lineage=F("id"))
+    imports = Revision.objects.filter(id__lte=tagging.reader.revision, lineage=F("id"))
     for revision in imports.select_related("source").order_by("source__name", "-id"):
         source, files = (
             ("hidden", "hidden")
-            if tagging.view.restricted
+            if tagging.reader.restricted
             else (revision.source.name, revision.summary)
         )
         yield (

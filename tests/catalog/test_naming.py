@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catalog.access.gate import full_view
 from catalog.batch.builder import BatchBuilder
-from catalog.entities.naming import AmbiguousNameError, UnclearNameError, UnknownNameError, resolve
 from catalog.paths import read_path, write_part
+from catalog.read.names import AmbiguousNameError, UnclearNameError, UnknownNameError
+from catalog.read.reader import CatalogReader
 
 AWKWARD = {
     "a.b": "a.b",
@@ -85,7 +85,7 @@ def test_columns_come_in_their_stated_order_and_tables_by_name(catalog):
 def test_a_name_that_ends_like_a_type_has_a_path_of_its_own(catalog):
     builder = BatchBuilder()
     provider = builder.provider("P")
-    for name, type_name in (("x[Table]", "Column"), ("x", "Table"), ("x", "View")):
+    for name, type_name in (("x[Table]", "Column"), ("x", "Table"), ("x", "CatalogReader")):
         builder.entity(provider, name, type_name)
     catalog.commit(builder)
     children = catalog.show("/P")["children"]
@@ -99,7 +99,11 @@ def test_any_typed_name_gives_an_entity_or_a_named_problem(catalog, seed):
     found = set()
     for _ in range(300):
         with contextlib.suppress(UnclearNameError):
-            found.add(resolve(full_view(), "".join(rng.choices(scraps, k=rng.randint(0, 6)))))
+            found.add(
+                CatalogReader.unrestricted().resolve(
+                    "".join(rng.choices(scraps, k=rng.randint(0, 6)))
+                )
+            )
     assert found
     assert found <= {catalog.id(name) for name in ("/P", "a", "a.x")}
 

@@ -1,14 +1,13 @@
 import pytest
 
-from catalog.access.gate import full_view
-from catalog.search.facets import FACETS
-from catalog.search.query import Query
-from catalog.search.results import search
+from catalog.read.reader import CatalogReader
+from catalog.read.search.facets import FACETS
+from catalog.read.search.query import SearchQuery
 from tests.support.estate import short
 
 
 def found(typed):
-    return [short(entity) for entity in search(full_view(), typed).page(0, 100)]
+    return [short(entity) for entity in CatalogReader.unrestricted().search(typed).entities]
 
 
 @pytest.fixture
@@ -53,13 +52,13 @@ def estate(catalog):
 )
 def test_what_people_type_finds_what_they_mean(estate, typed, first):
     assert found(typed)[0] == first
-    assert not search(full_view(), typed).forgave_typos
+    assert not CatalogReader.unrestricted().search(typed).forgave_typos
 
 
 @pytest.mark.parametrize("typed", ["invoces", "invoicces", "invoises", "invioces"])
 def test_one_typo_is_forgiven_and_said_to_be(estate, typed):
     assert found(typed) == ["sales"]
-    assert search(full_view(), typed).forgave_typos
+    assert CatalogReader.unrestricted().search(typed).forgave_typos
 
 
 def test_exact_names_come_first_and_the_insides_of_scripts_last(estate):
@@ -81,9 +80,9 @@ def test_filters_narrow_and_an_owner_is_inherited(estate):
 
 
 def test_facets_count_the_results(estate):
-    results = search(full_view(), "email")
-    assert results.facet("type") == [("Column", 2), ("ColumnFlow", 1), ("Table", 1)]
-    assert results.facet("owner") == [("Ana Silva", 2), ("Finance", 1)]
+    results = CatalogReader.unrestricted().search("email")
+    assert results.facet_counts("type") == [("Column", 2), ("ColumnFlow", 1), ("Table", 1)]
+    assert results.facet_counts("owner") == [("Ana Silva", 2), ("Finance", 1)]
 
 
 def test_the_index_follows_imports(catalog):
@@ -99,18 +98,21 @@ def test_the_index_follows_imports(catalog):
 
 def test_pages_of_results_neither_overlap_nor_skip(catalog):
     catalog.load(*(f"t{n}.amount" for n in range(30)))
-    results = search(full_view(), "amount")
-    assert len({entity.id for start in (0, 12, 24) for entity in results.page(start, 12)}) == 30
+    results = CatalogReader.unrestricted().search("amount")
+    assert (
+        len({entity.id for start in (0, 12, 24) for entity in results.entities[start : start + 12]})
+        == 30
+    )
 
 
 def test_a_filter_survives_being_written_and_read_again():
-    query = Query("x", ()).narrowed("owner", 'The "A" team')
-    assert Query.parse(str(query), FACETS) == query
+    query = SearchQuery("x", ()).narrowed("owner", 'The "A" team')
+    assert SearchQuery.parse(str(query), FACETS) == query
 
 
 def test_common_and_rare_words_find_the_same_kinds_of_match(catalog):
     tables = [f"sales_{n}.net_amount_{n}" for n in range(150)]
     catalog.load(*tables, properties={"sales_77.net_amount_77": {"description": "Audited"}})
     assert len(found("sales net")) == 100
-    assert search(full_view(), "sales amount").total == 150
+    assert CatalogReader.unrestricted().search("sales amount").total == 150
     assert found("sales audited amount") == found("sales 77 net") == ["sales_77.net_amount_77"]

@@ -1,6 +1,6 @@
 import pytest
 
-from catalog.words import as_noun, counted
+from catalog.words import as_noun, pluralise
 
 
 @pytest.mark.parametrize(
@@ -15,4 +15,4 @@ from catalog.words import as_noun, counted
     ],
 )
 def test_a_types_name_reads_as_a_noun(type_name, two):
-    assert counted(2, as_noun(type_name)) == two
+    assert pluralise(2, as_noun(type_name)) == two

@@ -2,22 +2,21 @@ import uuid
 
 import pytest
 
-from catalog.access.gate import full_view
 from catalog.batch.builder import BatchBuilder
-from catalog.entities.naming import matches
 from catalog.errors import HeadwaterError
-from catalog.history import commit as write_path
-from catalog.history.commit import Intent, MassRemovalError, commit
-from catalog.history.counts import Counts
 from catalog.models import Claim, Edge, EntityType, Revision, Source
+from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Role, Strength
+from catalog.write import commit as write_path
+from catalog.write.commit import CommitOptions, MassRemovalError, commit
+from catalog.write.counts import Counts
 from tests.support.estate import Estate
 
 PEOPLE = {"source": "people", "source_kind": Source.Kind.PEOPLE, "add": True}
 
 
 def exists(name):
-    return len(matches(full_view(), name)) > 0
+    return len(CatalogReader.unrestricted().match(name)) > 0
 
 
 def siblings(*named_types, strength=Strength.DECLARES, **properties):
@@ -97,7 +96,7 @@ def test_a_column_that_another_source_declares_goes_with_its_table(catalog):
 
 
 def test_a_view_that_comes_back_as_a_table_is_the_same_entity(catalog):
-    catalog.commit(siblings(("orders", "View")))
+    catalog.commit(siblings(("orders", "CatalogReader")))
     before = catalog.id("orders")
     assert catalog.commit(siblings(("orders", "Table"))).change.entities == Counts(changed=1)
     assert (catalog.id("orders"), catalog.show("orders")["type"]) == (before, "Table")
@@ -160,8 +159,8 @@ def test_an_edge_that_a_person_hid_stays_hidden_after_the_next_import(catalog):
 def test_removing_over_half_needs_consent(catalog):
     catalog.load("a.x > b.x > c.x")
     with pytest.raises(MassRemovalError, match="4 of 6 entities and 2 of 2 edges"):
-        commit(Estate("a.x").build(), Intent("scan", "a test"))
-    assert commit(Estate("a.x > b.x").build(), Intent("scan", "a test")).revision == 2
+        commit(Estate("a.x").build(), CommitOptions("scan", "a test"))
+    assert commit(Estate("a.x > b.x").build(), CommitOptions("scan", "a test")).revision == 2
 
 
 def test_a_dry_run_counts_and_writes_nothing(catalog):
@@ -191,7 +190,7 @@ def test_a_failure_while_writing_leaves_nothing(catalog):
             raise OSError("The disk is full")
 
     with pytest.raises(OSError, match="disk is full"):
-        write_path.commit(Estate("a.x > b.x").build(), Intent("scan", "a test"), fail)
+        write_path.commit(Estate("a.x > b.x").build(), CommitOptions("scan", "a test"), fail)
     assert (Revision.objects.count(), Claim.objects.count(), Source.objects.count()) == (0, 0, 0)
 
 

@@ -6,10 +6,11 @@ import pytest
 
 from catalog.arrays import ints
 from catalog.snapshot.tree import Tree
+from catalog.vocabulary import Effect
 from lineage.graph.closure import closure
 from lineage.graph.coarse import Flows
 from lineage.graph.routes import Routes
-from lineage.graph.steps import Effect, build_graph
+from lineage.graph.steps import build_graph
 from tests.support.model import Edge, Model
 
 SEEDS = [range(start, start + 40) for start in range(0, 320, 40)]
@@ -46,7 +47,7 @@ class Engine:
         self.graph = build_graph(self.tree, ids > 0, np.isin(ids, list(model.processes)), flows)
 
     def starts(self, entity):
-        return self.tree.with_below(ints([entity]))
+        return self.tree.descendants(ints([entity]))
 
     def closure(self, entity, upstream=False):
         reached = closure(self.graph, self.starts(entity), upstream=upstream)

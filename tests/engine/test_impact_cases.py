@@ -1,9 +1,8 @@
 import pytest
 
-from catalog.vocabulary import EdgeKind
-from lineage.graph.steps import Effect
+from catalog.vocabulary import EdgeKind, Effect
+from lineage.impact.messages import emptiness
 from lineage.impact.rollup import roll_up, summarise
-from lineage.impact.wording import emptiness
 from tests.support.estate import Estate, short
 
 

@@ -10,8 +10,8 @@ from catalog.batch.distinct import make_distinct
 from catalog.errors import BadInputError
 from catalog.models import Revision
 from lineage.formats import manta
+from lineage.formats.base import ReadContext
 from lineage.formats.files import files_at
-from lineage.formats.reading import Reading
 from tests.support.estate import manta_rows, manta_text, write_bundle
 
 # The clean bundle has four nodes and one edge.
@@ -157,7 +157,10 @@ def test_any_damage_gives_a_batch_or_a_named_problem(tmp_path_factory, kind, pla
         sheets = {kind: manta_text([name, *row] for name in rows for row in rows[name])}
     text = sheets.get(kind, "")
     sheets[kind] = text[:place] + "".join(scraps) + text[place:]
-    files, reading = files_at([write_bundle(tmp_path_factory.mktemp("fuzz"), sheets)]), Reading()
+    files, reading = (
+        files_at([write_bundle(tmp_path_factory.mktemp("fuzz"), sheets)]),
+        ReadContext(),
+    )
     with contextlib.suppress(BadInputError):
         make_distinct(manta.read(files, reading))
     assert all(problem.file and problem.line and problem.message for problem in reading.problems)

@@ -6,10 +6,10 @@ import openpyxl
 import pytest
 
 from catalog.errors import BadInputError
-from catalog.history.commit import Intent
-from catalog.types.defining import TypeDraft, extend_table_model
+from catalog.write.commit import CommitOptions
+from catalog.write.types import TypeDraft, extend_table_model
 from lineage.formats.files import files_at
-from lineage.imports.importing import ReadOptions, import_files
+from lineage.imports.files import ReadOptions, import_files
 from tests.support.estate import EDITOR
 
 ENTITIES = [["path", "type"], ["/S/a/größe", "Column"], ["/S/b/2024", "Column"], ["/S/a", "View"]]
@@ -24,7 +24,7 @@ def as_csv(rows, **dialect):
 
 def load(path, **options):
     results = []
-    intent = Intent("list", "a test", allow_mass_removal=True)
+    intent = CommitOptions("list", "a test", allow_mass_removal=True)
     import_files(files_at([path]), intent, ReadOptions(**options), on_rows=results.append)
     return list(csv.DictReader(io.StringIO(results[0].as_csv().decode("utf-8-sig"))))
 

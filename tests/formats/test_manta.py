@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from catalog.history.counts import Counts
 from catalog.models import Edge, Text
 from catalog.vocabulary import EdgeKind
+from catalog.write.counts import Counts
 from tests.support.estate import manta_rows, manta_text, write_bundle
 from tests.support.needs import sample
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import networkx as nx
 import pytest
 
-from catalog.access.gate import full_view
 from catalog.errors import ConflictError
+from catalog.read.reader import CatalogReader
 from lineage.details import details_as_json
 
 COLUMNS = [f"{table}.{column}" for table in "abcd" for column in "xy"]
@@ -98,9 +98,9 @@ def test_every_past_revision_still_reads_as_it_did(catalog, seed):
         assert revision == (None if facts == world.facts else len(worlds))
         worlds += [World(facts)] * bool(revision)
         if rng.random() < 0.5:  # so that some snapshots grow from an earlier one
-            full_view()
+            CatalogReader.unrestricted()
     for revision in rng.sample(range(len(worlds)), len(worlds)):
-        world, view = worlds[revision], full_view(revision)
+        world, reader = worlds[revision], CatalogReader.unrestricted(revision)
         graph = world.graph
         assert catalog.names(revision) == world.names
         tagged = set(world.of("tag")) & world.names
@@ -108,6 +108,6 @@ def test_every_past_revision_still_reads_as_it_did(catalog, seed):
         for column in graph:
             answer = catalog.answer(column, at=revision)
             assert set(catalog.impact(column, at=revision)) == nx.descendants(graph, column)
-            shown = details_as_json(view, answer.question.entities[0])
+            shown = details_as_json(reader, answer.question.entities[0])
             assert shown["properties"].get("description") == world.of("description").get(column)
             assert shown["tags"] == ["PII"] * (column in holders)

@@ -5,10 +5,10 @@ from datetime import UTC, date, datetime
 import pytest
 
 from catalog.errors import ConflictError
-from catalog.history.sources import remove_source
-from catalog.history.undo import UndoConflictError
 from catalog.models import Revision
-from lineage.imports.importing import finish
+from catalog.write.sources import remove_source
+from catalog.write.undo import UndoConflictError
+from lineage.imports.files import finish
 from tests.support.estate import EDITOR
 
 

@@ -1,14 +1,9 @@
 import pytest
 
-from catalog.access.gate import full_view
-from catalog.editing.entities import add_entity, remove_entity
-from catalog.editing.properties import (
-    EditConflictError,
-    edit_properties,
-    version_of,
-    written_by_hand,
-)
 from catalog.errors import HeadwaterError
+from catalog.read.reader import CatalogReader
+from catalog.write.entities import add_entity, remove_entity
+from catalog.write.properties import EditConflictError, edit_properties, version_of
 from tests.support.estate import EDITOR
 
 
@@ -36,29 +31,31 @@ def test_a_described_column_goes_when_it_is_dropped_and_returns_described(catalo
 
 def test_two_people_do_not_overwrite_one_text_but_may_edit_two(catalog):
     catalog.load("a.x")
-    view, column = full_view(), catalog.id("a.x")
-    version = version_of(written_by_hand(view, column))
+    reader, column = CatalogReader.unrestricted(), catalog.id("a.x")
+    version = version_of(reader.written_by_hand(column))
     catalog.describe("a.x", "first")
     with pytest.raises(EditConflictError) as refusal:
-        edit_properties(view, column, {"description": ["second"]}, version, EDITOR)
+        edit_properties(reader, column, {"description": ["second"]}, version, EDITOR)
     assert refusal.value.theirs == ["first"]
-    edit_properties(view, column, {"owner": ["finance"]}, version, EDITOR)
+    edit_properties(reader, column, {"owner": ["finance"]}, version, EDITOR)
     assert catalog.show("a.x")["properties"] == {"description": "first", "owner": "finance"}
 
 
 def test_a_hand_made_entity_stays_until_a_person_removes_it(catalog):
     catalog.load("a.x")
-    _, table = add_entity(full_view(), catalog.id("/P"), "sheet", "table", {}, EDITOR)
-    add_entity(full_view(), table, "x", "Column", {}, EDITOR)
+    _, table = add_entity(
+        CatalogReader.unrestricted(), catalog.id("/P"), "sheet", "table", {}, EDITOR
+    )
+    add_entity(CatalogReader.unrestricted(), table, "x", "Column", {}, EDITOR)
     catalog.link("a.x", "sheet.x")
     catalog.describe("sheet", "kept by finance")
     catalog.load("a.x", "a.y")
     assert (catalog.show("sheet")["type"], set(catalog.impact("a.x"))) == ("Table", {"sheet.x"})
     with pytest.raises(HeadwaterError, match="already something named"):
-        add_entity(full_view(), table, "x", "Column", {}, EDITOR)
+        add_entity(CatalogReader.unrestricted(), table, "x", "Column", {}, EDITOR)
     with pytest.raises(HeadwaterError, match="was imported"):
-        remove_entity(full_view(), catalog.id("a"), EDITOR)
-    remove_entity(full_view(), table, EDITOR)
+        remove_entity(CatalogReader.unrestricted(), catalog.id("a"), EDITOR)
+    remove_entity(CatalogReader.unrestricted(), table, EDITOR)
     assert catalog.names() == {"a", "a.x", "a.y"}
 
 

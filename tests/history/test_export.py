@@ -2,13 +2,11 @@
 
 import pytest
 
-from catalog.access.gate import full_view
 from catalog.batch.properties import decode
-from catalog.entities.describe import describe
-from catalog.entities.properties import facts_with_code
-from catalog.history.sources import remove_source
 from catalog.models import Edge
-from lineage.exports.exporting import Export, export_to
+from catalog.read.reader import CatalogReader
+from catalog.write.sources import remove_source
+from lineage.exports.bundles import Export, export_to
 from tests.support.estate import EDITOR, Estate
 from tests.support.needs import sample
 
@@ -31,12 +29,15 @@ ODD = [
 
 
 def contents():
-    view = full_view()
-    living = view.visible.nonzero()[0]
-    known, facts = {e.id: e for e in describe(view, living)}, facts_with_code(view, living)
+    reader = CatalogReader.unrestricted()
+    living = reader.visible.nonzero()[0]
+    known, facts = (
+        {e.id: e for e in reader.describe(living)},
+        reader.properties(living, with_source_code=True),
+    )
     paths = {None: None} | {number: entity.path for number, entity in known.items()}
     entities = {
-        e.path: (e.type, e.role, paths[view.state.provider[e.id]], facts[e.id].values)
+        e.path: (e.type, e.role, paths[reader.state.provider[e.id]], facts[e.id].values)
         for e in known.values()
     }
     rows = Edge.objects.filter(until=None).values_list(
@@ -50,7 +51,7 @@ def contents():
 
 def round_trip(catalog, path, **options):
     before = contents()
-    export_to(path, full_view(), Export(**options))
+    export_to(path, CatalogReader.unrestricted(), Export(**options))
     remove_source("scan", EDITOR)
     assert catalog.names() == set()
     assert catalog.import_path(path, source="export").problems == []

@@ -2,18 +2,21 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from catalog.access.gate import full_view
 from catalog.models import Source
+from catalog.read.reader import CatalogReader
 from lineage.health.checks import health_as_json
 
 
 def findings():
-    return {(found["kind"], found["path"]) for found in health_as_json(full_view())["findings"]}
+    return {
+        (found["kind"], found["path"])
+        for found in health_as_json(CatalogReader.unrestricted())["findings"]
+    }
 
 
 def test_a_sound_catalog_has_no_findings(catalog):
     catalog.load("a.x > job.x > b.x", "a.y", "a > b")
-    report = health_as_json(full_view())
+    report = health_as_json(CatalogReader.unrestricted())
     assert report["findings"] == []
     assert report["coverage"] == [
         {

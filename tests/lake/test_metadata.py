@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from catalog.access.gate import full_view
-from catalog.editing.properties import edit_properties
 from catalog.errors import BadInputError, HeadwaterError
 from catalog.lake.settings import ColumnSettings, DatasetSettings, ProviderSettings
 from catalog.models import Text
+from catalog.read.reader import CatalogReader
 from catalog.types.tree import TypeTree
+from catalog.write.properties import edit_properties
 from lineage.lake.deployment import deployment_of, mark_deployed
 from tests.support.estate import EDITOR
 from tests.support.lake import column, dataset, load, metadata_file
@@ -15,7 +15,7 @@ from tests.support.lake import column, dataset, load, metadata_file
 
 def edit(catalog, name, **changes):
     given = {field: [value] for field, value in changes.items()}
-    return edit_properties(full_view(), catalog.id(name), given, "*", EDITOR)
+    return edit_properties(CatalogReader.unrestricted(), catalog.id(name), given, "*", EDITOR)
 
 
 def feeds(cast, name, **query):
@@ -129,7 +129,7 @@ def test_one_pattern_cannot_be_valid_twice_on_one_day(catalog):
 
 def test_an_edit_obeys_the_same_rules(catalog, cast):
     load(catalog, dataset("t", column("a", IsPrimaryKey=True), IsMerged=True))
-    before = full_view().snapshot.revision
+    before = CatalogReader.unrestricted().snapshot.revision
     for name, change, field in (
         ("t.a", {"IsPrimaryKey": "no"}, "IsMerged"),
         ("/Lake", {"DatabaseName": "a b"}, "DatabaseName"),
@@ -140,7 +140,7 @@ def test_an_edit_obeys_the_same_rules(catalog, cast):
             f"/api/v1/entities/{catalog.id(name)}", body, "application/json"
         )
         assert (answer.status_code, field in answer.json()["detail"]) == (400, True)
-    assert full_view().snapshot.revision == before
+    assert CatalogReader.unrestricted().snapshot.revision == before
 
 
 def test_no_key_is_stored(catalog):
@@ -179,13 +179,13 @@ def test_three_kinds_of_relation_are_lineage(catalog, cast):
 
 def test_only_a_new_shape_needs_deploying(catalog):
     def is_due():
-        return bool(deployment_of(full_view(), catalog.id("/Lake/t")).reason)
+        return bool(deployment_of(CatalogReader.unrestricted(), catalog.id("/Lake/t")).reason)
 
     load(catalog, dataset("t", LastUpdated="2024-01-01", LastDeployed="2024-01-02"))
     assert not is_due()
     edit(catalog, "t.a", HiveType="INT")
     assert is_due()
-    mark_deployed(full_view(), catalog.id("/Lake/t"), EDITOR)
+    mark_deployed(CatalogReader.unrestricted(), catalog.id("/Lake/t"), EDITOR)
     edit(catalog, "t.a", NeedTrim="yes")
     assert not is_due()
     edit(catalog, "/Lake/t", ReCreateTableOnDeployment="yes")
@@ -198,7 +198,9 @@ def test_the_clients_table(catalog):
         column("c", SQLType="varchar(9)", IsNullable=False),
     ]
     load(catalog, dataset("t", *columns, column("d", MaxLen=20), column("e", "BOOLEAN")))
-    assert " ".join(deployment_of(full_view(), catalog.id("/Lake/t")).client_table.split()) == (
+    assert " ".join(
+        deployment_of(CatalogReader.unrestricted(), catalog.id("/Lake/t")).client_table.split()
+    ) == (
         "CREATE TABLE [t] ( [a]]b] int NOT NULL, [c] varchar(9) NOT NULL, "
         "[d] nvarchar(20) NULL, [e] bit NULL, PRIMARY KEY ([a]]b]) )"
     )

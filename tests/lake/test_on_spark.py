@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from catalog.access.gate import full_view
+from catalog.read.reader import CatalogReader
 from lineage.lake.deployment import deployment_of, mark_deployed
 from lineage.lake.transfer import transfer_query
 from tests.support.estate import EDITOR
@@ -55,7 +55,9 @@ class Lake:
             path.write_bytes(content.encode(encoding))
         else:
             pyarrow.parquet.write_table(pa.table(content), path)
-        self.run(transfer_query(full_view(), self.catalog.id("/Lake/t"), str(path)))
+        self.run(
+            transfer_query(CatalogReader.unrestricted(), self.catalog.id("/Lake/t"), str(path))
+        )
 
     def rows(self, columns="*", table="t"):
         query = f"SELECT {columns} FROM {self.database}.{table} ORDER BY 1"
@@ -171,22 +173,22 @@ def test_names_and_values_stay_text(lake):
 
 
 def test_deploying_adds_columns_makes_views_and_recreates_once(lake, catalog):
-    view = dataset("v", ViewDefinition="CREATE VIEW v AS SELECT upper(a) AS a FROM t;")
-    lake.define(column("a"), also=[view])
+    reader = dataset("v", ViewDefinition="CREATE VIEW v AS SELECT upper(a) AS a FROM t;")
+    lake.define(column("a"), also=[reader])
     lake.deliver("one\n")
-    mark_deployed(full_view(), table := catalog.id("/Lake/t"), EDITOR)
-    lake.define(column("a"), column("b", "INT"), also=[view])
-    lake.run(deployment_of(full_view(), table).statements)
-    lake.run(deployment_of(full_view(), catalog.id("/Lake/v")).statements)
+    mark_deployed(CatalogReader.unrestricted(), table := catalog.id("/Lake/t"), EDITOR)
+    lake.define(column("a"), column("b", "INT"), also=[reader])
+    lake.run(deployment_of(CatalogReader.unrestricted(), table).statements)
+    lake.run(deployment_of(CatalogReader.unrestricted(), catalog.id("/Lake/v")).statements)
     lake.deliver("two,2\n")
     assert (lake.rows(), lake.rows(table="v")) == (
         [("one", None), ("two", 2)],
         [("ONE",), ("TWO",)],
     )
 
-    lake.define(column("a", "INT"), also=[view], ReCreateTableOnDeployment=True)
-    lake.run(deployment_of(full_view(), table).statements)
-    mark_deployed(full_view(), table, EDITOR)
+    lake.define(column("a", "INT"), also=[reader], ReCreateTableOnDeployment=True)
+    lake.run(deployment_of(CatalogReader.unrestricted(), table).statements)
+    mark_deployed(CatalogReader.unrestricted(), table, EDITOR)
     lake.deliver("3\n")
-    lake.run(deployment_of(full_view(), table).statements)
+    lake.run(deployment_of(CatalogReader.unrestricted(), table).statements)
     assert lake.rows() == [(3,)]

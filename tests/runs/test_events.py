@@ -4,17 +4,15 @@ from datetime import timedelta
 import pytest
 from django.db import transaction
 
-from catalog.access.gate import full_view
 from catalog.batch.builder import BatchBuilder
-from catalog.database.routing import catalog_alias
-from catalog.entities.describe import describe
-from lineage.explorer.edges import describe_edges
+from catalog.database.router import catalog_alias
+from catalog.read.reader import CatalogReader
 from lineage.health.checks import health_as_json
-from lineage.runs.joining import alias
-from lineage.runs.listing import Runs, edges_seen
-from lineage.runs.recording import prune_runs
+from lineage.runs.aliases import alias
+from lineage.runs.history import Runs, edges_seen
+from lineage.runs.store import prune_runs
+from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.offers import edges_to_offer
-from lineage.tags.tagging import tagging_of
 from tests.support.estate import EDITOR
 from tests.support.events import EPOCH, dataset, event, made_from, reference, send
 
@@ -23,13 +21,13 @@ A_TO_B = made_from("b", x=reference("a.x", "DIRECT"))
 
 
 def runs_of(catalog, name):
-    return Runs(full_view(), catalog.id(name)).page(slice(None))
+    return Runs(CatalogReader.unrestricted(), catalog.id(name)).page(slice(None))
 
 
 def everything():
-    view = full_view()
-    edges = describe_edges(view, view.state.counted.nonzero()[0])
-    return {e.path for e in describe(view, view.visible.nonzero()[0])}, {
+    reader = CatalogReader.unrestricted()
+    edges = reader.describe_edges(reader.state.edge_is_live.nonzero()[0])
+    return {e.path for e in reader.describe(reader.visible.nonzero()[0])}, {
         (e.start.path, e.end.path, e.kind) for e in edges
     }
 
@@ -95,7 +93,14 @@ def test_indirect_inputs_filter_and_masking_offers_a_block(catalog):
     send(event("COMPLETE", ["a"], [output]))
     assert catalog.impact("a.k")["b.x"] == ("indirect", 1)
     catalog.tag("a.x")
-    assert len(edges_to_offer(tagging_of(full_view()), catalog.tag_named("PII").pk)) == 1
+    assert (
+        len(
+            edges_to_offer(
+                entity_tags_of(CatalogReader.unrestricted()), catalog.tag_named("PII").pk
+            )
+        )
+        == 1
+    )
 
 
 def test_the_sql_of_a_run_brings_the_join_keys_that_untyped_lineage_lacks(catalog):
@@ -130,7 +135,10 @@ def test_an_edge_ends_once_its_job_has_long_written_without_it(catalog):
     assert prune_runs(EPOCH + timedelta(days=30)) == 2
     send(event("COMPLETE", ["a"], ["b"], day=31))
     assert set(catalog.impact("old")) == {"yearly", "load"}
-    seen = {(e.start.name, e.end.name): e for e in edges_seen(full_view(), catalog.id("load"))}
+    seen = {
+        (e.start.name, e.end.name): e
+        for e in edges_seen(CatalogReader.unrestricted(), catalog.id("load"))
+    }
     assert (seen["a", "b"].first_at.date(), seen["a", "b"].last_at.day) == (EPOCH.date(), 5)
 
 
@@ -197,10 +205,12 @@ def test_an_alias_joins_a_scan_to_a_pipeline(catalog, alias_first):
     output = made_from("b", x=reference("prod.sales.a.x")) | {"namespace": "s3://lake"}
     steps = [
         lambda: send(event("COMPLETE", ["prod.sales.a"], [output])),
-        lambda: alias(full_view(), "db", catalog.id("/PostgreSQL/prod"), EDITOR),
+        lambda: alias(CatalogReader.unrestricted(), "db", catalog.id("/PostgreSQL/prod"), EDITOR),
     ]
     steps.pop(alias_first)()
-    assert health_as_json(full_view(), ["look_alike"])["totals"]["look_alike"] == (not alias_first)
+    assert health_as_json(CatalogReader.unrestricted(), ["look_alike"])["totals"]["look_alike"] == (
+        not alias_first
+    )
     steps.pop()()
     send(event("COMPLETE", ["prod.sales.a"], [output], day=1))
     assert catalog.inheritors() == {"b.x", "load"}

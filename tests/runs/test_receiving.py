@@ -11,11 +11,11 @@ from openlineage.client.transport.http import HttpConfig, HttpTransport
 
 from catalog.access.tokens import issue_token
 from catalog.errors import BadInputError
-from catalog.history.commit import Intent
+from catalog.write.commit import CommitOptions
 from headwater.recorder import Recorder
 from lineage.formats.files import files_at
-from lineage.imports.importing import ReadOptions, import_files
-from lineage.runs.inbox import apply_deliveries
+from lineage.imports.files import ReadOptions, import_files
+from lineage.runs.inbox import apply_inbox
 from lineage.runs.models import Delivery
 from tests.support.events import event
 from tests.support.needs import sample
@@ -52,7 +52,7 @@ def test_a_batch_takes_the_good_events_and_lists_the_bad(catalog, cast):
         "partial_success",
         [1],
     )
-    assert apply_deliveries() == 2
+    assert apply_inbox() == 2
     assert not Delivery.objects.exists()
     assert {"a", "load", "odd"} < set(catalog.impact("b", upstream=True))
 
@@ -60,7 +60,7 @@ def test_a_batch_takes_the_good_events_and_lists_the_bad(catalog, cast):
 def test_a_report_that_cannot_be_applied_is_kept_and_holds_up_no_other(catalog, cast):
     catalog.load("x", source="job taken in jobs")
     cast.steward.post("/api/v1/lineage/batch", [event(job="taken"), GOOD], JSON)
-    apply_deliveries()
+    apply_inbox()
     assert "b" in catalog.impact("a")
     (finding,) = cast.admin.get("/api/v1/health?kind=unapplied_report").json()["findings"]
     assert "taken by another kind of source" in finding["message"]
@@ -106,7 +106,9 @@ def test_every_sample_set_loads_and_loads_again_unchanged(catalog, cast, folder,
 def test_a_file_of_events_is_previewed_and_a_bad_line_is_named(catalog, tmp_path):
     path = tmp_path / "events.jsonl"
     path.write_text(f"{json.dumps(GOOD)}\n")
-    result = import_files(files_at([path]), Intent("events", "a test", dry_run=True), ReadOptions())
+    result = import_files(
+        files_at([path]), CommitOptions("events", "a test", dry_run=True), ReadOptions()
+    )
     assert (result.change.edges.added, catalog.names()) == (1, set())
     path.write_text(f"{json.dumps(GOOD)}\n\n{{broken\n")
     with pytest.raises(BadInputError) as refusal:

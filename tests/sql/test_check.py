@@ -1,9 +1,9 @@
 import pytest
 
-from catalog.access.gate import full_view
-from lineage.check.checking import check_migration
-from lineage.check.wording import as_markdown
-from lineage.formats.reading import SqlOptions
+from catalog.read.reader import CatalogReader
+from lineage.check.summary import as_markdown
+from lineage.check.verdicts import check_migration
+from lineage.formats.base import SqlOptions
 from tests.support.sql import write_files
 
 SHOP = {
@@ -26,7 +26,9 @@ def shop(catalog, tmp_path):
 
 
 def check(sql, dialect=None):
-    return check_migration(full_view(), [("m.sql", sql)], SqlOptions(dialect)).as_json()
+    return check_migration(
+        CatalogReader.unrestricted(), [("m.sql", sql)], SqlOptions(dialect)
+    ).as_json()
 
 
 def broken(result):

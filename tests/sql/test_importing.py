@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from catalog.errors import BadInputError, HeadwaterError
-from lineage.formats.reading import SqlOptions
+from lineage.formats.base import SqlOptions
 from tests.support.needs import sample
 from tests.support.sql import write_files
 

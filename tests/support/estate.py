@@ -6,27 +6,25 @@ A name that starts with `job` is a script. Other names are tables, and their par
 import zipfile
 from itertools import count
 
-from catalog.access.gate import full_view
 from catalog.batch.builder import BatchBuilder
-from catalog.editing.edges import Link, add_edge, remove_edge
-from catalog.editing.properties import ANY_VERSION, edit_properties
-from catalog.entities.describe import describe
-from catalog.entities.naming import resolve
-from catalog.history.commit import Intent, commit
-from catalog.history.people import Editor
-from catalog.history.renaming import rename
-from catalog.history.undo import undo
-from catalog.tags.changing import Stop, Terms, assign, block
-from catalog.tags.definitions import TagTree
+from catalog.read.reader import CatalogReader
+from catalog.read.tags import TagTree
 from catalog.vocabulary import EdgeKind
-from lineage.changes.comparison import Comparison
-from lineage.changes.lists import diff_as_json
+from catalog.write.commit import CommitOptions, commit
+from catalog.write.edges import EdgeRef, add_edge, remove_edge
+from catalog.write.editor import Editor
+from catalog.write.properties import ANY_VERSION, edit_properties
+from catalog.write.rename import rename
+from catalog.write.tags import AssignmentOptions, BlockTarget, assign, block
+from catalog.write.undo import undo
 from lineage.details import details_as_json
+from lineage.diff.comparison import Comparison
+from lineage.diff.lists import diff_as_json
 from lineage.formats.files import files_at
-from lineage.impact.answer import Question, impact_of
-from lineage.imports.importing import ReadOptions, import_files
+from lineage.impact.answer import ImpactQuestion, impact_of
+from lineage.imports.files import ReadOptions, import_files
+from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.tagged import tagged
-from lineage.tags.tagging import tagging_of
 
 EDITOR = Editor("a test")
 KINDS = {">": "DIRECT", "~": "FILTER", "=": "MAPS_TO"}
@@ -110,63 +108,81 @@ class Catalog:
         self._folders = (folder / f"bundle{number}" for number in count())
 
     def commit(self, builder, source="scan", **intent):
-        return commit(builder.build(), Intent(source, "a test", allow_mass_removal=True, **intent))
+        return commit(
+            builder.build(), CommitOptions(source, "a test", allow_mass_removal=True, **intent)
+        )
 
     def load(self, *statements, source="scan", properties=None, **intent):
         return self.commit(Estate(*statements, properties=properties), source, **intent)
 
     def import_path(self, path, source="scan", add=False, **options):
-        intent = Intent(source, "a test", add=add, allow_mass_removal=True, summary=path.name)
+        intent = CommitOptions(
+            source, "a test", add=add, allow_mass_removal=True, summary=path.name
+        )
         return import_files(files_at([path]), intent, ReadOptions(**options))
 
     def import_sheets(self, sheets, **options):
         return self.import_path(write_bundle(next(self._folders), sheets), **options)
 
     def id(self, name):
-        return resolve(full_view(), name)
+        return CatalogReader.unrestricted().resolve(name)
 
     def show(self, name):
-        return details_as_json(full_view(), self.id(name))
+        return details_as_json(CatalogReader.unrestricted(), self.id(name))
 
     def tag(self, name, tag="PII", **terms):
-        return assign(full_view(), [self.id(name)], self.tag_named(tag), Terms(**terms), EDITOR)
+        return assign(
+            CatalogReader.unrestricted(),
+            [self.id(name)],
+            self.tag_named(tag),
+            AssignmentOptions(**terms),
+            EDITOR,
+        )
 
     def block(self, name, tag="PII", start=None, origin=None):
         ids = [self.id(place) if place else 0 for place in (name, start, origin)]
-        stop = Stop(ids[0], ids[1], self.tag_named(tag).pk if tag else 0, ids[2])
-        block(full_view(), stop, "a test", EDITOR)
+        stop = BlockTarget(ids[0], ids[1], self.tag_named(tag).pk if tag else 0, ids[2])
+        block(CatalogReader.unrestricted(), stop, "a test", EDITOR)
         return stop
 
     def describe(self, name, text):
         return edit_properties(
-            full_view(), self.id(name), {"description": [text]}, ANY_VERSION, EDITOR
+            CatalogReader.unrestricted(),
+            self.id(name),
+            {"description": [text]},
+            ANY_VERSION,
+            EDITOR,
         )
 
     def link(self, start, end):
-        return add_edge(full_view(), Link(self.id(start), self.id(end)), EDITOR)
+        return add_edge(CatalogReader.unrestricted(), EdgeRef(self.id(start), self.id(end)), EDITOR)
 
     def unlink(self, start, end):
-        return remove_edge(full_view(), Link(self.id(start), self.id(end)), EDITOR)
+        return remove_edge(
+            CatalogReader.unrestricted(), EdgeRef(self.id(start), self.id(end)), EDITOR
+        )
 
     def rename(self, name, new_name):
-        view = full_view()
-        return rename(view, resolve(view, name, or_vanished=True), new_name, EDITOR)[0]
+        reader = CatalogReader.unrestricted()
+        return rename(reader, reader.resolve(name, or_vanished=True), new_name, EDITOR)[0]
 
     def undo(self, revision):
         return undo(revision, EDITOR).revision
 
     def names(self, at=None):
-        view = full_view(at)
-        return {short(entity) for entity in describe(view, view.visible.nonzero()[0])} - {""}
+        reader = CatalogReader.unrestricted(at)
+        return {short(entity) for entity in reader.describe(reader.visible.nonzero()[0])} - {""}
 
     def diff(self, before, after):
-        return diff_as_json(Comparison(full_view(before), full_view(after)))
+        return diff_as_json(
+            Comparison(CatalogReader.unrestricted(before), CatalogReader.unrestricted(after))
+        )
 
     def tag_named(self, name):
         return TagTree.load().named(name)
 
     def tagged(self, tag="PII", at=None):
-        tagging = tagging_of(full_view(at))
+        tagging = entity_tags_of(CatalogReader.unrestricted(at))
         return tagged(tagging, tagging.tags.named(tag))
 
     def inheritors(self, tag="PII", at=None):
@@ -174,8 +190,8 @@ class Catalog:
         return {short(row.entity) for row in found.rows(found.inherited)}
 
     def answer(self, name, at=None, **question):
-        view = full_view(at)
-        return impact_of(view, Question((resolve(view, name),), **question))
+        reader = CatalogReader.unrestricted(at)
+        return impact_of(reader, ImpactQuestion((reader.resolve(name),), **question))
 
     def impact(self, name, **question):
         answer = self.answer(name, **question)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from catalog.database.lock import write_lock
 from lineage.formats.runs.events import report_of_event
-from lineage.runs.inbox import apply_reports
+from lineage.runs.inbox import apply_events
 
 EPOCH = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -51,5 +51,5 @@ def send(*events):
     made = 0
     for each in events:
         with write_lock():
-            made += sum(bool(o.revision) for o in apply_reports([report_of_event(each)], "a test"))
+            made += sum(bool(o.revision) for o in apply_events([report_of_event(each)], "a test"))
     return made

@@ -29,16 +29,16 @@ class Model:
 
     def _steps_of(self, edge):
         if edge.is_filter:
-            yield from ((edge.start, end, INDIRECT) for end in self.with_below(edge.end))
+            yield from ((edge.start, end, INDIRECT) for end in self.descendants(edge.end))
         else:
             yield edge.start, edge.end, DIRECT
         if not edge.complete and not self._has_finer(edge):
-            for pair in product(self.with_below(edge.start), self.with_below(edge.end)):
+            for pair in product(self.descendants(edge.start), self.descendants(edge.end)):
                 yield *pair, POSSIBLE
 
     def _has_finer(self, coarse):
-        within_via = self.with_below(coarse.via) if coarse.via else set()
-        for start in self.with_below(coarse.start):
+        within_via = self.descendants(coarse.via) if coarse.via else set()
+        for start in self.descendants(coarse.start):
             waiting = [(e.end, e.is_filter, e.via in within_via) for e in self._out_of(start)]
             seen = set()
             while waiting:
@@ -47,7 +47,7 @@ class Model:
                     continue
                 seen.add(state)
                 if (
-                    end in self.with_below(coarse.end)
+                    end in self.descendants(coarse.end)
                     and (start, end) != (coarse.start, coarse.end)
                     and is_filter == coarse.is_filter
                     and (passed or not coarse.via)
@@ -78,7 +78,7 @@ class Model:
 
     def closure(self, entity, upstream=False):
         """Each reached entity's effect and hops."""
-        starts, effects, hops = self.with_below(entity), {}, {}
+        starts, effects, hops = self.descendants(entity), {}, {}
         for weakest in (POSSIBLE, INDIRECT, DIRECT):
             graph = self.graph(starts, upstream, weakest)
             arrivals = nx.single_source_dijkstra_path_length(graph, "start", weight="arrivals")

@@ -5,8 +5,8 @@ import random
 import networkx as nx
 import pytest
 
-from catalog.access.gate import full_view
-from catalog.tags.changing import unassign, unblock
+from catalog.read.reader import CatalogReader
+from catalog.write.tags import unassign, unblock
 from tests.support.estate import EDITOR, short
 
 TABLES = "abcd"
@@ -77,12 +77,14 @@ def test_tags_are_right_on_the_very_next_read(catalog, seed):
         elif action == "untag" and assignments:
             entity, tag = rng.choice(list(assignments))
             del assignments[entity, tag]
-            unassign(full_view(), [catalog.id(entity)], catalog.tag_named(tag), EDITOR)
+            unassign(
+                CatalogReader.unrestricted(), [catalog.id(entity)], catalog.tag_named(tag), EDITOR
+            )
         elif action == "unblock" and blocks:
-            unblock(full_view(), blocks.pop(rng.choice(list(blocks))), EDITOR)
+            unblock(CatalogReader.unrestricted(), blocks.pop(rng.choice(list(blocks))), EDITOR)
         for asked in ("Email", "PII"):
             wanted = expected(asked, assignments, direct, blocks)
             assert actual(catalog, asked) == wanted, (step, action)
-        history[full_view().snapshot.revision] = wanted
+        history[CatalogReader.unrestricted().snapshot.revision] = wanted
     for revision, wanted in history.items():
         assert actual(catalog, "PII", revision) == wanted

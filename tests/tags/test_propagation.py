@@ -2,25 +2,26 @@ from datetime import date, timedelta
 
 import pytest
 
-from catalog.access.gate import full_view
 from catalog.arrays import ints
-from catalog.entities.describe import describe
 from catalog.errors import HeadwaterError
 from catalog.models import AttributeDefinition, Revision
-from catalog.tags.changing import Stop, delete_tag, unassign, unblock
-from catalog.tags.definitions import TagDraft, define_tag
+from catalog.read.reader import CatalogReader
 from catalog.types.tree import TypeTree
-from lineage.graph.steps import Effect
-from lineage.searching import search
+from catalog.vocabulary import Effect
+from catalog.write.tag_definitions import TagDraft, define_tag
+from catalog.write.tags import BlockTarget, delete_tag, unassign, unblock
+from lineage.search import search
+from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.origins import why
 from lineage.tags.preview import would_free, would_reach
-from lineage.tags.tagging import tagging_of
 from tests.support.estate import EDITOR, Estate, short
 from tests.support.needs import sample
 
 
 def may_hold(catalog):
-    return {short(entity) for entity in describe(full_view(), catalog.tagged().may_hold)}
+    return {
+        short(entity) for entity in CatalogReader.unrestricted().describe(catalog.tagged().may_hold)
+    }
 
 
 def test_a_tag_stays_while_any_path_brings_it(catalog):
@@ -53,7 +54,7 @@ def test_a_block_stops_a_tag_but_not_its_other_paths(catalog):
     assert catalog.inheritors() == set()
     catalog.load("a.x > hashed.x > c.x", "a.x > c.x")
     assert catalog.inheritors() == {"c.x"}
-    unblock(full_view(), stop, EDITOR)
+    unblock(CatalogReader.unrestricted(), stop, EDITOR)
     assert catalog.inheritors() == {"hashed.x", "c.x"}
 
 
@@ -72,7 +73,7 @@ def test_atlas_demo(catalog):
 def test_in_the_db2_scan_a_name_reaches_8_columns(catalog):
     catalog.import_path(sample("manta/db2-single-file"))
     catalog.tag("CRM_CLIENT.NAME_FIRST")
-    inheritors = describe(full_view(), catalog.tagged().inherited)
+    inheritors = CatalogReader.unrestricted().describe(catalog.tagged().inherited)
     assert sum(entity.type == "Column" for entity in inheritors) == 8
 
 
@@ -82,7 +83,9 @@ def test_a_datasets_tag_marks_datasets_and_a_columns_shows_as_contains(catalog):
     catalog.tag("b.y", "Email")
     assert catalog.inheritors("Email") == {"d.y"}
     assert catalog.inheritors() == {"b", "c", "d.y"}
-    marks = tagging_of(full_view()).marks(ints([catalog.id("b")]))[catalog.id("b")]
+    marks = entity_tags_of(CatalogReader.unrestricted()).marks(ints([catalog.id("b")]))[
+        catalog.id("b")
+    ]
     assert [str(mark) for mark in marks] == ["PII (inherited)", "Email (contains)"]
 
 
@@ -123,7 +126,9 @@ def test_each_change_is_one_revision_and_a_repeat_is_none(catalog):
         "Put PII on a.x",
     )
     with pytest.raises(HeadwaterError, match="removed at its origin"):
-        unassign(full_view(), [catalog.id("b.x")], catalog.tag_named("PII"), EDITOR)
+        unassign(
+            CatalogReader.unrestricted(), [catalog.id("b.x")], catalog.tag_named("PII"), EDITOR
+        )
 
 
 def test_why_gives_a_path_that_goes_round_the_block(catalog):
@@ -131,7 +136,9 @@ def test_why_gives_a_path_that_goes_round_the_block(catalog):
     catalog.tag("a.x")
     catalog.block("z.x", start="short.x")
     ends = catalog.id("z.x"), [catalog.id("a.x")]
-    (reason,) = why(tagging_of(full_view()), catalog.tag_named("PII"), *ends, Effect.DIRECT)
+    (reason,) = why(
+        entity_tags_of(CatalogReader.unrestricted()), catalog.tag_named("PII"), *ends, Effect.DIRECT
+    )
     assert [short(step.entity) for step in reason.path] == ["a.x", "b.x", "c.x", "z.x"]
 
 
@@ -139,20 +146,33 @@ def test_previews_count_what_would_change(catalog):
     catalog.load("a.x > job.p > b.x > c.x", "other.x > c.x")
     catalog.tag("other.x")
     pii, start = catalog.tag_named("PII").pk, ints([catalog.id("a.x")])
-    assert would_reach(tagging_of(full_view()), pii, start).in_words == "1 column and 1 script part"
+    assert (
+        would_reach(entity_tags_of(CatalogReader.unrestricted()), pii, start).in_words
+        == "1 column and 1 script part"
+    )
     catalog.tag("a.x")
-    assert would_free(tagging_of(full_view()), Stop(catalog.id("b"))).in_words == "1 column"
+    assert (
+        would_free(
+            entity_tags_of(CatalogReader.unrestricted()), BlockTarget(catalog.id("b"))
+        ).in_words
+        == "1 column"
+    )
 
 
 def test_search_tells_own_from_inherited_and_a_parent_finds_its_kinds(catalog):
     catalog.load("a.x > b.x > c.x")
     catalog.tag("a.x", "Email")
     totals = [
-        search(tagging_of(full_view()), q).total
+        search(entity_tags_of(CatalogReader.unrestricted()), q).total
         for q in ("tag:pii", "own:PII", "x inherited:Email", "tag:Phone")
     ]
     assert totals == [3, 1, 2, 0]
-    assert dict(search(tagging_of(full_view()), "x").facet("inherited")) == {"PII": 2, "Email": 2}
+    assert dict(
+        search(entity_tags_of(CatalogReader.unrestricted()), "x").facet_counts("inherited")
+    ) == {
+        "PII": 2,
+        "Email": 2,
+    }
 
 
 @pytest.mark.parametrize(
@@ -191,6 +211,6 @@ def test_a_definition_binds_types_and_may_not_break_what_is_stored(catalog):
 def test_a_deleted_tag_still_shows_at_earlier_revisions(catalog):
     catalog.load("a.x > b.x")
     catalog.tag("a.x")
-    delete_tag(full_view(), catalog.tag_named("PII"), EDITOR)
+    delete_tag(CatalogReader.unrestricted(), catalog.tag_named("PII"), EDITOR)
     assert (catalog.show("b.x")["tags"], catalog.tag_named("Email").parent) == ([], None)
     assert catalog.inheritors(at=2) == {"b.x"}

@@ -1,23 +1,24 @@
 import pytest
 
-from catalog.access.gate import full_view
-from catalog.entities.describe import describe_one
-from catalog.entities.facts import Facts
+from catalog.properties import PropertySet
+from catalog.read.reader import CatalogReader
+from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.offers import edges_to_offer, looks_like
 from lineage.tags.personal_data import guess
 from lineage.tags.suggestions import decide, suggestions
-from lineage.tags.tagging import tagging_of
 from tests.support.estate import EDITOR, Estate, short
 
 
 def queue():
-    view = full_view()
-    return {short(describe_one(view, s.entity)): s for s in suggestions(tagging_of(view))}
+    reader = CatalogReader.unrestricted()
+    return {short(reader.describe_one(s.entity)): s for s in suggestions(entity_tags_of(reader))}
 
 
 def give_verdict(name, accept):
     suggestion = queue()[name]
-    decide(full_view(), [(suggestion.entity, suggestion.tag)], EDITOR, accept=accept)
+    decide(
+        CatalogReader.unrestricted(), [(suggestion.entity, suggestion.tag)], EDITOR, accept=accept
+    )
 
 
 @pytest.mark.parametrize(
@@ -40,7 +41,9 @@ def give_verdict(name, accept):
     ],
 )
 def test_personal_data_is_told_by_whole_words(name, properties, tag):
-    found = guess(name, "customers", Facts({key: [value] for key, value in properties.items()}))
+    found = guess(
+        name, "customers", PropertySet({key: [value] for key, value in properties.items()})
+    )
     assert (found and found.tag) == tag
 
 
@@ -92,9 +95,12 @@ def test_a_block_is_offered_and_never_set_unasked(catalog):
     catalog.commit(estate)
     catalog.tag("a.x")
     pii = catalog.tag_named("PII").pk
-    assert (len(edges_to_offer(tagging_of(full_view()), pii)), "b.x" in catalog.inheritors()) == (
+    assert (
+        len(edges_to_offer(entity_tags_of(CatalogReader.unrestricted()), pii)),
+        "b.x" in catalog.inheritors(),
+    ) == (
         1,
         True,
     )
     catalog.block("b.x")
-    assert len(edges_to_offer(tagging_of(full_view()), pii)) == 0
+    assert len(edges_to_offer(entity_tags_of(CatalogReader.unrestricted()), pii)) == 0

@@ -6,13 +6,13 @@ from django.apps import apps
 from django.contrib.auth.models import Group
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from catalog.access.gate import full_view
-from catalog.access.grants import grant, holder_named
 from catalog.access.models import Grant
-from catalog.entities.describe import describe_one
 from catalog.models import AttributeDefinition
-from catalog.tags.definitions import TagDraft, define_tag
-from catalog.types.custom import define_custom
+from catalog.read.grants import holder_named
+from catalog.read.reader import CatalogReader
+from catalog.write.custom_attributes import define_custom
+from catalog.write.grants import add_grant
+from catalog.write.tag_definitions import TagDraft, define_tag
 from tests.support.estate import EDITOR, Estate
 from tests.support.routes import every_url
 
@@ -25,7 +25,11 @@ def body(response):
 
 def allow(catalog, holder, *names):
     for name in names:
-        grant(holder_named(holder), describe_one(full_view(), catalog.id(name)), by="a test")
+        add_grant(
+            holder_named(holder),
+            CatalogReader.unrestricted().describe_one(catalog.id(name)),
+            by="a test",
+        )
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from catalog.access.models import User
 from catalog.batch.builder import BatchBuilder
 from catalog.models import Source
-from catalog.tags.definitions import TagDraft, define_tag
+from catalog.write.tag_definitions import TagDraft, define_tag
 from frontend.accounts.links import sign_in_link
 from lineage.jobs.models import Job
 from tests.support.estate import EDITOR

@@ -6,11 +6,11 @@ import networkx as nx
 import openpyxl
 import pytest
 
-from catalog.access.gate import full_view
+from catalog.read.reader import CatalogReader
 from frontend.search.models import SavedSearch
 from lineage.impact.models import SavedReport
 from lineage.impact.paths import connection
-from lineage.jobs.running import run_job
+from lineage.jobs.runner import run_job
 from tests.support.estate import short
 from tests.web.test_gate import allow
 
@@ -69,14 +69,14 @@ def test_will_fail_comes_ahead_of_data_affected(catalog, cast):
 
 def test_paths_between_two_come_shortest_first(catalog):
     catalog.load("a.x > b.x > c.x > d.x", "a.x ~ d.x", "a.x > aside.x", "c.x > b.x")
-    found = connection(full_view(), catalog.id("a"), catalog.id("d"))
+    found = connection(CatalogReader.unrestricted(), catalog.id("a"), catalog.id("d"))
     paths = [[(short(step.entity), step.effect) for step in path] for path in found.paths]
     assert paths == [
         [("a.x", None), ("d.x", "indirect")],
         [("a.x", None), ("b.x", "direct"), ("c.x", "direct"), ("d.x", "direct")],
     ]
     assert set(found.between) == {catalog.id("b"), catalog.id("c")}
-    assert connection(full_view(), catalog.id("d"), catalog.id("a")).paths == []
+    assert connection(CatalogReader.unrestricted(), catalog.id("d"), catalog.id("a")).paths == []
 
 
 def test_a_saved_report_keeps_its_answer_and_passes_each_readers_gate(catalog, cast):
@@ -106,7 +106,7 @@ def test_a_saved_search_is_private_unless_shared_and_only_its_owner_deletes_it(c
 
 def test_paths_through_two_ports_of_one_script_are_listed_once(catalog):
     catalog.load("a.x > job.insert > b.x", "a.x > job.update > b.x")
-    found = connection(full_view(), catalog.id("a"), catalog.id("b"))
+    found = connection(CatalogReader.unrestricted(), catalog.id("a"), catalog.id("b"))
     assert (len(found.paths), found.has_more_paths) == (1, False)
 
 

@@ -12,11 +12,13 @@ from rest_framework.response import Response
 
 from catalog.access import accounts, models, tokens
 from catalog.access.audit import audit_log
+from headwater.api.pagination import PageQuery, page_in
 from headwater.api.permissions import AdminView
-from headwater.api.v1.shapes import ADMIN_REFUSALS, Paging, Shape, list_of, page_of
+from headwater.api.serializers import ADMIN_ERRORS, list_of, validated, validated_query
+from lineage.serializers import BaseSerializer
 
 
-class UserChange(Shape):
+class UserChange(BaseSerializer):
     role = serializers.ChoiceField(models.User.Role.values, required=False)
     email = serializers.EmailField(required=False, allow_blank=True)
     is_active = serializers.BooleanField(required=False)
@@ -33,7 +35,7 @@ class User(UserChange):
     last_login = serializers.DateTimeField(read_only=True)
 
 
-class Group(Shape):
+class Group(BaseSerializer):
     id = serializers.IntegerField(read_only=True)
     name = serializers.CharField()
     members = serializers.SlugRelatedField(
@@ -45,7 +47,7 @@ class Group(Shape):
     )
 
 
-class NewToken(Shape):
+class NewToken(BaseSerializer):
     user = serializers.SlugRelatedField(slug_field="username", queryset=models.User.objects.all())
     name = serializers.CharField(default="", allow_blank=True)
     reports_only = serializers.BooleanField(default=False)
@@ -66,27 +68,27 @@ class IssuedToken(Token):
     key_secret = serializers.CharField()
 
 
-class AuditQuery(Paging):
+class AuditQuery(PageQuery):
     q = serializers.CharField(default="")
 
 
-class AuditEntry(Shape):
+class AuditEntry(BaseSerializer):
     made_at = serializers.DateTimeField()
     author = serializers.CharField()
     action = serializers.CharField()
 
 
 class UsersView(AdminView):
-    @extend_schema(responses={200: list_of(User), **ADMIN_REFUSALS})
+    @extend_schema(responses={200: list_of(User), **ADMIN_ERRORS})
     def get(self, request: Request) -> Response:
         """Every user."""
         users = models.User.objects.prefetch_related("groups").order_by("username")
         return Response({"results": User(users, many=True).data})
 
-    @extend_schema(request=User, responses={201: User, **ADMIN_REFUSALS})
+    @extend_schema(request=User, responses={201: User, **ADMIN_ERRORS})
     def post(self, request: Request) -> Response:
         """Add a user."""
-        given, by = User.of_data(request.data), str(request.user)
+        given, by = validated(User, request.data), str(request.user)
         with transaction.atomic():
             user = accounts.add_user(
                 given.pop("username"),
@@ -99,14 +101,14 @@ class UsersView(AdminView):
 
 
 class UserView(AdminView):
-    @extend_schema(request=UserChange, responses={200: User, **ADMIN_REFUSALS})
+    @extend_schema(request=UserChange, responses={200: User, **ADMIN_ERRORS})
     def patch(self, request: Request, user_id: int) -> Response:
         """Change a user."""
         user = get_object_or_404(models.User, pk=user_id)
-        accounts.change_user(user, by=str(request.user), **UserChange.of_data(request.data))
+        accounts.change_user(user, by=str(request.user), **validated(UserChange, request.data))
         return Response(User(models.User.objects.get(pk=user_id)).data)
 
-    @extend_schema(responses={204: None, **ADMIN_REFUSALS})
+    @extend_schema(responses={204: None, **ADMIN_ERRORS})
     def delete(self, request: Request, user_id: int) -> Response:
         """Delete a user, with their tokens and grants."""
         accounts.delete_user(get_object_or_404(models.User, pk=user_id), by=str(request.user))
@@ -114,32 +116,32 @@ class UserView(AdminView):
 
 
 def _saved(request: Request, group: StoredGroup) -> Any:
-    given = Group.of_data(request.data)
+    given = validated(Group, request.data)
     return Group(
         accounts.save_group(group, given["name"], given.get("user_set", []), by=str(request.user))
     ).data
 
 
 class GroupsView(AdminView):
-    @extend_schema(responses={200: list_of(Group), **ADMIN_REFUSALS})
+    @extend_schema(responses={200: list_of(Group), **ADMIN_ERRORS})
     def get(self, request: Request) -> Response:
         """Every group."""
         groups = StoredGroup.objects.prefetch_related("user_set").order_by("name")
         return Response({"results": Group(groups, many=True).data})
 
-    @extend_schema(request=Group, responses={201: Group, **ADMIN_REFUSALS})
+    @extend_schema(request=Group, responses={201: Group, **ADMIN_ERRORS})
     def post(self, request: Request) -> Response:
         """Add a group."""
         return Response(_saved(request, StoredGroup()), status=201)
 
 
 class GroupView(AdminView):
-    @extend_schema(request=Group, responses={200: Group, **ADMIN_REFUSALS})
+    @extend_schema(request=Group, responses={200: Group, **ADMIN_ERRORS})
     def put(self, request: Request, group_id: int) -> Response:
         """Set its name and members."""
         return Response(_saved(request, get_object_or_404(StoredGroup, pk=group_id)))
 
-    @extend_schema(responses={204: None, **ADMIN_REFUSALS})
+    @extend_schema(responses={204: None, **ADMIN_ERRORS})
     def delete(self, request: Request, group_id: int) -> Response:
         """Delete it, with its grants."""
         accounts.delete_group(get_object_or_404(StoredGroup, pk=group_id), by=str(request.user))
@@ -147,22 +149,24 @@ class GroupView(AdminView):
 
 
 class TokensView(AdminView):
-    @extend_schema(responses={200: list_of(Token), **ADMIN_REFUSALS})
+    @extend_schema(responses={200: list_of(Token), **ADMIN_ERRORS})
     def get(self, request: Request) -> Response:
         """Every token, without its secrets."""
         return Response(
             {"results": Token(models.Token.objects.select_related("user"), many=True).data}
         )
 
-    @extend_schema(request=NewToken, responses={201: IssuedToken, **ADMIN_REFUSALS})
+    @extend_schema(request=NewToken, responses={201: IssuedToken, **ADMIN_ERRORS})
     def post(self, request: Request) -> Response:
         """Issue a token. Its secrets are not shown again."""
-        token, bearer = tokens.issue_token(**NewToken.of_data(request.data), by=str(request.user))
+        token, bearer = tokens.issue_token(
+            **validated(NewToken, request.data), by=str(request.user)
+        )
         return Response(Token(token).data | tokens.credentials(token, bearer), status=201)
 
 
 class TokenView(AdminView):
-    @extend_schema(responses={204: None, **ADMIN_REFUSALS})
+    @extend_schema(responses={204: None, **ADMIN_ERRORS})
     def delete(self, request: Request, token_id: int) -> Response:
         """Revoke it."""
         tokens.revoke_token(get_object_or_404(models.Token, pk=token_id), by=str(request.user))
@@ -171,15 +175,15 @@ class TokenView(AdminView):
 
 class AuditView(AdminView):
     @extend_schema(
-        parameters=[AuditQuery], responses={200: list_of(AuditEntry, paged=True), **ADMIN_REFUSALS}
+        parameters=[AuditQuery], responses={200: list_of(AuditEntry, paged=True), **ADMIN_ERRORS}
     )
     def get(self, request: Request) -> Response:
         """Changes to users, grants, tokens and definitions, newest first."""
-        query = AuditQuery.of_query(request)
+        query = validated_query(AuditQuery, request)
         entries = audit_log(query["q"])
         return Response(
             {
                 "total": entries.count(),
-                "results": AuditEntry(entries[page_of(query)], many=True).data,
+                "results": AuditEntry(entries[page_in(query)], many=True).data,
             }
         )

@@ -9,23 +9,21 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from catalog import limits
-from catalog.access.gate import View
-from catalog.entities.describe import describe_one
-from catalog.entities.naming import resolve
 from catalog.models import Asset as StoredAsset
+from catalog.read.reader import CatalogReader
 from headwater.api.authentication import editor_of, view_of
+from headwater.api.pagination import PageQuery, page_in
 from headwater.api.permissions import OwnersWrite
-from headwater.api.v1.shapes import (
-    CURATION_REFUSALS,
-    REFUSALS,
-    Entity,
+from headwater.api.serializers import (
+    READ_ERRORS,
+    WRITE_ERRORS,
     OfDataset,
-    Paging,
-    Shape,
-    page_of,
+    validated,
+    validated_query,
 )
 from lineage.lake import assets
-from lineage.lake.deliveries import Deliveries, asset_json
+from lineage.lake.drops import DatasetAssets, asset_json
+from lineage.serializers import BaseSerializer, EntitySerializer
 
 
 def _amount() -> serializers.IntegerField:
@@ -34,12 +32,12 @@ def _amount() -> serializers.IntegerField:
     )
 
 
-class AssetPart(Shape):
+class AssetPart(BaseSerializer):
     name = serializers.CharField()
     byte_size = _amount()
 
 
-class AssetState(Shape):
+class AssetState(BaseSerializer):
     status = serializers.CharField(required=False, help_text=", ".join(StoredAsset.Status.labels))
     source_path = serializers.CharField(required=False, allow_blank=True, max_length=2_000)
     notes = serializers.CharField(required=False, allow_blank=True)
@@ -63,72 +61,74 @@ class NewAsset(AssetState):
 
 class Asset(NewAsset):
     id = serializers.IntegerField()
-    entity = Entity()
+    entity = EntitySerializer()
     status_id = serializers.IntegerField()
     updated_at = serializers.DateTimeField()
 
 
-class Drop(Shape):
+class Drop(BaseSerializer):
     date = serializers.DateField()
     files = serializers.IntegerField()
     expected = serializers.IntegerField()
     complete = serializers.BooleanField()
 
 
-class AssetPage(Shape):
+class AssetPage(BaseSerializer):
     total = serializers.IntegerField()
     results = Asset(many=True)
     drops = Drop(many=True, help_text="Of the days on this page.")
 
 
-class AssetsQuery(OfDataset, Paging):
+class AssetsQuery(OfDataset, PageQuery):
     date = serializers.DateField(required=False)
     updated_since = serializers.DateTimeField(required=False)
 
 
-def _shown(view: View, asset: StoredAsset) -> dict[str, Any]:
-    return asset_json(asset, describe_one(view, assets.dataset_of(view, asset)))
+def _shown(reader: CatalogReader, asset: StoredAsset) -> dict[str, Any]:
+    return asset_json(asset, reader.describe_one(assets.dataset_of(reader, asset)))
 
 
 class AssetsView(APIView):
     permission_classes = (OwnersWrite,)
 
     @extend_schema(
-        operation_id="assets_list", parameters=[AssetsQuery], responses={200: AssetPage, **REFUSALS}
+        operation_id="assets_list",
+        parameters=[AssetsQuery],
+        responses={200: AssetPage, **READ_ERRORS},
     )
     def get(self, request: Request) -> Response:
         """A dataset's delivered files, newest first."""
-        query, view = AssetsQuery.of_query(request), view_of(request)
-        found = Deliveries(view, resolve(view, query["entity"]))
+        query, reader = validated_query(AssetsQuery, request), view_of(request)
+        found = DatasetAssets(reader, reader.resolve(query["entity"]))
         return Response(
-            found.as_json(page_of(query), query.get("date"), query.get("updated_since"))
+            found.as_json(page_in(query), query.get("date"), query.get("updated_since"))
         )
 
-    @extend_schema(request=NewAsset, responses={201: Asset, **CURATION_REFUSALS})
+    @extend_schema(request=NewAsset, responses={201: Asset, **WRITE_ERRORS})
     def post(self, request: Request) -> Response:
         """Register a file. Its name and date find its dataset. Sending it again updates it."""
-        given, view = NewAsset.of_data(request.data), view_of(request)
+        given, reader = validated(NewAsset, request.data), view_of(request)
         name, day = given.pop("name"), given.pop("date", None)
         return Response(
-            _shown(view, assets.register(view, name, day, given, editor_of(request))), 201
+            _shown(reader, assets.register(reader, name, day, given, editor_of(request))), 201
         )
 
 
 class AssetView(APIView):
     permission_classes = (OwnersWrite,)
 
-    @extend_schema(responses={200: Asset, **REFUSALS})
+    @extend_schema(responses={200: Asset, **READ_ERRORS})
     def get(self, request: Request, asset_id: int) -> Response:
         """One asset, with its parts."""
-        return Response(_shown(view := view_of(request), assets.asset_in(view, asset_id)))
+        return Response(_shown(reader := view_of(request), assets.asset_in(reader, asset_id)))
 
-    @extend_schema(request=AssetState, responses={200: Asset, **CURATION_REFUSALS})
+    @extend_schema(request=AssetState, responses={200: Asset, **WRITE_ERRORS})
     def patch(self, request: Request, asset_id: int) -> Response:
         """Change its status, sizes or notes, or add parts."""
-        given, view = AssetState.of_data(request.data), view_of(request)
-        return Response(_shown(view, assets.update(view, asset_id, given, editor_of(request))))
+        given, reader = validated(AssetState, request.data), view_of(request)
+        return Response(_shown(reader, assets.update(reader, asset_id, given, editor_of(request))))
 
-    @extend_schema(responses={204: None, **CURATION_REFUSALS})
+    @extend_schema(responses={204: None, **WRITE_ERRORS})
     def delete(self, request: Request, asset_id: int) -> Response:
         """Forget one that was registered by mistake."""
         assets.remove(view_of(request), asset_id, editor_of(request))

@@ -7,17 +7,18 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from headwater.api.authentication import view_of
+from headwater.api.serializers import READ_ERRORS, SqlChoices, validated
 from headwater.api.v1.impact import ImpactRow
-from headwater.api.v1.shapes import REFUSALS, Entity, Shape, SqlChoices
 from lineage.check import VERDICTS
-from lineage.formats.reading import SqlOptions
+from lineage.formats.base import SqlOptions
+from lineage.serializers import BaseSerializer, EntitySerializer
 
 
 def _texts(**options: Any) -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(), **options)
 
 
-class MigrationFile(Shape):
+class MigrationFile(BaseSerializer):
     name = serializers.CharField()
     sql = serializers.CharField(trim_whitespace=False, allow_blank=True)
 
@@ -27,20 +28,20 @@ class Migration(SqlChoices):
     files = MigrationFile(many=True, required=False, help_text="In place of `sql`, in their order.")
 
 
-class Breakage(Entity):
+class Breakage(EntitySerializer):
     why = serializers.CharField()
     owners = _texts()
     tags = _texts()
 
 
-class SchemaChange(Shape):
+class SchemaChange(BaseSerializer):
     statement = serializers.CharField()
     file = serializers.CharField()
     line = serializers.IntegerField()
     action = serializers.CharField(help_text="drop, rename, change type or unknown.")
     verdict = serializers.ChoiceField(VERDICTS)
     reasons = _texts(help_text="What is not known.")
-    entity = Entity(allow_null=True)
+    entity = EntitySerializer(allow_null=True)
     owners = _texts()
     tags = _texts()
     breaks = Breakage(many=True)
@@ -49,19 +50,19 @@ class SchemaChange(Shape):
     hidden = serializers.IntegerField()
 
 
-class Check(Shape):
+class Check(BaseSerializer):
     verdict = serializers.ChoiceField(VERDICTS)
     revision = serializers.IntegerField()
     changes = SchemaChange(many=True)
 
 
-@extend_schema(request=Migration, responses={200: Check, **REFUSALS})
+@extend_schema(request=Migration, responses={200: Check, **READ_ERRORS})
 @api_view(["POST"])
 def check(request: Request) -> Response:
     """What a migration will break. It changes nothing."""
-    from lineage.check.checking import check_migration  # sqlglot is slow to import
+    from lineage.check.verdicts import check_migration  # sqlglot is slow to import
 
-    given = Migration.of_data(request.data)
+    given = validated(Migration, request.data)
     files = [(file["name"], file["sql"]) for file in given.pop("files", [])]
     files += [("migration.sql", given.pop("sql"))] if "sql" in given else []
     return Response(check_migration(view_of(request), files, SqlOptions(**given)).as_json())

@@ -7,29 +7,26 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from catalog.editing.entities import add_entity, remove_entity
-from catalog.editing.properties import ANY_VERSION, edit_properties, version_of, written_by_hand
-from catalog.entities import browsing
-from catalog.entities.describe import describe, describe_one
-from catalog.entities.naming import current_id, matches, resolve
 from catalog.types.attributes import as_text
+from catalog.write.entities import add_entity, remove_entity
+from catalog.write.properties import ANY_VERSION, edit_properties, version_of
 from headwater.api.authentication import editor_of, view_of
+from headwater.api.pagination import PageQuery
 from headwater.api.permissions import OwnersWrite
-from headwater.api.v1.shapes import (
-    CURATION_REFUSALS,
-    REFUSALS,
-    At,
-    Entity,
+from headwater.api.serializers import (
+    READ_ERRORS,
+    WRITE_ERRORS,
     EntityPage,
-    Paging,
-    Revised,
-    Shape,
+    MomentQuery,
     name_field,
+    validated,
+    validated_query,
 )
 from lineage.details import details_as_json
+from lineage.serializers import BaseSerializer, EntitySerializer, NewRevisionSerializer
 
 
-class Provider(Entity):
+class Provider(EntitySerializer):
     name = serializers.CharField()
     technology = serializers.CharField()
     layer = serializers.CharField()
@@ -39,12 +36,12 @@ class Provider(Entity):
     counts = serializers.DictField(child=serializers.IntegerField(), help_text="By role.")
 
 
-class ProviderList(Shape):
+class ProviderList(BaseSerializer):
     total = serializers.IntegerField()
     results = Provider(many=True)
 
 
-class EntityQuery(Paging, At):
+class EntityQuery(PageQuery, MomentQuery):
     name = serializers.CharField(
         required=False, trim_whitespace=False, help_text="List what this path or tail matches."
     )
@@ -53,29 +50,29 @@ class EntityQuery(Paging, At):
     )
 
 
-class EntityDetails(Entity):
+class EntityDetails(EntitySerializer):
     properties = serializers.DictField(help_text="A value, or a list where there are several.")
     tags = serializers.ListField(child=serializers.CharField())
-    children = Entity(many=True)
+    children = EntitySerializer(many=True)
     security_path = serializers.CharField(help_text="The ids from its storage unit down.")
     version = serializers.CharField(help_text="Send it with an edit, to overwrite nobody's.")
 
 
-class Edit(Shape):
+class Edit(BaseSerializer):
     properties = serializers.DictField(
         help_text="A text or a list of texts for each name. Null shows the imported value again."
     )
     version = serializers.CharField(default=ANY_VERSION, allow_blank=True)
 
 
-class NewEntity(Shape):
+class NewEntity(BaseSerializer):
     parent = name_field(default=None, allow_null=True, help_text="None makes a provider.")  # type: ignore[assignment]
     name = name_field()
     type = serializers.CharField(default="", allow_blank=True)
     properties = serializers.DictField(default=dict)
 
 
-class RevisedEntity(Entity, Revised):
+class RevisedEntity(EntitySerializer, NewRevisionSerializer):
     pass
 
 
@@ -86,7 +83,7 @@ def _texts(properties: dict[str, Any]) -> dict[str, list[str]]:
     return {name: list(map(as_text, values)) for name, values in lists.items()}
 
 
-@extend_schema(responses={200: ProviderList, **REFUSALS})
+@extend_schema(responses={200: ProviderList, **READ_ERRORS})
 @api_view(["GET"])
 def providers(request: Request) -> Response:
     """The systems that hold or move data."""
@@ -96,12 +93,12 @@ def providers(request: Request) -> Response:
             "name": provider.entity.name,
             "technology": provider.technology,
             "layer": provider.layer,
-            "description": provider.facts.description,
+            "description": provider.properties.description,
             "storage_unit": provider.storage_unit,
             "security_path": provider.security_path,
             "counts": provider.counts,
         }
-        for provider in browsing.providers(view_of(request))
+        for provider in view_of(request).providers()
     ]
     return Response({"total": len(results), "results": results})
 
@@ -112,61 +109,59 @@ class EntitiesView(APIView):
     @extend_schema(
         operation_id="entities_list",
         parameters=[EntityQuery],
-        responses={200: EntityPage, **REFUSALS},
+        responses={200: EntityPage, **READ_ERRORS},
     )
     def get(self, request: Request) -> Response:
         """Entities by name or by parent. With neither, the providers."""
-        query = EntityQuery.of_query(request)
-        view = view_of(request, query["at"])
+        query = validated_query(EntityQuery, request)
+        reader = view_of(request, query["at"])
         if "name" in query:
-            found = matches(view, query["name"])
+            found = reader.match(query["name"])
         else:
-            parent = resolve(view, query["parent"]) if "parent" in query else 0
-            found = browsing.ordered_children(view, parent)
-        page = describe(view, found[query["offset"] :][: query["limit"]])
+            parent = reader.resolve(query["parent"]) if "parent" in query else 0
+            found = reader.ordered_children(parent)
+        page = reader.describe(found[query["offset"] :][: query["limit"]])
         return Response({"total": len(found), "results": [entity.as_json() for entity in page]})
 
-    @extend_schema(request=NewEntity, responses={201: RevisedEntity, **CURATION_REFUSALS})
+    @extend_schema(request=NewEntity, responses={201: RevisedEntity, **WRITE_ERRORS})
     def post(self, request: Request) -> Response:
         """Add an entity by hand."""
-        given, view = NewEntity.of_data(request.data), view_of(request)
-        parent = resolve(view, given["parent"]) if given["parent"] else None
+        given, reader = validated(NewEntity, request.data), view_of(request)
+        parent = reader.resolve(given["parent"]) if given["parent"] else None
         revision, made = add_entity(
-            view,
+            reader,
             parent,
             given["name"],
             given["type"],
             _texts(given["properties"]),
             editor_of(request),
         )
-        return Response(
-            describe_one(view_of(request), made).as_json() | {"revision": revision}, 201
-        )
+        return Response(view_of(request).describe_one(made).as_json() | {"revision": revision}, 201)
 
 
 class EntityView(APIView):
     permission_classes = (OwnersWrite,)
 
-    @extend_schema(parameters=[At], responses={200: EntityDetails, **REFUSALS})
+    @extend_schema(parameters=[MomentQuery], responses={200: EntityDetails, **READ_ERRORS})
     def get(self, request: Request, entity_id: int) -> Response:
         """One entity, with its properties and children. An id from before a rename still works."""
-        view = view_of(request, At.of_query(request)["at"])
-        entity = current_id(view, entity_id)
-        version = version_of(written_by_hand(view, entity))
-        return Response(details_as_json(view, entity) | {"version": version})
+        reader = view_of(request, validated_query(MomentQuery, request)["at"])
+        entity = reader.current_id(entity_id)
+        version = version_of(reader.written_by_hand(entity))
+        return Response(details_as_json(reader, entity) | {"version": version})
 
-    @extend_schema(request=Edit, responses={200: Revised, **CURATION_REFUSALS})
+    @extend_schema(request=Edit, responses={200: NewRevisionSerializer, **WRITE_ERRORS})
     def patch(self, request: Request, entity_id: int) -> Response:
         """Write a description, owners or other properties. They outlast imports."""
-        given, view = Edit.of_data(request.data), view_of(request)
-        entity, changes = current_id(view, entity_id), _texts(given["properties"])
-        revision = edit_properties(view, entity, changes, given["version"], editor_of(request))
+        given, reader = validated(Edit, request.data), view_of(request)
+        entity, changes = reader.current_id(entity_id), _texts(given["properties"])
+        revision = edit_properties(reader, entity, changes, given["version"], editor_of(request))
         return Response({"revision": revision})
 
-    @extend_schema(responses={200: Revised, **CURATION_REFUSALS})
+    @extend_schema(responses={200: NewRevisionSerializer, **WRITE_ERRORS})
     def delete(self, request: Request, entity_id: int) -> Response:
         """Remove an entity that was added by hand."""
-        view = view_of(request)
+        reader = view_of(request)
         return Response(
-            {"revision": remove_entity(view, current_id(view, entity_id), editor_of(request))}
+            {"revision": remove_entity(reader, reader.current_id(entity_id), editor_of(request))}
         )

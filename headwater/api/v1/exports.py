@@ -11,25 +11,20 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from catalog.entities.naming import provider_named
-from headwater.api.authentication import caller, view_of
-from headwater.api.v1.shapes import REFUSALS, At, Shape, name_field
-from lineage.exports.exporting import (
-    Export,
-    exported_file,
-    exports_of,
-    queue_export,
-)
+from headwater.api.authentication import user_of, view_of
+from headwater.api.serializers import READ_ERRORS, MomentQuery, name_field, validated
+from lineage.exports.bundles import Export, exported_file, exports_of, queue_export
 from lineage.jobs.models import Job
+from lineage.serializers import BaseSerializer
 
 
-class NewExport(At):
+class NewExport(MomentQuery):
     provider = name_field(default=None, allow_null=True)
     headers = serializers.BooleanField(default=True)
     source_code = serializers.BooleanField(default=True)
 
 
-class QueuedExport(Shape):
+class QueuedExport(BaseSerializer):
     id = serializers.UUIDField()
     url = serializers.URLField()
     state = serializers.ChoiceField(Job.State.values)
@@ -50,26 +45,28 @@ def _as_json(request: Request, job: Job) -> dict[str, Any]:
     } | counts
 
 
-@extend_schema(request=NewExport, responses={202: QueuedExport, **REFUSALS})
+@extend_schema(request=NewExport, responses={202: QueuedExport, **READ_ERRORS})
 @api_view(["POST"])
 def exports(request: Request) -> Response:
     """Queue an Open Manta export of all that the caller sees. Get its `url` until it is done."""
-    given = NewExport.of_data(request.data)
-    view, name = view_of(request, given.pop("at")), given.pop("provider")
-    wanted = Export(provider_named(view, name) if name else None, **given)
-    return Response(_as_json(request, queue_export(view, wanted, by=caller(request))), status=202)
+    given = validated(NewExport, request.data)
+    reader, name = view_of(request, given.pop("at")), given.pop("provider")
+    wanted = Export(reader.provider_named(name) if name else None, **given)
+    return Response(
+        _as_json(request, queue_export(reader, wanted, by=user_of(request))), status=202
+    )
 
 
-@extend_schema(responses={200: QueuedExport, **REFUSALS})
+@extend_schema(responses={200: QueuedExport, **READ_ERRORS})
 @api_view(["GET"])
 def export(request: Request, job_id: UUID) -> Response:
     """One of the caller's own exports."""
-    return Response(_as_json(request, get_object_or_404(exports_of(caller(request)), pk=job_id)))
+    return Response(_as_json(request, get_object_or_404(exports_of(user_of(request)), pk=job_id)))
 
 
-@extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY, **REFUSALS})
+@extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY, **READ_ERRORS})
 @api_view(["GET"])
 def download(request: Request, job_id: UUID) -> FileResponse:
     """Its zip."""
-    job = get_object_or_404(exports_of(caller(request)), pk=job_id)
+    job = get_object_or_404(exports_of(user_of(request)), pk=job_id)
     return FileResponse(exported_file(job), as_attachment=True, filename=job.title)

@@ -9,29 +9,29 @@ from rest_framework.permissions import IsAdminUser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from catalog.history import sources as known
-from catalog.history import undo as undoing
-from catalog.history.revisions import may_undo, recent_revisions, revision_as_json, revision_in
 from catalog.models import Source
-from headwater.api.authentication import caller, editor_of, view_of
+from catalog.read import sources as known
+from catalog.read.revisions import may_undo, recent_revisions, revision_as_json, revision_in
+from catalog.write import undo as undoing
+from catalog.write.sources import remove_source
+from headwater.api.authentication import editor_of, user_of, view_of
+from headwater.api.pagination import PageQuery, page_in
 from headwater.api.permissions import CuratorsWrite
-from headwater.api.v1.imports import Counts, Result
-from headwater.api.v1.shapes import (
-    CURATION_REFUSALS,
-    REFUSALS,
+from headwater.api.serializers import (
+    READ_ERRORS,
+    WRITE_ERRORS,
     MomentField,
-    Paging,
-    Shape,
     name_field,
-    page_of,
+    validated_query,
 )
-from lineage.changes.comparison import comparison_of
-from lineage.changes.lists import diff_as_json
-from lineage.changes.timeline import Timeline
-from lineage.imports.importing import finish
+from headwater.api.v1.imports import Counts, Result
+from lineage.diff.comparison import comparison_of
+from lineage.diff.lists import diff_as_json
+from lineage.imports.files import finish
+from lineage.serializers import BaseSerializer
 
 
-class Made(Shape):
+class Made(BaseSerializer):
     revision = serializers.IntegerField()
     time = serializers.DateTimeField()
     source = serializers.CharField()  # type: ignore[assignment]
@@ -47,7 +47,7 @@ class Revision(Made):
     tags = Counts(required=False)
 
 
-class RevisionPage(Shape):
+class RevisionPage(BaseSerializer):
     total = serializers.IntegerField()
     results = Revision(many=True)
 
@@ -57,18 +57,18 @@ class Event(Made):
     more = serializers.BooleanField(help_text="There are further changes; see the diff.")
 
 
-class EventPage(Shape):
+class EventPage(BaseSerializer):
     total = serializers.IntegerField()
     results = Event(many=True)
 
 
-class DiffQuery(Paging):
+class DiffQuery(PageQuery):
     before = MomentField()
     after = MomentField(default=None)
     within = name_field(default=None, help_text="Only this entity and all below it.")
 
 
-class Diff(Shape):
+class Diff(BaseSerializer):
     links = serializers.DictField(help_text="Added and removed, each {from, to, kind}.")
     entities = serializers.DictField(help_text="Added, changed and removed paths.")
     edges = serializers.DictField()
@@ -77,7 +77,7 @@ class Diff(Shape):
     hidden = serializers.IntegerField()
 
 
-class SourceRow(Shape):
+class SourceRow(BaseSerializer):
     id = serializers.IntegerField()
     name = serializers.CharField()
     kind = serializers.CharField()
@@ -89,62 +89,62 @@ class SourceRow(Shape):
     removed = serializers.BooleanField()
 
 
-class SourceList(Shape):
+class SourceList(BaseSerializer):
     results = SourceRow(many=True)
 
 
-class Removal(Shape):
+class Removal(BaseSerializer):
     dry_run = serializers.BooleanField(default=False)
 
 
-@extend_schema(parameters=[Paging], responses={200: RevisionPage, **REFUSALS})
+@extend_schema(parameters=[PageQuery], responses={200: RevisionPage, **READ_ERRORS})
 @api_view(["GET"])
 def revisions(request: Request) -> Response:
     """Every revision, newest first."""
-    found, page = recent_revisions(view_of(request)), page_of(Paging.of_query(request))
+    found, page = recent_revisions(view_of(request)), page_in(validated_query(PageQuery, request))
     return Response({"total": found.count(), "results": list(map(revision_as_json, found[page]))})
 
 
-@extend_schema(parameters=[Paging], responses={200: EventPage, **REFUSALS})
+@extend_schema(parameters=[PageQuery], responses={200: EventPage, **READ_ERRORS})
 @api_view(["GET"])
 def of_entity(request: Request, entity_id: int) -> Response:
     """What happened to an entity, its columns, and their edges and tags."""
-    timeline = Timeline(view_of(request), entity_id)
-    events = timeline.events(page_of(Paging.of_query(request)))
-    return Response({"total": len(timeline.revisions), "results": [e.as_json() for e in events]})
+    history = view_of(request).history(entity_id)
+    events = history[page_in(validated_query(PageQuery, request))]
+    return Response({"total": len(history), "results": [e.as_json() for e in events]})
 
 
-@extend_schema(parameters=[DiffQuery], responses={200: Diff, **REFUSALS})
+@extend_schema(parameters=[DiffQuery], responses={200: Diff, **READ_ERRORS})
 @api_view(["GET"])
 def diff(request: Request) -> Response:
     """What differs between two revisions. Each list is paged."""
-    query = DiffQuery.of_query(request)
+    query = validated_query(DiffQuery, request)
     before, after = (view_of(request, query[side]) for side in ("before", "after"))
-    return Response(diff_as_json(comparison_of(before, after, query["within"]), page_of(query)))
+    return Response(diff_as_json(comparison_of(before, after, query["within"]), page_in(query)))
 
 
-@extend_schema(request=None, responses={200: Result, **CURATION_REFUSALS})
+@extend_schema(request=None, responses={200: Result, **WRITE_ERRORS})
 @api_view(["POST"])
 @permission_classes([CuratorsWrite])
 def undo(request: Request, number: int) -> Response:
     """Take a revision back. A conflict answers 409, with the later `revisions`."""
-    view = view_of(request)
-    if not may_undo(caller(request), view, revision_in(view, number)):
+    reader = view_of(request)
+    if not may_undo(user_of(request), reader, revision_in(reader, number)):
         raise PermissionDenied("Only admins may undo an import.")
     return Response(finish(undoing.undo(number, editor_of(request))).as_json())
 
 
-@extend_schema(responses={200: SourceList, **REFUSALS})
+@extend_schema(responses={200: SourceList, **READ_ERRORS})
 @api_view(["GET"])
 def sources(request: Request) -> Response:
     """Every source, and how fresh it is."""
     return Response({"results": [source.as_json() for source in known.sources(view_of(request))]})
 
 
-@extend_schema(parameters=[Removal], responses={200: Result, **CURATION_REFUSALS})
+@extend_schema(parameters=[Removal], responses={200: Result, **WRITE_ERRORS})
 @api_view(["DELETE"])
 @permission_classes([IsAdminUser])
-def remove_source(request: Request, source_id: int) -> Response:
+def delete_source(request: Request, source_id: int) -> Response:
     """End all that a source claims."""
-    name, query = get_object_or_404(Source, pk=source_id).name, Removal.of_query(request)
-    return Response(finish(known.remove_source(name, editor_of(request), **query)).as_json())
+    name, query = get_object_or_404(Source, pk=source_id).name, validated_query(Removal, request)
+    return Response(finish(remove_source(name, editor_of(request), **query)).as_json())

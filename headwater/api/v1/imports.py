@@ -15,8 +15,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from catalog.errors import ConflictError
-from headwater.api.authentication import caller
-from headwater.api.v1.shapes import ADMIN_REFUSALS, Paging, Shape, SqlChoices
+from headwater.api.authentication import user_of
+from headwater.api.pagination import PageQuery
+from headwater.api.serializers import ADMIN_ERRORS, SqlChoices, validated, validated_query
 from lineage.formats.registry import FORMATS
 from lineage.imports.uploads import (
     Upload,
@@ -26,15 +27,16 @@ from lineage.imports.uploads import (
     row_results_of,
 )
 from lineage.jobs.models import Job
+from lineage.serializers import BaseSerializer
 
 
-class Counts(Shape):
+class Counts(BaseSerializer):
     added = serializers.IntegerField()
     changed = serializers.IntegerField()
     removed = serializers.IntegerField()
 
 
-class Problem(Shape):
+class Problem(BaseSerializer):
     file = serializers.CharField()
     line = serializers.IntegerField(allow_null=True)
     message = serializers.CharField()
@@ -58,11 +60,11 @@ class NewImport(SqlChoices):
     encoding = serializers.CharField(required=False, help_text="Such as cp1250. Else detected.")
 
 
-class Consent(Shape):
+class Consent(BaseSerializer):
     yes = serializers.BooleanField(default=False, help_text="As for a new import.")
 
 
-class Result(Shape):
+class Result(BaseSerializer):
     revision = serializers.IntegerField(required=False, allow_null=True)
     entities = Counts(required=False)
     edges = Counts(required=False)
@@ -82,7 +84,7 @@ class Import(Result):
     cancelled = serializers.BooleanField(help_text="Its state is then failed.")
 
 
-class ImportPage(Shape):
+class ImportPage(BaseSerializer):
     total = serializers.IntegerField()
     results = Import(many=True)
 
@@ -106,20 +108,20 @@ class ImportsView(APIView):
 
     @extend_schema(
         operation_id="imports_list",
-        parameters=[Paging],
-        responses={200: ImportPage, **ADMIN_REFUSALS},
+        parameters=[PageQuery],
+        responses={200: ImportPage, **ADMIN_ERRORS},
     )
     def get(self, request: Request) -> Response:
         """Uploads, newest first."""
-        query, jobs = Paging.of_query(request), Job.objects.filter(kind=Job.Kind.IMPORT)
+        query, jobs = validated_query(PageQuery, request), Job.objects.filter(kind=Job.Kind.IMPORT)
         page = jobs[query["offset"] : query["offset"] + query["limit"]]
         return Response({"total": jobs.count(), "results": [_as_json(request, j) for j in page]})
 
-    @extend_schema(request=NewImport, responses={202: Import, **ADMIN_REFUSALS})
+    @extend_schema(request=NewImport, responses={202: Import, **ADMIN_ERRORS})
     def post(self, request: Request) -> Response:
         """Queue an import. Get its `url` until its `state` is done or failed."""
-        given = NewImport.of_data(request.data)
-        job = queue_import(given.pop("file"), Upload(**given), by=caller(request))
+        given = validated(NewImport, request.data)
+        job = queue_import(given.pop("file"), Upload(**given), by=user_of(request))
         body = _as_json(request, job)
         return Response(body, status=202, headers={"Location": body["url"]})
 
@@ -127,36 +129,36 @@ class ImportsView(APIView):
 class ImportView(APIView):
     permission_classes = (IsAdminUser,)
 
-    @extend_schema(responses={200: Import, **ADMIN_REFUSALS})
+    @extend_schema(responses={200: Import, **ADMIN_ERRORS})
     def get(self, request: Request, job_id: UUID) -> Response:
         """One import: its progress, then its result."""
         return Response(_as_json(request, get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT)))
 
 
-@extend_schema(request=Consent, responses={202: Import, **ADMIN_REFUSALS})
+@extend_schema(request=Consent, responses={202: Import, **ADMIN_ERRORS})
 @api_view(["POST"])
 @permission_classes([IsAdminUser])
 def apply(request: Request, job_id: UUID) -> Response:
     """Apply a dry run. If its source has changed since, this answers 409 and previews it again."""
     job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT)
-    if not apply_preview(job, allow_mass_removal=Consent.of_data(request.data)["yes"]):
+    if not apply_preview(job, allow_mass_removal=validated(Consent, request.data)["yes"]):
         raise ConflictError("The source has changed since the preview, which is being made again.")
     job.refresh_from_db()
     return Response(_as_json(request, job), status=202)
 
 
-@extend_schema(request=None, responses={200: Import, **ADMIN_REFUSALS})
+@extend_schema(request=None, responses={200: Import, **ADMIN_ERRORS})
 @api_view(["POST"])
 @permission_classes([IsAdminUser])
 def cancel(request: Request, job_id: UUID) -> Response:
     """Stop a queued or running import, or discard a dry run."""
     job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT)
-    cancel_import(job, by=caller(request))
+    cancel_import(job, by=user_of(request))
     job.refresh_from_db()
     return Response(_as_json(request, job))
 
 
-@extend_schema(responses={(200, "text/csv"): OpenApiTypes.BINARY, **ADMIN_REFUSALS})
+@extend_schema(responses={(200, "text/csv"): OpenApiTypes.BINARY, **ADMIN_ERRORS})
 @api_view(["GET"])
 @permission_classes([IsAdminUser])
 def results(request: Request, job_id: UUID) -> FileResponse:

@@ -7,23 +7,21 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from catalog.entities.describe import describe_one
-from catalog.entities.naming import resolve
 from catalog.vocabulary import RELATION_KINDS
 from headwater.api.authentication import editor_of, view_of
 from headwater.api.permissions import OwnersWrite
-from headwater.api.v1.shapes import (
-    CURATION_REFUSALS,
-    REFUSALS,
-    Entity,
+from headwater.api.serializers import (
+    READ_ERRORS,
+    WRITE_ERRORS,
     OfDataset,
-    Revised,
-    Shape,
     list_of,
     name_field,
+    validated,
+    validated_query,
 )
 from lineage.lake import relations, transfer
 from lineage.lake.deployment import deployment_of, mark_deployed
+from lineage.serializers import BaseSerializer, EntitySerializer, NewRevisionSerializer
 
 
 class TransferQuery(OfDataset):
@@ -31,17 +29,17 @@ class TransferQuery(OfDataset):
     date = serializers.DateField(required=False)
 
 
-class Statements(Shape):
+class Statements(BaseSerializer):
     statements = serializers.ListField(child=serializers.CharField())
 
 
-@extend_schema(parameters=[TransferQuery], responses={200: Statements, **REFUSALS})
+@extend_schema(parameters=[TransferQuery], responses={200: Statements, **READ_ERRORS})
 @api_view(["GET"])
 def transfer_query(request: Request) -> Response:
     """The Spark SQL that creates a lake's table and loads a file, to run in order."""
-    query, view = TransferQuery.of_query(request), view_of(request)
-    entity = resolve(view, query["entity"])
-    statements = transfer.transfer_query(view, entity, query["file"], query.get("date"))
+    query, reader = validated_query(TransferQuery, request), view_of(request)
+    entity = reader.resolve(query["entity"])
+    statements = transfer.transfer_query(reader, entity, query["file"], query.get("date"))
     return Response({"statements": statements})
 
 
@@ -55,21 +53,21 @@ class Deployment(Statements):
 class DeploymentView(APIView):
     permission_classes = (OwnersWrite,)
 
-    @extend_schema(parameters=[OfDataset], responses={200: Deployment, **REFUSALS})
+    @extend_schema(parameters=[OfDataset], responses={200: Deployment, **READ_ERRORS})
     def get(self, request: Request) -> Response:
         """Whether a lake's table must be deployed again, and the SQL that does it."""
-        query, view = OfDataset.of_query(request), view_of(request)
-        return Response(deployment_of(view, resolve(view, query["entity"])).as_json())
+        query, reader = validated_query(OfDataset, request), view_of(request)
+        return Response(deployment_of(reader, reader.resolve(query["entity"])).as_json())
 
-    @extend_schema(request=OfDataset, responses={200: Deployment, **CURATION_REFUSALS})
+    @extend_schema(request=OfDataset, responses={200: Deployment, **WRITE_ERRORS})
     def post(self, request: Request) -> Response:
         """Record that it has been deployed as it stands."""
-        given, view = OfDataset.of_data(request.data), view_of(request)
-        mark_deployed(view, entity := resolve(view, given["entity"]), editor_of(request))
-        return Response(deployment_of(view, entity).as_json())
+        given, reader = validated(OfDataset, request.data), view_of(request)
+        mark_deployed(reader, entity := reader.resolve(given["entity"]), editor_of(request))
+        return Response(deployment_of(reader, entity).as_json())
 
 
-class _RelationFacts(Shape):
+class _RelationFacts(BaseSerializer):
     kind = serializers.ChoiceField(list(RELATION_KINDS))
     description = serializers.CharField(default="", allow_blank=True)
     attribute = serializers.CharField(default="", allow_blank=True)
@@ -81,24 +79,26 @@ class NewRelation(_RelationFacts):
 
 
 class Relation(_RelationFacts):
-    parent = Entity()
-    child = Entity()
+    parent = EntitySerializer()
+    child = EntitySerializer()
 
 
 class RelationsView(APIView):
     permission_classes = (OwnersWrite,)
 
-    @extend_schema(parameters=[OfDataset], responses={200: list_of(Relation), **REFUSALS})
+    @extend_schema(parameters=[OfDataset], responses={200: list_of(Relation), **READ_ERRORS})
     def get(self, request: Request) -> Response:
         """A dataset's relations, as parent and as child."""
-        query, view = OfDataset.of_query(request), view_of(request)
-        found = relations.relations_of(view, resolve(view, query["entity"]))
+        query, reader = validated_query(OfDataset, request), view_of(request)
+        found = relations.relations_of(reader, reader.resolve(query["entity"]))
         return Response({"results": [relation.as_json() for relation in found]})
 
-    @extend_schema(request=NewRelation, responses={200: Revised, **CURATION_REFUSALS})
+    @extend_schema(request=NewRelation, responses={200: NewRevisionSerializer, **WRITE_ERRORS})
     def post(self, request: Request) -> Response:
         """Relate two datasets. A relation is an edge, so DELETE /edges takes it away."""
-        given, view = NewRelation.of_data(request.data), view_of(request)
-        given |= {end: describe_one(view, resolve(view, given[end])) for end in ("parent", "child")}
+        given, reader = validated(NewRelation, request.data), view_of(request)
+        given |= {
+            end: reader.describe_one(reader.resolve(given[end])) for end in ("parent", "child")
+        }
         relation = relations.Relation(**given)
-        return Response({"revision": relations.add_relation(view, relation, editor_of(request))})
+        return Response({"revision": relations.add_relation(reader, relation, editor_of(request))})

@@ -11,27 +11,28 @@ from rest_framework.views import APIView
 
 from catalog.errors import HeadwaterError
 from catalog.models import AttributeDefinition, Tag
-from catalog.tags.changing import delete_tag
-from catalog.tags.definitions import TagDraft, TagTree, define_tag
+from catalog.read.tags import TagTree
 from catalog.types.tree import TypeTree
+from catalog.write.tag_definitions import TagDraft, define_tag
+from catalog.write.tags import delete_tag
 from headwater.api.authentication import editor_of, view_of
+from headwater.api.pagination import PageQuery
 from headwater.api.permissions import CuratorsWrite
-from headwater.api.v1.shapes import (
-    CURATION_REFUSALS,
-    REFUSALS,
-    Entity,
+from headwater.api.serializers import (
+    READ_ERRORS,
+    WRITE_ERRORS,
     MomentField,
-    Paging,
-    Revised,
-    Shape,
+    validated,
+    validated_query,
 )
 from headwater.api.v1.types import Attribute
+from lineage.serializers import BaseSerializer, EntitySerializer, NewRevisionSerializer
 from lineage.tags import tagged as listing
+from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.preview import what_deleting_touches
-from lineage.tags.tagging import tagging_of
 
 
-class TagDefinition(Shape):
+class TagDefinition(BaseSerializer):
     id = serializers.IntegerField(read_only=True)
     name = serializers.CharField()
     colour = serializers.ChoiceField(Tag.Colour.values, default="blue")
@@ -41,31 +42,31 @@ class TagDefinition(Shape):
     attributes = Attribute(many=True, default=list)
 
 
-class TagList(Shape):
+class TagList(BaseSerializer):
     results = TagDefinition(many=True)
 
 
-class Confirmation(Shape):
+class Confirmation(BaseSerializer):
     yes = serializers.BooleanField(default=False, help_text="Needed if the tag is in use.")
 
 
-class TaggedQuery(Paging):
+class TaggedQuery(PageQuery):
     tag = serializers.CharField(help_text="Its kinds count too.")
     at = MomentField(default=None)
 
 
-class TaggedRow(Entity):
+class TaggedRow(EntitySerializer):
     inherited = serializers.BooleanField()
     origins = serializers.ListField(child=serializers.CharField())
 
 
-class TaggedPage(Shape):
+class TaggedPage(BaseSerializer):
     revision = serializers.IntegerField()
     total = serializers.IntegerField()
     hidden = serializers.IntegerField()
     results = TaggedRow(many=True)
     may_hold_total = serializers.IntegerField()
-    may_hold = Entity(many=True, help_text="Paged like `results`.")
+    may_hold = EntitySerializer(many=True, help_text="Paged like `results`.")
 
 
 def _as_json(tag: Tag) -> dict[str, Any]:
@@ -81,7 +82,7 @@ def _as_json(tag: Tag) -> dict[str, Any]:
 
 
 def _draft(request: Request) -> TagDraft:
-    given = TagDefinition.of_data(request.data)
+    given = validated(TagDefinition, request.data)
     given["parent"] = TagTree.load().named(given["parent"]) if given["parent"] else None
     given["applies_to"] = list(map(TypeTree().named, given["applies_to"]))
     given["attributes"] = [AttributeDefinition(**fields) for fields in given["attributes"]]
@@ -91,7 +92,7 @@ def _draft(request: Request) -> TagDraft:
 class TagsView(APIView):
     permission_classes = (CuratorsWrite,)
 
-    @extend_schema(operation_id="tags_list", responses={200: TagList, **REFUSALS})
+    @extend_schema(operation_id="tags_list", responses={200: TagList, **READ_ERRORS})
     def get(self, request: Request) -> Response:
         """Every tag."""
         tags = Tag.objects.filter(deleted_in=None).select_related("parent")
@@ -99,7 +100,7 @@ class TagsView(APIView):
             {"results": [_as_json(t) for t in tags.prefetch_related("applies_to", "attributes")]}
         )
 
-    @extend_schema(request=TagDefinition, responses={201: TagDefinition, **CURATION_REFUSALS})
+    @extend_schema(request=TagDefinition, responses={201: TagDefinition, **WRITE_ERRORS})
     def post(self, request: Request) -> Response:
         """Make a tag."""
         return Response(_as_json(define_tag(_draft(request), editor_of(request))), status=201)
@@ -108,29 +109,31 @@ class TagsView(APIView):
 class TagView(APIView):
     permission_classes = (CuratorsWrite,)
 
-    @extend_schema(request=TagDefinition, responses={200: TagDefinition, **CURATION_REFUSALS})
+    @extend_schema(request=TagDefinition, responses={200: TagDefinition, **WRITE_ERRORS})
     def put(self, request: Request, tag_id: int) -> Response:
         """Replace a tag's definition."""
         tag = TagTree.load().get(tag_id)
         return Response(_as_json(define_tag(_draft(request), editor_of(request), tag)))
 
-    @extend_schema(parameters=[Confirmation], responses={200: Revised, **CURATION_REFUSALS})
+    @extend_schema(
+        parameters=[Confirmation], responses={200: NewRevisionSerializer, **WRITE_ERRORS}
+    )
     def delete(self, request: Request, tag_id: int) -> Response:
         """Delete a tag, with its assignments and blocks."""
-        tagging = tagging_of(view_of(request))
+        tagging = entity_tags_of(view_of(request))
         tag = tagging.tags.get(tag_id)
-        if not Confirmation.of_query(request)["yes"] and (
+        if not validated_query(Confirmation, request)["yes"] and (
             uses := what_deleting_touches(tagging, tag)
         ):
             raise HeadwaterError(f"{uses} Pass yes=true to delete it.")
-        return Response({"revision": delete_tag(tagging.view, tag, editor_of(request))})
+        return Response({"revision": delete_tag(tagging.reader, tag, editor_of(request))})
 
 
-@extend_schema(parameters=[TaggedQuery], responses={200: TaggedPage, **REFUSALS})
+@extend_schema(parameters=[TaggedQuery], responses={200: TaggedPage, **READ_ERRORS})
 @api_view(["GET"])
 def tagged(request: Request) -> Response:
     """All that has a tag, own first, each with its origins."""
-    query = TaggedQuery.of_query(request)
-    tagging = tagging_of(view_of(request, query.get("at")))
+    query = validated_query(TaggedQuery, request)
+    tagging = entity_tags_of(view_of(request, query.get("at")))
     found = listing.tagged(tagging, tagging.tags.named(query["tag"]))
     return Response(found.as_json(slice(query["offset"], query["offset"] + query["limit"])))

@@ -10,16 +10,18 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from catalog.models import AttributeDefinition, EntityType
-from catalog.types.custom import custom_attributes, define_custom, delete_custom
-from catalog.types.defining import TypeDraft, define_type, delete_type, extend_table_model
+from catalog.read.types import known_type, type_counts
 from catalog.types.tree import TypeTree
 from catalog.vocabulary import Role
+from catalog.write.custom_attributes import custom_attributes, define_custom, delete_custom
+from catalog.write.types import TypeDraft, define_type, delete_type, extend_table_model
 from headwater.api.authentication import editor_of, view_of
 from headwater.api.permissions import AdminsWrite
-from headwater.api.v1.shapes import CURATION_REFUSALS, REFUSALS, Shape, list_of
+from headwater.api.serializers import READ_ERRORS, WRITE_ERRORS, list_of, validated
+from lineage.serializers import BaseSerializer
 
 
-class Described(Shape):
+class Described(BaseSerializer):
     name = serializers.CharField()
     label = serializers.CharField(default="", allow_blank=True)  # type: ignore[assignment]
     description = serializers.CharField(default="", allow_blank=True)
@@ -60,7 +62,7 @@ class NewType(Type):
 
 def _types_as_json(request: Request) -> dict[int, dict[str, Any]]:
     tree = TypeTree()
-    counts = tree.counts(view_of(request))
+    counts = type_counts(view_of(request), tree)
     return {
         type_id: {
             "id": type_id,
@@ -89,15 +91,15 @@ def _draft(given: dict[str, Any]) -> TypeDraft:
 class TypesView(APIView):
     permission_classes = (AdminsWrite,)
 
-    @extend_schema(operation_id="types_list", responses={200: list_of(Type), **REFUSALS})
+    @extend_schema(operation_id="types_list", responses={200: list_of(Type), **READ_ERRORS})
     def get(self, request: Request) -> Response:
         """Every type, with the attributes that it does not inherit."""
         return Response({"results": list(_types_as_json(request).values())})
 
-    @extend_schema(request=NewType, responses={201: Type, **CURATION_REFUSALS})
+    @extend_schema(request=NewType, responses={201: Type, **WRITE_ERRORS})
     def post(self, request: Request) -> Response:
         """Define a type."""
-        given = NewType.of_data(request.data)
+        given = validated(NewType, request.data)
         make = extend_table_model if given["extends_table_model"] else define_type
         made = make(_draft(given), editor_of(request))
         return Response(_types_as_json(request)[made.pk], status=201)
@@ -106,19 +108,21 @@ class TypesView(APIView):
 class TypeView(APIView):
     permission_classes = (AdminsWrite,)
 
-    @extend_schema(responses={200: Type, **REFUSALS})
+    @extend_schema(responses={200: Type, **READ_ERRORS})
     def get(self, request: Request, type_id: int) -> Response:
         """One type."""
-        return Response(_types_as_json(request)[TypeTree().get(view_of(request), type_id).pk])
+        return Response(
+            _types_as_json(request)[known_type(view_of(request), TypeTree(), type_id).pk]
+        )
 
-    @extend_schema(request=Type, responses={200: Type, **CURATION_REFUSALS})
+    @extend_schema(request=Type, responses={200: Type, **WRITE_ERRORS})
     def put(self, request: Request, type_id: int) -> Response:
         """Replace its definition. That is refused if a stored entity would no longer fit."""
         stored = get_object_or_404(EntityType, pk=type_id)
-        define_type(_draft(Type.of_data(request.data)), editor_of(request), stored)
+        define_type(_draft(validated(Type, request.data)), editor_of(request), stored)
         return Response(_types_as_json(request)[type_id])
 
-    @extend_schema(responses={204: None, **CURATION_REFUSALS})
+    @extend_schema(responses={204: None, **WRITE_ERRORS})
     def delete(self, request: Request, type_id: int) -> Response:
         """Delete a type that no entity has."""
         delete_type(get_object_or_404(EntityType, pk=type_id), editor_of(request))
@@ -134,7 +138,7 @@ def _custom_as_json(definition: AttributeDefinition) -> dict[str, Any]:
 
 
 def _saved_custom(request: Request, attribute_id: int | None) -> dict[str, Any]:
-    given = CustomAttribute.of_data(request.data)
+    given = validated(CustomAttribute, request.data)
     types = given.pop("types")
     if given["filterable"] is None:
         given["filterable"] = given["kind"] == AttributeDefinition.Kind.ENUM
@@ -146,12 +150,12 @@ def _saved_custom(request: Request, attribute_id: int | None) -> dict[str, Any]:
 class AttributesView(APIView):
     permission_classes = (AdminsWrite,)
 
-    @extend_schema(responses={200: list_of(CustomAttribute), **REFUSALS})
+    @extend_schema(responses={200: list_of(CustomAttribute), **READ_ERRORS})
     def get(self, request: Request) -> Response:
         """Every custom attribute. Set a value with PATCH on an entity."""
         return Response({"results": list(map(_custom_as_json, custom_attributes()))})
 
-    @extend_schema(request=CustomAttribute, responses={201: CustomAttribute, **CURATION_REFUSALS})
+    @extend_schema(request=CustomAttribute, responses={201: CustomAttribute, **WRITE_ERRORS})
     def post(self, request: Request) -> Response:
         """Define one, of the kind enum, text or link."""
         return Response(_saved_custom(request, None), status=201)
@@ -160,14 +164,14 @@ class AttributesView(APIView):
 class AttributeView(APIView):
     permission_classes = (AdminsWrite,)
 
-    @extend_schema(request=CustomAttribute, responses={200: CustomAttribute, **CURATION_REFUSALS})
+    @extend_schema(request=CustomAttribute, responses={200: CustomAttribute, **WRITE_ERRORS})
     def put(self, request: Request, attribute_id: int) -> Response:
         """Replace its definition."""
         return Response(
             _saved_custom(request, get_object_or_404(custom_attributes(), pk=attribute_id).pk)
         )
 
-    @extend_schema(responses={204: None, **CURATION_REFUSALS})
+    @extend_schema(responses={204: None, **WRITE_ERRORS})
     def delete(self, request: Request, attribute_id: int) -> Response:
         """Delete it. Its values stay, as plain properties."""
         delete_custom(get_object_or_404(custom_attributes(), pk=attribute_id), editor_of(request))

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from catalog.batch import Batch
+from lineage.formats.base import Format, ReadContext
 from lineage.formats.files import InputFile
-from lineage.formats.reading import Format, Reading
 
 TYPES_FILE = "atlas-typesdef.json"
 
 
-def read(files: Sequence[InputFile], reading: Reading) -> Batch:
+def read(files: Sequence[InputFile], reading: ReadContext) -> Batch:
     from lineage.formats.atlas.export import read_export  # pydantic is slow to import
 
     return read_export(files, reading)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from catalog.batch import Batch, IdRow, TagRow
 from catalog.errors import BadInputError, HeadwaterError, Problem
-from catalog.words import counted
+from catalog.words import pluralise
 from lineage.formats.atlas import TYPES_FILE
 from lineage.formats.atlas.documents import Definitions, Entities, Reference
 from lineage.formats.atlas.items import (
@@ -20,22 +20,22 @@ from lineage.formats.atlas.items import (
 )
 from lineage.formats.atlas.type_system import Tie, TypeSystem
 from lineage.formats.atlas.values import as_properties
+from lineage.formats.base import ReadContext
 from lineage.formats.documents import read_document
 from lineage.formats.files import InputFile
-from lineage.formats.placed_batch import PlacedBatch
-from lineage.formats.places import Place, Places
-from lineage.formats.reading import Reading
+from lineage.formats.resolver import EntityNode, EntityResolver
+from lineage.formats.tree_batch import TreeBatchBuilder
 
 
-def read_export(files: Sequence[InputFile], reading: Reading) -> Batch:
+def read_export(files: Sequence[InputFile], reading: ReadContext) -> Batch:
     given = [
         read_document(file, Definitions, reading) for file in files if file.base_name == TYPES_FILE
     ]
     reading.definitions.extend(definitions.as_json() for definitions in given)
     types = TypeSystem(definition for definitions in given for definition in definitions.all())
     items = _read_items(files, types, reading)
-    places, taken = Places(), set[Place]()
-    batch = PlacedBatch(places)
+    places, taken = EntityResolver(), set[EntityNode]()
+    batch = TreeBatchBuilder(places)
     for item in parents_first(items):
         holder = holder_of(item, role := types.role(item.type), places)
         name = free_name(item, holder, places, taken.__contains__)
@@ -57,7 +57,7 @@ def read_export(files: Sequence[InputFile], reading: Reading) -> Batch:
     return batch.builder.build()
 
 
-def _read_items(files: Sequence[InputFile], types: TypeSystem, reading: Reading) -> list[Item]:
+def _read_items(files: Sequence[InputFile], types: TypeSystem, reading: ReadContext) -> list[Item]:
     by_guid: dict[str, Item] = {}
     file_of, deleted = {}, 0
     for file in (
@@ -87,11 +87,11 @@ def _read_items(files: Sequence[InputFile], types: TypeSystem, reading: Reading)
         except HeadwaterError as error:
             reading.problems.append(Problem(file_of[guid], None, str(error)))
     if deleted:
-        reading.warnings.append(f"Left out {counted(deleted, 'entity')} that Atlas had deleted.")
+        reading.warnings.append(f"Left out {pluralise(deleted, 'entity')} that Atlas had deleted.")
     return list(by_guid.values())
 
 
-def _declare(item: Item, place: Place, types: TypeSystem, batch: PlacedBatch) -> None:
+def _declare(item: Item, place: EntityNode, types: TypeSystem, batch: TreeBatchBuilder) -> None:
     assert item.document  # noqa: S101 - an export's items all have one
     values = item.values(types)
     if values.get("name") == place.name:

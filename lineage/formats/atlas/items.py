@@ -10,7 +10,7 @@ from catalog.vocabulary import EXPRESSION, Role
 from lineage.formats.atlas.documents import Entity, Reference
 from lineage.formats.atlas.type_system import Tie, TypeSystem
 from lineage.formats.documents import checked
-from lineage.formats.places import Place, Places
+from lineage.formats.resolver import EntityNode, EntityResolver
 
 PROVIDER = "Atlas"
 QUALIFIED_NAME = "qualifiedName"
@@ -23,7 +23,7 @@ class Item:
     type: str
     qualified_name: str
     document: Entity | None = None  # none if it is only referred to
-    place: Place | None = None
+    place: EntityNode | None = None
     parent: "Item | None" = None
     held: dict[str, list["Item"]] = field(default_factory=dict)  # only the attributes it was given
 
@@ -85,7 +85,7 @@ def parents_first(items: list[Item]) -> Iterator[Item]:
     return iter(sorted(items, key=lambda item: (depth(item), item.qualified_name)))
 
 
-def holder_of(item: Item, role: Role, places: Places) -> Place:
+def holder_of(item: Item, role: Role, places: EntityResolver) -> EntityNode:
     """What has no parent goes in its cluster's folder, if its qualified name ends in one."""
     if item.parent and item.parent.place:
         return item.parent.place
@@ -98,7 +98,9 @@ def holder_of(item: Item, role: Role, places: Places) -> Place:
     return place
 
 
-def free_name(item: Item, holder: Place, places: Places, is_taken: Callable[[Place], bool]) -> str:
+def free_name(
+    item: Item, holder: EntityNode, places: EntityResolver, is_taken: Callable[[EntityNode], bool]
+) -> str:
     """Atlas lets neighbours share a name, and Headwater does not."""
     guid = item.document.guid if item.document else ""
     for name in (
@@ -113,8 +115,8 @@ def free_name(item: Item, holder: Place, places: Places, is_taken: Callable[[Pla
 
 
 def flows_of(
-    process: Place, inputs: list[Place], outputs: list[Place]
-) -> list[tuple[Place, Place, Place | None]]:
+    process: EntityNode, inputs: list[EntityNode], outputs: list[EntityNode]
+) -> list[tuple[EntityNode, EntityNode, EntityNode | None]]:
     """With no inputs or no outputs, the process is itself the edge's end."""
     via = process if inputs and outputs else None
     pairs = [(start, end) for start in inputs or [process] for end in outputs or [process]]

@@ -112,7 +112,7 @@ class TypeSystem:
     def category(self, name: str) -> str:
         return self.by_name[name].category if name in self.by_name else ""
 
-    def with_above(self, name: str) -> list[str]:
+    def ancestors(self, name: str) -> list[str]:
         found = [name]
         for each in found:
             above = self.by_name[each].super_types if each in self.by_name else []
@@ -120,7 +120,7 @@ class TypeSystem:
         return found
 
     def attributes(self, name: str) -> dict[str, AttributeDef]:
-        owners = filter(None, map(self.by_name.get, reversed(self.with_above(name))))
+        owners = filter(None, map(self.by_name.get, reversed(self.ancestors(name))))
         return {attribute.name: attribute for owner in owners for attribute in owner.attribute_defs}
 
     def holds_entities(self, attribute: AttributeDef) -> bool:
@@ -128,7 +128,7 @@ class TypeSystem:
 
     def slots(self, name: str) -> dict[str, Slot]:
         if name not in self._slots:
-            above = self.with_above(name)
+            above = self.ancestors(name)
             held = filter(self.holds_entities, self.attributes(name).values())
             found = {
                 a.name: Slot(_tie_of(a), a.item_type, a.type_name != a.item_type) for a in held
@@ -141,7 +141,7 @@ class TypeSystem:
         return self._slots[name]
 
     def role(self, name: str) -> Role:
-        above = self.with_above(name)
+        above = self.ancestors(name)
         if "Process" in above:
             return Role.PROCESS
         words = (word for each in above for word in reversed(words_in(each)))

@@ -10,10 +10,10 @@ from pydantic import Field, RootModel
 from catalog.batch.properties import Properties
 from catalog.errors import HeadwaterError, NotFoundError, quoted
 from catalog.vocabulary import DATA_TYPE, POSITION, Role
+from lineage.formats.base import Validator
 from lineage.formats.dataworks import ids
 from lineage.formats.documents import Document, NameText, checked, parse_json
-from lineage.formats.places import Place, Places
-from lineage.formats.reading import Validator
+from lineage.formats.resolver import EntityNode, EntityResolver
 
 COMMENT = "comment"
 PARENT = "parentMetaEntityId"
@@ -59,17 +59,17 @@ class Planned:
     """Checked, and not yet in the tree."""
 
     above: list[tuple[str, str]]  # the names and types that lead to it from `top`
-    top: Place
+    top: EntityNode
     name: str
     type: str
     role: Role
     properties: Properties
     columns: dict[str, Properties] = field(default_factory=dict)
 
-    def existing(self, places: Places) -> Place | None:
+    def existing(self, places: EntityResolver) -> EntityNode | None:
         return places.at([*self.top.parts, *(name for name, _ in self.above), self.name], self.role)
 
-    def placed(self, places: Places) -> list[tuple[Place, Properties]]:
+    def placed(self, places: EntityResolver) -> list[tuple[EntityNode, Properties]]:
         parent = self.top
         for name, type_name in self.above:
             parent = places.child(parent, name, type_name, Role.CONTAINER, exact=True)
@@ -77,7 +77,7 @@ class Planned:
         return [(place, self.properties), *place_columns(places, place, self.columns)]
 
 
-def plan_entity(new: NewEntity, places: Places, validator: Validator) -> Planned:
+def plan_entity(new: NewEntity, places: EntityResolver, validator: Validator) -> Planned:
     if not validator.is_defined(new.type) or not new.type.startswith("custom_"):
         raise NotFoundError(f"The entity type {quoted(new.type)} is not found.")
     if not _NAME.fullmatch(new.name):
@@ -151,8 +151,8 @@ def columns_in(given: object) -> dict[str, Properties]:
 
 
 def place_columns(
-    places: Places, table: Place, columns: dict[str, Properties]
-) -> list[tuple[Place, Properties]]:
+    places: EntityResolver, table: EntityNode, columns: dict[str, Properties]
+) -> list[tuple[EntityNode, Properties]]:
     type_name = f"{table.type.removesuffix('-table')}-column"
     return [
         (places.child(table, name, type_name, Role.FIELD, exact=True), said)
@@ -171,14 +171,14 @@ def check_end(end: End) -> None:
             )
 
 
-def place_undeclared(places: Places, end: End) -> tuple[Place, Properties]:
+def place_undeclared(places: EntityResolver, end: End) -> tuple[EntityNode, Properties]:
     kind, _, name = end.id.partition(":")
     folder = places.child(places.provider(ids.PROVIDER), kind, "Folder", Role.CONTAINER, exact=True)
     said = {name: [value] for name, value in ({"name": end.name} | end.attributes).items() if value}
     return places.child(folder, name, kind, Role.DATASET, exact=True), said
 
 
-def place_task(places: Places, task: Task) -> tuple[Place, Properties]:
+def place_task(places: EntityResolver, task: Task) -> tuple[EntityNode, Properties]:
     """The task, and the properties of its edge."""
     _check_map(task.attributes)
     if not (_WORD.fullmatch(task.id) and _TASK_TYPE.fullmatch(task.type)):

@@ -8,7 +8,7 @@ from catalog.errors import HeadwaterError, quoted
 from catalog.paths import read_path
 from catalog.vocabulary import Role
 from catalog.words import words_in
-from lineage.formats.places import Place, Places
+from lineage.formats.resolver import EntityNode, EntityResolver
 
 PROVIDER = "DataWorks"
 CUSTOM_ENTITY = "custom_entity-"
@@ -48,7 +48,7 @@ def id_of(parts: Sequence[str], type_name: str, role: Role, fields: int = 0) -> 
     return ":".join([f"{slug}-{kind}", provider, *levels]).rstrip(":")
 
 
-def id_of_place(place: Place) -> str:
+def id_of_place(place: EntityNode) -> str:
     fields, above = 0, place
     while above.role == Role.FIELD and above.parent:
         fields, above = fields + 1, above.parent
@@ -73,6 +73,6 @@ def parts_of(id_: str) -> tuple[list[str], Role | None]:
     return [unquote(name) for name in re.split("[:/]", rest) if name], LEVELS.get(level)
 
 
-def find(places: Places, id_: str) -> Place | None:
+def find(places: EntityResolver, id_: str) -> EntityNode | None:
     parts, role = parts_of(id_)
     return places.at(parts, role) if parts else None

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from catalog.batch import Batch
 from catalog.errors import unreadable
-from lineage.formats.encoding import sample_text
+from lineage.formats.base import Format, ReadContext
 from lineage.formats.files import InputFile
-from lineage.formats.reading import Format, Reading
+from lineage.formats.text import sample_text
 
 
 def _artifacts(files: Sequence[InputFile], kind: str) -> list[InputFile]:
@@ -24,7 +24,7 @@ def _artifacts(files: Sequence[InputFile], kind: str) -> list[InputFile]:
     return sorted(found, key=lambda file: (file.base_name != f"{kind}.json", file.name.count("/")))
 
 
-def read(files: Sequence[InputFile], reading: Reading) -> Batch:
+def read(files: Sequence[InputFile], reading: ReadContext) -> Batch:
     from lineage.formats.dbt.project import read_project  # sqlglot is slow to import
 
     if not (manifests := _artifacts(files, "manifest")):

@@ -4,13 +4,13 @@ from sqlglot import exp
 
 from catalog.batch import Batch
 from catalog.vocabulary import DESCRIPTION, OWNER, SOURCE_CODE, EdgeKind, Role
-from catalog.words import counted
+from catalog.words import pluralise
+from lineage.formats.base import ReadContext, without_collecting
 from lineage.formats.dbt.artifacts import Catalog, Described, Manifest, Node
 from lineage.formats.dbt.readers import stand_in
 from lineage.formats.documents import read_document
 from lineage.formats.files import InputFile
-from lineage.formats.places import Place
-from lineage.formats.reading import Reading, without_collecting
+from lineage.formats.resolver import EntityNode
 from lineage.formats.sql.claims import Claims
 from lineage.formats.sql.dialects import Qualified, known_dialect, rules_of
 from lineage.formats.sql.estate import folder_at, open_warehouse, report_faults
@@ -18,7 +18,7 @@ from lineage.formats.sql.links import Link, links_of
 from lineage.formats.sql.model import Column, Flow, Script, Table
 from lineage.formats.sql.replay import Replay
 from lineage.formats.sql.search_path import name_at
-from lineage.formats.sql.splitting import split
+from lineage.formats.sql.splitter import split
 
 _PROJECTS_FOLDER = "dbt projects"
 _ADAPTER_DIALECTS = {"synapse": "tsql", "glue": "spark", "greenplum": "postgres"}
@@ -33,19 +33,19 @@ _READERS = {  # the folder, type and role of what is no file of SQL
 
 
 @without_collecting()
-def read_project(manifest: InputFile, catalog: InputFile | None, reading: Reading) -> Batch:
+def read_project(manifest: InputFile, catalog: InputFile | None, reading: ReadContext) -> Batch:
     reading.progress(f"Reading {manifest.name}", 0)
     warehouse_tables = read_document(catalog, Catalog, reading) if catalog else Catalog()
     return _Project(read_document(manifest, Manifest, reading), warehouse_tables, reading).read()
 
 
 class _Project:
-    def __init__(self, manifest: Manifest, catalog: Catalog, reading: Reading) -> None:
+    def __init__(self, manifest: Manifest, catalog: Catalog, reading: ReadContext) -> None:
         self._manifest, self._catalog, self._reading = manifest, catalog, reading
         adapter = manifest.metadata.adapter_type
         dialect = reading.sql.dialect or known_dialect(_ADAPTER_DIALECTS.get(adapter, adapter))
         self._rules = rules_of(dialect or "")
-        self._warehouse, self._home = open_warehouse(self._rules, reading.places, reading.sql)
+        self._warehouse, self._home = open_warehouse(self._rules, reading.resolver, reading.sql)
         self._claims = Claims(self._warehouse, self._home)
         self._nodes = manifest.all_nodes()
         self._tables = {k: self._table_of(k, n) for k, n in self._nodes.items() if n.is_relation}
@@ -136,7 +136,7 @@ class _Project:
                 pending += [] if found[parent] else self._nodes[parent].depends_on.nodes
         return [parent for parent, counts in found.items() if counts]
 
-    def _place_of(self, node: Node) -> Place:
+    def _place_of(self, node: Node) -> EntityNode:
         project = self._manifest.metadata.project_name or node.package_name
         package = [node.package_name] * (node.package_name != project)
         *folders, name = (node.original_file_path or node.name).replace("\\", "/").split("/")
@@ -145,13 +145,13 @@ class _Project:
         if node.resource_type in _READERS:
             folder, type_name, role = _READERS[node.resource_type]
             folders, name = [folder], node.name
-        places = self._home.places
+        places = self._home.resolver
         above = folder_at(
             places, self._home.provider, [_PROJECTS_FOLDER, project, *package, *folders]
         )
         return places.child(above, name, type_name, role, exact=True)
 
-    def _describe(self, node: Node, place: Place) -> None:
+    def _describe(self, node: Node, place: EntityNode) -> None:
         said = {"label": node.label, "url": node.url, "maturity": node.maturity}
         said |= {"dbt type": node.type, "materialized": node.config.materialized * node.is_relation}
         self._claims.batch.describe(place, said | {OWNER: self._manifest.owners_of(node)})
@@ -167,7 +167,7 @@ class _Project:
                 self._claims.batch.describe(place, {OWNER: documented.named_owners})
                 self._add_words(documented, place, propagates=True)
 
-    def _add_words(self, said: Described, place: Place, *, propagates: bool) -> None:
+    def _add_words(self, said: Described, place: EntityNode, *, propagates: bool) -> None:
         self._claims.batch.describe(place, {DESCRIPTION: said.description.strip()})
         for tag in said.all_tags:
             self._claims.batch.tag(place, tag, propagates=propagates)
@@ -177,7 +177,7 @@ class _Project:
         models = [node for node in self._nodes.values() if node.resource_type == "model"]
         if uncompiled := [node for node in models if not node.sql]:
             self._reading.warnings.append(
-                f"There is no compiled SQL for {counted(len(uncompiled), 'model')}, such as "
+                f"There is no compiled SQL for {pluralise(len(uncompiled), 'model')}, such as "
                 f"{uncompiled[0].name}, so only their tables are linked. "
                 "`dbt docs generate` compiles them."
             )

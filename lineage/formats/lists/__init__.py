@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 from catalog.batch import Batch
 from catalog.errors import HeadwaterError, Problem, unreadable
+from lineage.formats.base import Format, ListedRow, ReadContext, without_collecting
 from lineage.formats.files import InputFile
 from lineage.formats.lists.layouts import LAYOUTS, Sheet, find_header
 from lineage.formats.lists.paths import Cells, PathRows
-from lineage.formats.placed_batch import PlacedBatch
-from lineage.formats.reading import Format, ListedRow, Reading, without_collecting
 from lineage.formats.tables.delimited import first_rows, read_table
 from lineage.formats.tables.workbooks import read_sheets
+from lineage.formats.tree_batch import TreeBatchBuilder
 
 _ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 
@@ -26,7 +26,7 @@ def _is_list(file: InputFile) -> bool:
     return bool(found and (len(found[2]) > 1 or not found[0]))
 
 
-def _sheets(files: Sequence[InputFile], reading: Reading) -> Iterator[Sheet]:
+def _sheets(files: Sequence[InputFile], reading: ReadContext) -> Iterator[Sheet]:
     for file in _candidates(files):
         for table in read_sheets(file) if file.is_workbook() else [read_table(file, reading)]:
             if sheet := Sheet.of(table):
@@ -36,11 +36,11 @@ def _sheets(files: Sequence[InputFile], reading: Reading) -> Iterator[Sheet]:
 
 
 @without_collecting()
-def read(files: Sequence[InputFile], reading: Reading) -> Batch:
+def read(files: Sequence[InputFile], reading: ReadContext) -> Batch:
     if not (sheets := list(_sheets(files, reading))):
         needs = "; ".join(" and ".join(layout.needs) for layout in LAYOUTS.values())
         raise unreadable(files[0].name, f"A list needs a header with one of: {needs}.")
-    batch = PlacedBatch(reading.places, mentions_ends=False)
+    batch = TreeBatchBuilder(reading.resolver, mentions_ends=False)
     paths = PathRows(batch, reading)
     adders: dict[str, Callable[[Cells, ListedRow], None]] = {
         "entities": paths.add_entity,

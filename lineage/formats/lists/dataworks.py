@@ -1,15 +1,15 @@
 """Rows with DataWorks' columns."""
 
 from catalog.errors import HeadwaterError, quoted
+from lineage.formats.base import ListedRow, ReadContext
 from lineage.formats.dataworks import entities, ids
 from lineage.formats.documents import checked, parse_json
 from lineage.formats.lists.paths import Cells, PathRows, required
-from lineage.formats.placed_batch import PlacedBatch
-from lineage.formats.reading import ListedRow, Reading
+from lineage.formats.tree_batch import TreeBatchBuilder
 
 
 class DataWorksRows:
-    def __init__(self, batch: PlacedBatch, reading: Reading, paths: PathRows) -> None:
+    def __init__(self, batch: TreeBatchBuilder, reading: ReadContext, paths: PathRows) -> None:
         self._batch, self._reading, self._paths = batch, reading, paths
 
     def add_entity(self, cells: Cells, row: ListedRow) -> None:
@@ -28,7 +28,7 @@ class DataWorksRows:
         )
         if self._reading.validator is None:
             raise HeadwaterError("No entity types are known.")
-        places = self._reading.places
+        places = self._reading.resolver
         placed = entities.plan_entity(new, places, self._reading.validator).placed(places)
         for place, properties in placed:
             self._batch.declare(place, properties)
@@ -36,7 +36,7 @@ class DataWorksRows:
         row.entities = [self._batch.row(place) for place, _ in placed]
 
     def add_edge(self, cells: Cells, row: ListedRow) -> None:
-        places = self._reading.places
+        places = self._reading.resolver
         ends = [
             checked(
                 entities.End,

@@ -7,10 +7,10 @@ from catalog.batch import TagRow
 from catalog.errors import HeadwaterError, quoted
 from catalog.paths import read_path
 from catalog.vocabulary import OWNER, EdgeKind, Role
+from lineage.formats.base import ListedRow, ReadContext
 from lineage.formats.dataworks import ids
-from lineage.formats.placed_batch import PlacedBatch
-from lineage.formats.places import Place
-from lineage.formats.reading import ListedRow, Reading
+from lineage.formats.resolver import EntityNode
+from lineage.formats.tree_batch import TreeBatchBuilder
 
 Cells = dict[str, str]
 _KINDS = {kind.name: kind for kind in EdgeKind} | {"INDIRECT": EdgeKind.FILTER}
@@ -18,9 +18,9 @@ _SEPARATORS = re.compile(r"\s*[;,\n]\s*")
 
 
 class PathRows:
-    def __init__(self, batch: PlacedBatch, reading: Reading) -> None:
-        self._batch, self._reading, self._places = batch, reading, reading.places
-        self._found: dict[str, Place] = {"": self._places.root}
+    def __init__(self, batch: TreeBatchBuilder, reading: ReadContext) -> None:
+        self._batch, self._reading, self._resolver = batch, reading, reading.resolver
+        self._found: dict[str, EntityNode] = {"": self._resolver.root}
         self._roles: dict[str, Role] = {}
 
     def add_entity(self, cells: Cells, row: ListedRow) -> None:
@@ -56,7 +56,7 @@ class PathRows:
         self._batch.edge(start, end, kind, cells, via=process)
         row.edge = self._batch.refer(start), self._batch.refer(end)
 
-    def find(self, name: str) -> Place:
+    def find(self, name: str) -> EntityNode:
         """By its path, a DataWorks id or a dotted tail."""
         if name not in self._found:
             found = self._by_path(name) if name[0] == "/" else self._by_tail(name)
@@ -67,39 +67,43 @@ class PathRows:
             self._found[name] = found
         return self._found[name]
 
-    def _by_path(self, path: str) -> Place | None:
+    def _by_path(self, path: str) -> EntityNode | None:
         above, _, name = path.rpartition("/")
         if "\\" in path or "[" in path or not name:
             return self._by_escaped_path(path)
         if above not in self._found and (parent := self._by_path(above)):
             self._found[above] = parent
-        return self._places.at([name], below=self._found[above]) if above in self._found else None
+        return self._resolver.at([name], below=self._found[above]) if above in self._found else None
 
-    def _by_escaped_path(self, path: str) -> Place | None:
-        place: Place | None = self._places.root
+    def _by_escaped_path(self, path: str) -> EntityNode | None:
+        place: EntityNode | None = self._resolver.root
         for typed, *plain in read_path(path):
-            alike = self._places.at([typed.name], below=place) if place else None
+            alike = self._resolver.at([typed.name], below=place) if place else None
             fitting = (
-                (p for p in [alike, *self._places.namesakes(alike)] if typed.type in (None, p.type))
+                (
+                    p
+                    for p in [alike, *self._resolver.namesakes(alike)]
+                    if typed.type in (None, p.type)
+                )
                 if alike
                 else ()
             )
             place = next(iter(fitting), None) or (
-                self._places.at([plain[0].name], below=place) if plain and place else None
+                self._resolver.at([plain[0].name], below=place) if plain and place else None
             )
         return place
 
-    def _by_tail(self, name: str) -> Place | None:
-        if ":" in name and (place := ids.find(self._places, name)):
+    def _by_tail(self, name: str) -> EntityNode | None:
+        if ":" in name and (place := ids.find(self._resolver, name)):
             return place
         tail = f".{name.casefold()}"
-        named = self._places.stored_named(name.rpartition(".")[2])
+        named = self._resolver.stored_named(name.rpartition(".")[2])
         found = [p for p in named if ".".join(["", *p.parts]).casefold().endswith(tail)]
         if len(found) > 1:
             raise HeadwaterError(f"{quoted(name)} matches {len(found):,} entities. Give its path.")
         return next(iter(found), None)
 
-    def _make(self, path: str, type_name: str) -> Place:
+    def _make(self, path: str, type_name: str) -> EntityNode:
         is_plain = "\\" not in path
         parts = (
             path.strip("/").split("/") if is_plain else [part[-1].name for part in read_path(path)]
@@ -111,16 +115,16 @@ class PathRows:
         role = self._role_of(type_name)
         parent = self._found.get(path.rpartition("/")[0]) if is_plain else None
         if parent is None or len(parts) == 1:
-            parent = self._places.at(parts[:1]) or self._places.provider(parts[0])
+            parent = self._resolver.at(parts[:1]) or self._resolver.provider(parts[0])
             if len(parts) == 1:
                 return parent
             for depth, name in enumerate(parts[1:-1], 3):
                 is_table = depth == len(parts) and role == Role.FIELD
                 guess = ("Table", Role.DATASET) if is_table else ("Folder", Role.CONTAINER)
-                parent = self._places.at([name], below=parent) or self._places.child(
+                parent = self._resolver.at([name], below=parent) or self._resolver.child(
                     parent, name, *guess, exact=True
                 )
-        place = self._found[path] = self._places.child(
+        place = self._found[path] = self._resolver.child(
             parent, parts[-1], type_name, role, exact=True
         )
         place.type = type_name
@@ -132,12 +136,12 @@ class PathRows:
             self._roles[type_name] = validator.role_of(type_name) if validator else Role.DATASET
         return self._roles[type_name]
 
-    def _process(self, name: str) -> Place:
+    def _process(self, name: str) -> EntityNode:
         """A bare name is a job that only this list knows."""
         if name[0] == "/":
             return self.find(name)
-        job = self._places.child(
-            self._places.provider(self._reading.source or "List"),
+        job = self._resolver.child(
+            self._resolver.provider(self._reading.source or "List"),
             name,
             "Job",
             Role.PROCESS,

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from catalog.batch import Batch, concatenate
 from catalog.batch.builder import BatchBuilder
+from lineage.formats.base import Format, ReadContext
 from lineage.formats.files import InputFile
+from lineage.formats.manta.bundles import find_packages, is_manta
 from lineage.formats.manta.load import Load
-from lineage.formats.manta.packaging import find_packages, is_manta
 from lineage.formats.manta.references import PathReferences
-from lineage.formats.reading import Format, Reading
 
 
-def read(files: Sequence[InputFile], reading: Reading) -> Batch:
+def read(files: Sequence[InputFile], reading: ReadContext) -> Batch:
     packages = find_packages(files, reading)
     references = PathReferences(reading.lookup)
     loads = []

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from catalog.arrays import NO_ROW
 from catalog.paths import Part, read_path
-from lineage.formats.reading import Lookup
+from lineage.formats.base import Lookup
 
 Chain = tuple[Part, ...]  # the names and types from a provider down
 

@@ -9,7 +9,7 @@ from pydantic import AliasChoices, BeforeValidator, Field
 
 from catalog.vocabulary import RunState
 from lineage.formats.documents import Document, MalformedError, NameText, checked
-from lineage.formats.runs.reports import Report, Spot
+from lineage.formats.runs.observations import DatasetRef, RunEvent
 
 _STATES = {
     "START": RunState.STARTED,
@@ -40,8 +40,8 @@ class Named(Document):
     name: NameText
 
     @property
-    def spot(self) -> Spot:
-        return Spot(self.namespace, self.name)
+    def spot(self) -> DatasetRef:
+        return DatasetRef(self.namespace, self.name)
 
 
 class Transformation(Document):
@@ -220,7 +220,7 @@ def fact_key(*parts: str) -> str:
     return json.dumps(parts)
 
 
-def report_of_event(given: object) -> Report:
+def report_of_event(given: object) -> RunEvent:
     event = checked_event(given)
     sides = {"input": event.inputs, "output": event.outputs}
     facts: dict[str, Any] = {}
@@ -230,16 +230,16 @@ def report_of_event(given: object) -> Report:
             facts |= _facts_in(dataset.facets, "facet", dataset.namespace, dataset.name)
     if event.job is None:
         assert event.dataset  # noqa: S101 - it was checked
-        return Report(event.dataset.spot, "", event.time, RunState.UNKNOWN, facts)
+        return RunEvent(event.dataset.spot, "", event.time, RunState.UNKNOWN, facts)
     facts |= _facts_in(event.job.facets, "job")
     job, run = event.job.spot._replace(is_job=True), event.run
     if run is None:
-        return Report(job, "", event.time, RunState.UNKNOWN, facts)
+        return RunEvent(job, "", event.time, RunState.UNKNOWN, facts)
     parent = run.facets.parent or Parent()
     if parent.job and parent.job.spot != event.job.spot:
         facts[fact_key("job", "parent")] = {"job": parent.job.model_dump()}
     above = parent.run.id if parent.run else ""
-    return Report(
+    return RunEvent(
         job, run.id, event.time, _STATES[event.type], facts, run.facets.failure.message, above
     )
 
@@ -254,7 +254,7 @@ def _facts_in(facets: Document, *prefix: str) -> dict[str, Any]:
     }
 
 
-def stands_alone(report: Report) -> bool:
+def stands_alone(report: RunEvent) -> bool:
     """Each event of such a run is whole for its own window of time."""
     job_type = report.facts.get(fact_key("job", "job_type")) or {}
     return bool(job_type.get("emission", {}).get("mode") == "COMPLETE_SNAPSHOT")

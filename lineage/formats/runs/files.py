@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from catalog.errors import BadInputError, Problem
-from lineage.formats.encoding import as_utf8, sample_text
+from lineage.formats.base import ReadContext, RunFormat
 from lineage.formats.files import InputFile
-from lineage.formats.reading import Reading, RunFormat
-from lineage.formats.runs.reports import Report
+from lineage.formats.runs.observations import RunEvent
+from lineage.formats.text import as_utf8, sample_text
 
 _EVENT = re.compile(r'"(eventTime|eventType|runId)"\s*:')
 _RECORDING = re.compile(r'"program"\s*:')
@@ -27,7 +27,7 @@ def _holding(sign: re.Pattern[str], files: Sequence[InputFile]) -> list[InputFil
     ]
 
 
-def read(files: Sequence[InputFile], reading: Reading) -> list[Report]:
+def read(files: Sequence[InputFile], reading: ReadContext) -> list[RunEvent]:
     from lineage.formats.documents import MalformedError  # pydantic is slow to import
     from lineage.formats.runs.events import report_of_event
     from lineage.formats.runs.recordings import is_recording, report_of_recording
@@ -49,7 +49,7 @@ def read(files: Sequence[InputFile], reading: Reading) -> list[Report]:
     return reports
 
 
-def _values_in(file: InputFile, reading: Reading) -> Iterator[tuple[int | None, str, object]]:
+def _values_in(file: InputFile, reading: ReadContext) -> Iterator[tuple[int | None, str, object]]:
     from lineage.formats.documents import MalformedError, parse_json
 
     try:

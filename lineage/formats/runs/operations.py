@@ -14,7 +14,7 @@ from pydantic import BeforeValidator, Field
 from catalog.errors import quoted
 from lineage.formats.documents import Document, MalformedError, NameText
 from lineage.formats.runs.events import Capitals
-from lineage.formats.runs.reports import Spot
+from lineage.formats.runs.observations import DatasetRef
 
 
 class Endpoint(Document):
@@ -23,8 +23,8 @@ class Endpoint(Document):
     properties: dict[str, str] = Field(default_factory=dict)
 
     @property
-    def spot(self) -> Spot:
-        return Spot(self.namespace, self.name)
+    def spot(self) -> DatasetRef:
+        return DatasetRef(self.namespace, self.name)
 
 
 class Input(Document):
@@ -76,15 +76,15 @@ class Operations:
         return hashlib.sha256(json.dumps(self.as_json(), sort_keys=True).encode()).hexdigest()
 
     @cached_property
-    def read(self) -> list[Spot]:
+    def read(self) -> list[DatasetRef]:
         return [
             o.source.spot.at(name) for o in self.by_name.values() if o.source for name in o.outputs
         ]
 
     @cached_property
-    def written(self) -> dict[Spot, frozenset[Spot]]:
+    def written(self) -> dict[DatasetRef, frozenset[DatasetRef]]:
         """Each written field with its sources. A generated one has none."""
-        found: dict[Spot, frozenset[Spot]] = {}
+        found: dict[DatasetRef, frozenset[DatasetRef]] = {}
         for operation in self.by_name.values():
             for taken in operation.inputs:
                 if operation.destination:
@@ -93,11 +93,11 @@ class Operations:
         return found
 
     @cached_property
-    def dropped(self) -> frozenset[Spot]:
+    def dropped(self) -> frozenset[DatasetRef]:
         ends = (o for o in self.by_name.values() if o.type == "TRANSFORM" and not o.outputs)
         return self._sources(taken for operation in ends for taken in operation.inputs)
 
-    def producing(self, fields: set[Spot]) -> list[Operation]:
+    def producing(self, fields: set[DatasetRef]) -> list[Operation]:
         """The writes of these fields, and all that they descend from."""
         wanted: set[str] = set()
         for operation in reversed(self.by_name.values()):
@@ -108,7 +108,7 @@ class Operations:
                 wanted |= {operation.name, *(taken.origin for taken in inputs)}
         return [operation for name, operation in self.by_name.items() if name in wanted]
 
-    def consuming(self, fields: set[Spot]) -> list[Operation]:
+    def consuming(self, fields: set[DatasetRef]) -> list[Operation]:
         """The reads of these fields, and all that descends from them."""
         found, carrying = [], set[tuple[str, str]]()
         for name, operation in self.by_name.items():
@@ -121,15 +121,15 @@ class Operations:
         return found
 
     @cached_property
-    def _behind_transforms(self) -> dict[str, frozenset[Spot]]:
-        behind: dict[str, frozenset[Spot]] = {}
+    def _behind_transforms(self) -> dict[str, frozenset[DatasetRef]]:
+        behind: dict[str, frozenset[DatasetRef]] = {}
         for name, operation in self.by_name.items():
             behind[name] = self._sources(operation.inputs, behind)
         return behind
 
     def _sources(
-        self, inputs: Iterable[Input], behind: dict[str, frozenset[Spot]] | None = None
-    ) -> frozenset[Spot]:
+        self, inputs: Iterable[Input], behind: dict[str, frozenset[DatasetRef]] | None = None
+    ) -> frozenset[DatasetRef]:
         behind = self._behind_transforms if behind is None else behind
         pairs = [(self.by_name[taken.origin], taken.name) for taken in inputs]
         straight = frozenset(origin.source.spot.at(name) for origin, name in pairs if origin.source)

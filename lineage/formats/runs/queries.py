@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from lineage.formats.runs.events import Sql
-from lineage.formats.runs.reports import SeenDataset, SeenLink, Spot
+from lineage.formats.runs.observations import DatasetRef, ObservedDataset, ObservedEdge
 from lineage.formats.sql.dialects import guess_dialect, known_dialect, rules_of
 from lineage.formats.sql.links import End, links_of
 from lineage.formats.sql.model import Column, Script, Table
@@ -13,8 +13,11 @@ from lineage.formats.sql.warehouse import Warehouse, ends_alike
 
 
 def links_in_sql(
-    sql: Sql, datasets: dict[Spot, SeenDataset], known: list[SeenLink], outputs: list[Spot]
-) -> dict[Spot, tuple[list[SeenLink], bool]]:
+    sql: Sql,
+    datasets: dict[DatasetRef, ObservedDataset],
+    known: list[ObservedEdge],
+    outputs: list[DatasetRef],
+) -> dict[DatasetRef, tuple[list[ObservedEdge], bool]]:
     """For each output that the SQL fills: the links, and whether they are all there are."""
     names = (sql.dialect, outputs[0].namespace.partition(":")[0])
     dialect = next(filter(None, map(known_dialect, names)), None) or guess_dialect([sql.query])
@@ -39,22 +42,24 @@ def links_in_sql(
         if table.is_declared and len(alike) == 1:
             spots[table] = alike[0]
         elif table.parts in as_written and len(table.parts) == outputs[0].name.count(".") + 1 > 1:
-            spots[table] = Spot(outputs[0].namespace, str(table))
-    found: dict[Spot, list[SeenLink]] = defaultdict(list)
+            spots[table] = DatasetRef(outputs[0].namespace, str(table))
+    found: dict[DatasetRef, list[ObservedEdge]] = defaultdict(list)
     partial = {spots.get(flow.target) for flow in flows if flow.target and not flow.uses.is_whole}
     for link in [] if script.faults else links_of(flows, warehouse.rules):
         start, end = _spot_of(link.start, spots), _spot_of(link.end, spots)
         if start and end:
             is_complete = link.is_complete and isinstance(link.start, Table)
-            found[end.whole].append(SeenLink(start, end, link.kind, link.properties, is_complete))
+            found[end.whole].append(
+                ObservedEdge(start, end, link.kind, link.properties, is_complete)
+            )
         if end and not (link.is_complete and (start or isinstance(link.start, Script))):
             partial.add(end.whole)
     return {spot: (found[spot], spot not in partial) for spot in outputs if found[spot]}
 
 
 def _add_tables(
-    warehouse: Warehouse, datasets: dict[Spot, SeenDataset], known: list[SeenLink]
-) -> dict[Table, Spot]:
+    warehouse: Warehouse, datasets: dict[DatasetRef, ObservedDataset], known: list[ObservedEdge]
+) -> dict[Table, DatasetRef]:
     columns = {
         spot: [column.path[0] for column in dataset.columns or []]
         for spot, dataset in datasets.items()
@@ -63,7 +68,7 @@ def _add_tables(
         columns.setdefault(end.whole, []).append(end.field)
     spots, rules = {}, warehouse.rules
     for spot, names in columns.items():
-        dataset = datasets.get(spot) or SeenDataset(spot)
+        dataset = datasets.get(spot) or ObservedDataset(spot)
         name = next((s.name for s in (spot, *dataset.other_names) if "/" not in s.name), spot.name)
         table = Table(tuple(map(rules.stored, name.split("."))), is_declared=True)
         table.is_closed = dataset.is_written and bool(dataset.columns)
@@ -73,7 +78,7 @@ def _add_tables(
     return spots
 
 
-def _spot_of(end: End, spots: dict[Table, Spot]) -> Spot | None:
+def _spot_of(end: End, spots: dict[Table, DatasetRef]) -> DatasetRef | None:
     if isinstance(end, Column):
         return spots[end.table].at(end.name.text) if end.table in spots and end.name.text else None
     return spots.get(end) if isinstance(end, Table) else None

@@ -7,8 +7,15 @@ from pydantic import BeforeValidator, Field
 
 from catalog.vocabulary import RunState
 from lineage.formats.documents import Document, MalformedError, NameText, checked
+from lineage.formats.runs.observations import (
+    DatasetRef,
+    ObservedColumn,
+    ObservedDataset,
+    ObservedEdge,
+    ObservedLineage,
+    RunEvent,
+)
 from lineage.formats.runs.operations import Endpoint, Operation, Operations, or_its_name
-from lineage.formats.runs.reports import Report, Seen, SeenColumn, SeenDataset, SeenLink, Spot
 from lineage.formats.runs.stages import Resolution, Stage
 
 OPERATIONS = "operations"  # the one fact of such a report
@@ -28,7 +35,7 @@ def is_recording(given: Any) -> bool:
     return isinstance(given, dict) and "program" in given
 
 
-def report_of_recording(given: object, warnings: list[str] | None = None) -> Report:
+def report_of_recording(given: object, warnings: list[str] | None = None) -> RunEvent:
     recording, resolution = checked(Recording, given), Resolution()
     if recording.operations and recording.stages:
         raise MalformedError("Give either operations or stages.")
@@ -40,8 +47,8 @@ def report_of_recording(given: object, warnings: list[str] | None = None) -> Rep
             endpoint.namespace = endpoint.namespace or namespace
     if warnings is not None:
         warnings += resolution.warnings
-    return Report(
-        Spot(namespace, recording.program.name, is_job=True),
+    return RunEvent(
+        DatasetRef(namespace, recording.program.name, is_job=True),
         recording.run,
         datetime.fromtimestamp(recording.time, UTC),
         RunState.COMPLETE,
@@ -49,20 +56,20 @@ def report_of_recording(given: object, warnings: list[str] | None = None) -> Rep
     )
 
 
-def seen_in_operations(job: Spot, operations: Operations) -> Seen:
-    datasets: dict[Spot, SeenDataset] = {}
+def seen_in_operations(job: DatasetRef, operations: Operations) -> ObservedLineage:
+    datasets: dict[DatasetRef, ObservedDataset] = {}
     for operation in operations.by_name.values():
         if endpoint := operation.source or operation.destination:
-            dataset = datasets.setdefault(endpoint.spot, SeenDataset(endpoint.spot))
+            dataset = datasets.setdefault(endpoint.spot, ObservedDataset(endpoint.spot))
             dataset.is_read |= bool(operation.source)
             dataset.is_written |= bool(operation.destination)
             names = [*operation.outputs, *(taken.name for taken in operation.inputs)]
             dataset.columns = [
                 *(dataset.columns or []),
-                *(SeenColumn((name,), {}) for name in names),
+                *(ObservedColumn((name,), {}) for name in names),
             ]
     written = operations.written.items()
     pairs = [(start, end) for end, sources in written for start in sources or [job]]
     wholes = {(start.whole, end.whole) for start, end in pairs if start.field}
-    links = [SeenLink(start, end) for start, end in sorted({*pairs, *wholes})]
-    return Seen(list(datasets.values()), links, operations.fingerprint)
+    links = [ObservedEdge(start, end) for start, end in sorted({*pairs, *wholes})]
+    return ObservedLineage(list(datasets.values()), links, operations.fingerprint)

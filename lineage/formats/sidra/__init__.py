@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from catalog.batch import Batch
+from lineage.formats.base import Format, ReadContext
 from lineage.formats.files import InputFile
-from lineage.formats.reading import Format, Reading
 
 _START = re.compile(rb'(?is)\W{0,20}\{.*?"providers"\s*:\s*\[')
 
@@ -16,7 +16,7 @@ def _is_metadata(file: InputFile) -> bool:
     return bool(_START.match(head)) and b'"eventTime"' not in head
 
 
-def read(files: Sequence[InputFile], reading: Reading) -> Batch:
+def read(files: Sequence[InputFile], reading: ReadContext) -> Batch:
     from lineage.formats.sidra.metadata import read_metadata  # pydantic is slow to import
 
     return read_metadata(list(filter(_is_metadata, files)) or files, reading)

@@ -26,20 +26,20 @@ from catalog.vocabulary import (
     POSITION,
     Role,
 )
+from lineage.formats.base import ReadContext
 from lineage.formats.documents import parse_json
-from lineage.formats.encoding import as_utf8
 from lineage.formats.files import InputFile
-from lineage.formats.placed_batch import PlacedBatch
-from lineage.formats.places import Place
-from lineage.formats.reading import Reading
+from lineage.formats.resolver import EntityNode
 from lineage.formats.sidra.relations import RELATION_LISTS, Relations
 from lineage.formats.sidra.rows import Row
+from lineage.formats.text import as_utf8
+from lineage.formats.tree_batch import TreeBatchBuilder
 
 _TABLE_FORMATS = {"1": "Orc", "2": "Parquet", "3": "Delta"}
 _OF_A_FORMAT = ("SourceValue", "RegExp", "HQLExpression", "LookupExpression")
 
 
-def read_metadata(files: Sequence[InputFile], reading: Reading) -> Batch:
+def read_metadata(files: Sequence[InputFile], reading: ReadContext) -> Batch:
     lake = _Lake(reading)
     for file in files:
         text = as_utf8(file, reading)
@@ -56,13 +56,13 @@ def read_metadata(files: Sequence[InputFile], reading: Reading) -> Batch:
 
 
 class _Lake:
-    def __init__(self, reading: Reading) -> None:
-        self._reading, self._places = reading, reading.places
-        self.batch = PlacedBatch(reading.places, mentions_ends=False)
+    def __init__(self, reading: ReadContext) -> None:
+        self._reading, self._resolver = reading, reading.resolver
+        self.batch = TreeBatchBuilder(reading.resolver, mentions_ends=False)
         self.relations = Relations(self.batch, reading)
-        self._added: dict[Place, DatasetSettings] = {}
+        self._added: dict[EntityNode, DatasetSettings] = {}
         self._stored = {
-            self._places.stored(entity): DatasetSettings.of(properties)
+            self._resolver.stored(entity): DatasetSettings.of(properties)
             for entity, properties in reading.lake_settings().items()
         }
 
@@ -79,7 +79,7 @@ class _Lake:
             row = Row(given)
             where.append(f"/{(name := row.name('ProviderName'))}")
             entities, tags = row.items("Entities"), _tags_in(row)
-            place = self._places.child(self._places.root, name, "", Role.CONTAINER, exact=True)
+            place = self._resolver.child(self._resolver.root, name, "", Role.CONTAINER, exact=True)
             self.relations.note(file, row.items(*RELATION_LISTS), place)
             properties = row.properties(LAKE_PROVIDER, self._reading)
             settings = ProviderSettings.of(properties)
@@ -92,7 +92,7 @@ class _Lake:
                     self._add_dataset(file, place, settings, own_name, row)
 
     def _add_dataset(
-        self, file: str, provider: Place, of_provider: ProviderSettings, name: str, row: Row
+        self, file: str, provider: EntityNode, of_provider: ProviderSettings, name: str, row: Row
     ) -> None:
         relations, tags = row.items(*RELATION_LISTS), _tags_in(row)
         fields = [self._field(n, given) for n, given in enumerate(row.items("Attributes"))]
@@ -102,7 +102,7 @@ class _Lake:
         columns = in_order([field.column for field in fields])
         dataset = Dataset(provider.name, of_provider, name, DatasetSettings.of(properties), columns)
         _refuse(faults_of(dataset))
-        table = self._places.child(provider, name, LAKE_DATASET, Role.DATASET, exact=True)
+        table = self._resolver.child(provider, name, LAKE_DATASET, Role.DATASET, exact=True)
         _refuse(["Name is there twice."] * (table in self._added))
         others = (self._stored | self._added).items()
         clashing = (p for p, its in others if p is not table and overlap(dataset.settings, its))
@@ -110,7 +110,7 @@ class _Lake:
         self._added[table] = dataset.settings
         self._declare(table, LAKE_DATASET, properties, tags)
         for field in fields:
-            place = self._places.column(table, field.column.name, exact=True)
+            place = self._resolver.column(table, field.column.name, exact=True)
             position = {POSITION: [str(columns.index(field.column) + 1)]}
             said = field.properties | ({} if "Order" in field.properties else position)
             self._declare(place, LAKE_COLUMN, said, field.tags)
@@ -132,14 +132,16 @@ class _Lake:
         except HeadwaterError as error:
             raise HeadwaterError(f"{where}: {error}") from None
 
-    def _declare(self, place: Place, type_name: str, said: Properties, tags: list[str]) -> None:
+    def _declare(
+        self, place: EntityNode, type_name: str, said: Properties, tags: list[str]
+    ) -> None:
         place.type = type_name
         self.batch.declare(place, said)
         for tag in tags:
             self.batch.tag(place, tag)
 
-    def _add_file(self, provider: Place, table: Place, dataset: Dataset) -> None:
-        places, name = self._places, file_name_of(table.name)
+    def _add_file(self, provider: EntityNode, table: EntityNode, dataset: Dataset) -> None:
+        places, name = self._resolver, file_name_of(table.name)
         file = places.child(provider, name, FILE_TYPE, Role.DATASET, exact=True)
         self.batch.declare(file, {DESCRIPTION: f"The files that are loaded into {table.name}."})
         for position, column in enumerate(dataset.file_columns, 1):

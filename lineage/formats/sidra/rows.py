@@ -10,7 +10,7 @@ from catalog.errors import HeadwaterError, quoted
 from catalog.lake.rules import SECRETS
 from catalog.lake.settings import escaped
 from catalog.vocabulary import DESCRIPTION, OWNER
-from lineage.formats.reading import Reading
+from lineage.formats.base import ReadContext
 
 # Sidra's own keys and paths mean nothing outside its database.
 _LOCAL = "id itemid idprovider identity idattribute iddatalake iddatastorageunit securitypath"
@@ -55,7 +55,7 @@ class Row:
     def named(self, names: Iterable[str]) -> dict[str, Any]:
         return {name: value for name in names if (value := self.take(name)) is not None}
 
-    def properties(self, type_name: str, reading: Reading) -> Properties:
+    def properties(self, type_name: str, reading: ReadContext) -> Properties:
         """All that has not been taken. A field that no setting has is kept, with a warning."""
         assert reading.validator  # noqa: S101 - an import always has one
         given = self.named([DESCRIPTION, OWNER, *reading.validator.names(type_name)])
@@ -76,7 +76,7 @@ class Row:
         )
 
 
-def _without_secrets(value: Any, reading: Reading) -> Any:
+def _without_secrets(value: Any, reading: ReadContext) -> Any:
     if isinstance(value, list):
         return [_without_secrets(inner, reading) for inner in value]
     if not isinstance(value, dict):
@@ -88,6 +88,6 @@ def _without_secrets(value: Any, reading: Reading) -> Any:
     return {name: _without_secrets(value[name], reading) for name in kept}
 
 
-def _warn(reading: Reading, warning: str) -> None:
+def _warn(reading: ReadContext, warning: str) -> None:
     if warning not in reading.warnings:
         reading.warnings.append(warning)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from catalog.batch import Batch
+from lineage.formats.base import Format, ReadContext
 from lineage.formats.files import InputFile
-from lineage.formats.reading import Format, Reading
 from lineage.formats.sql.scripts import sql_files
 
 
-def read(files: Sequence[InputFile], reading: Reading) -> Batch:
+def read(files: Sequence[InputFile], reading: ReadContext) -> Batch:
     from lineage.formats.sql.estate import read_scripts  # sqlglot is slow to import
 
     return read_scripts(files, reading)

@@ -10,21 +10,21 @@ from catalog.vocabulary import (
     WARNING,
     Role,
 )
-from lineage.formats.placed_batch import PlacedBatch
-from lineage.formats.places import Place
+from lineage.formats.resolver import EntityNode
 from lineage.formats.sql.dialects import Qualified
 from lineage.formats.sql.links import End, Link
 from lineage.formats.sql.model import Column, Script, Table
 from lineage.formats.sql.warehouse import Home, Warehouse
+from lineage.formats.tree_batch import TreeBatchBuilder
 
 
 class Claims:
     def __init__(self, warehouse: Warehouse, home: Home) -> None:
-        self.batch = PlacedBatch(home.places)
-        self._warehouse, self._home, self._places = warehouse, home, home.places
-        self._scripts: dict[Script, Place] = {}
+        self.batch = TreeBatchBuilder(home.resolver)
+        self._warehouse, self._home, self._resolver = warehouse, home, home.resolver
+        self._scripts: dict[Script, EntityNode] = {}
 
-    def add_script(self, script: Script, place: Place, *, is_shown: bool = True) -> None:
+    def add_script(self, script: Script, place: EntityNode, *, is_shown: bool = True) -> None:
         self._scripts[script] = place
         faults, doubts = (
             [f"Line {line}: {message}" for line, message in sorted(found)]
@@ -43,10 +43,12 @@ class Claims:
         writing = {link.start for link in links if link.start is link.via}
         both = reading & writing  # what such a script only reads must not seem to be written
 
-        def end_of(end: End, part: str) -> Place:
+        def end_of(end: End, part: str) -> EntityNode:
             place = self.place_of(end)
             return (
-                self._places.child(place, part, "Statement", Role.PROCESS) if end in both else place
+                self._resolver.child(place, part, "Statement", Role.PROCESS)
+                if end in both
+                else place
             )
 
         for link in links:
@@ -58,19 +60,19 @@ class Claims:
             )
             self.batch.edge(start, end, link.kind, link.properties, via=via, complete=is_complete)
 
-    def place_of(self, end: End) -> Place:
+    def place_of(self, end: End) -> EntityNode:
         if isinstance(end, Script):
             return self._scripts[end]
         if isinstance(end, Column):
             if end.place is None:
                 table = self.place_of(end.table)
-                end.place = self._places.column(table, end.name.text, exact=True)
+                end.place = self._resolver.column(table, end.name.text, exact=True)
                 if end.table.is_dropped and end.is_declared:
                     self.batch.declare(end.place)
             return end.place
         if end.place is None:
             name, schema = end.parts[-1], self._container(end.parts[:-1])
-            end.place = self._places.child(schema, name.text, end.type, Role.DATASET, exact=True)
+            end.place = self._resolver.child(schema, name.text, end.type, Role.DATASET, exact=True)
             if end.is_dropped and end.is_declared:
                 self.batch.declare_along(end.place, {DROPPED: "yes"})
         return end.place
@@ -90,7 +92,7 @@ class Claims:
             elif column.comment:
                 self.batch.describe(self.place_of(column), said)
 
-    def _container(self, parts: Qualified) -> Place:
+    def _container(self, parts: Qualified) -> EntityNode:
         if not parts:
             return self._home.provider
         stored = [
@@ -101,7 +103,7 @@ class Claims:
         place = self._home.provider
         for depth, name in enumerate(parts, 1):
             type_name = "Schema" if depth == len(parts) else "Database"
-            place = self._places.child(
+            place = self._resolver.child(
                 place, name.text, type_name, Role.CONTAINER, exact=name.is_exact
             )
         return place

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from catalog.errors import quoted
-from lineage.formats.places import Place
+from lineage.formats.resolver import EntityNode
 from lineage.formats.sql.alterations import Action, Alteration
 from lineage.formats.sql.model import Script, Table
 from lineage.formats.sql.replay import Replay, Step
@@ -16,7 +16,7 @@ class SchemaChange:
     line: int
     statement: str
     action: Action
-    place: Place | None = None
+    place: EntityNode | None = None
     doubt: str = ""  # why there is no place
     is_put_back: bool = False  # a view that the migration drops, and makes again
     is_still_read: bool = False  # by a view that the migration itself has made

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from lineage.formats.places import Place
+from lineage.formats.resolver import EntityNode
 from lineage.formats.sql.dialects import Name, Qualified, pick_named
 
 
@@ -14,7 +14,7 @@ from lineage.formats.sql.dialects import Name, Qualified, pick_named
 class Column:
     table: "Table" = field(repr=False)
     name: Name
-    place: Place | None = None
+    place: EntityNode | None = None
     data_type: str = ""
     comment: str = ""
     is_declared: bool = False
@@ -25,7 +25,7 @@ class Column:
 @dataclass(eq=False)
 class Table:
     parts: Qualified
-    place: Place | None = None
+    place: EntityNode | None = None
     type: str = "Table"
     comment: str = ""
     is_declared: bool = False

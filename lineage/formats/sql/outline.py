@@ -8,7 +8,7 @@ from lineage.formats.sql.alterations import Action, Alteration, alterations_of
 from lineage.formats.sql.dialects import Qualified, Rules
 from lineage.formats.sql.search_path import name_at
 from lineage.formats.sql.sources import names_a_table
-from lineage.formats.sql.splitting import Token
+from lineage.formats.sql.splitter import Token
 from lineage.formats.sql.trees import Statement
 
 _BEFORE_A_NAME = {"IF", "NOT", "EXISTS", "ONLY", "TABLE", "INTO", "OVERWRITE", "FROM", "LATERAL"}

@@ -8,26 +8,26 @@ from typing import Any
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from lineage.formats.sql import defining, writing
+from lineage.formats.sql import ddl, dml
 from lineage.formats.sql.alterations import Action
 from lineage.formats.sql.context import Context, NotFollowedError
 from lineage.formats.sql.dialects import Qualified
 from lineage.formats.sql.model import Flow, Relation, Script, Table, Value
 from lineage.formats.sql.outline import Outline, outline_of, tables_in_words
-from lineage.formats.sql.parsing import statements_of
 from lineage.formats.sql.scripts import forward_part
+from lineage.formats.sql.statements import statements_of
 from lineage.formats.sql.trees import Statement, too_deep
 from lineage.formats.sql.warehouse import Warehouse, ends_alike
 
 _RUNNERS: dict[type[exp.Expr], Callable[[Context, Any], None]] = {
-    exp.Create: defining.create,
-    exp.Comment: defining.comment,
-    exp.Insert: writing.insert,
-    exp.MultitableInserts: writing.insert_many,
-    exp.Update: writing.update,
-    exp.Delete: writing.delete,
-    exp.Merge: writing.merge,
-    exp.Copy: writing.copy,
+    exp.Create: ddl.create,
+    exp.Comment: ddl.comment,
+    exp.Insert: dml.insert,
+    exp.MultitableInserts: dml.insert_many,
+    exp.Update: dml.update,
+    exp.Delete: dml.delete,
+    exp.Merge: dml.merge,
+    exp.Copy: dml.copy,
 }
 
 
@@ -147,14 +147,14 @@ def _last(name: Qualified) -> str:
 def _run(context: Context, step: Step) -> None:
     tree = step.statement.tree
     for change in step.outline.alterations:
-        defining.alter(context, change)
+        ddl.alter(context, change)
     if isinstance(tree, exp.Query | exp.Values):
-        defining.select(context, tree)
+        ddl.select(context, tree)
     elif isinstance(tree, exp.Alter) and (
         query := next((a for a in tree.actions if isinstance(a, exp.Query)), None)
     ):
         rows = context.queries.result(query, context.scope)
-        defining.define(context, context.parts(tree.this), "View", rows, [])
+        ddl.define(context, context.parts(tree.this), "View", rows, [])
     elif tree is not None and type(tree) in _RUNNERS:
         _RUNNERS[type(tree)](context, tree)
 
@@ -173,7 +173,7 @@ def _run_by_words(context: Context) -> None:
             bool({"TEMP", "TEMPORARY"} & set(words)),
         )
         rows = Relation(any_other=Value()) if read else None
-        defining.define(context, name, kind, rows, [], is_temporary=is_temporary)
+        ddl.define(context, name, kind, rows, [], is_temporary=is_temporary)
     elif name or read:
         target = context.table(name) if name else context.script.result
         context.record(piece.tokens[0].word.lower(), target, [], Relation())

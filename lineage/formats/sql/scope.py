@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from catalog.errors import quoted
-from catalog.words import listed
+from catalog.words import join_phrases
 from lineage.formats.sql.dialects import Name, Qualified
 from lineage.formats.sql.model import Column, Relation, Table, Uses, Value, united
 from lineage.formats.sql.warehouse import ends_alike
@@ -131,7 +131,7 @@ class Scope:
         if tables:
             self.uses.doubt(
                 f"The column {quoted(name.text)} could belong to "
-                f"{listed(list(map(str, tables)), 'or')}. "
+                f"{join_phrases(list(map(str, tables)), 'or')}. "
                 "Import their definitions too, or qualify it."
             )
             return Value(name)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from catalog.words import counted, natural_order
-from lineage.formats.encoding import as_utf8, sample_text
+from catalog.words import natural_order, pluralise
+from lineage.formats.base import ReadContext
 from lineage.formats.files import InputFile
-from lineage.formats.reading import Reading
+from lineage.formats.text import as_utf8, sample_text
 
 _ENDINGS = (
     ".sql",
@@ -42,7 +42,7 @@ def sql_files(files: Sequence[InputFile]) -> list[InputFile]:
     ]
 
 
-def text_of(file: InputFile, reading: Reading) -> str:
+def text_of(file: InputFile, reading: ReadContext) -> str:
     return as_utf8(file, reading).decode().replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -50,11 +50,11 @@ def forward_part(text: str) -> str:
     return _UNDOING_PART.sub("", text)
 
 
-def in_reading_order(files: Sequence[InputFile], reading: Reading) -> list[InputFile]:
+def in_reading_order(files: Sequence[InputFile], reading: ReadContext) -> list[InputFile]:
     chosen = sql_files(files) or [file for file in files if file.named_by_user]
     undoing = [f for f in chosen if _UNDOING_FILE.search(f.name) and not f.named_by_user]
     if undoing:
-        count = counted(len(undoing), "file")
+        count = pluralise(len(undoing), "file")
         reading.warnings.append(
             f"Passed over {count} for undoing migrations, such as {undoing[0].name}."
         )

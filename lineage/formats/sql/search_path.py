@@ -3,7 +3,7 @@
 import re
 
 from lineage.formats.sql.dialects import Name, Qualified, Rules
-from lineage.formats.sql.splitting import Piece, Token
+from lineage.formats.sql.splitter import Piece, Token
 
 
 def name_at(tokens: list[Token], start: int, rules: Rules) -> Qualified:

@@ -11,7 +11,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from catalog import limits
 from catalog.errors import quoted
 from lineage.formats.sql.dialects import Qualified, Rules
-from lineage.formats.sql.splitting import Piece
+from lineage.formats.sql.splitter import Piece
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)  # what it warns of is reported by line
 

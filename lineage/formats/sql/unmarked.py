@@ -1,6 +1,6 @@
 """T-SQL needs no semicolons, so its statements are told apart by their first words."""
 
-from lineage.formats.sql.splitting import Piece
+from lineage.formats.sql.splitter import Piece
 
 _DATA_WORDS = {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"}
 _FIRST_WORDS = _DATA_WORDS | {"CREATE", "ALTER", "DROP", "DECLARE", "EXEC", "TRUNCATE", "USE"}

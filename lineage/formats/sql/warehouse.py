@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from catalog.vocabulary import Role
-from lineage.formats.places import Place, Places
+from lineage.formats.resolver import EntityNode, EntityResolver
 from lineage.formats.sql.dialects import Name, Qualified, Rules, is_alike
 from lineage.formats.sql.model import Column, Table
 
@@ -21,8 +21,8 @@ def ends_alike(one: Qualified, other: Qualified) -> bool:
 class Home:
     """Where new tables go, and where stored ones are sought first."""
 
-    places: Places
-    provider: Place
+    resolver: EntityResolver
+    provider: EntityNode
     is_chosen: bool = False  # then nothing outside it is used
 
 
@@ -30,8 +30,8 @@ class Warehouse:
     def __init__(self, rules: Rules, home: Home | None = None, schema: Qualified = ()) -> None:
         self.rules, self._home, self._schema = rules, home, schema
         self._by_name: dict[str, list[Table]] = defaultdict(list)
-        self._stored: dict[str, list[Place]] = {}
-        self._adopted: dict[Place, Table] = {}
+        self._stored: dict[str, list[EntityNode]] = {}
+        self._adopted: dict[EntityNode, Table] = {}
 
     @property
     def tables(self) -> list[Table]:
@@ -92,7 +92,7 @@ class Warehouse:
         own = _closest(full, [t for t in own if t.is_declared or t.place not in self._adopted])
         return [t for t in own if t.is_declared] or self._in_catalog(full) or own
 
-    def stored_schemas(self, parts: Qualified) -> list[Place]:
+    def stored_schemas(self, parts: Qualified) -> list[EntityNode]:
         found = self._stored_named(parts[-1], Role.CONTAINER)
         named = ((place, self._parts_of(place)) for place in found if place.parent)
         fitting = [p for p, full in named if len(full) >= len(parts) and ends_alike(full, parts)]
@@ -115,19 +115,19 @@ class Warehouse:
     def _is_at_home(self, table: Table) -> bool:
         return bool(self._home and table.place and table.place.lies_in(self._home.provider))
 
-    def _stored_named(self, name: Name, role: Role) -> list[Place]:
+    def _stored_named(self, name: Name, role: Role) -> list[EntityNode]:
         folded = name.text.casefold()
         if folded not in self._stored:
-            self._stored[folded] = self._home.places.stored_named(name.text) if self._home else []
+            self._stored[folded] = self._home.resolver.stored_named(name.text) if self._home else []
         return [place for place in self._stored[folded] if place.role == role]
 
-    def _parts_of(self, place: Place) -> Qualified:
+    def _parts_of(self, place: EntityNode) -> Qualified:
         return tuple(map(self.rules.stored, place.parts[1:]))
 
-    def _adopt(self, place: Place) -> Table:
+    def _adopt(self, place: EntityNode) -> Table:
         if place not in self._adopted and self._home:
             table = self._adopted[place] = self.add(Table(self._parts_of(place), place, place.type))
-            for child in self._home.places.columns(place):
+            for child in self._home.resolver.columns(place):
                 name = self.rules.stored(child.name)
                 table.known.setdefault(name.key, Column(table, name, child))
             table.is_closed = place.is_declared and bool(table.known)

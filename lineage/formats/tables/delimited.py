@@ -13,9 +13,8 @@ import pyarrow.csv
 from catalog import limits
 from catalog.arrays import ints
 from catalog.errors import Problem, unreadable
-from lineage.formats.encoding import as_utf8, sample_text
+from lineage.formats.base import ReadContext
 from lineage.formats.files import InputFile
-from lineage.formats.reading import Reading
 from lineage.formats.tables import Table
 from lineage.formats.tables.dialect import (
     Dialect,
@@ -24,6 +23,7 @@ from lineage.formats.tables.dialect import (
     quoting_guesses,
     with_lone_backslashes_escaped,
 )
+from lineage.formats.text import as_utf8, sample_text
 
 _SAMPLE_BYTES = 64 * 1024
 _ROWS_PER_CHUNK = 50_000
@@ -38,7 +38,7 @@ def first_rows(file: InputFile) -> list[list[str]]:
     return dialect_of(sample).sample_rows(sample)
 
 
-def read_table(file: InputFile, reading: Reading) -> Table:
+def read_table(file: InputFile, reading: ReadContext) -> Table:
     """The rows that are not blank. One that cannot be split into cells becomes a problem."""
     data = as_utf8(file, reading)
     sample = data[:_SAMPLE_BYTES].decode(errors="ignore")

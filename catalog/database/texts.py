@@ -1,0 +1,25 @@
+"""Turning texts into ids and back."""
+
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+
+from catalog.arrays import Ints
+from catalog.database.bulk import among
+from catalog.models.entities import Text
+
+
+def checksums(values: Iterable[str]) -> Ints:
+    folded = (value.casefold().encode(errors="replace") for value in values)
+    return np.fromiter(map(zlib.crc32, folded), np.uint32).view(np.int32)
+
+
+def texts_by_id(ids: Ints) -> dict[int, str]:
+    return dict(Text.objects.filter(id__in=among(np.unique(ids))).values_list("id", "value"))
+
+
+def texts_like(kind: Text.Kind, values: Iterable[str]) -> dict[str, int]:
+    """Stored texts that equal one of these in some letter case, and perhaps a few more."""
+    alike = Text.objects.filter(kind=kind, checksum__in=among(np.unique(checksums(values))))
+    return dict(alike.values_list("value", "id"))

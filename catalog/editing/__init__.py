@@ -1,1 +1,0 @@
-"""What people say by hand. It is one more source, which outranks the others."""

@@ -1,1 +1,0 @@
-"""The tree of entities: storing, naming and describing them."""

@@ -1,1 +1,0 @@
-"""Sources, revisions and the write path."""

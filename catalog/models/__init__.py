@@ -1,0 +1,39 @@
+"""Django looks for an app's models here; each is defined beside its subject."""
+
+from catalog.models.edges import Edge
+from catalog.models.entities import Entity, ExternalId, Provider, StorageUnit, Text
+from catalog.models.history import Claim, Redirect, Revision, Source
+from catalog.models.lake import Asset, AssetPart, Intake
+from catalog.models.runs import OperationList, Reporter, Run, Sighting, Touch
+from catalog.models.search import SearchText, SearchWord
+from catalog.models.tags import Assignment, Block, Tag
+from catalog.models.types import AtlasDefinition, AttributeDefinition, EntityType
+
+__all__ = [
+    "Asset",
+    "AssetPart",
+    "Assignment",
+    "AtlasDefinition",
+    "AttributeDefinition",
+    "Block",
+    "Claim",
+    "Edge",
+    "Entity",
+    "EntityType",
+    "ExternalId",
+    "Intake",
+    "OperationList",
+    "Provider",
+    "Redirect",
+    "Reporter",
+    "Revision",
+    "Run",
+    "SearchText",
+    "SearchWord",
+    "Sighting",
+    "Source",
+    "StorageUnit",
+    "Tag",
+    "Text",
+    "Touch",
+]

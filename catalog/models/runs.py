@@ -1,0 +1,91 @@
+from django.db import models
+
+from catalog.models.fields import reference
+from catalog.vocabulary import RunState
+
+
+class Reporter(models.Model):
+    """A job, or a dataset that events describe on its own. Each is one source."""
+
+    key = models.CharField(max_length=64, unique=True)  # a name may be too long for an index
+    namespace = models.TextField()
+    name = models.TextField()
+    is_job = models.BooleanField()
+    facts = models.JSONField(default=dict, help_text="Of the job itself, each with its time.")
+    entity = reference("catalog.Entity", null=True)
+    claimed = models.CharField(max_length=100, blank=True, help_text="What it last committed.")
+
+    class Meta:
+        indexes = (models.Index(fields=["entity"], name="reporters_of_entity"),)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class OperationList(models.Model):
+    fingerprint = models.CharField(max_length=64, unique=True)
+    operations = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.fingerprint
+
+
+class Sighting(models.Model):
+    """Lineage that runs of one job have shown, stored once however many showed it."""
+
+    reporter = models.ForeignKey(Reporter, models.CASCADE, related_name="sightings")
+    digest = models.CharField(max_length=64)
+    seen = models.JSONField()
+    operations = models.ForeignKey(OperationList, models.PROTECT, null=True)
+    first_at = models.DateTimeField()
+    last_at = models.DateTimeField()
+    wrote_at = models.DateTimeField(null=True, help_text="The last of its runs that got that far.")
+    # The same three times, of pruned runs and of reports that belong to no run.
+    kept_first_at = models.DateTimeField(null=True)
+    kept_last_at = models.DateTimeField(null=True)
+    kept_wrote_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["reporter", "digest"], name="one_sighting"),)
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class Touch(models.Model):
+    """A dataset in a sighting."""
+
+    sighting = models.ForeignKey(Sighting, models.CASCADE, related_name="touches")
+    entity = reference("catalog.Entity")
+    reads = models.BooleanField()
+    writes = models.BooleanField()
+    drops = models.BooleanField()
+
+    class Meta:
+        indexes = (models.Index(fields=["entity"], name="touches_of_entity"),)
+
+    def __str__(self) -> str:
+        return f"touch {self.pk}"
+
+
+class Run(models.Model):
+    id = models.BigAutoField(primary_key=True)
+    reporter = models.ForeignKey(Reporter, models.CASCADE, related_name="runs", db_index=False)
+    key = models.CharField(max_length=200)
+    sighting = models.ForeignKey(Sighting, models.CASCADE, related_name="runs")
+    facts = models.JSONField(
+        default=dict, help_text="Each with its time, for events that are late."
+    )
+    state = models.SmallIntegerField(choices=RunState.choices(), default=RunState.UNKNOWN)
+    state_at = models.DateTimeField(null=True)
+    first_at = models.DateTimeField()
+    last_at = models.DateTimeField()
+    error = models.TextField(blank=True)
+    parent_key = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["reporter", "key"], name="one_run"),)
+        indexes = (models.Index(fields=["reporter", "first_at"], name="runs_in_order"),)
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,0 +1,84 @@
+"""Reads entities' properties, and tells which sources they come from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from catalog.arrays import Ints, ints
+from catalog.batch.properties import Properties, decode
+from catalog.models import Claim, Source
+from catalog.models.history import valid_at
+from catalog.properties import PropertySet
+from catalog.read.gate import Gate
+from catalog.read.redaction import readable_code
+from catalog.vocabulary import Strength
+
+
+@dataclass(frozen=True)
+class DistinctProperties:
+    """The properties of many entities, with each distinct set held once."""
+
+    of_entity: Ints  # for each entity asked about, its position in `sets`
+    sets: list[PropertySet]
+
+
+def distinct_properties(gate: Gate, entities: Ints) -> DistinctProperties:
+    """A hidden entity has no properties, and code is left out where the user may not read it."""
+    merged = gate.snapshot.properties(entities * gate.visible[entities])
+    sets = [PropertySet(decode(text)) for text in merged.texts]
+    if not gate.restricted:
+        return DistinctProperties(merged.of_entity, sets)
+    redacted = [found.without_code() for found in sets]
+    has_code = np.array([a != b for a, b in zip(sets, redacted, strict=True)], np.bool_)
+    if not has_code.any():
+        return DistinctProperties(merged.of_entity, sets)
+    must_redact = has_code[merged.of_entity] & ~readable_code(gate, entities)
+    # Only the sets in use are returned, so that no caller holds one that the user may not read.
+    used, positions = np.unique(merged.of_entity + must_redact * len(sets), return_inverse=True)
+    both = sets + redacted
+    return DistinctProperties(ints(positions), [both[position] for position in used.tolist()])
+
+
+def properties_of(
+    gate: Gate, entities: Ints, *, with_source_code: bool = False
+) -> dict[int, PropertySet]:
+    found = distinct_properties(gate, entities)
+    sets = found.sets if with_source_code else [each.without_source_code() for each in found.sets]
+    return {
+        entity: sets[position]
+        for entity, position in zip(entities.tolist(), found.of_entity.tolist(), strict=True)
+    }
+
+
+def written_by_hand(gate: Gate, entity: int) -> Properties:
+    claims = Claim.objects.filter(
+        valid_at(gate.revision), entity=entity, source__name=Source.PEOPLE
+    )
+    text = claims.values_list("properties__value", flat=True).first()
+    if not (text and gate.can_see(entity)):
+        return {}
+    written = PropertySet(decode(text))
+    may_read_code = readable_code(gate, ints([entity]))[0]
+    return (written if may_read_code else written.without_code()).values
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """One source's claim on an entity."""
+
+    source: str
+    strength: str
+    since: int
+
+
+def attributions(gate: Gate, entity: int) -> list[Attribution]:
+    if gate.restricted or not gate.can_see(entity):
+        return []
+    claims = Claim.objects.filter(valid_at(gate.revision), entity=entity)
+    strongest_first = claims.order_by("-strength", "source__name")
+    return [
+        Attribution(source, Strength(strength).word, since)
+        for source, strength, since in strongest_first.values_list(
+            "source__name", "strength", "since"
+        )
+    ]

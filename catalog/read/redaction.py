@@ -1,0 +1,102 @@
+"""Hides from a restricted user the text that may quote what they cannot see.
+
+A script's text, an expression and an error message name the tables and columns that they use.
+Such *code* shows only to someone who sees all that its script or dataset reads and writes.
+"""
+
+import threading
+
+import numpy as np
+from cachetools import LRUCache, cached
+from django.db.models import Q
+
+from catalog.arrays import Ints, Mask, ints, mask_of
+from catalog.batch.properties import decode
+from catalog.models import Source, Text
+from catalog.properties import PropertySet
+from catalog.read.gate import Gate, grants_key
+from catalog.snapshot.state import State
+from catalog.vocabulary import ERROR, WARNING, EdgeKind, Role
+
+
+def readable_code(gate: Gate, entities: Ints) -> Mask:
+    """For each entity, whether the user may read its code."""
+    readable: Mask = gate.visible[entities]
+    if gate.restricted:
+        rolled_up = gate.state.rolls_up_to[entities]
+        readable &= gate.visible[rolled_up] & ~_may_quote_hidden(gate)[rolled_up]
+    return readable
+
+
+def source_names(gate: Gate) -> dict[int, str]:
+    """The name of each source by id. A restricted user gets none: one may name a hidden system."""
+    return {} if gate.restricted else dict(Source.objects.values_list("id", "name"))
+
+
+def source_name(gate: Gate, source: Source) -> str:
+    """The source's name, or "" for a restricted user."""
+    return "" if gate.restricted else source.name
+
+
+def _key(gate: Gate) -> tuple[object, ...]:
+    return grants_key(gate.snapshot, gate.granted)
+
+
+@cached(LRUCache(32), key=_key, lock=threading.Lock())
+def _may_quote_hidden(gate: Gate) -> Mask:
+    """Mark each entity that holds something joined to a hidden entity, or not understood."""
+    tree = gate.state.tree
+    joined = _joined_to_hidden(gate.state, gate.with_vanished().visible)
+    # An edge at a table or a schema speaks of all below it too.
+    affected = np.append(tree.descendants(joined), _not_understood(gate.state))
+    # Of what has vanished, no live edge tells any longer what it joined.
+    marked: Mask = mask_of(tree.ancestors(affected), len(tree)) | ~gate.state.alive
+    return marked
+
+
+def _joined_to_hidden(state: State, visible: Mask) -> Ints:
+    """The visible entities that a flow joins to a hidden one, directly or through processes.
+
+    Code still names a table that has vanished, or whose edge a person hid, so those edges count.
+    """
+    edges = state.rows.edges
+    is_flow = edges.kind <= EdgeKind.FILTER
+    start = edges.start[is_flow]
+    end = edges.end[is_flow]
+    via = edges.via[is_flow]
+    is_hidden = ~visible
+    is_hidden[0] = False  # an edge that goes via nothing
+    touches_hidden = is_hidden[start] | is_hidden[end] | is_hidden[via]
+
+    is_process = state.role == Role.PROCESS
+    found = []
+    for near, far in ((start, end), (end, start)):
+        leads_to_hidden = touches_hidden.copy()
+        is_joined = mask_of(near[leads_to_hidden], len(visible))
+        waiting = np.flatnonzero(is_process[far] & ~leads_to_hidden)
+        while (is_new := is_joined[far[waiting]]).any():
+            leads_to_hidden[waiting[is_new]] = True
+            is_joined[near[waiting[is_new]]] = True
+            waiting = waiting[~is_new]
+        found += [near[leads_to_hidden], via[leads_to_hidden]]
+    joined = np.concatenate(found)
+    return ints(joined[visible[joined]])
+
+
+def _not_understood(state: State) -> Ints:
+    """The entities whose code a scanner could not fully read. Their edges may be incomplete."""
+    claims = state.rows.claims
+    has_problem = np.isin(claims.properties, _texts_with_problems())
+    return ints(claims.entity[has_problem])
+
+
+def _texts_with_problems() -> list[int]:
+    """The ids of the stored property sets that hold a scanner's error or warning."""
+    has_key = Q(value__icontains=f'"{ERROR}":[') | Q(value__icontains=f'"{WARNING}":[')
+    texts = Text.objects.filter(has_key, kind=Text.Kind.ENTITY_PROPERTIES)
+    found = []
+    for text_id, text in texts.values_list("id", "value"):
+        properties = PropertySet(decode(text))
+        if properties.error or properties.warning:
+            found.append(text_id)
+    return found

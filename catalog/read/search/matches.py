@@ -1,0 +1,209 @@
+"""Finds the entities that have all the words of a query, and how well."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+
+import numpy as np
+from django.db.models import Q
+
+from catalog.arrays import Ints, Rows, ints, mask_of
+from catalog.batch.properties import decode
+from catalog.database import text_index
+from catalog.database.bulk import among, read_columns
+from catalog.database.texts import texts_by_id
+from catalog.models import Claim, SearchText, SearchWord
+from catalog.properties import PropertySet
+from catalog.read.gate import Gate
+from catalog.read.redaction import readable_code
+from catalog.read.search.words import identifiers_in, indexed_text
+from catalog.snapshot.postings import postings_of
+
+EXACT, WHOLE_WORDS, IN_NAME, NAME_AND_PATH, ELSEWHERE = range(1, 6)
+_SHORTEST_TYPO = 4
+_RARE = 100  # texts
+_FEW_ENTITIES = 2_000
+
+
+@dataclass(frozen=True)
+class Matches(Rows):
+    entity: Ints
+    closeness: Ints  # lower is better
+
+
+def find_matches(gate: Gate, words: list[str], *, forgive_typos: bool) -> Matches:
+    """Find the entities that have every word in their name, properties or path.
+
+    One word at least must be in the name or the properties. Each word is one bit of a mask.
+    """
+    postings = postings_of(gate.snapshot)
+    spellings = [_spellings_of(word, forgive_typos=forgive_typos) for word in words]
+    index = _narrowest_index(gate, spellings)
+    in_text = _word_bits(index, spellings, len(postings.letters))
+    every_word = in_text.dtype.type(2 ** len(words) - 1)
+
+    in_entity = _words_in_entities(gate, spellings, in_text)
+    entities = np.flatnonzero((in_entity != 0) & gate.visible)
+    if len(words) > 1:
+        in_path = _in_ancestors(gate, entities, in_text)
+    else:
+        in_path = np.zeros(len(entities), in_text.dtype)
+    kept = np.flatnonzero(in_entity[entities] | in_path == every_word)
+    entities = entities[kept]
+    in_path = in_path[kept]
+
+    names = gate.state.rows.entities.name[entities]
+    in_name = in_text[names]
+    has_all = in_name == every_word
+    has_whole_words = mask_of(index.with_all([f" {word} " for word in words]), len(in_text))
+    closeness = np.select(
+        [
+            has_all & (postings.letters[names] == sum(map(len, words))),
+            has_all & has_whole_words[names],
+            has_all,
+            (in_name != 0) & (in_name | in_path == every_word),
+        ],
+        [EXACT, WHOLE_WORDS, IN_NAME, NAME_AND_PATH],
+        ELSEWHERE,
+    )
+    return Matches(entities, closeness)
+
+
+def _spellings_of(word: str, *, forgive_typos: bool) -> list[str]:
+    """The strings of which an indexed text must hold one to count as having the word."""
+    near = _near(word) if forgive_typos else []
+    return [_as_part(word), *(f" {other} " for other in near)]
+
+
+def _word_bits(index: "_WholeIndex | _FewTexts", spellings: list[list[str]], size: int) -> Ints:
+    """For each text id, a bit for each word of the query that the text has."""
+    bit_type = np.min_scalar_type(2 ** len(spellings) - 1)
+    bits = np.zeros(size, bit_type)
+    for position, parts in enumerate(spellings):
+        bits[index.with_any(parts)] |= bit_type.type(1 << position)
+    bits[0] = 0
+    return bits
+
+
+def _words_in_entities(gate: Gate, spellings: list[list[str]], in_text: Ints) -> Ints:
+    """For each entity, a bit for each word that its own name or properties have."""
+    postings = postings_of(gate.snapshot)
+    texts = np.flatnonzero(in_text)
+    bits = np.zeros(len(gate.visible), in_text.dtype)
+    by_name = postings.entities_by_name
+    bits[by_name.of(texts)] = in_text[texts].repeat(by_name.counts(texts))
+
+    claims = gate.state.rows.claims
+    described = postings.claims_by_properties.of(texts)
+    entities = claims.entity[described]
+    properties = claims.properties[described]
+    in_claim = in_text[properties]
+    if gate.restricted and len(entities):
+        # The index holds the words of code too. Finding an entity by them would give them away.
+        is_redacted = gate.visible[entities] & ~readable_code(gate, entities)
+        redacted = _without_code(properties[is_redacted])
+        in_claim[is_redacted] = _word_bits(redacted, spellings, len(in_text))[
+            properties[is_redacted]
+        ]
+    np.bitwise_or.at(bits, entities, in_claim)
+    return bits
+
+
+def _without_code(property_texts: Ints) -> "_FewTexts":
+    """Index these property sets again, leaving out their code."""
+    texts = texts_by_id(property_texts) if len(property_texts) else {}
+    return _FewTexts(
+        {
+            text_id: indexed_text(identifiers_in(PropertySet(decode(text)).without_code()))
+            for text_id, text in texts.items()
+        }
+    )
+
+
+def _as_part(word: str) -> str:
+    """What to look for. Under three letters, a word must start or be a word of the text."""
+    if len(word) >= 3 or not word.isascii():
+        return word
+    return f" {word}".ljust(3)
+
+
+@dataclass(frozen=True)
+class _WholeIndex:
+    """Asks the database's text index which texts have some parts."""
+
+    size: int  # a text past this came after the snapshot, and reads as text 0, which is none
+
+    def with_any(self, parts: list[str], most: int | None = None) -> Ints:
+        return self._texts(reduce(or_, (text_index.containing(p, most=most) for p in parts)))
+
+    def with_all(self, parts: list[str]) -> Ints:
+        return self._texts(text_index.containing(*parts))
+
+    def _texts(self, wanted: Q) -> Ints:
+        (texts,) = read_columns(SearchText.objects.filter(wanted), "id")
+        return np.where(texts < self.size, texts, 0)
+
+
+@dataclass(frozen=True)
+class _FewTexts:
+    """Answers as `_WholeIndex` does, for a few texts that are held in memory."""
+
+    words: dict[int, str]
+
+    def with_any(self, parts: list[str]) -> Ints:
+        return ints([text for text, words in self.words.items() if any(p in words for p in parts)])
+
+    def with_all(self, parts: list[str]) -> Ints:
+        return ints([text for text, words in self.words.items() if all(p in words for p in parts)])
+
+
+def _narrowest_index(gate: Gate, spellings: list[list[str]]) -> _WholeIndex | _FewTexts:
+    """If one word is rare, the others are looked for only around the entities that have it."""
+    postings = postings_of(gate.snapshot)
+    state = gate.state
+    whole = _WholeIndex(len(postings.letters))
+    # Numbers go first: they are what tells most names in a big estate apart.
+    for parts in (
+        sorted(spellings, key=lambda parts: not parts[0].strip().isdigit()) if spellings[1:] else ()
+    ):
+        texts = whole.with_any(parts, most=_RARE)
+        if len(texts) >= _RARE:
+            continue
+        named = postings.entities_by_name.of(texts)
+        described = state.rows.claims.entity[postings.claims_by_properties.of(texts)]
+        if state.tree.size[named].sum() + len(described) > _FEW_ENTITIES:
+            continue
+        around = state.tree.ancestors(np.append(state.tree.descendants(named), described))
+        (properties,) = read_columns(Claim.objects.filter(entity__in=among(around)), "properties")
+        wanted = np.union1d(state.rows.entities.name[around], properties)
+        rows = SearchText.objects.filter(id__in=among(wanted))
+        return _FewTexts(
+            {text: words for text, words in rows.values_list("id", "words") if text < whole.size}
+        )
+    return whole
+
+
+def _in_ancestors(gate: Gate, entities: Ints, in_text: Ints) -> Ints:
+    """For each entity, a bit for each word that the names above it have."""
+    tree = gate.state.tree
+    name_of = gate.state.rows.entities.name
+    # Siblings mostly lie together, so each run of them is looked up once.
+    parents = tree.parent[entities]
+    starts = np.flatnonzero(np.diff(parents, prepend=-1))
+    found = np.zeros(len(starts), in_text.dtype)
+    for positions, above in tree.ancestry(parents[starts]):
+        found[positions] |= in_text[name_of[above]]
+    return found.repeat(np.diff(starts, append=len(entities)))
+
+
+def _near(word: str) -> list[str]:
+    """Known words one slip away: a letter added, dropped, changed, or swapped with the next."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    if len(word) < _SHORTEST_TYPO or not word.isalpha():
+        return []
+    known = SearchWord.objects.filter(length__range=(len(word) - 1, len(word) + 1))
+    candidates = list(known.values_list("word", flat=True))
+    found = process.extract(word, candidates, scorer=OSA.distance, score_cutoff=1, limit=50)
+    return [near for near, *_ in found]

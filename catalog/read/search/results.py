@@ -1,0 +1,102 @@
+"""Runs a search, and ranks its results."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from catalog import limits
+from catalog.arrays import Ints, ints
+from catalog.entity import EntityInfo
+from catalog.errors import HeadwaterError
+from catalog.paging import LazyList
+from catalog.read import names
+from catalog.read.entities import describe
+from catalog.read.gate import Gate
+from catalog.read.search.facets import Facet
+from catalog.read.search.matches import Matches, find_matches
+from catalog.read.search.query import SearchQuery
+from catalog.snapshot.postings import postings_of
+from catalog.vocabulary import Role
+from catalog.words import words_in
+
+_ROLE_ORDER = np.argsort([Role.DATASET, Role.FIELD, Role.TERM, Role.CONTAINER, Role.PROCESS])
+
+
+@dataclass(frozen=True)
+class SearchResults:
+    _gate: Gate
+    facets: Mapping[str, Facet]
+    query: SearchQuery
+    matches: Matches
+    forgave_typos: bool
+
+    @property
+    def total(self) -> int:
+        return len(self.matches)
+
+    @property
+    def entities(self) -> LazyList[EntityInfo]:
+        """Best first."""
+        return LazyList(self.total, lambda page: describe(self._gate, self.ranked_ids(page)))
+
+    def facet_counts(self, name: str) -> list[tuple[str, int]]:
+        return self.facets[name].counts(self._gate, self.matches.entity)
+
+    def ranked_ids(self, page: slice) -> Ints:
+        """Sort by closeness, role and length of name, with the parts of scripts last."""
+        if page.start >= page.stop:
+            return ints()
+        state = self._gate.state
+        entities = self.matches.entity
+        role = state.role[entities]
+        is_inside_script = (role == Role.PROCESS) & (state.rolls_up_to[entities] != entities)
+        letters = postings_of(self._gate.snapshot).letters[state.rows.entities.name[entities]]
+        rank = (is_inside_script * 8 + self.matches.closeness) * 8 + _ROLE_ORDER[role]
+        # With the id in the low bits, one partial sort gives the page.
+        keys = (rank * 1024 + np.minimum(letters, 1023)) << 32 | entities
+        best = np.sort(np.partition(keys, page.stop - 1)[: page.stop])
+        return ints(best[page.start :] & 0xFFFFFFFF)
+
+    def as_json(self, offset: int, limit: int) -> dict[str, Any]:
+        return {
+            "total": self.total,
+            "approximate": self.forgave_typos,
+            "results": [entity.as_json() for entity in self.entities[offset : offset + limit]],
+        }
+
+
+def search(gate: Gate, typed: str, facets: Mapping[str, Facet]) -> SearchResults:
+    """Typos are forgiven only if nothing matches the text as it was typed."""
+    query = SearchQuery.parse(typed, facets)
+    words = list(dict.fromkeys(words_in(query.text)))
+    if len(words) > limits.QUERY_WORDS:
+        raise HeadwaterError(
+            f"A search may have at most {limits.QUERY_WORDS} words; this one has {len(words)}."
+        )
+    found = _filtered(gate, facets, query, _as_typed(gate, query, words))
+    if len(found) or not words:
+        return SearchResults(gate, facets, query, found, forgave_typos=False)
+    found = _filtered(gate, facets, query, find_matches(gate, words, forgive_typos=True))
+    return SearchResults(gate, facets, query, found, forgave_typos=len(found) > 0)
+
+
+def _as_typed(gate: Gate, query: SearchQuery, words: list[str]) -> Matches:
+    if not query.text:
+        everything = np.flatnonzero(gate.visible) if query.filters else ints()
+        return Matches(everything, np.zeros(len(everything), np.int64))
+    named = names.matches(gate, query.text)
+    named = named[gate.visible[named]]
+    found = find_matches(gate, words, forgive_typos=False) if words else Matches.none()
+    others = found[~np.isin(found.entity, named)] if len(named) else found
+    return Matches.joined([Matches(named, np.zeros(len(named), np.int64)), others])
+
+
+def _filtered(
+    gate: Gate, facets: Mapping[str, Facet], query: SearchQuery, found: Matches
+) -> Matches:
+    for name, facet in facets.items():
+        if values := query.values(name):
+            found = found[facet.keeps(gate, found.entity, values)]
+    return found

@@ -1,0 +1,58 @@
+"""The stored tables as columns. The field names are the models'."""
+
+from dataclasses import dataclass
+
+from catalog.arrays import Ints, Rows
+
+
+@dataclass(frozen=True)
+class EntityRows(Rows):
+    id: Ints
+    parent: Ints
+    name: Ints
+    twin: Ints
+
+
+@dataclass(frozen=True)
+class VersionedRows(Rows):
+    id: Ints
+    source: Ints
+
+    def key(self) -> list[Ints]:
+        """What makes two rows speak of the same thing."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class ClaimRows(VersionedRows):
+    properties: Ints
+    entity: Ints
+    strength: Ints
+    type: Ints
+    provider: Ints
+
+    def key(self) -> list[Ints]:
+        return [self.source, self.entity]
+
+
+@dataclass(frozen=True)
+class EdgeRows(VersionedRows):
+    properties: Ints
+    start: Ints
+    end: Ints
+    kind: Ints
+    via: Ints
+    complete: Ints
+    hidden: Ints
+
+    def key(self) -> list[Ints]:
+        return [self.source, self.start, self.end, self.kind, self.via]
+
+
+@dataclass(frozen=True)
+class RedirectRows(VersionedRows):
+    old: Ints
+    new: Ints
+
+    def key(self) -> list[Ints]:
+        return [self.old]

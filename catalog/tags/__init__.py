@@ -1,1 +1,0 @@
-"""Tags, where people put them, and where they stop them."""

@@ -1,0 +1,169 @@
+"""Describing, adding, removing and renaming entities."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from catalog.entity import EntityInfo
+from catalog.read.reader import CatalogReader
+from catalog.read.types import known_types
+from catalog.types.tree import TypeTree
+from catalog.vocabulary import DESCRIPTION, OWNER, Role
+from catalog.write import rename as renaming
+from catalog.write.entities import add_entity, is_hand_made, remove_entity
+from catalog.write.properties import (
+    EditConflictError,
+    edit_properties,
+    normalise_values,
+    version_of,
+)
+from catalog.write.types import family_of
+from frontend.forms import NameField, StyledForm, text_area
+from frontend.pages import editor_of
+from frontend.requests import back, checked, number, view_of
+from frontend.types.fields import attribute_fields, attribute_names
+from lineage.details import details_of
+
+_USUAL_CHILD = {"container": "Table", "dataset": "Column", "term": "Term"}
+
+
+class EditForm(StyledForm):
+    description = forms.CharField(
+        required=False,
+        widget=text_area(8),
+        show_hidden_initial=True,
+        help_text="Markdown works. Empty it to show the imported description again.",
+    )
+    owners = forms.CharField(
+        required=False, widget=text_area(2), show_hidden_initial=True, help_text="One to a line."
+    )
+    version = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def changes(self) -> dict[str, list[str]]:
+        """What was left as the page had it is not written, so it cannot undo another's edit."""
+        given = self.cleaned_data
+        values = {
+            "description": (DESCRIPTION, [given["description"]]),
+            "owners": (OWNER, given["owners"].splitlines()),
+        }
+        values |= {field: (name, [given[field]]) for name, field in attribute_names(self).items()}
+        return {
+            name: written
+            for field, (name, written) in values.items()
+            if normalise_values([given[field]])
+            != normalise_values([self.data.get(f"initial-{field}", "")])
+        }
+
+
+class NewEntityForm(StyledForm):
+    name = forms.CharField()
+    type = forms.CharField(
+        required=False, widget=forms.TextInput({"list": "types", "autocomplete": "off"})
+    )
+    description = forms.CharField(required=False, widget=text_area(4), help_text="Markdown works.")
+
+
+class ParentForm(forms.Form):
+    within = number()
+
+
+class RenameForm(StyledForm):
+    name = forms.CharField(
+        label="New name", help_text="If something here already has it, the two become one."
+    )
+    holder = NameField(
+        required=False, label="Move it to", help_text="Leave this empty to keep it where it is."
+    )
+    next = forms.CharField(required=False, widget=forms.HiddenInput)
+
+
+def edit(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
+    reader.require_curatable([entity_id])
+    details, version = details_of(reader, entity_id), version_of(reader.written_by_hand(entity_id))
+    shown = {"description": details.facts.description, "owners": "\n".join(details.facts.owners)}
+    form, conflict = EditForm.of(request, shown | {"version": version}), None
+    definitions = TypeTree().attributes_of(int(reader.state.type[entity_id]))
+    form.add_fields(attribute_fields(definitions, details.facts.values))
+    if form.is_valid():
+        with form.showing_refusals():
+            try:
+                edit_properties(
+                    reader,
+                    entity_id,
+                    form.changes(),
+                    form.cleaned_data["version"],
+                    editor_of(request),
+                )
+                return redirect("entity", entity_id)
+            except EditConflictError as error:
+                # They have now seen the other text, so saving again replaces it.
+                form, conflict = EditForm(request.POST.dict() | {"version": version}), error
+                form.add_fields(attribute_fields(definitions, details.facts.values))
+    context = {
+        "form": form,
+        "entity": details.entity,
+        "conflict": conflict,
+        "is_hand_made": is_hand_made(entity_id),
+    }
+    return render(request, "frontend/editing/edit.html", context, status=409 if conflict else 200)
+
+
+def add(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    reader, within = view_of(request), checked(ParentForm, request.GET)["within"]
+    parent = reader.describe_one(within) if within else None
+    tree = TypeTree()
+    form = NewEntityForm.of(request, {"type": _usual_child(tree, parent)})
+    chosen = tree.find(form["type"].value() or "") if parent else None
+    form.add_fields(attribute_fields(tree.attributes_of(chosen.pk) if chosen else [], {}))
+    if not parent:
+        del form.fields["type"]
+    if form.is_valid():
+        given = form.cleaned_data
+        properties = {name: [given[field]] for name, field in attribute_names(form).items()}
+        with form.showing_refusals():
+            properties[DESCRIPTION] = [given["description"]]
+            _, made = add_entity(
+                reader, within, given["name"], given.get("type", ""), properties, editor_of(request)
+            )
+            return redirect("entity", made)
+    context = {"form": form, "parent": parent, "types": known_types(reader, tree)}
+    return render(request, "frontend/editing/new_entity.html", context)
+
+
+def _usual_child(tree: TypeTree, parent: EntityInfo | None) -> str:
+    if parent is None:
+        return ""
+    family = family_of(tree, tree.named(parent.type))
+    finer = [member.name for member in family if member.role > Role.from_word(parent.role)]
+    return finer[0] if finer and len(family) > 1 else _USUAL_CHILD.get(parent.role, "")
+
+
+@require_POST
+def remove(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
+    entity = reader.describe_one(entity_id)
+    revision = remove_entity(reader, entity_id, editor_of(request))
+    messages.success(request, f"Removed {entity.label}, in revision {revision}.")
+    return redirect("entity", entity.parent.id) if entity.parent else redirect("providers")
+
+
+def rename(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
+    entity = reader.with_vanished().describe_one(entity_id)
+    form = RenameForm.of(request, {"name": entity.name})
+    if form.is_valid():
+        given = form.cleaned_data
+        with form.showing_refusals():
+            parent = reader.resolve(given["holder"]) if given["holder"].strip() else None
+            revision, survivor = renaming.rename(
+                reader, entity_id, given["name"], editor_of(request), parent
+            )
+            messages.success(
+                request, f"Renamed {entity.label} to {given['name']}, in revision {revision}."
+            )
+            return back(request, "home") if given["next"] else redirect("entity", survivor)
+    about = (
+        "Its tags, descriptions, edges and contents go to the new name. Old links, and imports "
+        "that still use the old name, follow. Do it before or after the import that brings it."
+    )
+    return form.page(request, f"Rename {entity.label}", about, button="Rename")

@@ -1,0 +1,63 @@
+"""The base of every route of Headwater's own API. It hands the route a reader for the caller."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, cast
+
+from rest_framework import serializers
+from rest_framework.generics import GenericAPIView
+from rest_framework.response import Response
+from rest_framework.viewsets import ViewSetMixin
+
+from catalog.access.models import User
+from catalog.moments import Moment
+from catalog.read.reader import CatalogReader
+from catalog.write.editor import Editor
+from headwater.api.pagination import page_in
+from headwater.api.serializers import validated, validated_query
+from lineage.serializers import ALL_ROWS, serialize
+
+SerializerClass = type[serializers.BaseSerializer[Any]]
+
+
+class BaseAPIView(GenericAPIView[Any]):
+    """A route that reads the catalog only as its caller may."""
+
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    @cached_property
+    def reader(self) -> CatalogReader:
+        """Made on first use, so that a route which only stores an event loads no catalog."""
+        return self.reader_at(None)
+
+    def reader_at(self, moment: Moment | None) -> CatalogReader:
+        return CatalogReader.for_user(self.user, moment)
+
+    @property
+    def editor(self) -> Editor:
+        return Editor(str(self.user))
+
+    def query(self, serializer: SerializerClass) -> dict[str, Any]:
+        """The request's parameters, validated."""
+        return validated_query(serializer, self.request)
+
+    def body(self, serializer: SerializerClass) -> dict[str, Any]:
+        """The request's body, validated."""
+        return validated(serializer, self.request.data)
+
+    def respond(
+        self,
+        serializer: SerializerClass,
+        answer: object,
+        *,
+        page: Mapping[str, Any] | None = None,
+        status: int = 200,
+    ) -> Response:
+        """Serialize an answer. `page` is a validated `PageQuery`, which cuts its paged lists."""
+        return Response(serialize(serializer, answer, page_in(page) if page else ALL_ROWS), status)
+
+
+class BaseViewSet(ViewSetMixin, BaseAPIView):
+    """The routes of one kind of plain row. Add DRF's mixins for the actions that it has."""

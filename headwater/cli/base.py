@@ -1,0 +1,89 @@
+"""What every command shares: setting up the home, and turning failures into exit statuses."""
+
+import functools
+import getpass
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from catalog.errors import HeadwaterError
+from headwater.cli.output import print_json, say
+
+if TYPE_CHECKING:
+    from catalog.read.reader import CatalogReader
+    from catalog.write.editor import Editor
+
+FOUND_SOMETHING, BAD_INPUT = 1, 2
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+AtRevision = Annotated[
+    str | None, typer.Option(metavar="REVISION", help="As it was then: a number, or a date.")
+]
+Dialect = Annotated[
+    str | None, typer.Option(metavar="D", help="Of SQL: postgres, tsql, oracle… Default: guessed.")
+]
+Provider = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The provider that holds the SQL's tables.")
+]
+Schema = Annotated[
+    str | None, typer.Option(metavar="DEFAULT", help="The schema of tables that SQL names bare.")
+]
+EntityName = Annotated[
+    str, typer.Argument(metavar="ENTITY", help="A path, or a dotted tail like customers.email.")
+]
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(function)
+    def run(**arguments: Any) -> None:
+        from django.conf import settings
+        from django.core.exceptions import ImproperlyConfigured
+        from django.db import DatabaseError, connections
+
+        from headwater.startup import start
+
+        try:
+            start()
+            function(**arguments)
+        except (HeadwaterError, ImproperlyConfigured, DatabaseError, UnicodeEncodeError) as error:
+            message = _in_words(error, from_database=isinstance(error, DatabaseError))
+            say(message, "red")
+            if arguments.get("as_json"):
+                print_json({"error": message})
+            raise typer.Exit(BAD_INPUT) from None
+        finally:
+            if settings.configured:
+                connections.close_all()  # or SQLite leaves its log, as large as the last import
+
+    return run
+
+
+def _in_words(error: Exception, *, from_database: bool) -> str:
+    from catalog.database.failures import NO_SPACE, is_out_of_space
+
+    if is_out_of_space(error):
+        return NO_SPACE
+    if isinstance(error, UnicodeEncodeError):
+        return "An argument holds bytes that are not text in this terminal's encoding."
+    return f"The database failed: {error}" if from_database else str(error)
+
+
+def author() -> str:
+    try:
+        return f"{getpass.getuser()} (command line)"
+    except (KeyError, OSError):  # a container's user may have no name
+        return "command line"
+
+
+def editor() -> "Editor":
+    from catalog.write.editor import Editor
+
+    return Editor(author(), wait=True)
+
+
+def view_at(moment: str | None = None) -> "CatalogReader":
+    from catalog.moments import read_moment
+    from catalog.read.reader import CatalogReader
+
+    return CatalogReader.unrestricted(None if moment is None else read_moment(moment))

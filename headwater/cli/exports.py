@@ -1,0 +1,69 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from catalog.words import pluralise
+from headwater.cli.base import AsJson, AtRevision, view_at
+from headwater.cli.output import print_json, progress_bar, say
+
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is there.")]
+
+
+def export(
+    path: Annotated[Path, Argument(metavar="FOLDER_OR_ZIP")],
+    at: AtRevision = None,
+    provider: Annotated[str | None, Option(metavar="NAME", help="Only this provider.")] = None,
+    headers: Annotated[bool, Option("--headers/--no-headers")] = True,
+    source_code: Annotated[bool, Option("--source-code/--no-source-code")] = True,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write the catalog as an Open Manta bundle."""
+    from lineage.exports.bundles import Export, export_to
+
+    reader = view_at(at)
+    wanted = Export(reader.provider_named(provider) if provider else None, headers, source_code)
+    with progress_bar() as progress:
+        result = export_to(path, reader, wanted, progress, overwrite=overwrite)
+    size = f"{pluralise(result['entities'], 'entity')} and {pluralise(result['edges'], 'edge')}"
+    say(f"Exported {size}, as of revision {result['revision']}, to {path}.")
+    if result["edges_left_out"]:
+        say(
+            f"Left out {pluralise(result['edges_left_out'], 'edge')} to or from other providers.",
+            "yellow",
+        )
+    if as_json:
+        print_json(result)
+
+
+def backup(
+    path: Annotated[Path, Argument(metavar="FILE")],
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Save everything in one file: history, tags, users and tokens too."""
+    from headwater.backup.archive import back_up
+    from lineage.exports.drafts import refuse_to_overwrite
+
+    refuse_to_overwrite([] if overwrite else [path])
+    with progress_bar() as progress:
+        result = back_up(path, progress)
+    say(f"Saved all up to revision {result['revision']} in {path}. It holds secrets; keep it safe.")
+    if as_json:
+        print_json(result)
+
+
+def restore(
+    path: Annotated[Path, Argument(metavar="FILE")],
+    yes: Annotated[bool, Option("--yes", help="Replace all that this Headwater holds.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Load a backup, made on SQLite or on PostgreSQL."""
+    from headwater.backup import archive
+
+    with progress_bar() as progress:
+        result = archive.restore(path, progress, replace=yes)
+    say(f"Restored all up to revision {result['revision']}, from {result['made_at']}.")
+    if as_json:
+        print_json(result)

@@ -1,0 +1,120 @@
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from catalog.errors import BadInputError, HeadwaterError
+from headwater.cli.base import BAD_INPUT, AsJson, Dialect, Provider, Schema, author
+from headwater.cli.changes import print_counts, print_preview
+from headwater.cli.output import print_json, print_text, progress_bar, say
+
+if TYPE_CHECKING:
+    from lineage.imports.files import ImportResult
+    from lineage.imports.row_results import RowResults
+
+
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, folders or zips.")],
+    source: Annotated[
+        str | None, Option(metavar="NAME", help="Whose claims these are. Default: the path's name.")
+    ] = None,
+    add: Annotated[bool, Option("--add", help="Keep what the source has claimed so far.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
+    yes: Annotated[
+        bool, Option("--yes", help="Allow removing more than half of what the source claims.")
+    ] = False,
+    skip_bad_rows: Annotated[
+        bool, Option("--skip-bad-rows", help="Load the good rows and list the bad ones.")
+    ] = False,
+    format_name: Annotated[
+        str | None,
+        Option("--format", metavar="F", help="manta, sql, dbt, … Default: told from the content."),
+    ] = None,
+    headers: Annotated[
+        bool | None,
+        Option(
+            "--headers/--no-headers", help="Whether files start with a header. Default: detect."
+        ),
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(help="Of files that are not Unicode, such as cp1250. Default: detect.")
+    ] = None,
+    results: Annotated[
+        Path | None, Option(metavar="FILE", help="Save what became of each row of a list.")
+    ] = None,
+    dialect: Dialect = None,
+    provider: Provider = None,
+    schema: Schema = None,
+    as_json: AsJson = False,
+) -> None:
+    """Load lineage. It replaces what its source claimed before."""
+    from catalog.write.commit import CommitOptions, MassRemovalError
+    from lineage.formats.base import SqlOptions
+    from lineage.formats.files import files_at
+    from lineage.imports.files import ImportResult, ReadOptions, import_files, source_name_for
+    from lineage.imports.uploads import failure_recorded
+
+    names = [
+        path.absolute().name if path.name not in ("", "..") else path.resolve().name
+        for path in paths
+    ]
+    intent = CommitOptions(
+        source=source_name_for(names[0]) if source is None else source,
+        author=author(),
+        add=add,
+        dry_run=dry_run,
+        allow_mass_removal=yes,
+        summary=", ".join(names).encode(errors="replace").decode(),
+    )
+    options = ReadOptions(
+        format_name, headers, skip_bad_rows, encoding, SqlOptions(dialect, provider, schema)
+    )
+    try:
+        with progress_bar() as progress, failure_recorded(intent):
+            result = import_files(
+                files_at(paths),
+                intent,
+                options,
+                progress,
+                partial(_save, results) if results else None,
+            )
+    except MassRemovalError as error:
+        raise HeadwaterError(f"{error} Pass --yes to go ahead, or --add to keep them.") from None
+    except BadInputError as error:
+        say("\n".join(map(str, error.problems)))
+        say(f"{error}{' --skip-bad-rows loads the rest.' if error.skippable else ''}", "red")
+        if as_json:
+            print_json(ImportResult.refused(error.problems).as_json() | {"error": str(error)})
+        raise typer.Exit(BAD_INPUT) from None
+
+    if result.problems:
+        say("\n".join(f"Not read: {problem}" for problem in result.problems), "yellow")
+    for warning in result.warnings:
+        say(f"Warning: {warning}", "yellow")
+    if as_json:
+        print_json(result.as_json())
+    else:
+        _print_result(result, intent.source, dry_run=dry_run)
+
+
+def _print_result(result: "ImportResult", source: str, *, dry_run: bool) -> None:
+    if not (dry_run or result.revision):
+        print_text(f"Nothing changed: “{source}” already says all this.")
+        return
+    print_text(
+        f"A dry run of “{source}”. Nothing was changed."
+        if dry_run
+        else f"Imported “{source}” as revision {result.revision}."
+    )
+    print_counts(result.change)
+    if result.preview:
+        print_preview(result.preview)
+
+
+def _save(path: Path, rows: "RowResults") -> None:
+    try:
+        path.write_bytes(rows.as_csv())
+    except OSError as error:
+        say(f"The results could not be saved as {path}: {error.strerror}.", "yellow")

@@ -1,0 +1,124 @@
+import gc
+import logging
+import os
+import signal
+import socket
+import sys
+import warnings
+from contextlib import nullcontext
+from typing import Annotated
+
+from typer import Exit, Option
+
+from catalog.errors import HeadwaterError
+from catalog.words import pluralise
+from headwater import environment
+from headwater.cli.base import FOUND_SOMETHING, AsJson
+from headwater.cli.output import print_json, print_table, print_text, say
+from headwater.cli.supervision import exit_with_parent, supervised_worker
+
+_EVERY_ADDRESS = ("0.0.0.0", "::")  # noqa: S104
+_WORKER_NICENESS = 10
+
+log = logging.getLogger(__name__)
+
+
+def serve(
+    demo: Annotated[bool, Option("--demo", help="Load a made-up retailer to explore.")] = False,
+    host: Annotated[str, Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="P", min=0, max=65535, help="0 picks a free one.")] = 8000,
+    no_worker: Annotated[bool, Option("--no-worker", help="Leave jobs to other workers.")] = False,
+) -> None:
+    """Start the web server and a worker."""
+    from django.conf import settings
+    from django.urls import get_resolver
+
+    from catalog.access.accounts import an_admin_can_sign_in, local_admin
+    from frontend.accounts.links import sign_in_link
+    from headwater.web_server import web_server
+
+    listener = _listen(host, port)
+    shown_host = "127.0.0.1" if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+    if host not in _EVERY_ADDRESS:
+        settings.ALLOWED_HOSTS.append(shown_host)
+    elif not environment.hosts():
+        settings.ALLOWED_HOSTS.append("*")
+    if demo:
+        from lineage.demo import load_demo
+
+        load_demo()
+    server = web_server(listener)
+    url = settings.PUBLIC_URL or f"http://{shown_host}:{listener.getsockname()[1]}"
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with nullcontext() if no_worker else supervised_worker():
+        get_resolver().check()  # loads every view now, not in the first request
+        gc.freeze()
+        _announce(f"Headwater is at {url}, with its files in {settings.HOME}.")
+        if demo or not an_admin_can_sign_in():
+            print_text(
+                f"Sign in with this link, which works once:\n{sign_in_link(url, local_admin())}"
+            )
+        server.run()
+
+
+def _announce(message: str) -> None:
+    log.info(message) if log.isEnabledFor(logging.INFO) else say(f"{message} Ctrl+C stops it.")
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        message = f"Cannot listen on {host}, port {port}: {cause}. Try another --port or --host."
+        raise HeadwaterError(message) from None
+
+
+def worker(
+    concurrency: Annotated[int, Option(min=1, help="How many jobs to run at once.")] = 2,
+    supervised: Annotated[bool, Option(hidden=True)] = False,
+) -> None:
+    """Start a Celery worker, which runs uploaded imports."""
+    from headwater.celery import app
+
+    if supervised:
+        exit_with_parent()
+        os.nice(_WORKER_NICENESS)  # it shares the machine with people who wait for a page
+    else:
+        _announce("The worker is starting.")
+    # Celery's worry about root is that messages may be pickles. Ours are JSON.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser")
+    options = ["--pool=threads", f"--concurrency={concurrency}"]
+    unused = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.worker_main(["--quiet", "worker", *options, *unused])
+
+
+def migrate() -> None:
+    """Set up or upgrade the database, as every command does first."""
+    say("The database is up to date.")
+
+
+def status(
+    here: Annotated[bool, Option("--here", help="Count only this machine's workers.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the workers and the waiting work. Exits 1 if no worker is alive."""
+    import headwater.celery  # noqa: F401 - it knows the queue
+    from lineage.health.status import system_status
+
+    found = system_status()
+    if as_json:
+        print_json(found.as_json())
+    else:
+        rows = [
+            (w.name, "alive" if w.is_alive else "gone", f"{w.seen_at:%F %T}") for w in found.workers
+        ]
+        print_table(("Worker", "State", "Last seen (UTC)"), rows)
+        say(
+            f"The queue {'answers' if found.queue_answers else 'does not answer'}. "
+            f"Waiting: {pluralise(found.jobs_waiting, 'job')}, "
+            f"{pluralise(found.events_waiting, 'event')}."
+        )
+    if not any(w.is_alive and (not here or w.host == socket.gethostname()) for w in found.workers):
+        raise Exit(FOUND_SOMETHING)

@@ -1,0 +1,1 @@
+"""CDAP's routes for reading field lineage."""

@@ -1,1 +1,0 @@
-"""Atlas's type definitions, as Headwater's types, tags and custom attributes."""

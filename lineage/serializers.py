@@ -1,0 +1,62 @@
+"""The parts that every JSON answer is built from.
+
+Each answer has one serializer, in its feature's folder. The route, the command's `--json` and
+the OpenAPI schema all use it.
+"""
+
+from copy import deepcopy
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.fields import Field
+
+from catalog.vocabulary import Role
+
+ALL_ROWS = slice(None)
+
+
+class BaseSerializer(serializers.Serializer[Any]):
+    """A serializer of something other than a model's row."""
+
+
+class EntitySerializer(BaseSerializer):
+    id = serializers.IntegerField()
+    path = serializers.CharField()
+    parts = serializers.ListField(child=serializers.CharField())
+    type = serializers.CharField()
+    role = serializers.ChoiceField(Role.words())
+
+
+class EntityRowSerializer(BaseSerializer):
+    """For a value that has an `entity`: that entity's fields come first, and then its own."""
+
+    def get_fields(self) -> dict[str, Field[Any, Any, Any, Any]]:
+        of_entity = deepcopy(EntitySerializer._declared_fields)
+        for name, field in of_entity.items():
+            field.source = f"entity.{name}"
+        return of_entity | super().get_fields()
+
+
+class PagedList(serializers.ListSerializer[Any]):
+    """A list of which only the page that was asked for is fetched and shown."""
+
+    def to_representation(self, data: Any) -> list[Any]:
+        return super().to_representation(data[self.context.get("page", ALL_ROWS)])
+
+
+class TimeField(serializers.DateTimeField):
+    """A time to the second, such as 2030-03-31T12:00:00+00:00."""
+
+    def to_representation(self, value: Any) -> str:
+        return str(value.isoformat(timespec="seconds"))
+
+
+class NewRevisionSerializer(BaseSerializer):
+    revision = serializers.IntegerField(allow_null=True, help_text="Null if nothing changed.")
+
+
+def serialize(
+    serializer: type[serializers.BaseSerializer[Any]], answer: object, page: slice = ALL_ROWS
+) -> dict[str, Any]:
+    """Turn an answer into JSON values. `page` applies to each of its paged lists."""
+    return dict(serializer(answer, context={"page": page}).data)
