@@ -77,3 +77,14 @@ def _back_to_today(request: HttpRequest) -> HttpResponseRedirect:
     if request.method != "GET":
         raise HeadwaterError("The past cannot be changed. Go back to today.")
     return HttpResponseRedirect(address_of(request))
+
+
+def admin_forms(
+    folder: str, name: str, edit: PageFunction, delete: PageFunction
+) -> list[URLPattern]:
+    """The pages on which admins create, change and delete one kind of row."""
+    return [
+        page(f"{folder}/new", edit, f"{name}-new", ADMINS),
+        page(f"{folder}/<int:{name}_id>/edit", edit, f"{name}-edit", ADMINS),
+        page(f"{folder}/<int:{name}_id>/delete", delete, f"{name}-delete", ADMINS),
+    ]

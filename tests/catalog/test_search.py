@@ -7,7 +7,7 @@ from tests.support.estate import short
 
 
 def found(typed):
-    return [short(entity) for entity in CatalogReader.unrestricted().search(typed).entities]
+    return [short(entity) for entity in CatalogReader.unrestricted().search(typed).entities[:100]]
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.shortcuts import get_object_or_404
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -127,3 +128,11 @@ class UnitView(AdminView):
         unit = get_object_or_404(models.StorageUnit, pk=unit_id)
         delete_storage_unit(view_of(request), unit, editor_of(request))
         return Response(status=204)
+
+
+urlpatterns = [
+    path("storage-units", UnitsView.as_view()),
+    path("storage-units/<int:unit_id>", UnitView.as_view()),
+    path("grants", GrantsView.as_view()),
+    path("grants/<int:grant_id>", GrantView.as_view()),
+]

@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib.auth.models import Group as StoredGroup
 from django.db import transaction
 from django.shortcuts import get_object_or_404
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -187,3 +188,14 @@ class AuditView(AdminView):
                 "results": AuditEntry(entries[page_in(query)], many=True).data,
             }
         )
+
+
+urlpatterns = [
+    path("users", UsersView.as_view()),
+    path("users/<int:user_id>", UserView.as_view()),
+    path("groups", GroupsView.as_view()),
+    path("groups/<int:group_id>", GroupView.as_view()),
+    path("tokens", TokensView.as_view()),
+    path("tokens/<int:token_id>", TokenView.as_view()),
+    path("audit", AuditView.as_view()),
+]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -133,3 +134,9 @@ class AssetView(APIView):
         """Forget one that was registered by mistake."""
         assets.remove(view_of(request), asset_id, editor_of(request))
         return Response(status=204)
+
+
+urlpatterns = [
+    path("assets", AssetsView.as_view()),
+    path("assets/<int:asset_id>", AssetView.as_view()),
+]

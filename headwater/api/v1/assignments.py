@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -185,3 +186,10 @@ class SuggestionsView(APIView):
         ]
         decide(tagging.reader, pairs, editor_of(request), accept=given["accept"])
         return Response(status=204)
+
+
+urlpatterns = [
+    path("assignments", AssignmentsView.as_view()),
+    path("blocks", BlocksView.as_view()),
+    path("suggestions", SuggestionsView.as_view()),
+]

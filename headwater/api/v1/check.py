@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -66,3 +67,8 @@ def check(request: Request) -> Response:
     files = [(file["name"], file["sql"]) for file in given.pop("files", [])]
     files += [("migration.sql", given.pop("sql"))] if "sql" in given else []
     return Response(check_migration(view_of(request), files, SqlOptions(**given)).as_json())
+
+
+urlpatterns = [
+    path("check", check),
+]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -75,3 +76,9 @@ class RenamesView(APIView):
         revision, survivor = rename(reader, entity, given["name"], editor_of(request), parent)
         renamed = view_of(request).with_vanished().describe_one(survivor)
         return Response(renamed.as_json() | {"revision": revision})
+
+
+urlpatterns = [
+    path("edges", EdgesView.as_view()),
+    path("renames", RenamesView.as_view()),
+]

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -165,3 +166,10 @@ class EntityView(APIView):
         return Response(
             {"revision": remove_entity(reader, reader.current_id(entity_id), editor_of(request))}
         )
+
+
+urlpatterns = [
+    path("providers", providers),
+    path("entities", EntitiesView.as_view()),
+    path("entities/<int:entity_id>", EntityView.as_view()),
+]

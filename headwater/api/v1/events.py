@@ -5,6 +5,7 @@ import zlib
 from contextlib import suppress
 from typing import Any
 
+from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -108,3 +109,10 @@ class FieldOperationsView(ReportView):
         with suppress(BusyError):  # so that a program can usually read back what it recorded
             apply_inbox(only=delivery)
         return Response({"warnings": warnings}, status=202)
+
+
+urlpatterns = [
+    path("lineage", EventView.as_view()),
+    path("lineage/batch", EventsView.as_view()),
+    path("field-operations", FieldOperationsView.as_view()),
+]

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
+from django.urls import path, reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -70,3 +70,10 @@ def download(request: Request, job_id: UUID) -> FileResponse:
     """Its zip."""
     job = get_object_or_404(exports_of(user_of(request)), pk=job_id)
     return FileResponse(exported_file(job), as_attachment=True, filename=job.title)
+
+
+urlpatterns = [
+    path("exports", exports),
+    path("exports/<uuid:job_id>", export, name="api-export"),
+    path("exports/<uuid:job_id>/download", download),
+]

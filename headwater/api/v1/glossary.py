@@ -1,3 +1,4 @@
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -86,3 +87,9 @@ class TiesView(APIView):
         return Response(
             {"revision": untie(reader, reader.current_id(term_id), entity, editor_of(request))}
         )
+
+
+urlpatterns = [
+    path("terms", TermsView.as_view()),
+    path("terms/<int:term_id>/ties", TiesView.as_view()),
+]

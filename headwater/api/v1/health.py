@@ -1,3 +1,4 @@
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -50,3 +51,9 @@ class StatusView(AdminView):
     def get(self, request: Request) -> Response:
         """Which workers are alive, and what waits for them."""
         return Response(system_status().as_json())
+
+
+urlpatterns = [
+    path("health", health),
+    path("status", StatusView.as_view()),
+]

@@ -1,6 +1,7 @@
 """Revisions, differences, undo and sources."""
 
 from django.shortcuts import get_object_or_404
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view, permission_classes
@@ -148,3 +149,13 @@ def delete_source(request: Request, source_id: int) -> Response:
     """End all that a source claims."""
     name, query = get_object_or_404(Source, pk=source_id).name, validated_query(Removal, request)
     return Response(finish(remove_source(name, editor_of(request), **query)).as_json())
+
+
+urlpatterns = [
+    path("entities/<int:entity_id>/history", of_entity),
+    path("revisions", revisions),
+    path("revisions/<int:number>/undo", undo),
+    path("diff", diff),
+    path("sources", sources),
+    path("sources/<int:source_id>", delete_source),
+]

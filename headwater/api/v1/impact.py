@@ -1,3 +1,4 @@
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -59,3 +60,8 @@ def impact(request: Request) -> Response:
     answer = impact_of(reader, question)
     page = answer.page(query["offset"], query["limit"])
     return Response(answer.as_json(page, explain=query["why"]))
+
+
+urlpatterns = [
+    path("impact", impact),
+]

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
+from django.urls import path, reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -164,3 +164,12 @@ def cancel(request: Request, job_id: UUID) -> Response:
 def results(request: Request, job_id: UUID) -> FileResponse:
     """What became of each row of a spreadsheet."""
     return row_results_of(get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT))
+
+
+urlpatterns = [
+    path("imports", ImportsView.as_view()),
+    path("imports/<uuid:job_id>", ImportView.as_view(), name="api-import"),
+    path("imports/<uuid:job_id>/apply", apply),
+    path("imports/<uuid:job_id>/cancel", cancel),
+    path("imports/<uuid:job_id>/results", results),
+]

@@ -1,5 +1,6 @@
 """Transfer queries, deployments and relations. Settings are an entity's properties."""
 
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -102,3 +103,10 @@ class RelationsView(APIView):
         }
         relation = relations.Relation(**given)
         return Response({"revision": relations.add_relation(reader, relation, editor_of(request))})
+
+
+urlpatterns = [
+    path("transfer-query", transfer_query),
+    path("deployments", DeploymentView.as_view()),
+    path("relations", RelationsView.as_view()),
+]

@@ -1,3 +1,4 @@
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -78,3 +79,9 @@ class AliasesView(APIView):
         given, reader = validated(NewAlias, request.data), view_of(request)
         place = reader.resolve(given["path"])
         return Response({"revision": alias(reader, given["namespace"], place, editor_of(request))})
+
+
+urlpatterns = [
+    path("runs", runs),
+    path("aliases", AliasesView.as_view()),
+]

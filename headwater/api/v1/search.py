@@ -1,3 +1,4 @@
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -33,3 +34,8 @@ def search(request: Request) -> Response:
     if query["facets"]:
         body["facets"] = {name: dict(found.facet_counts(name)) for name in found.facets}
     return Response(body)
+
+
+urlpatterns = [
+    path("search", search),
+]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -137,3 +138,10 @@ def tagged(request: Request) -> Response:
     tagging = entity_tags_of(view_of(request, query.get("at")))
     found = listing.tagged(tagging, tagging.tags.named(query["tag"]))
     return Response(found.as_json(slice(query["offset"], query["offset"] + query["limit"])))
+
+
+urlpatterns = [
+    path("tagged", tagged),
+    path("tags", TagsView.as_view()),
+    path("tags/<int:tag_id>", TagView.as_view()),
+]

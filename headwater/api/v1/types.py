@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.shortcuts import get_object_or_404
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -176,3 +177,11 @@ class AttributeView(APIView):
         """Delete it. Its values stay, as plain properties."""
         delete_custom(get_object_or_404(custom_attributes(), pk=attribute_id), editor_of(request))
         return Response(status=204)
+
+
+urlpatterns = [
+    path("types", TypesView.as_view()),
+    path("types/<int:type_id>", TypeView.as_view()),
+    path("attributes", AttributesView.as_view()),
+    path("attributes/<int:attribute_id>", AttributeView.as_view()),
+]

@@ -1,0 +1,11 @@
+from frontend.entities import views
+from frontend.entities.history import history
+from frontend.pages import page
+
+urlpatterns = [
+    page("providers", views.providers, "providers"),
+    page("go", views.go, "go"),
+    page("entities/<int:entity_id>", views.overview, "entity"),
+    page("entities/<int:entity_id>/code", views.code, "entity-code"),
+    page("entities/<int:entity_id>/history", history, "entity-history"),
+]
