@@ -30,7 +30,15 @@ class Draft:
         state = derive(ledger, Tree.of(ledger.entities.parent), role_of_type, precedence)
         key = uuid.uuid4().hex
         return _Unsaved(
-            self.base.revision, key, self.base.day, key, state, type_names, self.texts, precedence
+            self.base.revision,
+            key,
+            False,
+            self.base.day,
+            key,
+            state,
+            type_names,
+            self.texts,
+            precedence,
         )
 
 

@@ -30,6 +30,7 @@ _states = ArrayCache("state", State)
 class Snapshot:
     revision: int
     revision_key: str
+    is_latest: bool  # whether this is the catalog as it is now, and no past revision or draft
     day: date  # today, the day asked for, or the day of the revision asked for
     key: str  # differs whenever the state could; a change of tags leaves it alone
     state: State
@@ -53,10 +54,15 @@ class Snapshot:
 
 def load_snapshot(at: Moment | None = None, just_written: Delta | None = None) -> Snapshot:
     """`just_written` is what revision `at` changed, which spares its writer reading it back."""
-    revisions = Revision.objects.order_by("-id").values_list(
-        "id", "key", "made_at", "lineage", "lineage__key"
-    )
-    found = (revisions if at is None else revisions.filter(id=revision_at(at))).first()
+    revisions = Revision.objects.values_list("id", "key", "made_at", "lineage", "lineage__key")
+    if at is None:
+        found = revisions.order_by("-id").first()
+        is_latest = True
+    else:
+        number = revision_at(at)
+        from_then_on = list(revisions.filter(id__gte=number).order_by("id")[:2])
+        found = from_then_on.pop(0) if number else None
+        is_latest = not from_then_on
     revision, revision_key, made_at, basis, basis_key = found or (0, None, None, None, None)
     role_of_type, type_names = type_tables()
     # An admin's correction of a role makes no revision, so the roles are part of the key.
@@ -66,7 +72,7 @@ def load_snapshot(at: Moment | None = None, just_written: Delta | None = None) -
         day = date(at.year, at.month, at.day)
     else:
         day = timezone.localdate(made_at if at else None)
-    return Snapshot(revision, str(revision_key), day, key, state, type_names)
+    return Snapshot(revision, str(revision_key), is_latest, day, key, state, type_names)
 
 
 def type_tables(unsaved: Iterable[EntityType] = ()) -> tuple[Ints, dict[int, str]]:
