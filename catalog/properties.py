@@ -43,6 +43,7 @@ class PropertySet:
     """All the properties of one entity or edge. A property may have several values."""
 
     values: Properties
+    has_hidden_code: bool = False  # whether code was left out, since the user may not read it
 
     def named(self, *names: str) -> list[str]:
         """The values of the first of these names that is present, in any letter case."""
@@ -50,10 +51,12 @@ class PropertySet:
         return next((folded[name] for name in names if name in folded), [])
 
     def without_code(self) -> "PropertySet":
-        return PropertySet({name: v for name, v in self.values.items() if not is_code(name)})
+        kept = {name: values for name, values in self.values.items() if not is_code(name)}
+        return PropertySet(kept, has_hidden_code=len(kept) < len(self.values))
 
     def without_source_code(self) -> "PropertySet":
-        return PropertySet({name: v for name, v in self.values.items() if name != SOURCE_CODE})
+        kept = {name: values for name, values in self.values.items() if name != SOURCE_CODE}
+        return PropertySet(kept, self.has_hidden_code)
 
     @property
     def description(self) -> str:

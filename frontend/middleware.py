@@ -1,3 +1,5 @@
+"""What applies to every page: the content security policy, and errors shown in plain words."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
@@ -7,11 +9,9 @@ from catalog.errors import (
     ConflictError,
     ForbiddenError,
     HeadwaterError,
-    MissingEntityError,
     NotFoundError,
 )
 from catalog.read.names import AmbiguousNameError, UnclearNameError
-from frontend.entities.history import in_place_of
 from frontend.past import Handler
 
 # Inline styles stay allowed: the graph positions its cards with them.
@@ -37,7 +37,7 @@ def status_of(error: HeadwaterError) -> int:
 
 
 class PlainErrors(MiddlewareMixin):
-    """Shows a failure that is the reader's to mend as a page that says what went wrong."""
+    """Shows a failure that is the user's to mend as a page that says what went wrong."""
 
     def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
         if "%00" not in request.META.get("QUERY_STRING", "") or request.path.startswith("/api/"):
@@ -49,8 +49,6 @@ class PlainErrors(MiddlewareMixin):
             return None
         if isinstance(error, BusyError):
             return render(request, "frontend/busy.html", status=503)
-        if isinstance(error, MissingEntityError) and (found := in_place_of(request, error.entity)):
-            return found
         context: dict[str, object] = {"message": str(error)}
         if isinstance(error, UnclearNameError):
             context = {"message": error.headline, "candidates": error.candidates}

@@ -10,9 +10,10 @@ from django.urls import URLPattern, path
 from django.views import View
 
 from catalog.access.models import User
-from catalog.errors import HeadwaterError
+from catalog.errors import HeadwaterError, MissingEntityError
 from catalog.read.reader import CatalogReader
 from catalog.write.editor import Editor
+from frontend.entities.history import missing_entity_page
 from frontend.past import address_of, is_in_past, moment_of
 
 # A typed function that takes the request, a CatalogReader and the arguments of its URL.
@@ -50,7 +51,12 @@ class PageView(View):
                 raise PermissionDenied(f"Only {self.audience.description} may do this.")
             if is_in_past(request):
                 return _back_to_today(request)
-        return cast(PageFunction, self.function)(request, reader, **arguments)
+        try:
+            return cast(PageFunction, self.function)(request, reader, **arguments)
+        except MissingEntityError as error:
+            if response := missing_entity_page(request, reader, error.entity):
+                return response
+            raise
 
 
 def page(

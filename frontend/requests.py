@@ -1,7 +1,7 @@
 """What most views need from a request."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
@@ -9,18 +9,19 @@ from django.shortcuts import redirect, render
 from django.utils.cache import patch_vary_headers
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from catalog.access.models import User
 from catalog.errors import HeadwaterError
 from catalog.limits import LARGEST_NUMBER
 from catalog.read.reader import CatalogReader
-from frontend.pages import user_of
 from frontend.past import moment_of
 
 
 def view_of(request: HttpRequest) -> CatalogReader:
-    return CatalogReader.for_user(user_of(request), moment_of(request))
+    return CatalogReader.for_user(cast(User, request.user), moment_of(request))
 
 
-def checked(form_class: type[forms.Form], data: QueryDict) -> dict[str, Any]:
+def checked(form_class: type[forms.BaseForm], data: QueryDict) -> dict[str, Any]:
+    """Validate a request's parameters with a form, or raise an error that names the bad ones."""
     form = form_class(data)
     if not form.is_valid():
         causes = (f"{name}: {' '.join(map(str, errors))}" for name, errors in form.errors.items())
@@ -33,6 +34,8 @@ def number(*, least: int = 1) -> forms.IntegerField:
 
 
 class IdsField(forms.Field):
+    """Entity ids from a parameter that may repeat, each once and in order."""
+
     widget = forms.MultipleHiddenInput
 
     def to_python(self, value: Any) -> tuple[int, ...]:
@@ -40,6 +43,7 @@ class IdsField(forms.Field):
 
 
 def with_parameters(request: HttpRequest, **changes: str | None) -> str:
+    """The address of this page with some parameters changed. None removes one."""
     parameters = request.GET.copy()
     for name, value in changes.items():
         parameters.setlist(name, [] if value is None else [value])
@@ -47,7 +51,7 @@ def with_parameters(request: HttpRequest, **changes: str | None) -> str:
 
 
 def back(request: HttpRequest, otherwise: str) -> HttpResponse:
-    """To the page that a form was on."""
+    """Redirect to the page that a form was on, or to the URL named `otherwise`."""
     came_from = request.POST.get("next") or request.headers.get("Referer", "")
     is_ours = url_has_allowed_host_and_scheme(came_from, request.get_host())
     return HttpResponseRedirect(came_from) if is_ours else redirect(otherwise)
@@ -56,7 +60,7 @@ def back(request: HttpRequest, otherwise: str) -> HttpResponse:
 def page_or_fragment(
     request: HttpRequest, page: str, fragment: str, context: dict[str, Any]
 ) -> HttpResponse:
-    """htmx gets only the part that changes. The page includes it, so every URL reloads."""
+    """Render a page, or for htmx only the fragment of it that changes."""
     wants_part = "HX-Request" in request.headers
     response = render(request, fragment if wants_part else page, context)
     patch_vary_headers(response, ["HX-Request"])

@@ -1,14 +1,14 @@
-"""The business terms, wherever they came from."""
+"""Lists and adds business terms, and maps them to the data that they stand for."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from catalog.arrays import Ints, ints
+from catalog.arrays import Ids, Ints, ints
 from catalog.database.lock import write_lock
 from catalog.entity import EntityInfo
 from catalog.errors import NotFoundError
+from catalog.paging import LazyList
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import DESCRIPTION, EdgeKind, Role
 from catalog.words import natural_order
@@ -17,71 +17,66 @@ from catalog.write.editor import Editor
 from catalog.write.entities import add_entity
 from lineage.flows.terms import mappings_of
 
-GLOSSARY = "Glossary"  # the provider of terms that are made by hand and given no other place
+GLOSSARY = "Glossary"  # the provider of terms that are made by hand and given no parent
 
 
 @dataclass(frozen=True)
 class Term:
     entity: EntityInfo
     definition: str
-    tied: list[EntityInfo]
-    tied_count: int
-
-    def as_json(self) -> dict[str, Any]:
-        return self.entity.as_json() | {
-            "definition": self.definition,
-            "tied_total": self.tied_count,
-            "tied": [entity.as_json() for entity in self.tied],
-        }
+    mapped: list[EntityInfo]  # what it stands for; perhaps only the first few
+    mapped_count: int
 
 
-def all_terms(reader: CatalogReader, containing: str = "") -> Ints:
-    """By name. Whatever is the business end of a MAPS_TO edge counts, whatever its type."""
-    terms = np.union1d(
-        np.flatnonzero(reader.visible & (reader.state.role == Role.TERM)), mappings_of(reader).term
-    )
-    terms = reader.with_name_containing(terms, containing)
-    return ints(
-        [
-            term
-            for _, term in sorted(
-                zip(map(natural_order, reader.names(terms)), terms.tolist(), strict=True)
-            )
-        ]
-    )
+def list_terms(
+    reader: CatalogReader, containing: str = "", most_mapped: int | None = None
+) -> LazyList[Term]:
+    """The terms, by name. The business end of a MAPS_TO edge counts, whatever its type."""
+    by_role = np.flatnonzero(reader.visible & (reader.state.role == Role.TERM))
+    terms = reader.with_name_containing(np.union1d(by_role, mappings_of(reader).term), containing)
+    sort_keys = map(natural_order, reader.names(terms))
+    in_order = [term for _, term in sorted(zip(sort_keys, terms.tolist(), strict=True))]
+    return LazyList(len(in_order), lambda page: describe_terms(reader, in_order[page], most_mapped))
 
 
-def describe_terms(reader: CatalogReader, terms: Ints, most_tied: int | None = None) -> list[Term]:
-    mappings, facts = mappings_of(reader), reader.properties(terms)
-    tied = [np.unique(mappings.mapped[mappings.term == term]) for term in terms]
-    named = iter(reader.describe(np.concatenate([ints(), *(ids[:most_tied] for ids in tied)])))
+def describe_terms(reader: CatalogReader, terms: Ids, most_mapped: int | None = None) -> list[Term]:
+    mappings = mappings_of(reader)
+    mapped: list[Ints] = [np.unique(mappings.mapped[mappings.term == term]) for term in terms]
+    known = reader.describe_by_id(np.concatenate([ints(), *(ids[:most_mapped] for ids in mapped)]))
+    properties = reader.properties(terms)
     return [
-        Term(term, facts[term.id].description, [next(named) for _ in ids[:most_tied]], len(ids))
-        for term, ids in zip(reader.describe(terms), tied, strict=True)
+        Term(
+            entity=term,
+            definition=properties[term.id].description,
+            mapped=[known[entity] for entity in ids[:most_mapped].tolist()],
+            mapped_count=len(ids),
+        )
+        for term, ids in zip(reader.describe(terms), mapped, strict=True)
     ]
 
 
 def add_term(
     reader: CatalogReader, name: str, definition: str, editor: Editor, parent: int | None = None
 ) -> tuple[int | None, int]:
+    """Return the revision and the new term. Without a parent it goes in the provider Glossary."""
     with write_lock(wait=editor.wait):
-        if parent is None and len(found := reader.match(f"/{GLOSSARY}")):
-            parent = int(found[0])
+        if parent is None and len(glossaries := reader.match(f"/{GLOSSARY}")):
+            parent = int(glossaries[0])
         elif parent is None:
-            revision, parent = add_entity(reader, None, GLOSSARY, "", {}, editor)
-            reader = CatalogReader.unrestricted(revision)
+            _, parent = add_entity(reader, None, GLOSSARY, "", {}, editor)
+            reader = reader.latest()
         return add_entity(reader, parent, name, "Term", {DESCRIPTION: [definition]}, editor)
 
 
-def untie(reader: CatalogReader, term: int, entity: int, editor: Editor) -> int | None:
-    """Sources write MAPS_TO either way round."""
+def remove_mapping(reader: CatalogReader, term: int, entity: int, editor: Editor) -> int | None:
+    """Take away the MAPS_TO edges between the two, whichever way round a source wrote them."""
     mappings = mappings_of(reader)
     edges = reader.state.rows.edges[
         mappings.edge[(mappings.term == term) & (mappings.mapped == entity)]
     ]
     if not len(edges):
         raise NotFoundError("The term is not tied to that.")
-    ends = dict.fromkeys(zip(edges.start.tolist(), edges.end.tolist(), strict=True))
-    return [
-        remove_edge(reader, EdgeRef(start, end, EdgeKind.MAPS_TO), editor) for start, end in ends
-    ][-1]
+    revision = None
+    for start, end in dict.fromkeys(zip(edges.start.tolist(), edges.end.tolist(), strict=True)):
+        revision = remove_edge(reader, EdgeRef(start, end, EdgeKind.MAPS_TO), editor)
+    return revision

@@ -67,7 +67,9 @@ def describe_edges(gate: Gate, positions: Ints) -> list[EdgeInfo]:
         end = known[edge.end_id]
         via = known[edge.via_id or 0]
         processes = (each.rolls_up_to for each in (via, end, start) if each.role == "process")
-        properties = decode(edge.properties.value) if edge.properties and may_read else {}
+        properties = PropertySet(decode(edge.properties.value) if edge.properties else {})
+        if not may_read:
+            properties = PropertySet({}, has_hidden_code=bool(properties.expression))
         found.append(
             EdgeInfo(
                 id=edge.id,
@@ -75,7 +77,7 @@ def describe_edges(gate: Gate, positions: Ints) -> list[EdgeInfo]:
                 end=end,
                 kind=EdgeKind(edge.kind).name,
                 process=next(processes, None),
-                properties=PropertySet(properties),
+                properties=properties,
                 source=source_name(gate, edge.source),
                 since=edge.since.id,
                 since_time=edge.since.made_at,

@@ -29,7 +29,7 @@ def distinct_properties(gate: Gate, entities: Ints) -> DistinctProperties:
     if not gate.restricted:
         return DistinctProperties(merged.of_entity, sets)
     redacted = [found.without_code() for found in sets]
-    has_code = np.array([a != b for a, b in zip(sets, redacted, strict=True)], np.bool_)
+    has_code = np.array([found.has_hidden_code for found in redacted], np.bool_)
     if not has_code.any():
         return DistinctProperties(merged.of_entity, sets)
     must_redact = has_code[merged.of_entity] & ~readable_code(gate, entities)

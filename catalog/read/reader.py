@@ -93,6 +93,10 @@ class CatalogReader(Gate):
         """Each entity's own name, without its path; "hidden" where the user may not know it."""
         return entities.names_of(self, ints(ids))
 
+    def type_id(self, entity: int) -> int:
+        """The id of the entity's EntityType. Raises if the user may not know its name."""
+        return int(self.state.type[self.require(entity)])
+
     def roll_up(self, ids: Ids) -> Ints:
         """Each field's dataset and each port's script, if the user sees that; else the entity."""
         return entities.roll_up(self, ints(ids))
@@ -117,6 +121,10 @@ class CatalogReader(Gate):
     def properties(self, ids: Ids, *, with_source_code: bool = False) -> dict[int, PropertySet]:
         """Each entity's properties, without the code that the user may not read."""
         return properties.properties_of(self, ints(ids), with_source_code=with_source_code)
+
+    def properties_of(self, entity: int) -> PropertySet:
+        """One entity's properties, with its source code if the user may read that."""
+        return self.properties([entity], with_source_code=True)[entity]
 
     def distinct_properties(self, ids: Ids) -> DistinctProperties:
         """As `properties`, source code included, in a form that suits a million entities."""

@@ -13,7 +13,7 @@ from frontend.entities.header import entity_header
 from frontend.forms import NameField, StyledForm
 from frontend.pages import editor_of
 from frontend.pagination import paginate
-from frontend.requests import back, checked, view_of
+from frontend.requests import back, checked
 
 _EDGES_PER_PAGE = 50
 _KINDS = [
@@ -32,7 +32,7 @@ class NewEdgeForm(StyledForm):
     expression = forms.CharField(required=False, help_text="How the value is made, if you know.")
 
 
-class LinkForm(StyledForm):
+class EdgeRefForm(StyledForm):
     start = forms.IntegerField(widget=forms.HiddenInput)
     end = forms.IntegerField(widget=forms.HiddenInput)
     kind = forms.ChoiceField(choices=_KINDS, widget=forms.HiddenInput)
@@ -42,25 +42,24 @@ class LinkForm(StyledForm):
 
 def of_entity(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
     context = entity_header(reader, entity_id, "edges")
-    edges, unseen = reader.edges_at(entity_id)
-    context |= {"page": paginate(request, edges, _EDGES_PER_PAGE), "unseen": unseen}
-    return render(request, "frontend/editing/edges.html", context)
+    edges, hidden_count = reader.edges_at(entity_id)
+    context |= {"page": paginate(request, edges, _EDGES_PER_PAGE), "hidden_count": hidden_count}
+    return render(request, "frontend/edits/edges.html", context)
 
 
 def add(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    reader, form, ends = view_of(request), NewEdgeForm.of(request), []
-    for field in ("start", "end") if form.is_valid() else ():
-        with form.showing_refusals(field):
-            ends.append(reader.resolve(form.cleaned_data[field]))
+    form = NewEdgeForm.of(request)
+    ends = []
     if form.is_valid():
-        link = EdgeRef(ends[0], ends[1], EdgeKind[form.cleaned_data["kind"]])
+        for field in ("start", "end"):
+            with form.showing_refusals(field):
+                ends.append(reader.resolve(form.cleaned_data[field]))
+    if form.is_valid():
+        edge = EdgeRef(ends[0], ends[1], EdgeKind[form.cleaned_data["kind"]])
         with form.showing_refusals():
-            _tell(
-                request,
-                "Added the edge",
-                add_edge(reader, link, editor_of(request), form.cleaned_data["expression"]),
-            )
-            return redirect("entity-edges", link.end)
+            revision = add_edge(reader, edge, editor_of(request), form.cleaned_data["expression"])
+            _announce(request, "Added the edge", revision)
+            return redirect("entity-edges", edge.end)
     return form.page(
         request,
         "Add an edge",
@@ -70,17 +69,15 @@ def add(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
 
 
 def hide(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    reader, given = view_of(request), checked(LinkForm, request.POST or request.GET)
-    link = EdgeRef(given["start"], given["end"], EdgeKind[given["kind"]])
+    given = checked(EdgeRefForm, request.POST or request.GET)
+    edge = EdgeRef(given["start"], given["end"], EdgeKind[given["kind"]])
     if request.method == "POST":
-        _tell(
-            request,
-            "Took the edge away",
-            remove_edge(reader, link, editor_of(request), given["reason"]),
-        )
+        revision = remove_edge(reader, edge, editor_of(request), given["reason"])
+        _announce(request, "Took the edge away", revision)
         return back(request, "home")
-    start, end = reader.describe_one(link.start), reader.describe_one(link.end)
-    return LinkForm.of(request, {"next": request.headers.get("Referer", "/")}).page(
+    start = reader.describe_one(edge.start)
+    end = reader.describe_one(edge.end)
+    return EdgeRefForm.of(request, {"next": request.headers.get("Referer", "/")}).page(
         request,
         f"Take away the edge from {start.label} to {end.label}?",
         "An imported edge is hidden, and stays so when its source comes again. "
@@ -91,13 +88,13 @@ def hide(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
 
 @require_POST
 def show_again(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    given = checked(LinkForm, request.POST)
-    link = EdgeRef(given["start"], given["end"], EdgeKind[given["kind"]])
-    _tell(request, "The edge counts again", add_edge(view_of(request), link, editor_of(request)))
+    given = checked(EdgeRefForm, request.POST)
+    edge = EdgeRef(given["start"], given["end"], EdgeKind[given["kind"]])
+    _announce(request, "The edge counts again", add_edge(reader, edge, editor_of(request)))
     return back(request, "home")
 
 
-def _tell(request: HttpRequest, what: str, revision: int | None) -> None:
+def _announce(request: HttpRequest, what: str, revision: int | None) -> None:
     messages.success(
         request, f"{what}, in revision {revision}." if revision else "It already was so."
     )

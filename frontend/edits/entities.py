@@ -1,4 +1,4 @@
-"""Describing, adding, removing and renaming entities."""
+"""The forms that describe, add, remove and rename an entity."""
 
 from django import forms
 from django.contrib import messages
@@ -11,7 +11,6 @@ from catalog.read.reader import CatalogReader
 from catalog.read.types import known_types
 from catalog.types.tree import TypeTree
 from catalog.vocabulary import DESCRIPTION, OWNER, Role
-from catalog.write import rename as renaming
 from catalog.write.entities import add_entity, is_hand_made, remove_entity
 from catalog.write.properties import (
     EditConflictError,
@@ -19,12 +18,12 @@ from catalog.write.properties import (
     normalise_values,
     version_of,
 )
+from catalog.write.rename import rename as rename_entity
 from catalog.write.types import family_of
 from frontend.forms import NameField, StyledForm, text_area
 from frontend.pages import editor_of
-from frontend.requests import back, checked, number, view_of
+from frontend.requests import back, checked, number
 from frontend.types.fields import attribute_fields, attribute_names
-from lineage.details import details_of
 
 _USUAL_CHILD = {"container": "Table", "dataset": "Column", "term": "Term"}
 
@@ -42,19 +41,16 @@ class EditForm(StyledForm):
     version = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def changes(self) -> dict[str, list[str]]:
-        """What was left as the page had it is not written, so it cannot undo another's edit."""
-        given = self.cleaned_data
-        values = {
-            "description": (DESCRIPTION, [given["description"]]),
-            "owners": (OWNER, given["owners"].splitlines()),
-        }
-        values |= {field: (name, [given[field]]) for name, field in attribute_names(self).items()}
-        return {
-            name: written
-            for field, (name, written) in values.items()
-            if normalise_values([given[field]])
-            != normalise_values([self.data.get(f"initial-{field}", "")])
-        }
+        """The properties that the user changed. Writing the others could undo another's edit."""
+        property_of_field = {"description": DESCRIPTION, "owners": OWNER}
+        property_of_field |= {field: name for name, field in attribute_names(self).items()}
+        changes = {}
+        for field, name in property_of_field.items():
+            text = self.cleaned_data[field]
+            initial = self.data.get(f"initial-{field}", "")
+            if normalise_values([text]) != normalise_values([initial]):
+                changes[name] = text.splitlines() if field == "owners" else [text]
+        return changes
 
 
 class NewEntityForm(StyledForm):
@@ -81,40 +77,45 @@ class RenameForm(StyledForm):
 
 def edit(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
     reader.require_curatable([entity_id])
-    details, version = details_of(reader, entity_id), version_of(reader.written_by_hand(entity_id))
-    shown = {"description": details.facts.description, "owners": "\n".join(details.facts.owners)}
-    form, conflict = EditForm.of(request, shown | {"version": version}), None
-    definitions = TypeTree().attributes_of(int(reader.state.type[entity_id]))
-    form.add_fields(attribute_fields(definitions, details.facts.values))
+    properties = reader.properties_of(entity_id)
+    definitions = TypeTree().attributes_of(reader.type_id(entity_id))
+    version = version_of(reader.written_by_hand(entity_id))
+    initial = {
+        "description": properties.description,
+        "owners": "\n".join(properties.owners),
+        "version": version,
+    }
+    form = EditForm.of(request, initial)
+    form.add_fields(attribute_fields(definitions, properties.values))
+
+    conflict = None
     if form.is_valid():
+        version_read = form.cleaned_data["version"]
         with form.showing_refusals():
             try:
-                edit_properties(
-                    reader,
-                    entity_id,
-                    form.changes(),
-                    form.cleaned_data["version"],
-                    editor_of(request),
-                )
+                edit_properties(reader, entity_id, form.changes(), version_read, editor_of(request))
                 return redirect("entity", entity_id)
             except EditConflictError as error:
-                # They have now seen the other text, so saving again replaces it.
-                form, conflict = EditForm(request.POST.dict() | {"version": version}), error
-                form.add_fields(attribute_fields(definitions, details.facts.values))
+                conflict = error
+    if conflict:
+        # The page now shows them the other text, so saving again replaces it.
+        form = EditForm(request.POST.dict() | {"version": version})
+        form.add_fields(attribute_fields(definitions, properties.values))
+
     context = {
         "form": form,
-        "entity": details.entity,
+        "entity": reader.describe_one(entity_id),
         "conflict": conflict,
         "is_hand_made": is_hand_made(entity_id),
     }
-    return render(request, "frontend/editing/edit.html", context, status=409 if conflict else 200)
+    return render(request, "frontend/edits/edit.html", context, status=409 if conflict else 200)
 
 
 def add(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    reader, within = view_of(request), checked(ParentForm, request.GET)["within"]
+    within = checked(ParentForm, request.GET)["within"]
     parent = reader.describe_one(within) if within else None
     tree = TypeTree()
-    form = NewEntityForm.of(request, {"type": _usual_child(tree, parent)})
+    form = NewEntityForm.of(request, {"type": _likely_child_type(tree, parent)})
     chosen = tree.find(form["type"].value() or "") if parent else None
     form.add_fields(attribute_fields(tree.attributes_of(chosen.pk) if chosen else [], {}))
     if not parent:
@@ -129,10 +130,11 @@ def add(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
             )
             return redirect("entity", made)
     context = {"form": form, "parent": parent, "types": known_types(reader, tree)}
-    return render(request, "frontend/editing/new_entity.html", context)
+    return render(request, "frontend/edits/new_entity.html", context)
 
 
-def _usual_child(tree: TypeTree, parent: EntityInfo | None) -> str:
+def _likely_child_type(tree: TypeTree, parent: EntityInfo | None) -> str:
+    """The type to offer for a new child: the next in its parent's family, or a usual one."""
     if parent is None:
         return ""
     family = family_of(tree, tree.named(parent.type))
@@ -155,7 +157,7 @@ def rename(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpR
         given = form.cleaned_data
         with form.showing_refusals():
             parent = reader.resolve(given["holder"]) if given["holder"].strip() else None
-            revision, survivor = renaming.rename(
+            revision, survivor = rename_entity(
                 reader, entity_id, given["name"], editor_of(request), parent
             )
             messages.success(

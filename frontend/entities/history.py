@@ -1,4 +1,4 @@
-"""What happened to an entity, also once it has vanished or been renamed."""
+"""An entity's history, which stays readable once the entity has vanished or been renamed."""
 
 import re
 from typing import Any
@@ -10,33 +10,38 @@ from catalog.errors import MissingEntityError
 from catalog.read.reader import CatalogReader
 from frontend.entities.header import entity_header
 from frontend.pagination import paginate
-from frontend.requests import view_of
 
-_EVENTS_PER_PAGE = 20
+_ENTRIES_PER_PAGE = 20
 
 
 def history(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
-    page = paginate(request, reader.history(entity_id), _EVENTS_PER_PAGE)
-    context: dict[str, Any] = {"page": page}
-    if reader.named[entity_id]:
+    page = paginate(request, reader.history(entity_id), _ENTRIES_PER_PAGE)
+    context: dict[str, Any] = {"page": page, "restricted": reader.restricted}
+    if reader.can_name(entity_id):
         context |= entity_header(reader, entity_id, "history")
     else:
         context |= {"entity": reader.with_vanished().describe_one(entity_id), "vanished": True}
     return render(request, "frontend/entities/history.html", context)
 
 
-def in_place_of(request: HttpRequest, missing: int) -> HttpResponse | None:
-    """For a link to what is no longer there: its new name's page, or else its history."""
-    asked = rf"(?:(?<=/entities/)|(?<=[?&]entity=)){missing}\b"
-    if request.method != "GET" or not re.search(asked, request.get_full_path()):
+def missing_entity_page(
+    request: HttpRequest, reader: CatalogReader, missing: int
+) -> HttpResponse | None:
+    """Answer a link to an entity that is gone: with its new name's page, or else its history.
+
+    Returns None if the address does not name it, or if the user may not know of it.
+    """
+    id_in_address = rf"(?:(?<=/entities/)|(?<=[?&]entity=)){missing}\b"
+    address = request.get_full_path()
+    if request.method != "GET" or not re.search(id_in_address, address):
         return None
     try:
-        survivor = view_of(request).current_id(missing)
-        return HttpResponseRedirect(re.sub(asked, str(survivor), request.get_full_path()))
+        survivor = reader.current_id(missing)
+        return HttpResponseRedirect(re.sub(id_in_address, str(survivor), address))
     except MissingEntityError:
         pass
     try:
-        response = history(request, view_of(request), missing)
+        response = history(request, reader, missing)
     except MissingEntityError:
         return None
     response.status_code = 404

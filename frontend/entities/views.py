@@ -1,9 +1,13 @@
-import numpy as np
+"""Browsing: the providers, an entity's overview, and its source code."""
+
+from typing import Any
+
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from catalog.errors import NotFoundError
+from catalog.properties import PropertySet
 from catalog.read.reader import CatalogReader
 from catalog.read.storage_units import security_path, storage_units_by_provider
 from catalog.types.tree import TypeTree
@@ -12,10 +16,13 @@ from catalog.vocabulary import DESCRIPTION, SOURCE_CODE
 from frontend.entities.header import entity_header
 from frontend.entities.source_code import highlighted
 from frontend.lake.assets import latest_deliveries
-from frontend.requests import Pager, checked, page_or_fragment, view_of
-from lineage.flows.terms import members_of, terms_by_entity
+from frontend.pagination import paginate
+from frontend.requests import checked, page_or_fragment
+from lineage.entities.children import child_rows, terms_mapped_to
+from lineage.flows.terms import members_of
 
 _CHILDREN_PER_PAGE = 100
+_MOST_MEANINGS = 100
 
 
 class GoForm(forms.Form):
@@ -23,62 +30,79 @@ class GoForm(forms.Form):
 
 
 def providers(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    context = {"providers": view_of(request).providers()}
+    context = {"providers": reader.providers(), "restricted": reader.restricted}
     return render(request, "frontend/entities/providers.html", context)
 
 
 def go(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    return redirect("lineage", view_of(request).resolve(checked(GoForm, request.GET)["to"]))
+    return redirect("lineage", reader.resolve(checked(GoForm, request.GET)["to"]))
 
 
 def overview(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
     context = entity_header(reader, entity_id, "overview")
-    children = reader.ordered_children(entity_id, request.GET.get("filter", ""))
-    pager = Pager.of(request, len(children), _CHILDREN_PER_PAGE)
-    facts = reader.properties(children[pager.rows])
-    terms = terms_by_entity(reader, np.append(children[pager.rows], entity_id))
-    members = members_of(reader, entity_id)
-    marks = context["tagging"].marks(children[pager.rows])
-    definitions, values = (
-        TypeTree().attributes_of(int(reader.state.type[entity_id])),
-        context["facts"].values,
-    )
-    elsewhere = {SOURCE_CODE, *(definition.name for definition in definitions)}
+    context |= _properties_context(reader, entity_id, context["properties"])
+    context |= _children_context(request, reader, entity_id)
+    meanings = members_of(reader, entity_id)
     context |= {
-        "attributes": [
-            Attribute.of(d, values.get(d.name, []))
-            for d in definitions
-            if d.shown and (d.name in values or d.is_custom or d.required)
-        ],
         "security_path": security_path(context["entity"], storage_units_by_provider()),
-        "has_marks": any(marks.values()),
-        "terms": terms.pop(entity_id),
-        "has_terms": any(terms.values()),
-        "meanings": reader.describe(members[:_CHILDREN_PER_PAGE]),
-        "more_meanings": len(members[_CHILDREN_PER_PAGE:]),
-        "child_count": len(reader.children(entity_id)),
-        "children": [
-            (child, facts[child.id], terms[child.id], marks[child.id])
-            for child in reader.describe(children[pager.rows])
-        ],
-        "has_descriptions": any(found.description for found in facts.values()),
-        "pager": pager,
-        "properties": sorted(
+        "meanings": reader.describe(meanings[:_MOST_MEANINGS]),
+        "more_meanings": len(meanings[_MOST_MEANINGS:]),
+        "terms": terms_mapped_to(reader, entity_id),
+        "sources": reader.attributions(entity_id),
+        "restricted": reader.restricted,
+        "is_partly_hidden": not reader.can_see(entity_id),
+    }
+    if context["is_in_lake"]:
+        context |= latest_deliveries(reader, entity_id)
+    return page_or_fragment(
+        request, "frontend/entities/overview.html", "frontend/entities/children.html", context
+    )
+
+
+def _properties_context(
+    reader: CatalogReader, entity_id: int, properties: PropertySet
+) -> dict[str, Any]:
+    """Part the attributes, which have definitions, from the other properties."""
+    definitions = TypeTree().attributes_of(reader.type_id(entity_id))
+    values = properties.values
+    attributes = [
+        Attribute.of(definition, values.get(definition.name, []))
+        for definition in definitions
+        if definition.shown
+        and (definition.name in values or definition.is_custom or definition.required)
+    ]
+    shown_elsewhere = {SOURCE_CODE, *(definition.name for definition in definitions)}
+    return {
+        "attributes": attributes,
+        "other_properties": sorted(
             (name, given)
             for name, given in values.items()
-            if name not in elsewhere and given != [context["facts"].description]
+            if name not in shown_elsewhere and given != [properties.description]
         ),
         "is_markdown": DESCRIPTION in reader.written_by_hand(entity_id),
-        "sources": reader.attributions(entity_id),
     }
-    context |= latest_deliveries(reader, entity_id) if context["is_in_lake"] else {}
-    page, fragment = "frontend/entities/overview.html", "frontend/entities/children.html"
-    return page_or_fragment(request, page, fragment, context)
+
+
+def _children_context(
+    request: HttpRequest, reader: CatalogReader, entity_id: int
+) -> dict[str, Any]:
+    rows = child_rows(reader, entity_id, request.GET.get("filter", ""))
+    page = paginate(request, rows, _CHILDREN_PER_PAGE)
+    return {
+        "page": page,
+        "child_count": len(reader.children(entity_id)),
+        "has_tags": any(row.tags for row in page),
+        "has_terms": any(row.terms for row in page),
+        "has_descriptions": any(row.properties.description for row in page),
+    }
 
 
 def code(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
-    context = entity_header(view_of(request), entity_id, "code")
-    if not context["facts"].source_code:
+    context = entity_header(reader, entity_id, "code")
+    properties: PropertySet = context["properties"]
+    if properties.has_hidden_code:
+        raise NotFoundError("Its code is hidden from you, since it may name what you cannot see.")
+    if not properties.source_code:
         raise NotFoundError("There is no source code to show for this entity.")
-    context["code"] = highlighted(context["entity"].name, context["facts"].source_code)
+    context["code"] = highlighted(context["entity"].name, properties.source_code)
     return render(request, "frontend/entities/code.html", context)

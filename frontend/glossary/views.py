@@ -1,3 +1,5 @@
+"""The glossary: listing and adding terms, and removing a mapping."""
+
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -6,18 +8,17 @@ from django.views.decorators.http import require_POST
 from catalog.read.reader import CatalogReader
 from frontend.forms import NameField, StyledForm, text_area
 from frontend.pages import editor_of
+from frontend.pagination import paginate
 from frontend.requests import (
-    Pager,
     back,
     checked,
     page_or_fragment,
-    view_of,
 )
 from lineage import glossary
 from lineage.tags.entity_tags import entity_tags_of
 
 _TERMS_PER_PAGE = 50
-_TIES_SHOWN = 4
+_MAPPED_SHOWN = 4
 
 
 class TermForm(StyledForm):
@@ -30,26 +31,27 @@ class TermForm(StyledForm):
     )
 
 
-class TieForm(forms.Form):
+class MappingForm(forms.Form):
     entity = forms.IntegerField()
 
 
 def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    terms = glossary.all_terms(reader, request.GET.get("filter", ""))
-    pager = Pager.of(request, len(terms), _TERMS_PER_PAGE)
-    marks = entity_tags_of(reader).marks(terms[pager.rows])
-    rows = [
-        (term, marks[term.entity.id])
-        for term in glossary.describe_terms(reader, terms[pager.rows], _TIES_SHOWN)
-    ]
-    context = {"rows": rows, "pager": pager, "shown": _TIES_SHOWN}
+    terms = glossary.list_terms(reader, request.GET.get("filter", ""), _MAPPED_SHOWN)
+    page = paginate(request, terms, _TERMS_PER_PAGE)
+    tags = entity_tags_of(reader).marks([term.entity.id for term in page])
+    context = {
+        "page": page,
+        "rows": [(term, tags[term.entity.id]) for term in page],
+        "shown": _MAPPED_SHOWN,
+        "restricted": reader.restricted,
+    }
     return page_or_fragment(
         request, "frontend/glossary/index.html", "frontend/glossary/terms.html", context
     )
 
 
 def add(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    reader, form = view_of(request), TermForm.of(request)
+    form = TermForm.of(request)
     if form.is_valid():
         given = form.cleaned_data
         with form.showing_refusals():
@@ -62,8 +64,7 @@ def add(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
 
 
 @require_POST
-def untie(request: HttpRequest, reader: CatalogReader, term_id: int) -> HttpResponse:
-    glossary.untie(
-        view_of(request), term_id, checked(TieForm, request.POST)["entity"], editor_of(request)
-    )
+def remove_mapping(request: HttpRequest, reader: CatalogReader, term_id: int) -> HttpResponse:
+    entity = checked(MappingForm, request.POST)["entity"]
+    glossary.remove_mapping(reader, term_id, entity, editor_of(request))
     return back(request, "glossary")

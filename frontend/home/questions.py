@@ -1,4 +1,4 @@
-"""The questions that start from one entity's name."""
+"""The pages that ask for one entity's name, and lead to the answer to a question about it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,11 +9,10 @@ from django.urls import reverse
 
 from catalog.read.names import UnclearNameError
 from catalog.read.reader import CatalogReader
-from frontend.requests import view_of
 
 
 @dataclass(frozen=True)
-class Question:
+class QuestionPage:
     title: str
     about: str
     subject: str
@@ -21,40 +20,41 @@ class Question:
     answer: Callable[[int], str]  # the address of the page that answers it
 
 
-def _impact(entity: int) -> str:
+def _impact_url(entity: int) -> str:
     return f"{reverse('impact')}?entity={entity}"
 
 
 QUESTIONS = {
-    "change": Question(
+    "change": QuestionPage(
         "Can I change this column?",
         "See what will fail, whose data is affected further on, and whom to tell.",
         "A column, such as customers.email",
         "Show the impact",
-        _impact,
+        _impact_url,
     ),
-    "trace": Question(
+    "trace": QuestionPage(
         "Why is this number wrong?",
         "Walk upstream from a report's field, and read each expression on the way.",
         "A report's field, or a column",
         "Trace it",
         lambda entity: f"{reverse('lineage', args=[entity])}?hops=all",
     ),
-    "retire": Question(
+    "retire": QuestionPage(
         "Can this table go?",
         "Learn whether anything reads it, or whether no lineage was collected for it.",
         "A table, a view or a file",
         "Show its readers",
-        _impact,
+        _impact_url,
     ),
 }
 
 
-def ask(request: HttpRequest, reader: CatalogReader, question: Question) -> HttpResponse:
+def ask(request: HttpRequest, reader: CatalogReader, question: QuestionPage) -> HttpResponse:
     context: dict[str, object] = {"question": question}
-    if (name := request.GET.get("name", "")).strip():
+    name = request.GET.get("name", "")
+    if name.strip():
         try:
-            return HttpResponseRedirect(question.answer(view_of(request).resolve(name)))
+            return HttpResponseRedirect(question.answer(reader.resolve(name)))
         except UnclearNameError as error:
             offers = [(entity, question.answer(entity.id)) for entity in error.candidates]
             context |= {"doubt": error.headline, "offers": offers}

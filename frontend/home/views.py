@@ -10,15 +10,16 @@ from lineage.demo import demo_examples
 
 
 def home(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    found = reader.providers()
+    providers = reader.providers()
     context = {
-        "providers": found,
+        "providers": providers,
         "totals": {
-            role: sum(provider.counts[role] for provider in found)
+            role: sum(provider.counts[role] for provider in providers)
             for role in ("dataset", "field", "process")
         },
         "revisions": recent_revisions(reader)[:5],
         "saved": SavedSearch.offered_to(user_of(request), reader),
+        "restricted": reader.restricted,
         "pii": TagTree.load().find("PII"),
         "examples": demo_examples(reader),
     }

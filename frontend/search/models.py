@@ -23,6 +23,6 @@ class SavedSearch(models.Model):
 
     @classmethod
     def offered_to(cls, user: User, reader: CatalogReader) -> models.QuerySet["SavedSearch"]:
-        """A restricted reader gets only their own: another's words may name what is hidden."""
+        """The user's own searches, and shared ones unless those may name what is hidden."""
         own = models.Q(owner=user)
         return cls.objects.filter(own if reader.restricted else own | models.Q(shared=True))

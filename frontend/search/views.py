@@ -1,3 +1,5 @@
+"""The search page, the suggestions under the search box, and saved searches."""
+
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,20 +16,24 @@ from catalog.errors import HeadwaterError, quoted
 from catalog.read.reader import CatalogReader
 from catalog.read.search.results import SearchResults
 from frontend.pages import user_of
-from frontend.requests import Pager, checked, view_of
+from frontend.pagination import paginate
+from frontend.requests import checked
 from frontend.search.models import SavedSearch
 from lineage.search import search
 from lineage.tags.entity_tags import entity_tags_of
 
 _RESULTS_PER_PAGE = 25
 _SUGGESTIONS = 8
+_NAMES_OFFERED = 10
 _MOST_IN_FACET = 50
 
 
-class SaveForm(forms.Form):
+class SavedSearchForm(forms.ModelForm):  # type: ignore[type-arg]
     q = forms.CharField(max_length=limits.QUERY_LENGTH)
-    name = forms.CharField(max_length=100)
-    shared = forms.BooleanField(required=False)
+
+    class Meta:
+        model = SavedSearch
+        fields = ("name", "shared")
 
 
 def search_url(query: object) -> str:
@@ -35,23 +41,28 @@ def search_url(query: object) -> str:
 
 
 def results(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    reader, typed = view_of(request), request.GET.get("q", "")
+    typed = request.GET.get("q", "")
     context: dict[str, Any] = {
         "typed": typed,
         "saved": SavedSearch.offered_to(user_of(request), reader),
+        "restricted": reader.restricted,
     }
-    tagging = entity_tags_of(reader)
+    entity_tags = entity_tags_of(reader)
     try:
-        found = search(tagging, typed)
+        found = search(entity_tags, typed)
     except HeadwaterError as error:
-        return render(request, "frontend/search/page.html", context | {"error": error}, status=400)
-    pager = Pager.of(request, found.total, _RESULTS_PER_PAGE)
-    shown = [entity.id for entity in found.entities[pager.rows]]
-    facts, marks = reader.properties(shown), tagging.marks(shown)
+        context["error"] = str(error)
+        return render(request, "frontend/search/page.html", context, status=400)
+
+    page = paginate(request, found.entities, _RESULTS_PER_PAGE)
+    ids = [entity.id for entity in page]
+    properties = reader.properties(ids)
+    tags = entity_tags.marks(ids)
     context |= {
-        "found": found,
-        "rows": [(entity, facts[entity.id], marks[entity.id]) for entity in reader.describe(shown)],
-        "pager": pager,
+        "page": page,
+        "query": found.query,
+        "forgave_typos": found.forgave_typos,
+        "rows": [(entity, properties[entity.id], tags[entity.id]) for entity in page],
         "facets": [_facet(found, name) for name, facet in found.facets.items() if facet.title],
         "unfiltered": search_url(found.query.text),
     }
@@ -59,36 +70,53 @@ def results(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
 
 
 def _facet(found: SearchResults, name: str) -> dict[str, Any]:
-    query, counts = found.query, found.facet_counts(name)
-    chosen = bool(query.values(name))
+    """A facet's values and counts, each with the link that sets it as a filter or lifts that."""
+    is_chosen = bool(found.query.values(name))
+    counts = found.facet_counts(name)
+
+    def link(label: str) -> str:
+        query = found.query.without(name) if is_chosen else found.query.narrowed(name, label)
+        return search_url(query)
+
     return {
         "title": found.facets[name].title,
-        "chosen": chosen,
-        "more": max(0, len(counts) - _MOST_IN_FACET),
-        "shares": [
-            (
-                label,
-                count,
-                search_url(query.without(name) if chosen else query.narrowed(name, label)),
-            )
-            for label, count in counts[:_MOST_IN_FACET]
-        ],
+        "chosen": is_chosen,
+        "more": len(counts[_MOST_IN_FACET:]),
+        "shares": [(label, count, link(label)) for label, count in counts[:_MOST_IN_FACET]],
     }
 
 
 def suggestions(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    """The best few results, for the search box while someone types."""
     typed = request.GET.get("q", "")
     try:
-        found = search(entity_tags_of(view_of(request)), typed)
+        found = search(entity_tags_of(reader), typed)
     except HeadwaterError:  # a filter that is still being typed
         return HttpResponse()
-    context = {"typed": typed, "found": found, "entities": found.entities[:_SUGGESTIONS]}
+    context = {
+        "typed": typed,
+        "total": found.total,
+        "entities": found.entities[:_SUGGESTIONS],
+        "restricted": reader.restricted,
+    }
     return render(request, "frontend/search/suggestions.html", context)
+
+
+def names(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    """Offer paths for a field in which someone types an entity's name, whatever it is called."""
+    typed = str(next(iter(request.GET.values()), ""))
+    try:
+        found = search(entity_tags_of(reader), typed.replace("/", " "))
+    except HeadwaterError:  # such as a path with more words than a search may have
+        return HttpResponse()
+    options = ((entity.path, typed) for entity in found.entities[:_NAMES_OFFERED])
+    return HttpResponse(format_html_join("", '<option value="{}">{}</option>', options))
 
 
 @require_POST
 def save(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    given = checked(SaveForm, request.POST)
+    """Save a search. One of the user's own with the same name is replaced."""
+    given = checked(SavedSearchForm, request.POST)
     SavedSearch.objects.update_or_create(
         owner=user_of(request),
         name=given["name"],
@@ -100,18 +128,9 @@ def save(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
 
 @require_POST
 def forget(request: HttpRequest, reader: CatalogReader, search_id: int) -> HttpResponse:
+    """Delete one of the user's own searches. An admin may also delete a shared one."""
     user = user_of(request)
-    offered = SavedSearch.offered_to(user, view_of(request))
-    get_object_or_404(
-        offered if user.is_admin else offered.filter(owner=user), pk=search_id
-    ).delete()
+    offered = SavedSearch.offered_to(user, reader)
+    deletable = offered if user.is_admin else offered.filter(owner=user)
+    get_object_or_404(deletable, pk=search_id).delete()
     return redirect("search")
-
-
-def names(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    """Paths for a field in which someone types an entity's name, whatever the field is called."""
-    typed = next(iter(request.GET.values()), "")[: limits.QUERY_LENGTH]
-    found = search(entity_tags_of(view_of(request)), str(typed).replace("/", " ")).entities[:10]
-    return HttpResponse(
-        format_html_join("", '<option value="{}">{}</option>', ((e.path, typed) for e in found))
-    )

@@ -15,7 +15,7 @@ from catalog.read.reader import CatalogReader
 from catalog.write.editor import Editor
 from headwater.api.pagination import page_in
 from headwater.api.serializers import validated, validated_query
-from lineage.serializers import ALL_ROWS, serialize
+from lineage.serializers import ALL_ROWS, NewRevisionSerializer, serialize
 
 SerializerClass = type[serializers.BaseSerializer[Any]]
 
@@ -57,6 +57,13 @@ class BaseAPIView(GenericAPIView[Any]):
     ) -> Response:
         """Serialize an answer. `page` is a validated `PageQuery`, which cuts its paged lists."""
         return Response(serialize(serializer, answer, page_in(page) if page else ALL_ROWS), status)
+
+    def respond_with_page(self, serializer: SerializerClass, rows: Any) -> Response:
+        """The part of a list, a lazy list or a queryset that `limit` and `offset` ask for."""
+        return self.get_paginated_response(serializer(self.paginate_queryset(rows), many=True).data)
+
+    def respond_with_revision(self, revision: int | None) -> Response:
+        return self.respond(NewRevisionSerializer, {"revision": revision})
 
 
 class BaseViewSet(ViewSetMixin, BaseAPIView):

@@ -1,3 +1,5 @@
+"""The commands that edit the catalog by hand."""
+
 from typing import Annotated
 
 from typer import Argument, Option
@@ -21,14 +23,16 @@ def edit(
     """Describe an entity or name its owners. This outlasts imports."""
     from catalog.write.properties import ANY_VERSION, edit_properties
 
-    changes = {} if description is None else {DESCRIPTION: [description]}
-    changes |= {OWNER: owners} if owners else {}
+    changes = {}
+    if description is not None:
+        changes[DESCRIPTION] = [description]
+    if owners:
+        changes[OWNER] = owners
     if not changes:
         raise HeadwaterError("Give --description or --owner.")
     reader = view_at()
-    _report(
-        edit_properties(reader, reader.resolve(entity), changes, ANY_VERSION, editor()), as_json
-    )
+    revision = edit_properties(reader, reader.resolve(entity), changes, ANY_VERSION, editor())
+    _print_revision(revision, as_json)
 
 
 def edge(
@@ -48,9 +52,12 @@ def edge(
     if kind.lower() not in EdgeKind.words():
         raise HeadwaterError(f"{quoted(kind)} is none of {', '.join(k.name for k in EdgeKind)}.")
     reader = view_at()
-    link = EdgeRef(reader.resolve(start), reader.resolve(end), EdgeKind.from_word(kind))
-    change, note = (remove_edge, reason) if remove else (add_edge, expression)
-    _report(change(reader, link, editor(), note), as_json)
+    ref = EdgeRef(reader.resolve(start), reader.resolve(end), EdgeKind.from_word(kind))
+    if remove:
+        revision = remove_edge(reader, ref, editor(), reason)
+    else:
+        revision = add_edge(reader, ref, editor(), expression)
+    _print_revision(revision, as_json)
 
 
 def rename(
@@ -60,21 +67,20 @@ def rename(
     as_json: AsJson = False,
 ) -> None:
     """Carry an entity's tags, descriptions and edges to a new name, before or after its import."""
-    from catalog.write import rename as renaming
+    from catalog.write.rename import rename as rename_entity
+    from lineage.serializers import EntitySerializer, serialize
 
     reader = view_at()
-    old, above = (
-        reader.resolve(entity, or_vanished=True),
-        reader.resolve(parent) if parent else None,
-    )
-    revision, survivor = renaming.rename(reader, old, name, editor(), above)
-    renamed = view_at().with_vanished().describe_one(survivor)
+    old = reader.resolve(entity, or_vanished=True)
+    above = reader.resolve(parent) if parent else None
+    revision, survivor = rename_entity(reader, old, name, editor(), above)
+    renamed = reader.latest().with_vanished().describe_one(survivor)
     say(f"It is now {renamed.path}. This is revision {revision}.")
     if as_json:
-        print_json({"revision": revision, "entity": renamed.as_json()})
+        print_json({"revision": revision, "entity": serialize(EntitySerializer, renamed)})
 
 
-def _report(revision: int | None, as_json: bool) -> None:
+def _print_revision(revision: int | None, as_json: bool) -> None:
     say(f"Saved as revision {revision}." if revision else "It already was so.")
     if as_json:
         print_json({"revision": revision})

@@ -16,12 +16,14 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find entities by their names, paths, descriptions and properties."""
-    from lineage import search as searching
+    from lineage.entities.serializers import SearchResultsSerializer
+    from lineage.search import search as search_catalog
+    from lineage.serializers import serialize
     from lineage.tags.entity_tags import entity_tags_of
 
-    found = searching.search(entity_tags_of(view_at(at)), " ".join(text))
+    found = search_catalog(entity_tags_of(view_at(at)), " ".join(text))
     if as_json:
-        print_json(found.as_json(0, limit))
+        print_json(serialize(SearchResultsSerializer, found, slice(limit)))
         return
     if found.forgave_typos:
         say("Nothing is spelled like that. These are close.", "yellow")

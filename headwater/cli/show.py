@@ -4,31 +4,32 @@ from headwater.cli.output import print_json, print_table, print_text
 
 def show(entity: EntityName, at: AtRevision = None, as_json: AsJson = False) -> None:
     """Describe an entity: its type, properties and children."""
-    from catalog.arrays import ints
     from catalog.vocabulary import SOURCE_CODE
-    from lineage.details import details_as_json, details_of
-    from lineage.tags.entity_tags import entity_tags_of
+    from lineage.entities.overview import overview_of
+    from lineage.entities.serializers import OverviewSerializer
+    from lineage.serializers import serialize
 
     reader = view_at(at)
-    found = reader.resolve(entity)
+    overview = overview_of(reader, reader.resolve(entity))
     if as_json:
-        print_json(details_as_json(reader, found))
+        print_json(serialize(OverviewSerializer, overview))
         return
-    details = details_of(reader, found)
-    print_text(details.entity.path, "bold")
-    print_text(f"{details.entity.type} ({details.entity.role})")
-    if marks := entity_tags_of(reader).marks(ints([found]))[found]:
-        print_text(f"Tags: {', '.join(map(str, marks))}")
-    properties = sorted(details.facts.values.items())
-    if rows := [(name, v) for name, values in properties for v in values if name != SOURCE_CODE]:
+
+    print_text(overview.entity.path, "bold")
+    print_text(f"{overview.entity.type} ({overview.entity.role})")
+    if overview.tags:
+        print_text(f"Tags: {', '.join(map(str, overview.tags))}")
+    properties = sorted(overview.properties.values.items())
+    rows = [(name, value) for name, values in properties for value in values if name != SOURCE_CODE]
+    if rows:
         print_text()
         print_table(("Property", "Value"), rows)
-    if len(children := reader.ordered_children(found)):
-        facts = reader.properties(children)
+    if overview.children:
+        of_child = reader.properties([child.id for child in overview.children])
         print_text()
         print_table(
             ("Child", "Type", "Data type"),
-            ((c.name, c.type, facts[c.id].data_type) for c in reader.describe(children)),
+            ((child.name, child.type, of_child[child.id].data_type) for child in overview.children),
         )
-    if details.facts.source_code:
-        print_text(f"\n{details.facts.source_code.expandtabs(4)}".replace("\r\n", "\n"))
+    if code := overview.properties.source_code:
+        print_text(f"\n{code.expandtabs(4)}".replace("\r\n", "\n"))

@@ -116,3 +116,12 @@ def test_common_and_rare_words_find_the_same_kinds_of_match(catalog):
     assert len(found("sales net")) == 100
     assert CatalogReader.unrestricted().search("sales amount").total == 150
     assert found("sales audited amount") == found("sales 77 net") == ["sales_77.net_amount_77"]
+
+
+def test_a_search_with_too_many_words_is_refused_and_not_cut(catalog, cast):
+    words = [f"{first}{second}word" for first in "abc" for second in "abcdefghijk"]
+    catalog.load("a", properties={"a": {"description": " ".join(words[:32])}})
+    assert cast.viewer.get("/api/v1/search", {"q": " ".join(words[:32])}).json()["total"] == 1
+    refused = cast.viewer.get("/api/v1/search", {"q": " ".join(words[:33])})
+    assert refused.status_code == 400
+    assert "at most 32 words" in refused.json()["detail"]

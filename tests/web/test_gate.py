@@ -8,11 +8,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from catalog.access.models import Grant
 from catalog.models import AttributeDefinition
-from catalog.read.grants import holder_named
-from catalog.read.reader import CatalogReader
 from catalog.write.custom_attributes import define_custom
-from catalog.write.grants import add_grant
 from catalog.write.tag_definitions import TagDraft, define_tag
+from tests.support.access import allow
 from tests.support.estate import EDITOR, Estate
 from tests.support.routes import every_url
 
@@ -21,15 +19,6 @@ def body(response):
     return (
         b"".join(response.streaming_content) if response.streaming else response.content
     ).decode()
-
-
-def allow(catalog, holder, *names):
-    for name in names:
-        add_grant(
-            holder_named(holder),
-            CatalogReader.unrestricted().describe_one(catalog.id(name)),
-            by="a test",
-        )
 
 
 @pytest.fixture

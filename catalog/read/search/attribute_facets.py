@@ -1,88 +1,106 @@
-"""Attributes as filters and facets."""
+"""Makes a facet of each attribute that is marked as filterable."""
 
 import json
+import threading
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from catalog.arrays import Ints, ints, pick
 from catalog.batch.properties import decode
 from catalog.models import AttributeDefinition, Text
+from catalog.properties import is_code
 from catalog.read.gate import Gate
+from catalog.read.redaction import readable_code
 from catalog.read.search.facets import FACETS, CodedFacet, Labels
 from catalog.snapshot.loader import Snapshot
-from catalog.snapshot.recent import Recent
 from catalog.snapshot.state import winning_claims
 from catalog.types.tree import TypeTree
 from catalog.types.values import Attribute
 from catalog.words import words_in
 
-_TAKEN = (*FACETS, "tag", "own", "inherited")
+_RESERVED_FILTERS = (*FACETS, "tag", "own", "inherited")
 
 
 @dataclass(frozen=True)
-class _Index:
-    code: Ints  # of each entity: its place in `values`
+class _ValueIndex:
+    """The values of one attribute, for every entity."""
+
+    code: Ints  # of each entity: the position of its values in `values`; 0 if it has none
     values: list[tuple[str, ...]]
 
 
-_indexes: Recent[_Index] = Recent(32)
-
-
 def filter_name(attribute: str) -> str:
+    """What to type before the colon to filter by an attribute, such as `cost_centre`."""
     name = "_".join(words_in(attribute))
-    return f"attribute_{name}" if name in _TAKEN or not name else name
+    return f"attribute_{name}" if name in _RESERVED_FILTERS or not name else name
 
 
 def attribute_facets(tree: TypeTree) -> dict[str, CodedFacet]:
-    """Definitions of one name share a facet, over all their types."""
-    definitions, types = {}, defaultdict(list)
+    """The facets by filter name. Definitions of one name share a facet, over all their types."""
+    definitions = {}
+    types = defaultdict(list)
     for type_id, own in tree.own_attributes.items():
-        for definition in (d for d in own if d.filterable):
-            definitions[definition.name] = definition
-            types[definition.name].append(type_id)
+        for definition in own:
+            if definition.filterable:
+                definitions[definition.name] = definition
+                types[definition.name].append(type_id)
+
     facets: dict[str, CodedFacet] = {}
     for name, definition in definitions.items():
         key = filter_name(name)
-        key += f"_{definition.pk}" * (key in facets)
+        if key in facets:
+            key = f"{key}_{definition.pk}"
         facets[key] = _facet(definition, tuple(tree.descendants(types[name])))
     return facets
 
 
 def _facet(definition: AttributeDefinition, types: tuple[int, ...]) -> CodedFacet:
-    def index(gate: Gate) -> _Index:
-        key = (gate.snapshot.key, definition.name, types)
-        return _indexes.get(key, partial(_build, gate.snapshot, definition.name, types))
+    def index(gate: Gate) -> _ValueIndex:
+        return _value_index(gate.snapshot, definition.name, types)
 
-    def labels(gate: Gate, codes: Ints) -> Labels:
-        found, values = defaultdict(list), index(gate).values
-        for code in codes.tolist():
+    def codes(gate: Gate, entities: Ints) -> Ints:
+        is_shown = readable_code(gate, entities) if is_code(definition.name) else True
+        return ints(index(gate).code[entities] * is_shown)
+
+    def labels(gate: Gate, distinct_codes: Ints) -> Labels:
+        values = index(gate).values
+        found = defaultdict(list)
+        for code in distinct_codes.tolist():
             for label in dict.fromkeys(Attribute.of(definition, values[code]).values):
                 found[label].append(code)
         return found
 
-    return CodedFacet(
-        lambda gate, entities: index(gate).code[entities],
-        labels,
-        lambda gate: np.arange(len(index(gate).values)),
-        definition.title,
-    )
+    def all_codes(gate: Gate) -> Ints:
+        if not gate.restricted:
+            return np.arange(len(index(gate).values))
+        return np.flatnonzero(np.bincount(codes(gate, np.flatnonzero(gate.visible))))
+
+    return CodedFacet(codes=codes, labels=labels, all_codes=all_codes, title=definition.title)
 
 
-def _build(snapshot: Snapshot, name: str, types: tuple[int, ...]) -> _Index:
-    state, key = snapshot.state, json.dumps(name, ensure_ascii=False) + ":["
+@cached(
+    LRUCache(32),
+    key=lambda snapshot, name, types: (snapshot.key, name, types),
+    lock=threading.Lock(),
+)
+def _value_index(snapshot: Snapshot, name: str, types: tuple[int, ...]) -> _ValueIndex:
+    state = snapshot.state
     claims = state.rows.claims
     code_of_text = np.zeros(int(claims.properties.max(initial=0)) + 1, np.int32)
+    json_key = json.dumps(name, ensure_ascii=False) + ":["
     texts = Text.objects.filter(
-        kind=Text.Kind.ENTITY_PROPERTIES, value__contains=key, id__lt=len(code_of_text)
+        kind=Text.Kind.ENTITY_PROPERTIES, value__contains=json_key, id__lt=len(code_of_text)
     )
     codes: dict[tuple[str, ...], int] = {(): 0}
     for text_id, text in texts.values_list("id", "value"):
-        code_of_text[text_id] = codes.setdefault(tuple(decode(text).get(name, ())), len(codes))
+        values = tuple(decode(text).get(name, ()))
+        code_of_text[text_id] = codes.setdefault(values, len(codes))
+
     code_of_claim = code_of_text[claims.properties]
-    winner = winning_claims(
-        claims, np.flatnonzero(code_of_claim), snapshot.precedence(), len(state.alive)
-    )
-    return _Index(ints(pick(code_of_claim, winner, 0) * np.isin(state.type, types)), list(codes))
+    with_value = np.flatnonzero(code_of_claim)
+    winner = winning_claims(claims, with_value, snapshot.precedence(), len(state.alive))
+    code_of_entity = pick(code_of_claim, winner, 0) * np.isin(state.type, types)
+    return _ValueIndex(ints(code_of_entity), list(codes))

@@ -1,4 +1,4 @@
-"""Ways to divide entities, which serve both as filters and as counts beside a list."""
+"""Facets: ways to divide entities, which serve both as filters and as counts beside a list."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -22,39 +22,41 @@ Labels = dict[str, list[int]]  # each label, and the codes that have it
 
 class Facet(Protocol):
     @property
-    def title(self) -> str: ...
+    def title(self) -> str:
+        """Empty if the facet is only a filter, and pages list no counts for it."""
 
-    def counts(self, gate: Gate, entities: Ints) -> list[tuple[str, int]]: ...
+    def counts(self, gate: Gate, entities: Ints) -> list[tuple[str, int]]:
+        """How many of the entities have each label, largest first."""
 
-    def keeps(self, gate: Gate, entities: Ints, values: list[str]) -> Mask: ...
+    def keeps(self, gate: Gate, entities: Ints, values: list[str]) -> Mask:
+        """Which of the entities pass a filter with any of these values."""
 
 
 @dataclass(frozen=True)
 class CodedFacet:
-    """A divider under which each entity has one code."""
+    """A facet that gives each entity one small number, its code. A code may have several labels."""
 
-    codes: Callable[[Gate, Ints], Ints]  # a small number for each entity
-    labels: Callable[[Gate, Ints], Labels]  # for the distinct codes
-    known: Callable[[Gate], Ints]  # every code that there is
-    title: str = ""  # none: it filters, but pages list no counts
+    codes: Callable[[Gate, Ints], Ints]  # of some entities
+    labels: Callable[[Gate, Ints], Labels]  # of some distinct codes
+    all_codes: Callable[[Gate], Ints]  # those of all that the user may see
+    title: str = ""
 
     def counts(self, gate: Gate, entities: Ints) -> list[tuple[str, int]]:
-        """Largest first."""
         counts = np.bincount(self.codes(gate, entities))
         labels = self.labels(gate, np.flatnonzero(counts))
         found = [(label, int(counts[codes].sum())) for label, codes in labels.items()]
         return sorted(found, key=lambda share: (-share[1], share[0]))
 
     def keeps(self, gate: Gate, entities: Ints, values: list[str]) -> Mask:
-        codes = self.codes(gate, entities)
-        # Against the whole catalog, or type:table would mean Table Function where no table is left.
-        labels = self.labels(gate, self.known(gate))
-        wanted = [label for value in values for label in _meant_by(value, list(labels))]
-        return np.isin(codes, [code for label in wanted for code in labels[label]])
+        # All labels count, or type:table would mean Table Function where no table is left.
+        labels = self.labels(gate, self.all_codes(gate))
+        wanted = [label for value in values for label in _labels_meant(value, list(labels))]
+        wanted_codes = [code for label in wanted for code in labels[label]]
+        return np.isin(self.codes(gate, entities), wanted_codes)
 
 
-def _meant_by(value: str, labels: list[str]) -> list[str]:
-    """The label itself; failing that, all that have its words, so `ana` finds `Ana Silva`."""
+def _labels_meant(value: str, labels: list[str]) -> list[str]:
+    """The label itself, or else all that have its words, so that `ana` finds `Ana Silva`."""
     words = set(words_in(value))
     return (
         [label for label in labels if label == value]
@@ -63,7 +65,7 @@ def _meant_by(value: str, labels: list[str]) -> list[str]:
     )
 
 
-def _layers(gate: Gate, providers: Ints) -> Labels:
+def _layer_labels(gate: Gate, providers: Ints) -> Labels:
     layers = defaultdict(list)
     for provider, properties in properties_of(gate, providers).items():
         for layer in properties.named(LAYER):
@@ -71,42 +73,58 @@ def _layers(gate: Gate, providers: Ints) -> Labels:
     return layers
 
 
-def _providers(gate: Gate) -> Ints:
+def _provider_labels(gate: Gate, providers: Ints) -> Labels:
+    return {provider.name: [provider.id] for provider in describe(gate, providers)}
+
+
+def _all_providers(gate: Gate) -> Ints:
     return gate.children(0)
 
 
 def _type_labels(gate: Gate, types: Ints) -> Labels:
-    """A type stands for its subtypes too."""
-    tree, present = TypeTree(), set(types.tolist())
-    names = gate.snapshot.type_names
-    return {names[code]: [t for t in tree.descendants([code]) if t in present] for code in present}
+    """A type's name stands for its subtypes too."""
+    tree = TypeTree()
+    present = set(types.tolist())
+    return {
+        gate.snapshot.type_names[code]: [sub for sub in tree.descendants([code]) if sub in present]
+        for code in present
+    }
 
 
-def _types_in_use(gate: Gate) -> Ints:
-    used = np.flatnonzero(np.bincount(gate.state.type)).tolist()
-    return ints(TypeTree().ancestors(used))
+def _all_types(gate: Gate) -> Ints:
+    types = gate.state.type[gate.visible] if gate.restricted else gate.state.type
+    return ints(TypeTree().ancestors(np.flatnonzero(np.bincount(types)).tolist()))
+
+
+def _all_owner_lists(gate: Gate) -> Ints:
+    if not gate.restricted:
+        return postings_of(gate.snapshot).owner_lists
+    # An exact match among hidden owners would change the result, and so give that owner away.
+    return np.flatnonzero(np.bincount(owner_list_ids(gate, np.flatnonzero(gate.visible))))
 
 
 FACETS = {
     "type": CodedFacet(
-        lambda gate, entities: gate.state.type[entities], _type_labels, _types_in_use, "Type"
+        codes=lambda gate, entities: gate.state.type[entities],
+        labels=_type_labels,
+        all_codes=_all_types,
+        title="Type",
     ),
     "provider": CodedFacet(
-        providers_of,
-        lambda gate, providers: {p.name: [p.id] for p in describe(gate, providers)},
-        _providers,
-        "Provider",
+        codes=providers_of, labels=_provider_labels, all_codes=_all_providers, title="Provider"
     ),
-    "layer": CodedFacet(providers_of, _layers, _providers, "Layer"),
+    "layer": CodedFacet(
+        codes=providers_of, labels=_layer_labels, all_codes=_all_providers, title="Layer"
+    ),
     "owner": CodedFacet(
-        owner_list_ids,
-        lambda gate, lists: list_ids_by_owner(lists[lists != 0]),
-        lambda gate: postings_of(gate.snapshot).owner_lists,
-        "Owner",
+        codes=owner_list_ids,
+        labels=lambda gate, list_ids: list_ids_by_owner(list_ids[list_ids != 0]),
+        all_codes=_all_owner_lists,
+        title="Owner",
     ),
     "role": CodedFacet(
-        lambda gate, entities: gate.state.role[entities],
-        lambda gate, roles: {Role(code).word: [code] for code in roles.tolist()},
-        lambda gate: ints(list(Role)),
+        codes=lambda gate, entities: gate.state.role[entities],
+        labels=lambda gate, roles: {Role(code).word: [code] for code in roles.tolist()},
+        all_codes=lambda gate: ints(list(Role)),
     ),
 }

@@ -1,4 +1,4 @@
-"""What people type in the box: words, and filters such as `type:table owner:"Ana Silva"`."""
+"""Parses what people type in the box: words, and filters such as `type:table owner:"Ana Silva"`."""
 
 import re
 from collections.abc import Iterable
@@ -33,6 +33,7 @@ class SearchQuery:
         return [value for filtered, value in self.filters if filtered == name]
 
     def narrowed(self, name: str, value: str) -> Self:
+        """The query with this as the one value of that filter."""
         return replace(self, filters=(*self.without(name).filters, (name, value)))
 
     def without(self, name: str) -> Self:

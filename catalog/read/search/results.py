@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -44,6 +43,10 @@ class SearchResults:
     def facet_counts(self, name: str) -> list[tuple[str, int]]:
         return self.facets[name].counts(self._gate, self.matches.entity)
 
+    @property
+    def counts_by_facet(self) -> dict[str, dict[str, int]]:
+        return {name: dict(self.facet_counts(name)) for name in self.facets}
+
     def ranked_ids(self, page: slice) -> Ints:
         """Sort by closeness, role and length of name, with the parts of scripts last."""
         if page.start >= page.stop:
@@ -58,13 +61,6 @@ class SearchResults:
         keys = (rank * 1024 + np.minimum(letters, 1023)) << 32 | entities
         best = np.sort(np.partition(keys, page.stop - 1)[: page.stop])
         return ints(best[page.start :] & 0xFFFFFFFF)
-
-    def as_json(self, offset: int, limit: int) -> dict[str, Any]:
-        return {
-            "total": self.total,
-            "approximate": self.forgave_typos,
-            "results": [entity.as_json() for entity in self.entities[offset : offset + limit]],
-        }
 
 
 def search(gate: Gate, typed: str, facets: Mapping[str, Facet]) -> SearchResults:

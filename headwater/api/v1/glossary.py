@@ -1,95 +1,91 @@
+"""Business terms, and what they stand for."""
+
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from catalog.arrays import ints
 from catalog.vocabulary import EdgeKind
 from catalog.write.edges import EdgeRef, add_edge
-from headwater.api.authentication import editor_of, view_of
-from headwater.api.pagination import PageQuery, page_in
+from headwater.api.base import BaseAPIView
+from headwater.api.pagination import PageQuery
 from headwater.api.permissions import CuratorsWrite, OwnersWrite
-from headwater.api.serializers import (
-    READ_ERRORS,
-    WRITE_ERRORS,
-    list_of,
-    name_field,
-    validated,
-    validated_query,
+from headwater.api.serializers import READ_ERRORS, WRITE_ERRORS, name_field
+from lineage.glossary import add_term, describe_terms, list_terms, remove_mapping
+from lineage.serializers import (
+    BaseSerializer,
+    EntityRowSerializer,
+    EntitySerializer,
+    NewRevisionSerializer,
 )
-from lineage.glossary import add_term, all_terms, describe_terms, untie
-from lineage.serializers import BaseSerializer, EntitySerializer, NewRevisionSerializer
 
 
-class Term(EntitySerializer):
+class TermSerializer(EntityRowSerializer):
     definition = serializers.CharField()
-    tied_total = serializers.IntegerField()
-    tied = EntitySerializer(many=True)
+    tied_total = serializers.IntegerField(source="mapped_count")
+    tied = EntitySerializer(many=True, source="mapped")
 
 
 class TermQuery(PageQuery):
     q = serializers.CharField(default="", help_text="Part of the name.")
 
 
-class NewTerm(BaseSerializer):
+class NewTermSerializer(BaseSerializer):
     name = serializers.CharField()
     definition = serializers.CharField(default="", allow_blank=True)
     parent = name_field(default=None, allow_null=True, help_text="By default /Glossary.")  # type: ignore[assignment]
 
 
-class Tie(BaseSerializer):
+class MappingSerializer(BaseSerializer):
     entity = name_field()
 
 
-class TermsView(APIView):
+class TermsView(BaseAPIView):
     permission_classes = (CuratorsWrite,)
 
     @extend_schema(
-        parameters=[TermQuery], responses={200: list_of(Term, paged=True), **READ_ERRORS}
+        parameters=[TermQuery], responses={200: TermSerializer(many=True), **READ_ERRORS}
     )
     def get(self, request: Request) -> Response:
         """The terms, by name, each with what it is tied to."""
-        query, reader = validated_query(TermQuery, request), view_of(request)
-        terms = all_terms(reader, query["q"])
-        results = [term.as_json() for term in describe_terms(reader, terms[page_in(query)])]
-        return Response({"total": len(terms), "results": results})
+        containing = self.query(TermQuery)["q"]
+        return self.respond_with_page(TermSerializer, list_terms(self.reader, containing))
 
-    @extend_schema(request=NewTerm, responses={201: Term, **WRITE_ERRORS})
+    @extend_schema(request=NewTermSerializer, responses={201: TermSerializer, **WRITE_ERRORS})
     def post(self, request: Request) -> Response:
         """Add a term. It is an entity, and is edited and removed as one."""
-        given, reader = validated(NewTerm, request.data), view_of(request)
-        parent = reader.resolve(given["parent"]) if given["parent"] else None
-        _, made = add_term(reader, given["name"], given["definition"], editor_of(request), parent)
-        return Response(describe_terms(view_of(request), ints([made]))[0].as_json(), status=201)
+        given = self.body(NewTermSerializer)
+        parent = self.reader.resolve(given["parent"]) if given["parent"] else None
+        _, made = add_term(self.reader, given["name"], given["definition"], self.editor, parent)
+        (term,) = describe_terms(self.reader.latest(), [made])
+        return self.respond(TermSerializer, term, status=201)
 
 
-class TiesView(APIView):
+class MappingsView(BaseAPIView):
     permission_classes = (OwnersWrite,)
 
-    @extend_schema(request=Tie, responses={200: NewRevisionSerializer, **WRITE_ERRORS})
+    @extend_schema(
+        request=MappingSerializer, responses={200: NewRevisionSerializer, **WRITE_ERRORS}
+    )
     def post(self, request: Request, term_id: int) -> Response:
         """Tie a term to a column or dataset, with a MAPS_TO edge."""
-        reader = view_of(request)
-        link = EdgeRef(
-            reader.current_id(term_id),
-            reader.resolve(validated(Tie, request.data)["entity"]),
-            EdgeKind.MAPS_TO,
-        )
-        return Response({"revision": add_edge(reader, link, editor_of(request))})
+        term = self.reader.current_id(term_id)
+        entity = self.reader.resolve(self.body(MappingSerializer)["entity"])
+        edge = EdgeRef(term, entity, EdgeKind.MAPS_TO)
+        return self.respond_with_revision(add_edge(self.reader, edge, self.editor))
 
-    @extend_schema(parameters=[Tie], responses={200: NewRevisionSerializer, **WRITE_ERRORS})
+    @extend_schema(
+        parameters=[MappingSerializer], responses={200: NewRevisionSerializer, **WRITE_ERRORS}
+    )
     def delete(self, request: Request, term_id: int) -> Response:
         """Untie them."""
-        reader = view_of(request)
-        entity = reader.resolve(validated_query(Tie, request)["entity"])
-        return Response(
-            {"revision": untie(reader, reader.current_id(term_id), entity, editor_of(request))}
-        )
+        entity = self.reader.resolve(self.query(MappingSerializer)["entity"])
+        term = self.reader.current_id(term_id)
+        return self.respond_with_revision(remove_mapping(self.reader, term, entity, self.editor))
 
 
 urlpatterns = [
     path("terms", TermsView.as_view()),
-    path("terms/<int:term_id>/ties", TiesView.as_view()),
+    path("terms/<int:term_id>/ties", MappingsView.as_view()),
 ]

@@ -1,14 +1,14 @@
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from headwater.api.authentication import view_of
+from headwater.api.base import BaseAPIView
 from headwater.api.pagination import PageQuery
-from headwater.api.serializers import READ_ERRORS, EntityPage, MomentQuery, validated_query
-from lineage import search as searching
+from headwater.api.serializers import READ_ERRORS, MomentQuery
+from lineage.entities.serializers import SearchResultsSerializer
+from lineage.search import search
 from lineage.tags.entity_tags import entity_tags_of
 
 
@@ -17,25 +17,24 @@ class SearchQuery(PageQuery, MomentQuery):
     facets = serializers.BooleanField(default=False, help_text="Add the counts of each filter.")
 
 
-class SearchPage(EntityPage):
-    approximate = serializers.BooleanField(help_text="Nothing matched until a typo was forgiven.")
+class FacetedResultsSerializer(SearchResultsSerializer):
     facets = serializers.DictField(
-        child=serializers.DictField(child=serializers.IntegerField()), required=False
+        child=serializers.DictField(child=serializers.IntegerField()),
+        source="counts_by_facet",
+        required=False,
     )
 
 
-@extend_schema(parameters=[SearchQuery], responses={200: SearchPage, **READ_ERRORS})
-@api_view(["GET"])
-def search(request: Request) -> Response:
-    """Entities by their names, paths, descriptions and properties, best first."""
-    query = validated_query(SearchQuery, request)
-    found = searching.search(entity_tags_of(view_of(request, query["at"])), query["q"])
-    body = found.as_json(query["offset"], query["limit"])
-    if query["facets"]:
-        body["facets"] = {name: dict(found.facet_counts(name)) for name in found.facets}
-    return Response(body)
+class SearchView(BaseAPIView):
+    @extend_schema(
+        parameters=[SearchQuery], responses={200: FacetedResultsSerializer, **READ_ERRORS}
+    )
+    def get(self, request: Request) -> Response:
+        """Entities by their names, paths, descriptions and properties, best first."""
+        query = self.query(SearchQuery)
+        found = search(entity_tags_of(self.reader_at(query["at"])), query["q"])
+        serializer = FacetedResultsSerializer if query["facets"] else SearchResultsSerializer
+        return self.respond(serializer, found, page=query)
 
 
-urlpatterns = [
-    path("search", search),
-]
+urlpatterns = [path("search", SearchView.as_view())]

@@ -1,0 +1,32 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from catalog.properties import PropertySet
+from lineage.serializers import BaseSerializer, EntityRowSerializer, EntitySerializer, PagedList
+
+
+class PropertiesField(serializers.DictField):
+    """Each property's value, or a list where it has several."""
+
+    def to_representation(self, value: Any) -> dict[str, Any]:
+        properties: PropertySet = value
+        return {
+            name: values[0] if len(values) == 1 else values
+            for name, values in sorted(properties.values.items())
+        }
+
+
+class OverviewSerializer(EntityRowSerializer):
+    properties = PropertiesField(help_text="A value, or a list where there are several.")
+    tags = serializers.ListField(child=serializers.CharField(), source="certain_tags")
+    security_path = serializers.CharField(help_text="The ids from its storage unit down.")
+    children = EntitySerializer(many=True)
+
+
+class SearchResultsSerializer(BaseSerializer):
+    total = serializers.IntegerField(help_text="The number of results on all pages.")
+    approximate = serializers.BooleanField(
+        source="forgave_typos", help_text="Nothing matched until a typo was forgiven."
+    )
+    results = PagedList(child=EntitySerializer(), source="entities")
