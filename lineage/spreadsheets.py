@@ -1,4 +1,4 @@
-"""Writing CSV and XLSX in which a name stays text."""
+"""Writes CSV and XLSX files in which a name stays text, and never becomes a formula."""
 
 import csv
 import io
@@ -10,51 +10,57 @@ Cell = str | int | None
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
-_SHEET_ROWS = 1_048_576
+_ROWS_PER_SHEET = 1_048_575  # Excel's limit, less the header
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")  # noqa: RUF001
 
 
-def as_text(cell: Cell) -> Cell:
-    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
-    if isinstance(cell, str) and (
-        cell.startswith(_FORMULA_STARTS) or cell.lstrip().startswith(_FORMULA_STARTS)
-    ):
+def csv_text(blocks: Iterable[Iterable[Sequence[Cell]]]) -> Iterator[str]:
+    """Write CSV, one piece of text for each block of rows."""
+    for rows in blocks:
+        text = io.StringIO()
+        csv.writer(text).writerows(map(_escape_formula, row) for row in rows)
+        yield text.getvalue()
+
+
+def _escape_formula(cell: Cell) -> Cell:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    if not isinstance(cell, str):
+        return cell
+    if cell.startswith(_FORMULA_STARTS) or cell.lstrip().startswith(_FORMULA_STARTS):
         return f"'{cell}"
     return cell
 
 
-def csv_text(blocks: Iterable[Iterable[Sequence[Cell]]]) -> Iterator[str]:
-    """One piece of text for each block of rows."""
-    for rows in blocks:
-        text = io.StringIO()
-        csv.writer(text).writerows(map(as_text, row) for row in rows)
-        yield text.getvalue()
-
-
 def xml_text(text: str) -> str:
+    """Replace the characters that XML cannot hold."""
     return _NOT_IN_XML.sub("\ufffd", text)
 
 
 def workbook(tables: Mapping[str, Iterable[Sequence[Cell]]]) -> bytes:
-    """A table's first row is its header. Rows past what a sheet holds go on in another."""
+    """Write an XLSX file from tables by title. Each table's first row is its header."""
     import xlsxwriter
 
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
         for title, table in tables.items():
-            header = next(rows := iter(table))
-            sheet = _new_sheet(book, title, header)
-            for number, row in enumerate(rows):
-                full_sheets, line = divmod(number, _SHEET_ROWS - 1)
-                if full_sheets and not line:
-                    sheet = _new_sheet(book, f"{title} {full_sheets + 1}", header)
-                for column, cell in enumerate(row):
-                    if isinstance(cell, str):
-                        _write_text(sheet, line + 1, column, cell)
-                    elif cell is not None:
-                        sheet.write_number(line + 1, column, cell)
+            _write_table(book, title, iter(table))
     return file.getvalue()
+
+
+def _write_table(book: Any, title: str, rows: Iterator[Sequence[Cell]]) -> None:
+    """Write a table to a sheet, and to further sheets if that one fills up."""
+    header = next(rows)
+    sheet = _new_sheet(book, title, header)
+    for number, row in enumerate(rows):
+        full_sheets, line = divmod(number, _ROWS_PER_SHEET)
+        if full_sheets and not line:
+            sheet = _new_sheet(book, f"{title} {full_sheets + 1}", header)
+        for column, cell in enumerate(row):
+            if isinstance(cell, str):
+                _write_text(sheet, line + 1, column, cell)
+            elif cell is not None:
+                sheet.write_number(line + 1, column, cell)
 
 
 def _new_sheet(book: Any, title: str, header: Sequence[Cell]) -> Any:

@@ -1,4 +1,4 @@
-"""Paste a migration, and read what it will break."""
+"""The page on which a user pastes a migration, and reads what it will break."""
 
 from typing import Any
 
@@ -9,9 +9,11 @@ from django.shortcuts import render
 from catalog.read.reader import CatalogReader
 from frontend.forms import StyledForm, text_area
 from frontend.imports.forms import SqlForm
-from frontend.requests import view_of
+from lineage.check.results import CheckResult
+from lineage.check.serializers import CheckSerializer
 from lineage.check.summary import as_markdown, headline, notes
 from lineage.formats.base import SqlOptions
+from lineage.serializers import serialize
 
 _BREAKS_SHOWN = 100
 
@@ -24,17 +26,22 @@ def check(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     from lineage.check.verdicts import check_migration  # sqlglot is slow to import
 
     form = CheckForm.of(request)
-    context: dict[str, Any] = {"form": form, "shown": _BREAKS_SHOWN}
+    context: dict[str, Any] = {"form": form}
     if form.is_valid():
         given = form.cleaned_data
+        sql = given.pop("sql").replace("\r\n", "\n")
         with form.showing_refusals("sql"):
-            files = [("Your SQL", given.pop("sql").replace("\r\n", "\n"))]
-            found = check_migration(view_of(request), files, SqlOptions(**given))
-            result = found.as_json()
-            context |= {
-                "verdict": found.verdict,
-                "headline": headline(result),
-                "markdown": as_markdown(result),
-                "judgements": zip(found.judgements, map(notes, result["changes"]), strict=True),
-            }
+            result = check_migration(reader, [("Your SQL", sql)], SqlOptions(**given))
+            context |= _result_context(result)
     return render(request, "frontend/check/page.html", context)
+
+
+def _result_context(result: CheckResult) -> dict[str, Any]:
+    serialized = serialize(CheckSerializer, result)
+    return {
+        "verdict": result.verdict,
+        "headline": headline(serialized),
+        "markdown": as_markdown(serialized),
+        "changes": list(zip(result.changes, map(notes, serialized["changes"]), strict=True)),
+        "breaks_shown": _BREAKS_SHOWN,
+    }

@@ -1,4 +1,4 @@
-"""Entities gathered in the session, to ask about together."""
+"""The basket: entities that a user gathers in their session, to ask about together."""
 
 from urllib.parse import urlencode
 
@@ -12,30 +12,32 @@ from catalog.errors import HeadwaterError
 from catalog.read.reader import CatalogReader
 from frontend.requests import IdsField, back, checked
 
-_BASKET = "basket"
+_SESSION_KEY = "basket"
 
 
-class ChangeForm(forms.Form):
+class BasketChangeForm(forms.Form):
     add = IdsField(required=False)
     remove = IdsField(required=False)
 
 
 def basket(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    held = [
-        e for e in request.session.get(_BASKET, []) if e < len(reader.named) and reader.named[e]
-    ]
+    held = [entity for entity in request.session.get(_SESSION_KEY, []) if reader.can_name(entity)]
     if request.method == "POST":
-        change = checked(ChangeForm, request.POST)
-        wanted = dict.fromkeys([*held, *map(reader.require, change["add"])])
-        if len(wanted) > limits.BASKET_SIZE:
-            raise HeadwaterError(
-                f"The basket holds {limits.BASKET_SIZE} entities. Add their table instead."
-            )
-        request.session[_BASKET] = [entity for entity in wanted if entity not in change["remove"]]
-        return back(request, "basket")
-    report = f"{reverse('impact')}?{urlencode({'entity': held}, doseq=True)}"
-    return render(
-        request,
-        "frontend/impact/basket.html",
-        {"entities": reader.describe(held), "report": report},
-    )
+        return _change_basket(request, reader, held)
+    context = {
+        "entities": reader.describe(held),
+        "impact_url": f"{reverse('impact')}?{urlencode({'entity': held}, doseq=True)}",
+    }
+    return render(request, "frontend/impact/basket.html", context)
+
+
+def _change_basket(request: HttpRequest, reader: CatalogReader, held: list[int]) -> HttpResponse:
+    change = checked(BasketChangeForm, request.POST)
+    added = [reader.require(entity) for entity in change["add"]]
+    wanted = dict.fromkeys([*held, *added])
+    if len(wanted) > limits.BASKET_SIZE:
+        raise HeadwaterError(
+            f"The basket holds {limits.BASKET_SIZE} entities. Add their table instead."
+        )
+    request.session[_SESSION_KEY] = [entity for entity in wanted if entity not in change["remove"]]
+    return back(request, "basket")

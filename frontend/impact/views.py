@@ -1,31 +1,29 @@
+"""The impact page, the rows of one of its groups, and its downloads."""
+
 from typing import Any
 
 from django import forms
+from django.core.paginator import Page
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
-from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from catalog.entity import EntityInfo
 from catalog.errors import NotFoundError
-from catalog.read.names import UnclearNameError
 from catalog.read.reader import CatalogReader
-from catalog.read.search.facets import FACETS
 from catalog.vocabulary import Effect
 from frontend.entities.header import entity_header
-from frontend.impact.forms import impact_in, saved_report_in
-from frontend.requests import Pager, checked, page_or_fragment, view_of, with_parameters
-from lineage.flows.terms import terms_of
-from lineage.impact import rollup
-from lineage.impact.answer import Impact
+from frontend.impact.parameters import question_url, requested_impact
+from frontend.pagination import paginate
+from frontend.requests import checked, page_or_fragment, with_parameters
+from lineage.impact.answer import Impact, ImpactQuestion
 from lineage.impact.downloads import DOWNLOADS
-from lineage.impact.messages import emptiness, section_title
-from lineage.impact.paths import connection
+from lineage.impact.groups import Group, groups_of, rows_in_group, section_size, section_title
+from lineage.impact.summary import facet_counts, summarise, terms_reached, why_empty
 from lineage.tags.entity_tags import entity_tags_of
 
 _GROUPS_PER_PAGE = 50
 _ROWS_PER_PAGE = 25
-_COLUMNS_NAMED = 3
+_COLUMNS_SHOWN = 3
 _TERMS_SHOWN = 20
 
 
@@ -33,56 +31,61 @@ class GroupForm(forms.Form):
     group = forms.IntegerField()
 
 
-def report(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    impact, saved = impact_in(request), saved_report_in(request)
-    reader, question = impact.reader, impact.question
-    today = view_of(request) if saved else reader
-    units = rollup.roll_up(impact)
-    pager = Pager.of(request, len(units), _GROUPS_PER_PAGE)
-    summary = rollup.summarise(impact, units)
-    terms = terms_of(reader, impact.reached.entity)
-    shares = {name: FACETS[name].counts(reader, units.entity) for name in ("provider", "type")}
+def impact_page(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    impact, saved = requested_impact(request, reader)
+    question = impact.question
+    summary = summarise(impact)
+    page = paginate(request, groups_of(impact, _COLUMNS_SHOWN), _GROUPS_PER_PAGE)
+    terms = terms_reached(impact)
+    counts_by_facet = {
+        "provider": facet_counts(impact, "provider"),
+        "type": facet_counts(impact, "type"),
+        "owner": summary.owners,
+    }
     context = {
-        "impact": impact,
         "question": question,
-        "saved": saved,
-        "latest": today.revision,
-        "still_there": today.named[list(question.entities)].all(),
-        "starts": reader.describe(question.entities),
+        "starts": impact.reader.describe(question.entities),
         "summary": summary,
-        "sections": _sections(impact, units, pager),
-        "pager": pager,
+        "empty_reason": None if summary.total else why_empty(impact),
+        "page": page,
+        "sections": _sections(impact, page),
         "facets": [
-            _facet(request, impact, name, counts, linked=not saved)
-            for name, counts in (shares | {"owner": summary.owners}).items()
+            _facet(request, question, name, counts, linked=not saved)
+            for name, counts in counts_by_facet.items()
         ],
-        "terms": reader.describe(terms[:_TERMS_SHOWN]),
+        "terms": terms[:_TERMS_SHOWN],
         "more_terms": max(0, len(terms) - _TERMS_SHOWN),
         "effects": [
-            (e.word, not question.effects or e in question.effects) for e in reversed(Effect)
+            (effect.word, not question.effects or effect in question.effects)
+            for effect in reversed(Effect)
         ],
-        "downloads": DOWNLOADS,
-        "emptiness": None if impact.total else emptiness(impact),
+        "downloads": {extension: download.title for extension, download in DOWNLOADS.items()},
     }
-    if len(question.entities) == 1 and not saved:
+    if saved:
+        can_ask_again = all(map(reader.can_name, question.entities))
+        context |= {
+            "saved": saved,
+            "latest_revision": reader.revision,
+            "latest_url": question_url(question) if can_ask_again else "",
+            "restricted": reader.restricted,
+        }
+    elif len(question.entities) == 1:
         context |= entity_header(reader, question.entities[0], "impact")
     return page_or_fragment(
-        request, "frontend/impact/page.html", "frontend/impact/report.html", context
+        request, "frontend/impact/page.html", "frontend/impact/answer.html", context
     )
 
 
-def _sections(impact: Impact, units: rollup.Units, pager: Pager) -> list[dict[str, Any]]:
-    groups = rollup.describe_groups(impact, units[pager.rows], _COLUMNS_NAMED)
-    marks = entity_tags_of(impact.reader).marks(units.entity[pager.rows])
+def _sections(impact: Impact, page: Page[Group]) -> list[dict[str, Any]]:
+    """Divide a page's groups into those one hop away and the others, each group with its tags."""
+    tags = entity_tags_of(impact.reader).marks([group.entity.id for group in page])
     return [
         {
             "title": section_title(impact.question, first_hop=first_hop),
             "is_first_hop": first_hop,
-            "count": int(((units.hops == 1) == first_hop).sum()),
+            "count": section_size(impact, first_hop=first_hop),
             "groups": [
-                (group, marks[group.entity.id])
-                for group in groups
-                if group.is_first_hop == first_hop
+                (group, tags[group.entity.id]) for group in page if group.is_first_hop == first_hop
             ],
         }
         for first_hop in (True, False)
@@ -90,39 +93,40 @@ def _sections(impact: Impact, units: rollup.Units, pager: Pager) -> list[dict[st
 
 
 def _facet(
-    request: HttpRequest, impact: Impact, name: str, counts: list[tuple[str, int]], *, linked: bool
+    request: HttpRequest,
+    question: ImpactQuestion,
+    name: str,
+    counts: list[tuple[str, int]],
+    *,
+    linked: bool,
 ) -> dict[str, Any]:
-    chosen = name in impact.question.facets
+    """A facet as `parts/facet.html` shows it. Each link sets its filter, or clears it if set."""
+    is_chosen = name in question.facets
+    is_owners_to_tell = name == "owner" and not question.upstream
 
     def link(label: str) -> str:
-        return with_parameters(request, page=None, **{name: None if chosen else label})
+        if not linked:
+            return ""
+        return with_parameters(request, page=None, **{name: None if is_chosen else label})
 
     return {
-        "title": "Owners to tell"
-        if name == "owner" and not impact.question.upstream
-        else name.capitalize(),
-        "chosen": chosen,
-        "shares": [(label, count, link(label) if linked else "") for label, count in counts],
+        "title": "Owners to tell" if is_owners_to_tell else name.capitalize(),
+        "chosen": is_chosen,
+        "shares": [(label, count, link(label)) for label, count in counts],
     }
 
 
-def group(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+def group_rows(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     """The rows of one dataset or script, each with the path that explains it."""
-    impact = impact_in(request)
-    unit = impact.reader.describe_one(checked(GroupForm, request.GET)["group"])
-    members = rollup.members_of(impact, unit.id)
-    pager = Pager.of(request, len(members), _ROWS_PER_PAGE)
-    shown = members[pager.rows]
+    impact, _ = requested_impact(request, reader)
+    group = impact.reader.describe_one(checked(GroupForm, request.GET)["group"])
+    page = paginate(request, rows_in_group(impact, group.id), _ROWS_PER_PAGE)
+    tags = entity_tags_of(impact.reader).marks([row.entity.id for row in page])
     context = {
-        "unit": unit,
+        "group": group,
         "question": impact.question,
-        "rows": zip(
-            impact.rows(shown),
-            impact.paths(shown),
-            entity_tags_of(impact.reader).marks(shown.entity).values(),
-            strict=True,
-        ),
-        "pager": pager,
+        "page": page,
+        "rows": [(row, tags[row.entity.id]) for row in page],
     }
     return page_or_fragment(
         request, "frontend/impact/group.html", "frontend/impact/rows.html", context
@@ -132,35 +136,13 @@ def group(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
 def download(request: HttpRequest, reader: CatalogReader, extension: str) -> HttpResponseBase:
     if extension not in DOWNLOADS:
         raise NotFoundError("There is no such download.")
-    impact, kind = impact_in(request), DOWNLOADS[extension]
+    kind = DOWNLOADS[extension]
+    impact, _ = requested_impact(request, reader)
     start = impact.reader.describe_one(impact.question.entities[0])
-    name = f"{slugify(start.name)[:80] or 'impact'}-{impact.question.direction}.{extension}"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    stem = slugify(start.name)[:80] or "impact"
+    file_name = f"{stem}-{impact.question.direction}.{extension}"
     return StreamingHttpResponse(
-        kind.write(impact), content_type=kind.content_type, headers=headers
-    )
-
-
-def paths(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    typed = {end: request.GET.get(end, "") for end in ("from", "to")}
-    context: dict[str, Any] = {"typed": typed}
-    ends: dict[str, EntityInfo] = {}
-    unclear = {}
-    for end, name in typed.items():
-        try:
-            ends |= {end: reader.describe_one(reader.resolve(name))} if name else {}
-        except UnclearNameError as error:
-            choices = [(c, with_parameters(request, **{end: c.path})) for c in error.candidates]
-            unclear[end] = (error.headline, choices)
-    if len(ends) == 2:
-        found = connection(reader, ends["from"].id, ends["to"].id)
-        pager = Pager.of(request, len(found.between), _GROUPS_PER_PAGE)
-        context |= {
-            "found": found,
-            "between": reader.describe(found.between[pager.rows]),
-            "pager": pager,
-            "other_way": with_parameters(request, **{"from": typed["to"], "to": typed["from"]}),
-        }
-    return render(
-        request, "frontend/impact/paths.html", context | {"ends": ends, "unclear": unclear}
+        kind.write(impact),
+        content_type=kind.content_type,
+        headers={"Content-Disposition": content_disposition_header(True, file_name)},
     )

@@ -1,3 +1,5 @@
+"""`headwater check`: tell what a migration will break."""
+
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,7 +14,7 @@ from headwater.cli.output import print_json, print_table, print_text
 if TYPE_CHECKING:
     from lineage.formats.base import SqlOptions
 
-_STYLES = {"safe": "green", "unknown": "yellow", "breaks": "red"}
+_STYLES = {"safe": "bold green", "unknown": "bold yellow", "breaks": "bold red"}
 
 
 def check(
@@ -32,56 +34,65 @@ def check(
 
     if markdown and as_json:
         raise HeadwaterError("Choose either --markdown or --json.")
-    files, options = _read(paths), SqlOptions(dialect, provider, schema)
-    if server:
-        result = _ask(server, files, options)
-    else:
-        from lineage.check.verdicts import check_migration
-
-        result = check_migration(view_at(), files, options).as_json()
+    files = _read_files(paths)
+    options = SqlOptions(dialect=dialect, provider=provider, schema=schema)
+    result = _check_on_server(server, files, options) if server else _check_here(files, options)
     if as_json:
         print_json(result)
     elif markdown:
         sys.stdout.write(as_markdown(result))
     else:
-        _print(result)
+        _print_result(result)
     if result["verdict"] != "safe":
         raise typer.Exit(FOUND_SOMETHING)
 
 
-def _read(paths: list[Path]) -> list[tuple[str, str]]:
+def _read_files(paths: list[Path]) -> list[tuple[str, str]]:
+    """The name and text of each SQL file at these paths, in the order in which they will run."""
     from lineage.formats.base import ReadContext
     from lineage.formats.files import files_at
     from lineage.formats.sql.scripts import in_reading_order, text_of
 
-    reading = ReadContext()
+    context = ReadContext()
     try:
-        files = (file for path in paths for file in in_reading_order(files_at([path]), reading))
-        return [(file.name, text_of(file, reading)) for file in files]
+        return [
+            (file.name, text_of(file, context))
+            for path in paths
+            for file in in_reading_order(files_at([path]), context)
+        ]
     except BadInputError as error:
         raise HeadwaterError(str(error.problems[0])) from None
 
 
-def _ask(server: str, files: list[tuple[str, str]], options: "SqlOptions") -> Any:
+def _check_here(files: list[tuple[str, str]], options: "SqlOptions") -> dict[str, Any]:
+    from lineage.check.serializers import CheckSerializer
+    from lineage.check.verdicts import check_migration
+    from lineage.serializers import serialize
+
+    return serialize(CheckSerializer, check_migration(view_at(), files, options))
+
+
+def _check_on_server(
+    server: str, files: list[tuple[str, str]], options: "SqlOptions"
+) -> dict[str, Any]:
     from headwater.client import post
 
     body = {name: value for name, value in vars(options).items() if value}
-    result = post(server, "check", body | {"files": [{"name": n, "sql": sql} for n, sql in files]})
+    body["files"] = [{"name": name, "sql": sql} for name, sql in files]
+    result = post(server, "check", body)
     if not (isinstance(result, dict) and result.get("verdict") in _STYLES):
         raise HeadwaterError(f"{server} gave no verdict.")
     return result
 
 
-def _print(result: dict[str, Any]) -> None:
-    from lineage.check.summary import headline, notes, table_of, title
+def _print_result(result: dict[str, Any]) -> None:
+    from lineage.check.summary import BREAKS_HEADER, breaks_rows, headline, location, notes, title
 
     for change in result["changes"]:
-        print_text(
-            f"{change['verdict'].upper()}  {title(change)}", f"bold {_STYLES[change['verdict']]}"
-        )
-        print_text("\n".join([f"{change['file']}, line {change['line']}", *notes(change)]))
-        header, *rows = table_of(change)
-        if rows:
-            print_table(header, rows)
+        verdict = change["verdict"]
+        print_text(f"{verdict.upper()}  {title(change)}", _STYLES[verdict])
+        print_text("\n".join([location(change), *notes(change)]))
+        if change["breaks"]:
+            print_table(BREAKS_HEADER, breaks_rows(change))
         print_text()
-    print_text(headline(result), f"bold {_STYLES[result['verdict']]}")
+    print_text(headline(result), _STYLES[result["verdict"]])

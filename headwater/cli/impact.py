@@ -1,3 +1,5 @@
+"""`headwater impact`: list what an entity feeds, or what feeds it."""
+
 import sys
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
@@ -5,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from catalog.errors import HeadwaterError
+from catalog.limits import LARGEST_NUMBER
 from catalog.words import join_phrases, pluralise
 from headwater.cli.base import AsJson, AtRevision, EntityName, view_at
 from headwater.cli.output import print_json, print_table, print_text
 
 if TYPE_CHECKING:
     from lineage.impact.answer import Impact
-    from lineage.impact.rollup import Group
+    from lineage.impact.groups import Group
 
 _COLUMNS_SHOWN = 4
 
@@ -20,7 +23,8 @@ def impact(
     entity: EntityName,
     upstream: Annotated[bool, Option("--upstream", help="What feeds it instead.")] = False,
     depth: Annotated[
-        int | None, Option(metavar="N", min=0, max=2**31 - 1, help="Stop after this many hops.")
+        int | None,
+        Option(metavar="N", min=0, max=LARGEST_NUMBER, help="Stop after this many hops."),
     ] = None,
     at: AtRevision = None,
     why: Annotated[bool, Option("--why", help="List every row with the path to it.")] = False,
@@ -28,59 +32,70 @@ def impact(
     as_json: AsJson = False,
 ) -> None:
     """List everything that an entity feeds."""
-    from lineage.impact import downloads
     from lineage.impact.answer import ImpactQuestion, impact_of
 
     if as_csv and as_json:
         raise HeadwaterError("Choose either --csv or --json.")
     reader = view_at(at)
-    answer = impact_of(reader, ImpactQuestion((reader.resolve(entity),), upstream, depth))
+    start = reader.resolve(entity)
+    answer = impact_of(reader, ImpactQuestion((start,), upstream=upstream, depth=depth))
     if as_json:
-        print_json(answer.as_json(answer.reached, explain=why))
+        from lineage.impact.serializers import ImpactPageSerializer
+        from lineage.serializers import serialize
+
+        print_json(serialize(ImpactPageSerializer, answer.results(explain=why)))
     elif as_csv:
-        sys.stdout.buffer.writelines(downloads.as_csv(answer))
+        from lineage.impact.downloads import write_csv
+
+        sys.stdout.buffer.writelines(write_csv(answer))
     else:
-        _print_report(answer, why=why)
+        direction = answer.question.direction.capitalize()
+        print_text(f"{direction} of {reader.describe_one(start).path}", "bold")
+        _print_summary(answer)
+        if why:
+            _print_paths(answer)
+        else:
+            _print_groups(answer)
 
 
-def _print_report(answer: "Impact", *, why: bool) -> None:
-    from lineage.impact.messages import emptiness, section_title
-    from lineage.impact.rollup import describe_groups, roll_up, summarise
+def _print_summary(answer: "Impact") -> None:
+    from lineage.impact.summary import summarise, why_empty
 
-    question = answer.question
-    start = answer.reader.describe_one(question.entities[0])
-    print_text(f"{question.direction.capitalize()} of {start.path}", "bold")
     if not answer.total:
-        print_text(" ".join(emptiness(answer)[1:]))
+        reason = why_empty(answer)
+        print_text(f"{reason.headline} {reason.advice}")
         return
-    units = roll_up(answer)
-    summary = summarise(answer, units)
-    print_text(f"{summary.sentence}: {pluralise(answer.total, 'entity')} in all.")
+    summary = summarise(answer)
+    print_text(f"{summary.sentence}: {pluralise(summary.total, 'entity')} in all.")
     if summary.fields:
-        effects = join_phrases(
-            [f"{n:,} {effect}" for effect, n in summary.fields_by_effect.items()]
-        )
+        columns = pluralise(summary.fields, "column")
         datasets = pluralise(summary.datasets_with_fields, "dataset")
-        print_text(f"{pluralise(summary.fields, 'column')} in {datasets}: {effects}.")
-    if why:
-        _print_paths(answer)
-        return
-    groups = describe_groups(answer, units, _COLUMNS_SHOWN)
+        effects = [f"{count:,} {effect}" for effect, count in summary.fields_by_effect.items()]
+        print_text(f"{columns} in {datasets}: {join_phrases(effects)}.")
+
+
+def _print_groups(answer: "Impact") -> None:
+    from lineage.impact.groups import groups_of, section_title
+
+    groups = groups_of(answer, _COLUMNS_SHOWN)
     for is_first_hop, section in groupby(groups, lambda group: group.is_first_hop):
-        print_text(f"\n{section_title(question, first_hop=is_first_hop)}", "bold")
-        print_table(
-            ("Hops", "Effect", "Type", "Path", "Columns"),
-            ((g.hops, g.effect, g.entity.type, g.entity.path, _columns(g)) for g in section),
+        print_text(f"\n{section_title(answer.question, first_hop=is_first_hop)}", "bold")
+        rows = (
+            (group.hops, group.effect, group.entity.type, group.entity.path, _column_names(group))
+            for group in section
         )
+        print_table(("Hops", "Effect", "Type", "Path", "Columns"), rows)
 
 
-def _columns(group: "Group") -> str:
-    names = [row.entity.name for row in group.members if row.entity.role == "field"]
-    return ", ".join(names) + (f" and {group.more:,} more" if names and group.more else "")
+def _column_names(group: "Group") -> str:
+    names = ", ".join(row.entity.name for row in group.members if row.entity.role == "field")
+    if names and group.members_not_shown:
+        return f"{names} and {group.members_not_shown:,} more"
+    return names
 
 
 def _print_paths(answer: "Impact") -> None:
-    for page in answer.pages():
-        for row, path in zip(answer.rows(page), answer.paths(page), strict=True):
-            steps = "".join(f"\n  {step.effect or 'from':>8}  {step.entity.path}" for step in path)
-            print_text(f"\n{row.entity.path} ({row.effect}, {pluralise(row.hops, 'hop')}){steps}")
+    for row in answer.results(explain=True).results:
+        lines = [f"\n{row.entity.path} ({row.effect}, {pluralise(row.hops, 'hop')})"]
+        lines += [f"  {step.effect or 'from':>8}  {step.entity.path}" for step in row.why or ()]
+        print_text("\n".join(lines))

@@ -1,3 +1,4 @@
-"""What a schema change will break, told before it is made."""
+"""Tells what a schema change will break, before it is made.
 
-SAFE, UNKNOWN, BREAKS = VERDICTS = ("safe", "unknown", "breaks")  # from the best to the worst
+`verdicts.check_migration` takes a reader and SQL files, and gives a `results.CheckResult`.
+"""

@@ -1,99 +1,112 @@
-"""A check's result in words, from its JSON, which is all that a remote server sends."""
+"""Puts a check's result into words. It works on the JSON, which is all that a server sends."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from catalog.words import join_phrases, pluralise
 
 Json = dict[str, Any]
+
+BREAKS_HEADER = ("Breaks", "Type", "Why", "Owners", "Tags")
+
 _ROWS_IN_COMMENT = 50  # a pull request's comment has a limited length
-_MARKS = {"safe": "✅", "unknown": "⚠️", "breaks": "❌"}
+_STATEMENT_IN_TITLE = 80  # characters
+_ICONS = {"safe": "✅", "unknown": "⚠️", "breaks": "❌"}
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>|#&~!$]"
+    r"|(?<![^\W_])_|_(?![^\W_])"  # an underscore, unless it is inside a word
+    r"|:(?=//)|(?<=www)\."  # what would start a link
+)
+_MENTION = re.compile(r"(?<!\w)@")
 
 
 def headline(result: Json) -> str:
+    """The verdict on the whole migration, as a sentence."""
     changes = result["changes"]
     if result["verdict"] == "breaks":
-        broken = {b["id"] for change in changes for b in change["breaks"]}
+        broken = {breakage["id"] for change in changes for breakage in change["breaks"]}
         count = len(broken) + sum(change["hidden_breaks"] for change in changes)
-        return (
-            f"This breaks {pluralise(count, 'thing')}."
-            if count
-            else "This breaks a view of its own."
-        )
+        if not count:
+            return "This breaks a view of its own."
+        return f"This breaks {pluralise(count, 'thing')}."
     if result["verdict"] == "unknown":
         return "Whether this is safe is unknown."
-    return "This is safe: " + (
-        "nothing needs what it changes." if changes else "it takes nothing away."
-    )
+    if changes:
+        return "This is safe: nothing needs what it changes."
+    return "This is safe: it takes nothing away."
 
 
 def title(change: Json) -> str:
-    path = (
-        change["entity"]["path"] if change["entity"] else " ".join(change["statement"].split())[:80]
-    )
-    return (
-        path
-        if change["action"] == "unknown" or not change["entity"]
-        else f"{change['action'].capitalize()} {path}"
-    )
+    """Such as "Drop /Shop/orders", or the statement itself if its entity was not found."""
+    if not change["entity"]:
+        return _on_one_line(change["statement"])[:_STATEMENT_IN_TITLE]
+    path: str = change["entity"]["path"]
+    if change["action"] == "unknown":
+        return path
+    return f"{change['action'].capitalize()} {path}"
+
+
+def location(change: Json) -> str:
+    return f"{change['file']}, line {change['line']}"
 
 
 def notes(change: Json) -> list[str]:
-    said = list(change["reasons"])
+    """All that there is to say of a change beside its table of breaks, a sentence each."""
+    sentences = list(change["reasons"])
     if change["hidden_breaks"]:
-        said.append(
-            f"It breaks {pluralise(change['hidden_breaks'], 'thing')} that you may not see."
-        )
+        things = pluralise(change["hidden_breaks"], "thing")
+        sentences.append(f"It breaks {things} that you may not see.")
     if change["tags"]:
-        said.append(f"It is tagged {join_phrases(change['tags'])}.")
+        sentences.append(f"It is tagged {join_phrases(change['tags'])}.")
     if change["owners"]:
-        said.append(f"It is owned by {join_phrases(change['owners'])}.")
-    if reach := len(change["affected"]) + change["hidden"]:
-        said.append(f"It affects {pluralise(reach, 'entity')} in all.")
-    return said
+        sentences.append(f"It is owned by {join_phrases(change['owners'])}.")
+    if affected := len(change["affected"]) + change["hidden"]:
+        sentences.append(f"It affects {pluralise(affected, 'entity')} in all.")
+    return sentences
 
 
-def table_of(change: Json) -> list[tuple[str, ...]]:
-    rows = [
-        (b["path"], b["type"], b["why"], ", ".join(b["owners"]), ", ".join(b["tags"]))
-        for b in change["breaks"]
+def breaks_rows(change: Json) -> list[tuple[str, ...]]:
+    """The rows that go under `BREAKS_HEADER`."""
+    return [
+        (
+            breakage["path"],
+            breakage["type"],
+            breakage["why"],
+            ", ".join(breakage["owners"]),
+            ", ".join(breakage["tags"]),
+        )
+        for breakage in change["breaks"]
     ]
-    return [("Breaks", "Type", "Why", "Owners", "Tags"), *rows]
 
 
 def as_markdown(result: Json) -> str:
-    lines = [
-        f"### {_MARKS[result['verdict']]} Schema check: {result['verdict']}",
-        "",
-        headline(result),
-    ]
+    """The result as a comment for a pull request."""
+    verdict = result["verdict"]
+    lines = [f"### {_ICONS[verdict]} Schema check: {verdict}", "", headline(result)]
     for change in result["changes"]:
-        place = f"{change['file']}, line {change['line']}"
-        lines += [
-            "",
-            f"#### {_MARKS[change['verdict']]} {_plain(title(change))}",
-            "",
-            _plain(place),
-            "",
-        ]
-        lines += [f"- {_plain(note)}" for note in notes(change)]
-        header, *rows = table_of(change)
+        lines += ["", f"#### {_ICONS[change['verdict']]} {_escape(title(change))}"]
+        lines += ["", _escape(location(change)), ""]
+        lines += [f"- {_escape(note)}" for note in notes(change)]
+        rows = breaks_rows(change)
         if rows:
-            shown = (map(_plain, row) for row in rows[:_ROWS_IN_COMMENT])
-            lines += [
-                "",
-                *(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *shown]),
-            ]
-        if more := len(rows[_ROWS_IN_COMMENT:]):
+            lines += ["", _table_line(BREAKS_HEADER), _table_line("---" for _ in BREAKS_HEADER)]
+            lines += [_table_line(map(_escape, row)) for row in rows[:_ROWS_IN_COMMENT]]
+        if len(rows) > _ROWS_IN_COMMENT:
+            more = len(rows) - _ROWS_IN_COMMENT
             lines += ["", f"And {more:,} more, which `headwater check` lists."]
     return "\n".join(lines) + "\n"
 
 
-def _plain(text: str) -> str:
-    """A name must not become markup, a link or a mention. Inside a word, `_` is none of these."""
-    text = re.sub(
-        r"[\\`*\[\]<>|#&~!$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.",
-        r"\\\g<0>",
-        " ".join(text.split()),
-    )
-    return re.sub(r"(?<!\w)@", "@\u200b", text)
+def _table_line(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _escape(text: str) -> str:
+    """Keep a name from becoming markup, a link or a mention."""
+    escaped = _MARKUP.sub(r"\\\g<0>", _on_one_line(text))
+    return _MENTION.sub("@\u200b", escaped)
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(text.split())

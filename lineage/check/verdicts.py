@@ -1,191 +1,169 @@
-"""A migration in, a verdict out: what the command, the page and the route all call."""
+"""Reads a migration and gives a verdict on each change that it makes."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
 
-import numpy as np
-
-from catalog.arrays import ints
-from catalog.entity import EntityInfo
 from catalog.errors import HeadwaterError
 from catalog.read.reader import CatalogReader
-from catalog.vocabulary import Effect, Role
+from catalog.vocabulary import Role
 from catalog.words import pluralise
-from lineage.check import BREAKS, SAFE, UNKNOWN, VERDICTS
-from lineage.check.dependents import Dependents, Gap, Need
+from lineage.check.dependents import Dependency, Dependents
+from lineage.check.results import BREAKS, SAFE, UNKNOWN, Breakage, CheckedChange, CheckResult
 from lineage.formats.base import SqlOptions
+from lineage.formats.sql.alterations import Action
 from lineage.formats.sql.dialects import guess_dialect, known_dialect, rules_of
 from lineage.formats.sql.estate import open_warehouse
-from lineage.formats.sql.migration import SchemaChange, read_migration
+from lineage.formats.sql.migration import Migration, SchemaChange, read_migration
 from lineage.formats.sql.model import Script
 from lineage.impact.answer import Impact, ImpactQuestion, ImpactRow, impact_of
 from lineage.programs.row_resolver import resolver_for
 from lineage.tags.entity_tags import entity_tags_of
 
-_SHOWN_OF_A_KIND = 5
-
-
-@dataclass(frozen=True)
-class Breakage:
-    entity: EntityInfo
-    why: str
-    owners: list[str]
-    tags: list[str]
-
-    def as_json(self) -> dict[str, Any]:
-        return self.entity.as_json() | {"why": self.why, "owners": self.owners, "tags": self.tags}
-
-
-@dataclass(frozen=True)
-class Judgement:
-    change: SchemaChange
-    reasons: list[str]  # for not knowing
-    subject: Breakage | None = None
-    impact: Impact | None = None
-    breaks: list[Breakage] = field(default_factory=list)
-    hidden_breaks: int = 0
-
-    @property
-    def verdict(self) -> str:
-        is_broken = self.breaks or self.hidden_breaks or self.change.is_still_read
-        return BREAKS if is_broken else UNKNOWN if self.reasons else SAFE
-
-    @cached_property
-    def affected(self) -> list[ImpactRow]:
-        """All that lies downstream, and the scripts that write it."""
-        rows = self.impact.rows(self.impact.reached) if self.impact else []
-        listed = {row.entity.id for row in rows} | {row.entity.rolls_up_to.id for row in rows}
-        return [
-            *(ImpactRow(b.entity, "direct", 1) for b in self.breaks if b.entity.id not in listed),
-            *rows,
-        ]
-
-    def as_json(self) -> dict[str, Any]:
-        change, subject = self.change, self.subject
-        still_read = ["A view that this migration makes reads it."] * change.is_still_read
-        return {
-            "statement": change.statement,
-            "file": change.file,
-            "line": change.line,
-            "action": change.action.value,
-            "verdict": self.verdict,
-            "reasons": [*still_read, *self.reasons],
-            "entity": subject.entity.as_json() if subject else None,
-            "owners": subject.owners if subject else [],
-            "tags": subject.tags if subject else [],
-            "breaks": [breakage.as_json() for breakage in self.breaks],
-            "hidden_breaks": self.hidden_breaks,
-            "affected": [row.as_json() for row in self.affected],
-            "hidden": self.impact.hidden if self.impact else 0,
-        }
-
-
-@dataclass(frozen=True)
-class Check:
-    judgements: list[Judgement]
-    revision: int
-
-    @property
-    def verdict(self) -> str:
-        return max((j.verdict for j in self.judgements), key=VERDICTS.index, default=SAFE)
-
-    def as_json(self) -> dict[str, Any]:
-        changes = [judgement.as_json() for judgement in self.judgements]
-        return {"verdict": self.verdict, "revision": self.revision, "changes": changes}
+_NAMES_PER_DOUBT = 5
 
 
 def check_migration(
     reader: CatalogReader, files: list[tuple[str, str]], options: SqlOptions
-) -> Check:
-    """`files` are names and texts, in the order in which they will run."""
+) -> CheckResult:
+    """Tell what a migration will break. `files` are names and texts, in the order that they run."""
     if not any(text.strip() for _, text in files):
         raise HeadwaterError("There is no SQL to check.")
-    places = resolver_for(reader)
-    providers = (
-        [options.provider] if options.provider else [p.name for p in places.children(places.root)]
-    )
-    spoken = {dialect for name in providers if (dialect := known_dialect(name))}
-    usual = spoken.pop() if len(spoken) == 1 else None
-    rules = rules_of(options.dialect or guess_dialect([text for _, text in files], usual))
-    warehouse, _ = open_warehouse(rules, places, options)
-    migration = read_migration([Script(name, text) for name, text in files], warehouse)
-    whole = CatalogReader.unrestricted(reader.revision) if reader.restricted else reader
-    judgements = [
-        _judge(change, reader, Dependents(whole, migration.redefined))
+    migration = _read(reader, files, options)
+    # What the user may not see breaks too, so dependents are sought in the whole catalog.
+    whole_catalog = CatalogReader.unrestricted(reader.snapshot)
+    changes = [
+        _check_change(reader, change, Dependents(whole_catalog, migration.redefined))
         for change in migration.changes
     ]
-    return Check(judgements, reader.revision)
+    return CheckResult(changes, reader.revision)
 
 
-def _judge(change: SchemaChange, reader: CatalogReader, dependents: Dependents) -> Judgement:
-    if change.place is None:
-        return Judgement(change, [change.doubt])
-    entity, whole = change.place.id, dependents.reader
-    if not reader.visible[entity]:
-        return Judgement(change, ["You may see only a part of it."])
-    if change.place.role == Role.FIELD:
+def _read(reader: CatalogReader, files: list[tuple[str, str]], options: SqlOptions) -> Migration:
+    resolver = resolver_for(reader)
+    if options.provider:
+        providers = [options.provider]
+    else:
+        providers = [provider.name for provider in resolver.children(resolver.root)]
+    dialects = set(filter(None, map(known_dialect, providers)))
+    usual_dialect = dialects.pop() if len(dialects) == 1 else None
+    dialect = options.dialect or guess_dialect([text for _, text in files], usual_dialect)
+    warehouse, _ = open_warehouse(rules_of(dialect), resolver, options)
+    return read_migration([Script(name, text) for name, text in files], warehouse)
+
+
+def _check_change(
+    reader: CatalogReader, change: SchemaChange, dependents: Dependents
+) -> CheckedChange:
+    target = change.place
+    if target is None:
+        reasons = [change.doubt]
+        if reader.restricted and change.action != Action.UNKNOWN:
+            reasons.append("Part of the catalog is hidden from you, and it may be there.")
+        return _with_verdict(change, reasons)
+    entity = target.id
+    if not reader.can_see(entity):
+        return _with_verdict(change, ["You may see only a part of it."])
+
+    if target.role == Role.FIELD:
         dependents.add_column(entity)
-        reached = impact_of(whole, ImpactQuestion((entity,), effects=(Effect.POSSIBLE,))).reached
-        units = np.unique(whole.state.rolls_up_to[reached.entity[reached.hops == 1]]).tolist()
-        if not dependents.gaps:
-            dependents.gaps = {
-                (Gap.POSSIBLE, unit): None for unit in units if unit not in dependents.redefined
-            }
     else:
         dependents.add_dataset(entity, only_views=change.is_put_back)
-    visible = {unit: need for unit, need in dependents.broken.items() if reader.visible[unit]}
-    whys = {entity: ""} | {
-        unit: _why(reader, *need) for unit, need in visible.items() if unit != entity
+    visible = {
+        dependent: dependency
+        for dependent, dependency in dependents.broken.items()
+        if reader.can_see(dependent)
     }
-    subject, *breaks = _breakages(reader, whys)
-    impact = impact_of(reader, ImpactQuestion((entity,)))
+    hidden_breaks = len(dependents.broken) - len(visible)
+    whys = {
+        dependent: _why(reader, dependency)
+        for dependent, dependency in visible.items()
+        if dependent != entity
+    }
+    # The changed entity is described along with the others, which saves its own queries.
+    changed, *breaks = _describe(reader, {entity: "", **whys})
     breaks.sort(key=lambda breakage: (breakage.entity.role == "process", breakage.entity.path))
-    return Judgement(
-        change,
-        _reasons(reader, dependents),
-        subject,
-        impact,
-        breaks,
-        len(dependents.broken) - len(visible),
+    impact = impact_of(reader, ImpactQuestion((entity,)))
+    reasons = _doubts_in_words(reader, dependents)
+    return replace(
+        _with_verdict(change, reasons, has_breaks=bool(breaks or hidden_breaks)),
+        entity=changed.entity,
+        owners=changed.owners,
+        tags=changed.tags,
+        breaks=breaks,
+        hidden_breaks=hidden_breaks,
+        affected=_affected(impact, breaks),
+        hidden=impact.hidden,
     )
 
 
-def _why(reader: CatalogReader, need: Need, needed: int) -> str:
-    return f"{need.value} {_name_of(reader, needed, 'something hidden')}"
+def _with_verdict(
+    change: SchemaChange, doubts: list[str], *, has_breaks: bool = False
+) -> CheckedChange:
+    """A change with its verdict and the reasons for that, and as yet no entities."""
+    reasons = doubts
+    if change.is_still_read:
+        verdict = BREAKS
+        reasons = ["A view that this migration makes reads it.", *doubts]
+    elif has_breaks:
+        verdict = BREAKS
+    elif doubts:
+        verdict = UNKNOWN
+    else:
+        verdict = SAFE
+    return CheckedChange(
+        statement=change.statement,
+        file=change.file,
+        line=change.line,
+        action=change.action.value,
+        verdict=verdict,
+        reasons=reasons,
+    )
 
 
-def _name_of(reader: CatalogReader, entity: int, otherwise: str) -> str:
-    if not reader.visible[entity]:
-        return otherwise
-    found = reader.describe_one(entity)
-    return found.name if found.role == "process" else ".".join(found.parts[1:][-2:])
-
-
-def _breakages(reader: CatalogReader, whys: dict[int, str]) -> list[Breakage]:
-    entities = ints(list(whys))
-    units = reader.state.rolls_up_to[entities]
-    known, facts = reader.describe_by_id(entities), reader.properties(np.union1d(entities, units))
-    marks = entity_tags_of(reader).marks(entities)
+def _describe(reader: CatalogReader, whys: dict[int, str]) -> list[Breakage]:
+    """Add to each entity's reason for breaking its name, owners and tags."""
+    entities = list(whys)
+    owners = reader.owners(entities)
+    tags = entity_tags_of(reader).marks(entities)
     return [
         Breakage(
-            known[entity],
-            why,
-            facts[entity].owners or facts[unit].owners,
-            list(map(str, marks[entity])),
+            entity=entity,
+            why=whys[entity.id],
+            owners=owners[entity.id],
+            tags=list(map(str, tags[entity.id])),
         )
-        for (entity, why), unit in zip(whys.items(), units.tolist(), strict=True)
+        for entity in reader.describe(entities)
     ]
 
 
-def _reasons(reader: CatalogReader, dependents: Dependents) -> list[str]:
-    reasons: list[str] = []
-    for kind in Gap:
-        entities = [entity for gap, entity in dependents.gaps if gap == kind]
-        names = [
-            _name_of(reader, entity, "Something hidden") for entity in entities[:_SHOWN_OF_A_KIND]
-        ]
-        reasons += dict.fromkeys(map(kind.value.format, names))
-        if more := len(entities[_SHOWN_OF_A_KIND:]):
-            reasons.append(f"The same holds for {pluralise(more, 'other')}.")
-    return reasons
+def _affected(impact: Impact, breaks: list[Breakage]) -> list[ImpactRow]:
+    """All that lies downstream of the changed entity, after the scripts that write it."""
+    downstream = impact.rows(impact.reached)
+    listed = {row.entity.id for row in downstream}
+    listed |= {row.entity.rolls_up_to.id for row in downstream}
+    unlisted = [breakage.entity for breakage in breaks if breakage.entity.id not in listed]
+    return [ImpactRow(entity, "direct", 1) for entity in unlisted] + downstream
+
+
+def _why(reader: CatalogReader, dependency: Dependency) -> str:
+    """Such as "reads orders.total"."""
+    name = _short_name(reader, dependency.needed, if_hidden="something hidden")
+    return f"{dependency.need.value} {name}"
+
+
+def _doubts_in_words(reader: CatalogReader, dependents: Dependents) -> list[str]:
+    sentences: list[str] = []
+    for doubt, entities in dependents.doubts.items():
+        named = list(entities)[:_NAMES_PER_DOUBT]
+        names = [_short_name(reader, entity, if_hidden="Something hidden") for entity in named]
+        sentences += [doubt.value.format(name) for name in dict.fromkeys(names)]
+        if more := len(entities) - len(named):
+            sentences.append(f"The same holds for {pluralise(more, 'other')}.")
+    return sentences
+
+
+def _short_name(reader: CatalogReader, entity_id: int, *, if_hidden: str) -> str:
+    """A script's own name, or the last two names of a path, without its provider."""
+    if not reader.can_see(entity_id):
+        return if_hidden
+    entity = reader.describe_one(entity_id)
+    return entity.name if entity.role == "process" else ".".join(entity.parts[1:][-2:])

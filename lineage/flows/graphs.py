@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from catalog.arrays import Ints, Mask
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.cache import ArrayCache
 from catalog.snapshot.loader import Snapshot
@@ -22,24 +23,38 @@ def graph_of(snapshot: Snapshot) -> Graph:
 
 
 def flows_of(state: State) -> Flows:
+    """The live DIRECT and FILTER edges. One whose process has vanished goes via nothing."""
     edges = state.rows.edges
     rows = np.flatnonzero(state.edge_is_live & (edges.kind <= EdgeKind.FILTER))
-    via = edges.via[rows]
     return Flows(
         edge=rows.astype(np.int32),
         start=edges.start[rows],
         end=edges.end[rows],
         kind=edges.kind[rows],
-        via=via * state.alive[via],
+        via=zero_unless(state.alive, edges.via[rows]),
         complete=edges.complete[rows],
     )
 
 
+def zero_unless(mask: Mask, entities: Ints) -> Ints:
+    """Replace with 0, which is no entity, each id that the mask does not mark."""
+    return np.where(mask[entities], entities, 0)
+
+
+def has_flows(graph: Graph, entities: Ints) -> Mask:
+    """For each entity, whether a step leads to it or from it."""
+    downstream = graph.downstream.offsets
+    upstream = graph.upstream.offsets
+    has_outputs: Mask = downstream[entities + 1] > downstream[entities]
+    has_inputs: Mask = upstream[entities + 1] > upstream[entities]
+    return has_outputs | has_inputs
+
+
 def has_lineage(reader: CatalogReader, entity: int) -> bool:
-    """Whether any flow touches its dataset, which tells "unused" from "never collected"."""
+    """Whether any flow, hidden or not, touches the entity's dataset or script.
+
+    This tells an entity that is unused from one whose lineage was never collected.
+    """
     graph = graph_of(reader.snapshot)
     inside = reader.state.tree.descendants(reader.state.rolls_up_to[[entity]])
-    return bool(np.isin(graph.stands_for, inside).any()) or any(
-        (steps.offsets[inside + 1] > steps.offsets[inside]).any()
-        for steps in (graph.downstream, graph.upstream)
-    )
+    return bool(np.isin(graph.stands_for, inside).any() or has_flows(graph, inside).any())

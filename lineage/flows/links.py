@@ -1,68 +1,96 @@
-"""One hop from many places at once, keeping which place each path came from."""
+"""Follows lineage one hop from many entities at once, keeping where each path began."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from catalog.arrays import NO_ROW, Ints, Rows, distinct_rows, ints, match_rows, ranges, unseen
+from catalog.arrays import NO_ROW, Ints, Mask, Rows, distinct_rows, ints, ranges, rows_among, unseen
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Effect, Role
-from lineage.flows.graphs import graph_of
+from lineage.flows.graphs import graph_of, zero_unless
 from lineage.graph.steps import Graph
 
 
 @dataclass(frozen=True)
 class Links(Rows):
+    """Paths of one hop. Each runs from `origin` to `other`, through processes alone."""
+
     origin: Ints
     script: Ints  # the script or routine that writes the downstream end, or 0
     other: Ints  # a process, if the path ends in one
     effect: Ints
 
-    def strongest(self) -> "Links":
-        """One row for each origin, script and other end."""
+    def strongest(self) -> Self:
+        """One row for each origin, script and other end, with the strongest of their effects."""
         first, group = distinct_rows(self.origin, self.script, self.other)
         effect = np.zeros(len(first), np.int32)
         np.maximum.at(effect, group, ints(self.effect))
         return replace(self[first], effect=effect)
 
+    def pointing_downstream(self, *, upstream: bool) -> Self:
+        """Swap the ends if the links were found by going upstream."""
+        return replace(self, origin=self.other, other=self.origin) if upstream else self
+
 
 def one_hop(reader: CatalogReader, origin: Ints, nodes: Ints, *, upstream: bool) -> Links:
-    """Where each node leads through processes alone. `origin` labels the nodes."""
+    """Find where each node of the step graph leads through processes alone.
+
+    `origin` has a label for each node, which the links from that node carry. The links may end
+    at entities that the user cannot see.
+    """
     graph = graph_of(reader.snapshot)
-    frontier = Links(origin, np.zeros_like(origin), nodes, np.full(len(nodes), Effect.DIRECT))
-    seen, arrivals, first_met = Links.none(), [Links.none()], [Links.none()]
+    frontier = Links(
+        origin=origin,
+        script=np.zeros_like(origin),
+        other=nodes,
+        effect=np.full(len(nodes), Effect.DIRECT),
+    )
+    visited = Links.none()
+    arrivals = [Links.none()]
+    into_scripts = [Links.none()]
     while len(frontier) and len(graph.downstream.edge):
-        reached, is_first_script = _step(reader, graph, frontier, upstream)
-        first_met.append(
-            replace(reached[is_first_script], other=np.zeros(is_first_script.sum(), np.int32))
-        )
+        reached, enters_first_script = _step(reader, graph, frontier, upstream)
+        into_scripts.append(reached[enters_first_script])
         stops = graph.is_stop[reached.other]
         arrivals.append(reached[stops])
-        frontier = unseen(reached[~stops], seen)
-        seen = Links.joined([seen, frontier])
-    links, met = Links.joined(arrivals), Links.joined(first_met)
+        frontier = unseen(reached[~stops], visited)
+        visited = Links.joined([visited, frontier])
+    links = Links.joined(arrivals)
+
     # A script that only reads, or only writes, is a neighbour in its own right.
-    ends = met[match_rows([met.origin, met.script], [links.origin, links.script]) == NO_ROW]
-    return Links.joined([links, replace(ends, script=ends.other, other=ends.script)])
+    entered = Links.joined(into_scripts)
+    leads_on = rows_among([entered.origin, entered.script], [links.origin, links.script])
+    dead_ends = entered[~leads_on]
+    to_scripts = replace(dead_ends, script=np.zeros_like(dead_ends.script), other=dead_ends.script)
+    return Links.joined([links, to_scripts])
 
 
 def _step(
     reader: CatalogReader, graph: Graph, frontier: Links, upstream: bool
-) -> tuple[Links, Ints]:
-    state, steps = reader.state, graph.upstream if upstream else graph.downstream
+) -> tuple[Links, Mask]:
+    """Extend each path by one step. The mask marks the paths that enter their first script."""
+    state = reader.state
+    steps = graph.upstream if upstream else graph.downstream
     first = steps.offsets[frontier.other]
     counts = steps.offsets[frontier.other + 1] - first
-    step = ranges(first, counts)
+    taken = ranges(first, counts)
     before = frontier[np.arange(len(frontier)).repeat(counts)]
-    target, edge = steps.target[step], steps.edge[step]
+    target = steps.target[taken]
+    edge = steps.edge[taken]
 
     entity = np.where(target < graph.entity_count, target, 0)
     via = np.where(edge == NO_ROW, 0, state.rows.edges.via[edge])
-    process = np.where(state.role[entity] == Role.PROCESS, entity, via * state.alive[via])
+    process = np.where(state.role[entity] == Role.PROCESS, entity, zero_unless(state.alive, via))
     script = state.rolls_up_to[process]
     script[script == before.origin] = 0
     is_first = (before.script == 0) & (script != 0)
     # Going up, the writer is the first script met; going down, the last.
-    script = np.where(is_first if upstream else script != 0, script, before.script)
-    effect = np.minimum(before.effect, steps.effect[step])
-    return Links(before.origin, script, target, effect), is_first
+    is_writer = is_first if upstream else script != 0
+    extended = Links(
+        origin=before.origin,
+        script=np.where(is_writer, script, before.script),
+        other=target,
+        effect=np.minimum(before.effect, steps.effect[taken]),
+    )
+    return extended, is_first

@@ -1,7 +1,6 @@
 """Names the entities along a path, for the user who asked."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from catalog.arrays import ints
 from catalog.entity import HIDDEN, EntityInfo
@@ -14,17 +13,19 @@ class PathStep:
     entity: EntityInfo
     effect: str | None  # of the step that led here
 
-    def as_json(self) -> dict[str, Any]:
-        return {"id": self.entity.id or None, "path": self.entity.path, "effect": self.effect}
+    @property
+    def entity_id(self) -> int | None:
+        """The entity's id, or None if it is hidden."""
+        return self.entity.id or None
 
 
 def describe_routes(reader: CatalogReader, routes: list[list[Arrival]]) -> list[list[PathStep]]:
+    """Turn the engine's routes into paths. An entity that the user cannot see is `HIDDEN`."""
     on_the_way = ints(list({arrival.entity for route in routes for arrival in route}))
     known = reader.describe_by_id(on_the_way[reader.visible[on_the_way]])
-    return [
-        [
-            PathStep(known.get(step.entity, HIDDEN), step.effect.word if step.effect else None)
-            for step in route
-        ]
-        for route in routes
-    ]
+
+    def describe(arrival: Arrival) -> PathStep:
+        effect = arrival.effect.word if arrival.effect else None
+        return PathStep(known.get(arrival.entity, HIDDEN), effect)
+
+    return [list(map(describe, route)) for route in routes]

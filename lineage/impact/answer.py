@@ -1,29 +1,29 @@
-"""The closure of some entities, as one reader may see it."""
+"""Finds all that lies downstream or upstream of some entities, as one user may see it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
-from urllib.parse import urlencode
 
 import numpy as np
 
-from catalog.arrays import Ints, ints
+from catalog.arrays import Ints, Rows, number_distinct
 from catalog.entity import EntityInfo
+from catalog.paging import LazyList
 from catalog.read.reader import CatalogReader
 from catalog.read.search.facets import FACETS
-from catalog.vocabulary import Effect
-from lineage.flows.graphs import graph_of
+from catalog.vocabulary import Effect, Role
+from lineage.flows.graphs import graph_of, zero_unless
 from lineage.flows.paths import PathStep, describe_routes
 from lineage.graph.closure import Reached, closure
 from lineage.graph.routes import Routes
 
-_EFFECTS = {effect.value: effect.word for effect in Effect}
-_ROWS_PER_QUERY = 20_000
+DIRECTIONS = ("downstream", "upstream")
+_EFFECT_WORDS = {effect.value: effect.word for effect in Effect}
 
 
 @dataclass(frozen=True)
 class ImpactQuestion:
+    """Saved reports store these fields by name."""
+
     entities: tuple[int, ...]
     upstream: bool = False
     depth: int | None = None
@@ -34,59 +34,95 @@ class ImpactQuestion:
     def direction(self) -> str:
         return "upstream" if self.upstream else "downstream"
 
-    def as_query(self) -> str:
-        given: dict[str, Any] = {
-            "entity": self.entities,
-            "direction": self.direction,
-            **self.facets,
-        }
-        given["effect"] = [effect.word for effect in self.effects]
-        return urlencode(given | ({} if self.depth is None else {"depth": self.depth}), doseq=True)
-
 
 @dataclass(frozen=True, slots=True)
 class ImpactRow:
     entity: EntityInfo
     effect: str
     hops: int
+    why: list[PathStep] | None = None  # the path that explains the row, if it was asked for
 
-    def as_json(self) -> dict[str, Any]:
-        return self.entity.as_json() | {"effect": self.effect, "hops": self.hops}
+
+@dataclass(frozen=True)
+class ImpactResults:
+    revision: int
+    total: int
+    hidden: int
+    start_is_partly_hidden: bool
+    results: LazyList[ImpactRow]
+
+
+@dataclass(frozen=True)
+class RolledUp(Rows):
+    """The datasets and scripts that an answer's rows belong to."""
+
+    entity: Ints
+    effect: Ints  # the strongest among its rows
+    hops: Ints  # the fewest among its rows
+    row_count: Ints
 
 
 @dataclass(frozen=True)
 class Impact:
+    """The answer to an `ImpactQuestion`. It holds ids, and names only the rows asked for."""
+
     reader: CatalogReader
     question: ImpactQuestion
     starts: Ints
     reached: Reached  # nearest first
-    hidden: int
+    hidden: int  # how many more were reached, which the user may not see
     _routes: dict[int, Routes] = field(default_factory=dict)
 
     @property
     def total(self) -> int:
         return len(self.reached)
 
+    @property
+    def start_is_partly_hidden(self) -> bool:
+        """Whether the user may see only a part of an entity asked about. The rest is left out."""
+        return not all(map(self.reader.can_see, self.question.entities))
+
     @cached_property
-    def unit_of_row(self) -> Ints:
+    def group_of_row(self) -> Ints:
+        """For each row, the dataset or script that it rolls up to."""
         return self.reader.roll_up(self.reached.entity)
 
-    def page(self, offset: int, limit: int) -> Reached:
-        return self.reached[offset : offset + limit]
+    @cached_property
+    def rolled_up(self) -> RolledUp:
+        """Nearest first; at one distance datasets come before scripts, and strong effects first."""
+        entity, group = number_distinct(self.group_of_row, len(self.reader.visible))
+        effect = np.zeros(len(entity), np.int8)
+        np.maximum.at(effect, group, self.reached.effect)
+        hops = np.full(len(entity), self.reached.hops.max(initial=0))
+        np.minimum.at(hops, group, self.reached.hops)
+        row_count = np.bincount(group, minlength=len(entity))
 
-    def pages(self) -> Iterator[Reached]:
-        """All rows, in parts small enough to describe at once."""
-        return (self.page(at, _ROWS_PER_QUERY) for at in range(0, self.total, _ROWS_PER_QUERY))
+        is_process = self.reader.state.role[entity] == Role.PROCESS
+        order = np.lexsort((-effect, is_process, hops))
+        return RolledUp(entity=entity, effect=effect, hops=hops, row_count=row_count)[order]
 
-    def rows(self, reached: Reached) -> list[ImpactRow]:
-        columns = (
-            self.reader.describe(reached.entity),
-            reached.effect.tolist(),
-            reached.hops.tolist(),
+    def results(self, *, explain: bool = False) -> ImpactResults:
+        """The whole answer, as the API, the command and the JSON download give it."""
+        return ImpactResults(
+            revision=self.reader.revision,
+            total=self.total,
+            hidden=self.hidden,
+            start_is_partly_hidden=self.start_is_partly_hidden,
+            results=self.lazy_rows(self.reached, explain=explain),
         )
-        return [
-            ImpactRow(e, _EFFECTS[effect], hops) for e, effect, hops in zip(*columns, strict=True)
-        ]
+
+    def lazy_rows(self, reached: Reached, *, explain: bool = False) -> LazyList[ImpactRow]:
+        """As `rows`, for a list that will be paged."""
+        return LazyList(len(reached), lambda page: self.rows(reached[page], explain=explain))
+
+    def rows(self, reached: Reached, *, explain: bool = False) -> list[ImpactRow]:
+        """Describe a part of `self.reached`. `explain` adds the path to each row."""
+        entities = self.reader.describe(reached.entity)
+        effects = [_EFFECT_WORDS[effect] for effect in reached.effect.tolist()]
+        hops = reached.hops.tolist()
+        if explain:
+            return list(map(ImpactRow, entities, effects, hops, self.paths(reached)))
+        return list(map(ImpactRow, entities, effects, hops))
 
     def paths(self, reached: Reached) -> list[list[PathStep]]:
         """For each row, a shortest path that has its effect, from a start to the row."""
@@ -100,50 +136,53 @@ class Impact:
         """For each row, the entity just before it on its path."""
         before = np.zeros(len(reached), np.int32)
         for effect in np.unique(reached.effect).tolist():
-            rows = reached.effect == effect
-            before[rows] = self._routes_with(effect).last_before(reached.entity[rows])
-        return self.reader.describe(before * self.reader.visible[before])
-
-    def as_json(self, reached: Reached, *, explain: bool = False) -> dict[str, Any]:
-        results = [row.as_json() for row in self.rows(reached)]
-        if explain:
-            for result, path in zip(results, self.paths(reached), strict=True):
-                result["why"] = [step.as_json() for step in path]
-        return {
-            "revision": self.reader.revision,
-            "total": self.total,
-            "hidden": self.hidden,
-            "results": results,
-        }
+            has_effect = reached.effect == effect
+            before[has_effect] = self._routes_with(effect).last_before(reached.entity[has_effect])
+        return self.reader.describe(zero_unless(self.reader.visible, before))
 
     def _routes_with(self, effect: int) -> Routes:
         if effect not in self._routes:
-            graph, upstream = graph_of(self.reader.snapshot), self.question.upstream
-            self._routes[effect] = Routes(graph, self.starts, Effect(effect), upstream=upstream)
+            graph = graph_of(self.reader.snapshot)
+            self._routes[effect] = Routes(
+                graph, self.starts, Effect(effect), upstream=self.question.upstream
+            )
         return self._routes[effect]
 
 
-def starts_of(reader: CatalogReader, question: ImpactQuestion) -> Ints:
-    return reader.descendants(ints([reader.require(entity) for entity in question.entities]))
-
-
 def impact_of(reader: CatalogReader, question: ImpactQuestion) -> Impact:
-    starts = starts_of(reader, question)
-    return filtered(
-        reader, question, closure(graph_of(reader.snapshot), starts, upstream=question.upstream)
-    )
+    return impact_from_closure(reader, question, closure_of(reader, question))
 
 
-def filtered(reader: CatalogReader, question: ImpactQuestion, reached: Reached) -> Impact:
+def starts_of(reader: CatalogReader, question: ImpactQuestion) -> Ints:
+    """The entities asked about and all below them. Raises if the user may not know of one."""
+    return reader.descendants([reader.require(entity) for entity in question.entities])
+
+
+def closure_of(reader: CatalogReader, question: ImpactQuestion) -> Reached:
+    """All that the question's entities reach, before its filters and with what is hidden."""
+    graph = graph_of(reader.snapshot)
+    return closure(graph, starts_of(reader, question), upstream=question.upstream)
+
+
+def impact_from_closure(
+    reader: CatalogReader, question: ImpactQuestion, reached: Reached
+) -> Impact:
+    """Keep the rows of a closure that pass the question's filters and that the user may see."""
     if question.depth is not None:
         reached = reached[reached.hops <= question.depth]
     if question.effects:
         reached = reached[np.isin(reached.effect, question.effects)]
-    everything = len(reached)
+    count_with_hidden = len(reached)
     if reader.restricted:
         reached = reached[reader.visible[reached.entity]]
-    hidden = everything - len(reached)
+    hidden = count_with_hidden - len(reached)
     # These come after the count, or it would tell the providers and types of what is hidden.
     for facet, value in question.facets.items():
         reached = reached[FACETS[facet].keeps(reader, reader.roll_up(reached.entity), [value])]
-    return Impact(reader, question, starts_of(reader, question), reached, hidden)
+    return Impact(
+        reader=reader,
+        question=question,
+        starts=starts_of(reader, question),
+        reached=reached,
+        hidden=hidden,
+    )

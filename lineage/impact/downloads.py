@@ -1,4 +1,4 @@
-"""An impact answer as a file, with every row."""
+"""Writes an impact answer as a file, with every row."""
 
 import io
 import json
@@ -8,13 +8,20 @@ from itertools import chain
 
 import numpy as np
 
-from catalog.arrays import ints, mask_of
+from catalog.arrays import mask_of
+from catalog.paging import LazyList
+from catalog.snapshot.rows import EdgeRows
 from catalog.vocabulary import EdgeKind
-from lineage.impact.answer import Impact
+from lineage.graph.closure import Reached
+from lineage.impact.answer import Impact, ImpactRow
+from lineage.impact.serializers import ImpactPageSerializer
+from lineage.serializers import serialize
 from lineage.spreadsheets import XLSX, Cell, csv_text, workbook, xml_text
-from lineage.tags.entity_tags import entity_tags_of
+from lineage.tags.entity_tags import EntityTags, entity_tags_of
 
-HEADER = (
+TableRow = tuple[Cell, ...]
+
+_HEADER = (
     "path",
     "name",
     "type",
@@ -28,69 +35,94 @@ HEADER = (
 )
 
 
-def table_blocks(impact: Impact) -> Iterator[list[tuple[Cell, ...]]]:
-    yield [HEADER]
-    tagging = entity_tags_of(impact.reader)
-    for page in impact.pages():
-        marks, block = tagging.marks(page.entity), list[tuple[Cell, ...]]()
-        for row, before in zip(impact.rows(page), impact.reached_from(page), strict=True):
-            entity = row.entity
-            what = (entity.path, entity.name, entity.type, entity.role, entity.parts[0])
-            tags = "; ".join(map(str, marks[entity.id]))
-            block.append((*what, row.effect, row.hops, before.path, entity.id, tags))
-        yield block
+def _table_blocks(impact: Impact) -> Iterator[list[TableRow]]:
+    """The header, the rows a block at a time, and last a note of what is hidden."""
+    yield [_HEADER]
+    entity_tags = entity_tags_of(impact.reader)
+    reached = impact.reached
+    rows = LazyList(len(reached), lambda page: _table_rows(impact, reached[page], entity_tags))
+    yield from rows.blocks()
+    empty_cells = [None] * (len(_HEADER) - 1)
     if impact.hidden:
-        yield [(f"{impact.hidden} more that you may not see", *[None] * (len(HEADER) - 1))]
+        yield [(f"{impact.hidden} more that you may not see", *empty_cells)]
+    if impact.start_is_partly_hidden:
+        yield [("Part of what you asked about is hidden from you, and left out", *empty_cells)]
 
 
-def as_csv(impact: Impact) -> Iterator[bytes]:
-    return (text.encode() for text in csv_text(table_blocks(impact)))
+def _table_rows(impact: Impact, reached: Reached, entity_tags: EntityTags) -> list[TableRow]:
+    tags = entity_tags.marks(reached.entity)
+    return [
+        (
+            row.entity.path,
+            row.entity.name,
+            row.entity.type,
+            row.entity.role,
+            row.entity.parts[0],
+            row.effect,
+            row.hops,
+            before.path,
+            row.entity.id,
+            "; ".join(map(str, tags[row.entity.id])),
+        )
+        for row, before in zip(impact.rows(reached), impact.reached_from(reached), strict=True)
+    ]
 
 
-def _as_csv_for_spreadsheets(impact: Impact) -> Iterator[bytes]:
+def write_csv(impact: Impact) -> Iterator[bytes]:
+    return (text.encode() for text in csv_text(_table_blocks(impact)))
+
+
+def _write_csv_for_spreadsheets(impact: Impact) -> Iterator[bytes]:
     yield "\ufeff".encode()  # tells a spreadsheet that the file is UTF-8
-    yield from as_csv(impact)
+    yield from write_csv(impact)
 
 
-def _as_xlsx(impact: Impact) -> Iterator[bytes]:
-    yield workbook({"Impact": chain.from_iterable(table_blocks(impact))})
+def _write_xlsx(impact: Impact) -> Iterator[bytes]:
+    yield workbook({"Impact": chain.from_iterable(_table_blocks(impact))})
 
 
-def _as_json(impact: Impact) -> Iterator[bytes]:
-    yield json.dumps(impact.as_json(impact.reached), ensure_ascii=False).encode()
+def _write_json(impact: Impact) -> Iterator[bytes]:
+    answer = serialize(ImpactPageSerializer, impact.results())
+    yield json.dumps(answer, ensure_ascii=False).encode()
 
 
-def _as_graphml(impact: Impact) -> Iterator[bytes]:
-    """The rows, the starts that they join (at 0 hops), and the stored flows among these."""
+def _write_graphml(impact: Impact) -> Iterator[bytes]:
+    """Write the rows, the starts that they join (at 0 hops), and the stored flows among these."""
     import networkx as nx
 
     reader = impact.reader
-    graph: nx.MultiDiGraph[int] = nx.MultiDiGraph(revision=reader.revision, hidden=impact.hidden)
-    edges, size = reader.state.rows.edges, len(reader.visible)
-    is_row = mask_of(impact.reached.entity, size)
-    known = is_row | mask_of(impact.starts, size)
-    far_end = edges.start if impact.question.upstream else edges.end
-    edges = edges[
-        reader.state.edge_is_live
-        & (edges.kind <= EdgeKind.FILTER)
-        & known[edges.start]
-        & known[edges.end]
-        & is_row[far_end]
-    ]
+    edges = _flows_to_rows(impact)
     starts = np.intersect1d(impact.starts, np.append(edges.start, edges.end))
-    nodes = [(row.entity, row.effect, row.hops) for row in impact.rows(impact.reached)]
-    for entity, effect, hops in [
-        *((start, "start", 0) for start in reader.describe(ints(starts))),
-        *nodes,
-    ]:
-        texts = {"label": entity.name, "path": entity.path, "type": entity.type, "effect": effect}
-        graph.add_node(entity.id, hops=hops, **{key: xml_text(text) for key, text in texts.items()})
+    start_rows = [ImpactRow(start, "start", 0) for start in reader.describe(starts)]
+
+    graph: nx.MultiDiGraph[int] = nx.MultiDiGraph(revision=reader.revision, hidden=impact.hidden)
+    for row in [*start_rows, *impact.rows(impact.reached)]:
+        graph.add_node(
+            row.entity.id,
+            hops=row.hops,
+            label=xml_text(row.entity.name),
+            path=xml_text(row.entity.path),
+            type=xml_text(row.entity.type),
+            effect=row.effect,
+        )
     flows = set(zip(edges.start.tolist(), edges.end.tolist(), edges.kind.tolist(), strict=True))
     for number, (start, end, kind) in enumerate(sorted(flows)):
         graph.add_edge(start, end, number, kind=EdgeKind(kind).name)
     file = io.BytesIO()
     nx.write_graphml(graph, file)
     yield file.getvalue()
+
+
+def _flows_to_rows(impact: Impact) -> EdgeRows:
+    """The stored flows that lead to a row from a start or from another row."""
+    state = impact.reader.state
+    edges = state.rows.edges
+    is_row = mask_of(impact.reached.entity, len(state.alive))
+    is_node = is_row | mask_of(impact.starts, len(state.alive))
+    near_end = edges.end if impact.question.upstream else edges.start
+    far_end = edges.start if impact.question.upstream else edges.end
+    is_flow = state.edge_is_live & (edges.kind <= EdgeKind.FILTER)
+    return edges[is_flow & is_node[near_end] & is_row[far_end]]
 
 
 @dataclass(frozen=True)
@@ -101,8 +133,8 @@ class Download:
 
 
 DOWNLOADS = {
-    "csv": Download("CSV", "text/csv; charset=utf-8", _as_csv_for_spreadsheets),
-    "xlsx": Download("Excel (XLSX)", XLSX, _as_xlsx),
-    "json": Download("JSON", "application/json", _as_json),
-    "graphml": Download("GraphML", "application/graphml+xml", _as_graphml),
+    "csv": Download("CSV", "text/csv; charset=utf-8", _write_csv_for_spreadsheets),
+    "xlsx": Download("Excel (XLSX)", XLSX, _write_xlsx),
+    "json": Download("JSON", "application/json", _write_json),
+    "graphml": Download("GraphML", "application/graphml+xml", _write_graphml),
 }

@@ -1,4 +1,4 @@
-"""The paths from one entity to another."""
+"""Finds the paths from one entity to another."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,9 +6,12 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from catalog.arrays import Ints, ints
+from catalog.arrays import NO_ROW, Ints, ints
+from catalog.entity import EntityInfo
 from catalog.errors import HeadwaterError
+from catalog.paging import LazyList
 from catalog.read.reader import CatalogReader
+from catalog.snapshot.state import State
 from catalog.vocabulary import Effect, Role
 from lineage.flows.graphs import graph_of
 from lineage.flows.paths import PathStep, describe_routes
@@ -17,94 +20,117 @@ from lineage.graph.closure import entities_of, with_own_helpers
 from lineage.graph.routes import Arrival
 from lineage.graph.steps import Graph
 
-MOST_PATHS = 20
+_MOST_PATHS = 20
+_MOST_ROUTES_TRIED = 20 * _MOST_PATHS
 _SEARCH_BUDGET = 200_000  # steps times paths: finding each further path searches all steps again
-_SOURCE, _SINK = -1, -2
+
+# Extra nodes, before all starts and after all ends, so that one search covers every pair.
+_SOURCE = -1
+_SINK = -2
 
 
 @dataclass(frozen=True)
-class Connection:
+class PathsBetween:
     paths: list[list[PathStep]]  # shortest first
     has_more_paths: bool
-    between: Ints  # every dataset and script on any path
-    hidden: int
+    between: LazyList[EntityInfo]  # every dataset and script on any path
+    hidden: int  # how many more entities lie between, which the user may not see
+    end_is_partly_hidden: bool  # if so, the paths from or to its hidden part are left out
 
 
-def connection(reader: CatalogReader, start: int, end: int) -> Connection:
+def paths_between(reader: CatalogReader, start: int, end: int) -> PathsBetween:
+    """Find the shortest paths along which data flows from `start` to `end`."""
     if start == end:
         raise HeadwaterError("Choose two different entities. The graph shows what feeds itself.")
-    graph = graph_of(reader.snapshot)
-    ends = reader.descendants(ints([reader.require(end)]))
-    starts = reader.descendants(ints([reader.require(start)]))
+    ends = reader.descendants([reader.require(end)])
+    starts = reader.descendants([reader.require(start)])
     # Where one holds the other, the inner one keeps its entities.
     if len(starts) > len(ends):
         starts = np.setdiff1d(starts, ends)
     else:
         ends = np.setdiff1d(ends, starts)
+
+    graph = graph_of(reader.snapshot)
+    first_nodes = with_own_helpers(graph, starts)
+    last_nodes = with_own_helpers(graph, ends)
     steps = steps_between(graph, starts, ends)
-    first, last = with_own_helpers(graph, starts), with_own_helpers(graph, ends)
-    steps = steps[~np.isin(steps.target, first) & ~np.isin(steps.source, last)]
-    routes, has_more = _distinct(
-        reader, _routes_by_length(graph, steps, first, last), _most_tried(steps)
-    )
+    steps = steps[~np.isin(steps.target, first_nodes) & ~np.isin(steps.source, last_nodes)]
+    most_tried = max(1, min(_MOST_ROUTES_TRIED, _SEARCH_BUDGET // (len(steps) + 1)))
+    candidates = _routes_by_length(graph, steps, first_nodes, last_nodes)
+    routes, has_more = _distinct_routes(reader.state, candidates, most_tried)
 
     on_the_way = np.setdiff1d(entities_of(graph, np.union1d(steps.source, steps.target)), [0])
     on_the_way = np.setdiff1d(on_the_way, np.union1d(starts, ends))
     visible = on_the_way[reader.visible[on_the_way]]
-    return Connection(
+    return PathsBetween(
         paths=describe_routes(reader, routes),
         has_more_paths=has_more,
-        between=np.unique(reader.roll_up(visible)),
+        between=reader.describe_lazily(np.unique(reader.roll_up(visible))),
         hidden=len(on_the_way) - len(visible),
+        end_is_partly_hidden=not (reader.can_see(start) and reader.can_see(end)),
     )
 
 
-def _most_tried(steps: StepsBetween) -> int:
-    return max(1, min(20 * MOST_PATHS, _SEARCH_BUDGET // (len(steps) + 1)))
-
-
-def _distinct(
-    reader: CatalogReader, routes: Iterator[list[Arrival]], most_tried: int
+def _distinct_routes(
+    state: State, routes: Iterator[list[Arrival]], most_tried: int
 ) -> tuple[list[list[Arrival]], bool]:
-    """Paths through different ports of one script read the same, so they count as one."""
-    state, found = reader.state, dict[object, list[Arrival]]()
+    """Take the first routes that read differently, and say whether there are more.
+
+    Routes through different ports of one script read the same, so they count as one.
+    """
+
+    def shown_as(entity: int) -> int:
+        return int(state.rolls_up_to[entity]) if state.role[entity] == Role.PROCESS else entity
+
+    distinct: dict[object, list[Arrival]] = {}
     for route in islice(routes, most_tried):
-        reading = tuple(
-            (
-                state.rolls_up_to[a.entity] if state.role[a.entity] == Role.PROCESS else a.entity,
-                a.effect,
-            )
-            for a in route
-        )
-        if reading not in found and len(found) == MOST_PATHS:
-            return list(found.values()), True
-        found.setdefault(reading, route)
-    return list(found.values()), next(routes, None) is not None
+        key = tuple((shown_as(arrival.entity), arrival.effect) for arrival in route)
+        if key not in distinct and len(distinct) == _MOST_PATHS:
+            return list(distinct.values()), True
+        distinct.setdefault(key, route)
+    return list(distinct.values()), next(routes, None) is not None
 
 
 def _routes_by_length(
-    graph: Graph, steps: StepsBetween, first: Ints, last: Ints
+    graph: Graph, steps: StepsBetween, first_nodes: Ints, last_nodes: Ints
 ) -> Iterator[list[Arrival]]:
+    """Yield each route over these steps that visits no node twice, shortest first."""
     import networkx as nx
 
-    small: nx.DiGraph[int] = nx.DiGraph()
-    small.add_nodes_from((_SOURCE, _SINK))
+    network: nx.DiGraph[int] = nx.DiGraph()
+    network.add_nodes_from((_SOURCE, _SINK))
     steps = steps[np.argsort(steps.effect)]  # of two steps between one pair, the stronger stays
-    for source, target, effect, edge in zip(
-        *(c.tolist() for c in steps.columns().values()), strict=True
-    ):
-        small.add_edge(source, target, effect=effect, edge=edge)
-    small.add_edges_from((_SOURCE, node) for node in np.intersect1d(first, steps.source).tolist())
-    small.add_edges_from((node, _SINK) for node in np.intersect1d(last, steps.target).tolist())
-    if not nx.has_path(small, _SOURCE, _SINK):
+    rows = zip(
+        steps.source.tolist(),
+        steps.target.tolist(),
+        steps.effect.tolist(),
+        steps.edge.tolist(),
+        strict=True,
+    )
+    for source, target, effect, edge in rows:
+        network.add_edge(source, target, effect=effect, edge=edge)
+    for node in np.intersect1d(first_nodes, steps.source).tolist():
+        network.add_edge(_SOURCE, node)
+    for node in np.intersect1d(last_nodes, steps.target).tolist():
+        network.add_edge(node, _SINK)
+    if not nx.has_path(network, _SOURCE, _SINK):
         return
-    for nodes in nx.shortest_simple_paths(small, _SOURCE, _SINK):
-        entities = entities_of(graph, ints(nodes[1:-1])).tolist()
-        route, effect, edge = [Arrival(entities[0], None, -1)], Effect.DIRECT, -1
-        for pair, entity in zip(pairwise(nodes[1:-1]), entities[1:], strict=True):
-            step = small.edges[pair]
-            effect, edge = min(effect, Effect(step["effect"])), max(edge, step["edge"])
-            if entity:
-                route.append(Arrival(entity, effect, edge))
-                effect, edge = Effect.DIRECT, -1
-        yield route
+
+    for _, *nodes, _ in nx.shortest_simple_paths(network, _SOURCE, _SINK):
+        taken = [network.edges[pair] for pair in pairwise(nodes)]
+        yield _as_route(entities_of(graph, ints(nodes)).tolist(), taken)
+
+
+def _as_route(entities: list[int], steps: list[dict[str, int]]) -> list[Arrival]:
+    """Join the steps through helper nodes, whose entity is 0, into one arrival for each entity."""
+    route = [Arrival(entities[0], None, NO_ROW)]
+    effect = Effect.DIRECT
+    edge = NO_ROW
+    for step, entity in zip(steps, entities[1:], strict=True):
+        effect = min(effect, Effect(step["effect"]))
+        edge = max(edge, step["edge"])
+        if entity:
+            route.append(Arrival(entity, effect, edge))
+            effect = Effect.DIRECT
+            edge = NO_ROW
+    return route

@@ -18,7 +18,8 @@ SEEDS = [range(start, start + 40) for start in range(0, 320, 40)]
 
 def random_model(seed):
     rng = random.Random(seed)
-    parent, processes = {}, set()
+    parent = {}
+    processes = set()
     for entity in range(1, rng.randint(4, 26)):
         parent[entity] = 0 if rng.random() < 0.3 else rng.randrange(entity)
         if parent[entity] in processes or rng.random() < 0.2:

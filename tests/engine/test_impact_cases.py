@@ -1,8 +1,7 @@
 import pytest
 
 from catalog.vocabulary import EdgeKind, Effect
-from lineage.impact.messages import emptiness
-from lineage.impact.rollup import roll_up, summarise
+from lineage.impact.summary import summarise, why_empty
 from tests.support.estate import Estate, short
 
 
@@ -76,19 +75,18 @@ def test_a_via_process_is_listed_and_passes_nothing_on(catalog):
 def test_a_mapping_is_no_flow(catalog):
     catalog.load("term1 = a.x > b.x")
     assert catalog.impact("term1") == {}
-    assert emptiness(catalog.answer("term1")).kind == "term"
+    assert why_empty(catalog.answer("term1")).kind == "term"
 
 
 def test_the_summary_counts_a_script_once(catalog):
     catalog.load("a.x > job.p > b.x", "a.x ~ job.q > b.y > c.y")
-    answer = catalog.answer("a.x")
-    summary = summarise(answer, roll_up(answer))
+    summary = summarise(catalog.answer("a.x"))
     assert summary.sentence == "2 tables and 1 script in 1 system"
     assert summary.fields_by_effect == {"direct": 1, "indirect": 2}
 
 
 def test_unread_and_never_collected_are_different_answers(catalog):
     catalog.load("a.x > b.x", "lonely.x")
-    assert emptiness(catalog.answer("b")).kind == "none"
-    assert emptiness(catalog.answer("lonely")).kind == "unknown"
-    assert emptiness(catalog.answer("a", effects=(Effect.POSSIBLE,))).kind == "filtered"
+    assert why_empty(catalog.answer("b")).kind == "none"
+    assert why_empty(catalog.answer("lonely")).kind == "unknown"
+    assert why_empty(catalog.answer("a", effects=(Effect.POSSIBLE,))).kind == "filtered"

@@ -1,9 +1,12 @@
 import pytest
 
+from catalog.batch.builder import BatchBuilder
 from catalog.read.reader import CatalogReader
+from lineage.check.serializers import CheckSerializer
 from lineage.check.summary import as_markdown
 from lineage.check.verdicts import check_migration
 from lineage.formats.base import SqlOptions
+from lineage.serializers import serialize
 from tests.support.sql import write_files
 
 SHOP = {
@@ -26,9 +29,8 @@ def shop(catalog, tmp_path):
 
 
 def check(sql, dialect=None):
-    return check_migration(
-        CatalogReader.unrestricted(), [("m.sql", sql)], SqlOptions(dialect)
-    ).as_json()
+    result = check_migration(CatalogReader.unrestricted(), [("m.sql", sql)], SqlOptions(dialect))
+    return serialize(CheckSerializer, result)
 
 
 def broken(result):
@@ -157,3 +159,15 @@ def test_the_command_asks_its_own_catalog_or_a_server(embedded, tmp_path):
     embedded.environment["HEADWATER_TOKEN"] = embedded.admin_token()
     embedded.serve("--no-worker")
     assert embedded.json("check", steps / "bad.sql", "--server", embedded.url, status=1) == local
+
+
+def test_the_owner_of_a_schema_is_told_for_the_tables_in_it(catalog):
+    estate = BatchBuilder()
+    schema = estate.entity(estate.provider("P"), "shop", "Schema", {"owner": "finance"})
+    orders = estate.entity(schema, "orders", "Table")
+    board = estate.entity(schema, "board", "Table")
+    estate.edge(estate.entity(orders, "total", "Column"), estate.entity(board, "total", "Column"))
+    catalog.commit(estate)
+    (change,) = check("ALTER TABLE orders DROP total")["changes"]
+    assert change["owners"] == ["finance"]
+    assert [breakage["owners"] for breakage in change["breaks"]] == [["finance"]]

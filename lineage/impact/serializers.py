@@ -1,0 +1,68 @@
+"""The JSON of an impact answer, for the route, the command and the download."""
+
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
+
+from rest_framework import serializers
+
+from catalog.vocabulary import Effect
+from lineage.serializers import BaseSerializer, EntityRowSerializer, PagedList
+
+
+class _AsIsSerializer(BaseSerializer):
+    """Copies each field's attribute as it is, for values that JSON can already hold.
+
+    An answer may have 100,000 rows. DRF's conversion of each field would take several times as
+    long as finding and naming them.
+    """
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(self.fields)
+
+    @cached_property
+    def _values_of(self) -> "attrgetter[tuple[Any, ...]]":
+        return attrgetter(*(str(field.source) for field in self.fields.values()))
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        return dict(zip(self._names, self._values_of(instance), strict=False))
+
+
+class PathStepSerializer(_AsIsSerializer):
+    id = serializers.IntegerField(source="entity_id", allow_null=True)
+    path = serializers.CharField(
+        source="entity.path", help_text='"hidden" for what the caller may not see.'
+    )
+    effect = serializers.ChoiceField(Effect.words(), allow_null=True)
+
+
+class ImpactRowSerializer(_AsIsSerializer, EntityRowSerializer):
+    effect = serializers.ChoiceField(Effect.words())
+    hops = serializers.IntegerField()
+    why = PathStepSerializer(many=True, required=False)
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        row = super().to_representation(instance)
+        path = row.pop("why")
+        if path is not None:
+            row["why"] = self.fields["why"].to_representation(path)
+        return row
+
+
+class ImpactPageSerializer(BaseSerializer):
+    revision = serializers.IntegerField(help_text="Pass it as `at` to page through one answer.")
+    total = serializers.IntegerField()
+    hidden = serializers.IntegerField(help_text="Reached, but not for the caller to see.")
+    start_is_partly_hidden = serializers.BooleanField(
+        required=False,
+        help_text="Present if the caller may see only a part of an entity that was asked about. "
+        "The lineage of the other part is left out, and is not counted.",
+    )
+    results = PagedList(child=ImpactRowSerializer())
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        page = super().to_representation(instance)
+        if not page["start_is_partly_hidden"]:
+            del page["start_is_partly_hidden"]
+        return page
