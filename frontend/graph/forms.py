@@ -1,3 +1,5 @@
+"""The parameters of the graph's addresses."""
+
 import re
 from typing import Any
 
@@ -5,40 +7,59 @@ from django import forms
 from django.http import HttpRequest
 
 from catalog.read.reader import CatalogReader
-from frontend.requests import IdsField, checked, number, view_of
-from lineage.explorer.graph_json import default_hops
-from lineage.explorer.picture import Choices, Picture
+from frontend.requests import IdsField, checked, number
+from lineage.explorer.graph import GraphOptions, LineageGraph, default_hops
+from lineage.explorer.selection import Side
 
 
 class SidesField(forms.Field):
-    """Such as 12u, the upstream side of card 12."""
+    """Sides of nodes, such as 12u for the upstream side of node 12."""
 
     widget = forms.MultipleHiddenInput
 
-    def to_python(self, value: Any) -> tuple[tuple[int, bool], ...]:
-        if not all(re.fullmatch(r"[0-9]{1,9}[ud]", side) for side in value or ()):
+    def to_python(self, value: Any) -> tuple[Side, ...]:
+        texts = value or ()
+        if not all(re.fullmatch(r"[0-9]{1,9}[ud]", text) for text in texts):
             raise forms.ValidationError("Enter a card's id followed by u or d.")
-        return tuple((int(side[:-1]), side[-1] == "u") for side in value or ())
+        return tuple(Side(int(text[:-1]), upstream=text.endswith("u")) for text in texts)
 
 
-class PictureForm(forms.Form):
+class GraphForm(forms.Form):
     hops = forms.RegexField(r"^(all|[0-9]{1,4})$", required=False)
     trace = number()
     open = SidesField(required=False)
     show = IdsField(required=False)
     indirect = forms.RegexField(r"^[01]$", required=False)
-    layer = forms.ChoiceField(choices=[(w, w) for w in ("physical", "business")], required=False)
+    layer = forms.ChoiceField(
+        choices=[(word, word) for word in ("physical", "business")], required=False
+    )
 
 
-def picture_in(request: HttpRequest, focus: int) -> tuple[CatalogReader, Picture]:
-    reader, given = view_of(request), checked(PictureForm, request.GET)
-    choices = Choices(
+class FilterForm(forms.Form):
+    filter = forms.CharField(required=False)
+
+
+class WaitingForm(FilterForm):
+    side = SidesField(required=False)
+
+
+class LinkForm(forms.Form):
+    start = forms.IntegerField()
+    end = forms.IntegerField()
+    via = number()
+
+
+def requested_graph(request: HttpRequest, reader: CatalogReader, focus: int) -> LineageGraph:
+    """The graph that the address asks for."""
+    given = checked(GraphForm, request.GET)
+    hops = given["hops"] or default_hops(reader, focus)
+    options = GraphOptions(
         focus=focus,
-        hops=None if given["hops"] == "all" else int(given["hops"] or default_hops(reader, focus)),
+        hops=None if hops == "all" else int(hops),
         trace=given["trace"],
-        opened=given["open"],
-        wanted=frozenset(given["show"]),
+        expanded=given["open"],
+        picked=frozenset(given["show"]),
         indirect=given["indirect"] == "1" if given["indirect"] else None,
         business=given["layer"] == "business" if given["layer"] else None,
     )
-    return reader, Picture(reader, choices)
+    return LineageGraph(reader, options)

@@ -1,131 +1,122 @@
-"""The lineage tab, and the data that its graph asks for."""
+"""The lineage tab, and the JSON that its graph asks for."""
 
-import numpy as np
-from django import forms
+from collections.abc import Sequence
+from typing import Any
+
+from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from catalog.entity import HIDDEN
 from catalog.moments import read_moment
+from catalog.read.edges import EdgeInfo
 from catalog.read.reader import CatalogReader
-from catalog.vocabulary import Effect
 from frontend.entities.header import entity_header
-from frontend.graph.forms import SidesField, picture_in
-from frontend.pages import user_of
-from frontend.requests import Pager, checked, number, view_of
+from frontend.graph.forms import FilterForm, LinkForm, WaitingForm, requested_graph
+from frontend.pagination import paginate
+from frontend.requests import checked
 from frontend.templatetags.ui import icon_name
-from lineage.explorer import graph_json
-from lineage.explorer.changes import draw_changes
-from lineage.explorer.edges import edges_behind
+from lineage.explorer.changes import graph_json_with_changes
+from lineage.explorer.graph import default_hops
+from lineage.explorer.graph_json import columns_of, entity_json, graph_json
+from lineage.explorer.json_types import GraphJson, StoredEdgeJson
+from lineage.explorer.links import edges_behind, links_in
 from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.offers import look_of
 
-_LIST_SIZE = 30
-_TABLE_ROWS = 100
+_LINKS_PER_PAGE = 100
+# The graph's script knows these two sizes as well.
+_COLUMNS_PER_PAGE = 10
+_ROWS_PER_PANEL = 30
 
 
-class ColumnsForm(forms.Form):
-    filter = forms.CharField(required=False)
-    page = number()
-
-
-class WaitingForm(forms.Form):
-    side = SidesField(required=False)
-    filter = forms.CharField(required=False)
-
-
-class LineForm(forms.Form):
-    start = forms.IntegerField()
-    end = forms.IntegerField()
-    via = number()
-
-
-def page(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
+def lineage_tab(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
     context = entity_header(reader, entity_id, "lineage")
-    context["hops"] = graph_json.default_hops(reader, entity_id)
+    context["hops"] = default_hops(reader, entity_id)
     return render(request, "frontend/graph/page.html", context)
 
 
-def table(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
-    reader, picture = picture_in(request, entity_id)
-    links = picture.all_links()
-    pager = Pager.of(request, len(links), _TABLE_ROWS)
-    links = links[pager.rows]
-    known = reader.describe_by_id(
-        np.concatenate([links.origin, links.script * reader.visible[links.script], links.other])
-    )
-    rows = [
-        (
-            known[start],
-            known.get(script, HIDDEN) if script else None,
-            known[end],
-            Effect(effect).word,
-        )
-        for start, script, end, effect in zip(
-            *(c.tolist() for c in links.columns().values()), strict=True
-        )
-    ]
-    context = {"rows": rows, "pager": pager, "picture": picture}
-    return render(
-        request, "frontend/graph/table.html", entity_header(reader, entity_id, "lineage") | context
-    )
+def links_table(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
+    """The graph's links as a table, which needs no JavaScript."""
+    graph = requested_graph(request, reader, entity_id)
+    context = entity_header(reader, entity_id, "lineage") | {
+        "page": paginate(request, links_in(graph), _LINKS_PER_PAGE),
+        "node_count": len(graph.nodes),
+        "hidden": graph.hidden_neighbour_count(),
+        "is_partly_hidden": not reader.can_see(entity_id),
+        "indirect": graph.indirect,
+        "hops": graph.options.hops,
+    }
+    return render(request, "frontend/graph/table.html", context)
 
 
-def data(request: HttpRequest, reader: CatalogReader, entity_id: int) -> JsonResponse:
-    picture, since = picture_in(request, entity_id)[1], request.GET.get("since")
-    if since:
-        drawn = draw_changes(picture, CatalogReader.for_user(user_of(request), read_moment(since)))
+def graph_data(request: HttpRequest, reader: CatalogReader, entity_id: int) -> JsonResponse:
+    graph = requested_graph(request, reader, entity_id)
+    entity_tags = entity_tags_of(reader)
+    if since := request.GET.get("since"):
+        answer = graph_json_with_changes(graph, entity_tags, reader.at(read_moment(since)))
     else:
-        drawn = graph_json.draw(picture)
-    for node in drawn["nodes"]:
+        answer = graph_json(graph, entity_tags)
+    for node in answer["nodes"]:
         node["icon"] = icon_name(node["role"], node["type"])
-    return JsonResponse(drawn)
+
+    first_columns = None
+    if _opens_on_columns(answer, entity_id):
+        page = Paginator(columns_of(entity_tags, entity_id), _COLUMNS_PER_PAGE).page(1)
+        first_columns = _page_json(page, list(page))
+    return JsonResponse({**answer, "firstColumns": first_columns})
+
+
+def _opens_on_columns(graph: GraphJson, focus: int) -> bool:
+    """Whether the graph starts from one dataset, whose card then lists its columns at once."""
+    if graph["seeds"] != [focus]:
+        return False
+    return any(node["id"] == focus and node["columns"] for node in graph["nodes"])
 
 
 def columns(request: HttpRequest, reader: CatalogReader, entity_id: int) -> JsonResponse:
-    given = checked(ColumnsForm, request.GET)
-    return JsonResponse(
-        graph_json.column_page(
-            entity_tags_of(view_of(request)), entity_id, given["filter"], given["page"] or 1
-        )
-    )
+    """A page of the columns on a dataset's card."""
+    containing = checked(FilterForm, request.GET)["filter"]
+    all_columns = columns_of(entity_tags_of(reader), entity_id, containing)
+    page = paginate(request, all_columns, _COLUMNS_PER_PAGE)
+    return JsonResponse(_page_json(page, list(page)))
 
 
-def waiting(request: HttpRequest, reader: CatalogReader, entity_id: int) -> JsonResponse:
-    """The cards in an "N more" group: on one side of a card, or else inside the focus."""
-    reader, picture = picture_in(request, entity_id)
+def waiting_nodes(request: HttpRequest, reader: CatalogReader, entity_id: int) -> JsonResponse:
+    """A page of an "N more" list: on one side of a node, or else inside the focus."""
+    graph = requested_graph(request, reader, entity_id)
     given = checked(WaitingForm, request.GET)
-    if given["side"]:
-        reader.require(given["side"][0][0])
-    cards = picture.waiting(given["side"][0]) if given["side"] else picture.waiting_seeds()
-    cards = reader.with_name_containing(cards, given["filter"])
-    pager = Pager.of(request, len(cards), _LIST_SIZE)
-    rows = [graph_json.entity_json(entity) for entity in reader.describe(cards[pager.rows])]
-    return JsonResponse({"total": len(cards), "page": pager.number, "rows": rows})
+    side = given["side"][0] if given["side"] else None
+    page = paginate(request, graph.list_waiting(side, given["filter"]), _ROWS_PER_PANEL)
+    return JsonResponse(_page_json(page, [entity_json(entity) for entity in page]))
 
 
-def line(request: HttpRequest, reader: CatalogReader) -> JsonResponse:
-    reader, given = view_of(request), checked(LineForm, request.GET)
-    stored = edges_behind(reader, given["start"], given["end"], given["via"])
-    pager = Pager.of(request, len(stored), _LIST_SIZE)
-    rows = [
-        {
-            "id": edge.id,
-            "from": edge.start.label,
-            "to": edge.end.label,
-            "kind": edge.kind,
-            "expression": edge.properties.expression,
-            "looksLike": look_of(edge.properties),
-            "block": f"{reverse('block')}?start={edge.start.id}&entity={edge.end.id}",
-            "hide": reverse(
-                "edge-hide", query={"start": edge.start.id, "end": edge.end.id, "kind": edge.kind}
-            ),
-            "process": graph_json.entity_json(edge.process) if edge.process else None,
-            "source": edge.source,
-            "since": edge.since,
-            "sinceTime": edge.since_time,
-        }
-        for edge in reader.describe_edges(stored[pager.rows])
-    ]
-    return JsonResponse({"total": len(stored), "page": pager.number, "rows": rows})
+def stored_edges(request: HttpRequest, reader: CatalogReader) -> JsonResponse:
+    """A page of the stored edges behind one link."""
+    given = checked(LinkForm, request.GET)
+    edges = edges_behind(reader, given["start"], given["end"], given["via"])
+    page = paginate(request, edges, _ROWS_PER_PANEL)
+    return JsonResponse(_page_json(page, [_stored_edge_json(edge) for edge in page]))
+
+
+def _stored_edge_json(edge: EdgeInfo) -> StoredEdgeJson:
+    start = edge.start.id
+    end = edge.end.id
+    return {
+        "id": edge.id,
+        "from": edge.start.label,
+        "to": edge.end.label,
+        "kind": edge.kind,
+        "expression": edge.properties.expression,
+        "looksLike": look_of(edge.properties),
+        "block": reverse("block", query={"start": start, "entity": end}),
+        "hide": reverse("edge-hide", query={"start": start, "end": end, "kind": edge.kind}),
+        "process": entity_json(edge.process) if edge.process else None,
+        "source": edge.source,
+        "since": edge.since,
+        "sinceTime": edge.since_time,
+    }
+
+
+def _page_json(page: Page[Any], rows: Sequence[object]) -> dict[str, Any]:
+    return {"total": page.paginator.count, "page": page.number, "rows": rows}

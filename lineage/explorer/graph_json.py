@@ -1,150 +1,197 @@
-"""A picture as JSON for the page. assets/src/graph/api.ts has the same shapes."""
+"""Turns a `LineageGraph`, and a dataset's columns, into the JSON that the graph's script draws."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
-from catalog.arrays import Ints, ints
+from catalog.arrays import Ints, Mask, ints
 from catalog.entity import EntityInfo
+from catalog.paging import LazyList
 from catalog.read.reader import CatalogReader
-from catalog.vocabulary import Effect, Role
-from lineage.explorer.layers import Trace
-from lineage.explorer.overlay import Json, overlays_json, tags_json
-from lineage.explorer.picture import Picture, pointing_downstream
-from lineage.flows.graphs import has_lineage
+from catalog.vocabulary import Effect
+from lineage.explorer.graph import LineageGraph
+from lineage.explorer.json_types import (
+    ColumnJson,
+    EntityJson,
+    GraphJson,
+    LinkJson,
+    NeighboursJson,
+    NodeJson,
+    TracedCardJson,
+    TraceJson,
+)
+from lineage.explorer.layers import BOTH_WAYS, Trace
+from lineage.explorer.overlays import overlays_json, tagged_json
+from lineage.flows.graphs import has_lineage, zero_unless
 from lineage.flows.links import Links
-from lineage.flows.terms import mappings_of, members_of, perspectives_of
+from lineage.flows.terms import all_members_of, mappings_of, perspectives_of
 from lineage.graph.closure import Reached
-from lineage.tags.entity_tags import EntityTags, entity_tags_of
+from lineage.tags.entity_tags import EntityTags
 
-COLUMNS_PER_PAGE = 10
-_MOST_PINNED = 8
+_MOST_PINNED = 8  # traced columns on one card
+_LONGEST_DATA_TYPE = 40
 
 
-def draw(picture: Picture) -> Json:
-    reader = picture.reader
-    links = picture.all_links()
-    links = replace(links, script=links.script * reader.visible[links.script]).strongest()
-    ids = ints(list(dict.fromkeys([*picture.cards.tolist(), *filter(None, links.script.tolist())])))
-    groups, tagging = perspectives_of(reader, ids), entity_tags_of(reader)
-    tags = tags_json(tagging, ids)
-    nodes = {
-        entity.id: entity_json(entity)
-        | tags[entity.id]
-        | {
+def graph_json(graph: LineageGraph, entity_tags: EntityTags) -> GraphJson:
+    reader = graph.reader
+    links = _without_hidden_scripts(reader, graph.links())
+    return GraphJson(
+        seeds=graph.seeds,
+        moreSeeds=len(graph.waiting_seeds()),
+        business=graph.business,
+        hasTerms=len(mappings_of(reader)) > 0,
+        indirect=graph.indirect,
+        leftOutAsIndirect=graph.left_out_as_indirect(),
+        hasLineage=len(links) > 0 or _has_lineage_or_members(reader, graph.options.focus),
+        overlays=overlays_json(entity_tags),
+        nodes=_nodes_json(graph, links, entity_tags),
+        links=_links_json(links),
+        trace=_trace_json(graph, graph.trace, entity_tags) if graph.trace else None,
+    )
+
+
+def entity_json(entity: EntityInfo) -> EntityJson:
+    return EntityJson(
+        id=entity.id,
+        name=entity.label if entity.role == "process" else entity.name,
+        path=entity.path,
+        parts=list(entity.parts),
+        type=entity.type,
+        role=entity.role,
+    )
+
+
+def columns_of(entity_tags: EntityTags, dataset: int, containing: str = "") -> LazyList[ColumnJson]:
+    """The columns that a dataset's card lists, in their order."""
+    reader = entity_tags.reader
+    columns = reader.ordered_children(reader.require(dataset), containing)
+    return LazyList(len(columns), lambda page: _columns_json(entity_tags, columns[page]))
+
+
+def _has_lineage_or_members(reader: CatalogReader, entity: int) -> bool:
+    """What is hidden counts too, or the page would say that no lineage was collected."""
+    return has_lineage(reader, entity) or len(all_members_of(reader.snapshot, entity)) > 0
+
+
+def _without_hidden_scripts(reader: CatalogReader, links: Links) -> Links:
+    return replace(links, script=zero_unless(reader.visible, links.script)).strongest()
+
+
+def _nodes_json(graph: LineageGraph, links: Links, entity_tags: EntityTags) -> list[NodeJson]:
+    """The graph's nodes, and after them the scripts that its links go through."""
+    reader = graph.reader
+    scripts = links.script[links.script != 0]
+    ids = _distinct_in_order(np.append(graph.nodes, scripts))
+    groups = perspectives_of(reader, ids)
+    tagged = tagged_json(entity_tags, ids)
+    nodes: dict[int, NodeJson] = {
+        entity.id: {  # type: ignore[typeddict-item]  # mypy wants the optional keys too
+            **entity_json(entity),
+            **tagged[entity.id],
             "columns": len(reader.children(entity.id)) if entity.role == "dataset" else 0,
-            "groups": {name: parent.name for name, parent in groups[entity.id].items()},
+            "groups": {perspective: group.name for perspective, group in groups[entity.id].items()},
         }
         for entity in reader.describe(ids)
     }
-    for side in picture.sides:
-        nodes[side[0]]["upstream" if side[1] else "downstream"] = {
-            "waiting": len(picture.waiting(side)),
-            "opened": side in picture.selection.opened,
-            "byHand": side in picture.choices.opened,
-            "hidden": picture.neighbours.hidden(side),
-        }
-    focus = picture.choices.focus
-    has_columns = picture.seeds == [focus] and nodes[focus]["columns"]
-    return {
-        "seeds": picture.seeds,
-        "moreSeeds": len(picture.waiting_seeds()),
-        "business": bool(picture.business),
-        "hasTerms": len(mappings_of(reader)) > 0,
-        "indirect": picture.indirect,
-        "leftOutAsIndirect": picture.left_out_as_indirect(),
-        "hasLineage": len(links) > 0
-        or has_lineage(reader, focus)
-        or len(members_of(reader, focus)) > 0,
-        "nodes": list(nodes.values()),
-        "links": _links_json(links),
-        "overlays": overlays_json(tagging),
-        "trace": _trace(picture, tagging, picture.trace) if picture.trace else None,
-        "firstColumns": column_page(tagging, focus) if has_columns else None,
-    }
+    for side in graph.sides:
+        neighbours = NeighboursJson(
+            waiting=len(graph.waiting_neighbours(side)),
+            opened=side in graph.selection.expanded,
+            byHand=side in graph.options.expanded,
+            hidden=graph.neighbours.hidden_count(side),
+        )
+        if side.upstream:
+            nodes[side.node]["upstream"] = neighbours
+        else:
+            nodes[side.node]["downstream"] = neighbours
+    return list(nodes.values())
 
 
-def entity_json(entity: EntityInfo) -> Json:
-    return entity.as_json() | {"name": entity.label if entity.role == "process" else entity.name}
-
-
-def _links_json(links: Links) -> list[Json]:
-    columns = (
+def _links_json(links: Links) -> list[LinkJson]:
+    rows = zip(
         links.origin.tolist(),
         links.script.tolist(),
         links.other.tolist(),
         links.effect.tolist(),
+        strict=True,
     )
     return [
         {"from": start, "via": script or None, "to": end, "effect": Effect(effect).word}
-        for start, script, end, effect in zip(*columns, strict=True)
+        for start, script, end, effect in rows
     ]
 
 
-def _trace(picture: Picture, tagging: EntityTags, trace: Trace) -> Json:
-    reader, cards = picture.reader, picture.cards
-    sides = [trace.columns_in(cards, upstream=upstream) for upstream in (False, True)]
-    reached = Reached.joined(sides)
-    strongest_first = reached.entity[
-        np.lexsort((reached.entity, reached.hops > 0, -reached.effect))
+def _columns_json(entity_tags: EntityTags, columns: Ints) -> list[ColumnJson]:
+    properties = entity_tags.reader.properties(columns)
+    tagged = tagged_json(entity_tags, columns)
+    return [
+        {
+            "id": column.id,
+            "name": column.name,
+            "dataType": properties[column.id].data_type[:_LONGEST_DATA_TYPE],
+            **tagged[column.id],
+        }
+        for column in entity_tags.reader.describe(columns)
     ]
-    columns = ints(list(dict.fromkeys(strongest_first.tolist())))
-    by_card: dict[int, list[int]] = defaultdict(list)
-    for column, card in zip(columns.tolist(), reader.roll_up(columns).tolist(), strict=True):
-        by_card[card] += [column] * (column != card)
-    pinned = ints([column for traced in by_card.values() for column in traced[:_MOST_PINNED]])
-    rows = dict(zip(pinned.tolist(), _columns_json(tagging, pinned), strict=True))
 
-    links = Links.joined(
-        [
-            pointing_downstream(trace.column_links(cards, upstream=up), upstream=up)
-            for up in (False, True)
-        ]
-    )
-    links = links[picture.indirect | (links.effect != Effect.INDIRECT)]
-    links = links[reader.visible[links.origin] & reader.visible[links.other]]
-    inside = np.isin(reader.roll_up(links.origin), cards) & np.isin(
-        reader.roll_up(links.other), cards
-    )
-    links = links[inside]
 
-    def row_or_card(ends: Ints) -> Ints:
+def _trace_json(graph: LineageGraph, trace: Trace, entity_tags: EntityTags) -> TraceJson:
+    traced_by_node = _traced_columns(graph, trace)
+    pinned = ints([column for each in traced_by_node.values() for column in each[:_MOST_PINNED]])
+    described = {column["id"]: column for column in _columns_json(entity_tags, pinned)}
+    cards = {
+        node: TracedCardJson(
+            pinned=[described[column] for column in traced[:_MOST_PINNED]], all=traced
+        )
+        for node, traced in traced_by_node.items()
+    }
+    answer = TraceJson(
+        column=entity_json(graph.reader.describe_one(trace.column)),
+        cards=cards,
+        links=_links_json(_traced_links(graph, trace, pinned)),
+        cardsBeyond=trace.dataset_count() - len(cards),
+    )
+    if hidden := trace.hidden_count():
+        answer["hidden"] = hidden
+    return answer
+
+
+def _traced_columns(graph: LineageGraph, trace: Trace) -> dict[int, list[int]]:
+    """The traced columns of each node that is on the trace, strongest first."""
+    both_ways = [trace.columns_in(graph.nodes, upstream=upstream) for upstream in BOTH_WAYS]
+    reached = Reached.joined(both_ways)
+    order = np.lexsort((reached.entity, reached.hops > 0, -reached.effect))
+    columns = _distinct_in_order(reached.entity[order])
+    by_node: dict[int, list[int]] = {}
+    for column, node in zip(columns.tolist(), graph.reader.roll_up(columns).tolist(), strict=True):
+        traced = by_node.setdefault(node, [])
+        if column != node:  # the trace may reach a dataset as a whole
+            traced.append(column)
+    return by_node
+
+
+def _traced_links(graph: LineageGraph, trace: Trace, pinned: Ints) -> Links:
+    """The trace's links within the graph. A column that is not pinned gives way to its node."""
+    reader = graph.reader
+
+    def is_in_graph(ends: Ints) -> Mask:
+        in_graph: Mask = reader.visible[ends] & np.isin(reader.roll_up(ends), graph.nodes)
+        return in_graph
+
+    def column_or_node(ends: Ints) -> Ints:
         return np.where(np.isin(ends, pinned), ends, reader.roll_up(ends))
 
-    links = replace(
-        links,
-        origin=row_or_card(links.origin),
-        script=links.script * reader.visible[links.script],
-        other=row_or_card(links.other),
-    )
-    return {
-        "column": entity_json(reader.describe([trace.column])[0]),
-        "cards": {
-            card: {"pinned": [rows[column] for column in traced[:_MOST_PINNED]], "all": traced}
-            for card, traced in by_card.items()
-        },
-        "links": _links_json(links.strongest()),
-        "cardsBeyond": trace.card_count() - len(by_card),
-    }
-
-
-def _columns_json(tagging: EntityTags, columns: Ints) -> list[Json]:
-    reader = tagging.reader
-    facts, tags = reader.properties(columns), tags_json(tagging, columns)
-    return [
-        {"id": column.id, "name": column.name, "dataType": facts[column.id].data_type[:40]}
-        | tags[column.id]
-        for column in reader.describe(columns)
+    both_ways = [
+        trace.column_links(graph.nodes, upstream=upstream).pointing_downstream(upstream=upstream)
+        for upstream in BOTH_WAYS
     ]
+    links = Links.joined(both_ways)
+    if not graph.indirect:
+        links = links[links.effect != Effect.INDIRECT]
+    links = links[is_in_graph(links.origin) & is_in_graph(links.other)]
+    links = replace(links, origin=column_or_node(links.origin), other=column_or_node(links.other))
+    return _without_hidden_scripts(reader, links)
 
 
-def column_page(tagging: EntityTags, card: int, containing: str = "", page: int = 1) -> Json:
-    columns = tagging.reader.ordered_children(tagging.reader.require(card), containing)
-    shown = columns[(page - 1) * COLUMNS_PER_PAGE :][:COLUMNS_PER_PAGE]
-    return {"total": len(columns), "page": page, "rows": _columns_json(tagging, shown)}
-
-
-def default_hops(reader: CatalogReader, focus: int) -> int:
-    """A schema opens on its own tables alone."""
-    return int(reader.state.role[reader.require(focus)] != Role.CONTAINER)
+def _distinct_in_order(ids: Ints) -> Ints:
+    return ints(list(dict.fromkeys(ids.tolist())))

@@ -1,4 +1,4 @@
-"""Three ways to ask what lies next to a card: by dataset, along one column, and by term."""
+"""Three ways to find a node's neighbours: by dataset, along one column, and by term."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,81 +15,115 @@ from lineage.flows.terms import Mappings, mappings_of
 from lineage.graph.closure import Reached, Walk, reached_by, with_own_helpers
 from lineage.graph.steps import Adjacency
 
+BOTH_WAYS = (False, True)  # the values of `upstream`
+
 
 class Layer(Protocol):
-    def links(self, cards: Ints, *, upstream: bool) -> Links:
-        """From each of these cards to the cards one hop away."""
-
-
-def _is_not_indirect(steps: Adjacency, rows: Ints) -> Mask:
-    return np.not_equal(steps.effect[rows], Effect.INDIRECT)
-
-
-def _as_cards(reader: CatalogReader, links: Links) -> Links:
-    return replace(links, other=reader.roll_up(links.other)).strongest()
+    def links(self, nodes: Ints, *, upstream: bool) -> Links:
+        """The links from each of these nodes to the nodes one hop away, sorted by origin."""
 
 
 @dataclass(frozen=True)
 class Datasets:
+    """One dataset leads to another if any part of it does."""
+
     reader: CatalogReader
 
-    def links(self, cards: Ints, *, upstream: bool) -> Links:
-        tree, role = self.reader.state.tree, self.reader.state.role
-        # An edge may end at a schema. That card stands for the schema alone, not for its tables.
-        sizes = np.where(role[cards] == Role.CONTAINER, 1, tree.size[cards])
-        origin, nodes = [cards.repeat(sizes)], [tree.preorder[ranges(tree.position[cards], sizes)]]
-        for script in cards[role[cards] == Role.PROCESS]:
+    def links(self, nodes: Ints, *, upstream: bool) -> Links:
+        tree = self.reader.state.tree
+        roles = self.reader.state.role[nodes]
+        # An edge may end at a schema. That node stands for the schema alone, not for its tables.
+        sizes = np.where(roles == Role.CONTAINER, 1, tree.size[nodes])
+        origins = [nodes.repeat(sizes)]
+        starts = [tree.preorder[ranges(tree.position[nodes], sizes)]]
+        for script in nodes[roles == Role.PROCESS]:
             inside = tree.descendants(ints([script]))
-            nodes.append(with_own_helpers(graph_of(self.reader.snapshot), inside)[len(inside) :])
-            origin.append(np.full(len(nodes[-1]), script))
-        found = one_hop(
-            self.reader, np.concatenate(origin), np.concatenate(nodes), upstream=upstream
+            helpers = with_own_helpers(graph_of(self.reader.snapshot), inside)[len(inside) :]
+            origins.append(np.full(len(helpers), script))
+            starts.append(helpers)
+        links = one_hop(
+            self.reader, np.concatenate(origins), np.concatenate(starts), upstream=upstream
         )
-        return _as_cards(self.reader, found)
+        return replace(links, other=self.reader.roll_up(links.other)).strongest()
 
 
 @dataclass(frozen=True)
 class Trace:
-    """Only what one column reaches, and what reaches it."""
+    """Follows only what one column reaches, and what reaches it."""
 
     reader: CatalogReader
     column: int
     indirect: bool
 
-    @cached_property
-    def _sides(self) -> dict[bool, Reached]:
-        graph, starts = graph_of(self.reader.snapshot), self.reader.descendants(ints([self.column]))
-        own = Reached(starts, np.full(len(starts), Effect.DIRECT, np.int8), starts * 0)
-        sides = {}
-        for upstream in (False, True):
-            passable = None if self.indirect else _is_not_indirect
-            reached = reached_by(Walk(graph, starts, upstream=upstream, passable=passable))
-            kept = self.reader.visible[reached.entity] & graph.is_stop[reached.entity]
-            sides[upstream] = Reached.joined([own, reached[np.flatnonzero(kept)]])
-        return sides
+    def links(self, nodes: Ints, *, upstream: bool) -> Links:
+        links = self.column_links(nodes, upstream=upstream)
+        origin = self.reader.roll_up(links.origin)
+        other = self.reader.roll_up(links.other)
+        return replace(links, origin=origin, other=other).strongest()
 
-    @cached_property
-    def _cards(self) -> dict[bool, Ints]:
-        return {side: self.reader.roll_up(reached.entity) for side, reached in self._sides.items()}
+    def column_links(self, nodes: Ints, *, upstream: bool) -> Links:
+        """The links from the traced columns of these nodes.
 
-    def columns_in(self, cards: Ints, *, upstream: bool) -> Reached:
-        is_inside = mask_of(cards, len(self.reader.visible))[self._cards[upstream]]
-        return self._sides[upstream][np.flatnonzero(is_inside)]
-
-    def card_count(self) -> int:
-        cards = np.concatenate(list(self._cards.values()))
-        return int(np.count_nonzero(mask_of(cards, len(self.reader.visible))))
-
-    def column_links(self, cards: Ints, *, upstream: bool) -> Links:
-        """A link's effect is that of the whole way from the traced column."""
-        columns = self.columns_in(cards, upstream=upstream)
+        A link's effect is that of the whole way from the column where the trace starts.
+        """
+        columns = self.columns_in(nodes, upstream=upstream)
         links = one_hop(self.reader, columns.entity, columns.entity, upstream=upstream).strongest()
-        so_far = columns.effect[match_rows([links.origin], [columns.entity])]
-        return replace(links, effect=np.minimum(links.effect, so_far))
+        effect_so_far = columns.effect[match_rows([links.origin], [columns.entity])]
+        return replace(links, effect=np.minimum(links.effect, effect_so_far))
 
-    def links(self, cards: Ints, *, upstream: bool) -> Links:
-        found = self.column_links(cards, upstream=upstream)
-        return _as_cards(self.reader, replace(found, origin=self.reader.roll_up(found.origin)))
+    def columns_in(self, nodes: Ints, *, upstream: bool) -> Reached:
+        """The traced columns that belong to these nodes."""
+        is_inside = mask_of(nodes, len(self.reader.visible))[self._datasets[upstream]]
+        return self._columns[upstream][np.flatnonzero(is_inside)]
+
+    def dataset_count(self) -> int:
+        """How many datasets on the trace the user sees."""
+        datasets = np.concatenate(list(self._datasets.values()))
+        return int(np.count_nonzero(mask_of(datasets, len(self.reader.visible))))
+
+    def hidden_count(self) -> int:
+        """How many datasets and scripts on the trace the user may not see."""
+        if not self.reader.restricted:
+            return 0
+        entities = Reached.joined(list(self._reached.values())).entity
+        return count_hidden(self.reader, entities)
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return self.reader.descendants([self.column])
+
+    @cached_property
+    def _reached(self) -> dict[bool, Reached]:
+        """All that the column reaches in each direction, hidden or not."""
+        graph = graph_of(self.reader.snapshot)
+        passable = None if self.indirect else _is_not_indirect
+        return {
+            upstream: reached_by(Walk(graph, self._starts, upstream=upstream, passable=passable))
+            for upstream in BOTH_WAYS
+        }
+
+    @cached_property
+    def _columns(self) -> dict[bool, Reached]:
+        """The column itself and the visible data that it reaches, in each direction."""
+        is_data = graph_of(self.reader.snapshot).is_stop
+        own = Reached(
+            entity=self._starts,
+            effect=np.full(len(self._starts), Effect.DIRECT, np.int8),
+            hops=np.zeros_like(self._starts),
+        )
+        columns = {}
+        for upstream, reached in self._reached.items():
+            kept = self.reader.visible[reached.entity] & is_data[reached.entity]
+            columns[upstream] = Reached.joined([own, reached[np.flatnonzero(kept)]])
+        return columns
+
+    @cached_property
+    def _datasets(self) -> dict[bool, Ints]:
+        """The dataset of each of `_columns`."""
+        return {
+            upstream: self.reader.roll_up(columns.entity)
+            for upstream, columns in self._columns.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -98,26 +132,45 @@ class Terms:
 
     reader: CatalogReader
 
+    def links(self, nodes: Ints, *, upstream: bool) -> Links:
+        of_each = [self._links_of(term, upstream) for term in nodes.tolist()]
+        return Links.joined([Links.none(), *of_each]).strongest()
+
+    def _links_of(self, term: int, upstream: bool) -> Links:
+        mappings = self._mappings
+        tree = self.reader.state.tree
+        graph = replace(graph_of(self.reader.snapshot), is_stop=self._is_mapped)
+        starts = tree.descendants(np.append(mappings.mapped[mappings.term == term], term))
+        reached = reached_by(Walk(graph, starts, upstream=upstream, most_hops=1))
+        reached = reached[self._is_mapped[reached.entity]]
+
+        # A term that is mapped to a table is reached with any column of that table.
+        effect_at = np.zeros(len(tree), np.int8)
+        for positions, ancestors in tree.ancestry(reached.entity):
+            np.maximum.at(effect_at, ancestors, reached.effect[positions])
+        arrived = mappings[effect_at[mappings.mapped] != 0]
+        return Links(
+            origin=np.full_like(arrived.term, term),
+            script=np.zeros_like(arrived.term),
+            other=arrived.term,
+            effect=effect_at[arrived.mapped],
+        )
+
     @cached_property
     def _mappings(self) -> Mappings:
         return mappings_of(self.reader)
 
     @cached_property
     def _is_mapped(self) -> Mask:
-        nodes = len(graph_of(self.reader.snapshot).is_stop)
-        return mask_of(self.reader.state.tree.descendants(self._mappings.mapped), nodes)
+        size = len(graph_of(self.reader.snapshot).is_stop)
+        return mask_of(self.reader.state.tree.descendants(self._mappings.mapped), size)
 
-    def links(self, cards: Ints, *, upstream: bool) -> Links:
-        graph = replace(graph_of(self.reader.snapshot), is_stop=self._is_mapped)
-        mappings, tree, found = self._mappings, self.reader.state.tree, [Links.none()]
-        for card in cards.tolist():
-            starts = tree.descendants(np.append(mappings.mapped[mappings.term == card], card))
-            reached = reached_by(Walk(graph, starts, upstream=upstream, most_hops=1))
-            reached = reached[self._is_mapped[reached.entity]]
-            effect_at = np.zeros(len(tree), np.int8)
-            for places, above in tree.ancestry(reached.entity):
-                np.maximum.at(effect_at, above, reached.effect[places])
-            effect = effect_at[mappings.mapped]
-            terms = mappings.term[effect != 0]
-            found.append(Links(np.full_like(terms, card), terms * 0, terms, effect[effect != 0]))
-        return Links.joined(found).strongest()
+
+def count_hidden(reader: CatalogReader, entities: Ints) -> int:
+    """Count the datasets and scripts of those entities that the user may not see."""
+    hidden = entities[~reader.visible[entities]]
+    return len(np.unique(reader.state.rolls_up_to[hidden]))
+
+
+def _is_not_indirect(steps: Adjacency, rows: Ints) -> Mask:
+    return np.not_equal(steps.effect[rows], Effect.INDIRECT)
