@@ -1,4 +1,7 @@
-"""Joins and groupings on integer columns."""
+"""Joins and groupings on integer columns.
+
+A *row* is a position in some columns of equal length, and NO_ROW is the lack of one.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -33,12 +36,17 @@ class Rows:
 
     @classmethod
     def none(cls) -> Self:
+        """The table with no rows."""
         return cls(*(ints() for _ in fields(cls)))
 
     @classmethod
     def joined(cls, tables: Sequence[Self]) -> Self:
-        names = [field.name for field in fields(cls)]
-        return cls(**{name: np.concatenate([getattr(t, name) for t in tables]) for name in names})
+        """The rows of these tables, end to end."""
+        columns = {
+            field.name: np.concatenate([getattr(table, field.name) for table in tables])
+            for field in fields(cls)
+        }
+        return cls(**columns)
 
 
 R = TypeVar("R", bound=Rows)
@@ -56,11 +64,12 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
 class Groups:
     """Rows grouped by a small integer key, in compressed sparse row form."""
 
-    offsets: Ints
+    offsets: Ints  # the rows of key k are rows[offsets[k] : offsets[k + 1]]
     rows: Ints
 
     @classmethod
     def by(cls, keys: Ints, size: int) -> Self:
+        """Group the positions of `keys` by their values, which are all below `size`."""
         offsets = np.zeros(size + 1, np.int32)
         np.cumsum(np.bincount(keys, minlength=size), out=offsets[1:])
         # Sorting key and row packed together is several times faster than a stable argsort.
@@ -70,10 +79,12 @@ class Groups:
         return cls(offsets, packed.astype(np.int32))
 
     def counts(self, keys: Ints) -> Ints:
+        """How many rows each key has."""
         counts: Ints = self.offsets[keys + 1] - self.offsets[keys]
         return counts
 
     def of(self, keys: Ints) -> Ints:
+        """The rows of each key in turn."""
         return self.rows[ranges(self.offsets[keys], self.counts(keys))]
 
 
@@ -82,7 +93,7 @@ def row_keys(*columns: Ints) -> Ints:
     keys = np.zeros(len(columns[0]), np.int64)
     for column in columns:
         radix = int(column.max(initial=0)) + 2
-        if (int(keys.max(initial=0)) + 1) * radix >= 2**63:
+        if (int(keys.max(initial=0)) + 1) * radix >= 2**63:  # renumber, or they would overflow
             keys = np.unique(keys, return_inverse=True)[1].astype(np.int64)
         keys *= radix
         keys += column
@@ -91,37 +102,46 @@ def row_keys(*columns: Ints) -> Ints:
 
 
 def distinct_rows(*columns: Ints) -> tuple[Ints, Ints]:
-    """The first row of each distinct value, in sorted order, and each row's place among them."""
+    """The first row of each distinct value, in sorted order; and each row's index among those."""
     _, first, group = np.unique(row_keys(*columns), return_index=True, return_inverse=True)
     return first, ints(group)
 
 
-def unseen(rows: R, seen: R) -> R:
-    """The distinct rows that are not among those seen."""
-    both = rows.joined([seen, rows])
+def distinct_rows_in_order(*columns: Ints) -> tuple[Ints, Ints]:
+    """As `distinct_rows`, with the values in the order in which they first occur."""
+    first, group = distinct_rows(*columns)
+    order = np.argsort(first)
+    return first[order], np.argsort(order)[group]
+
+
+def unseen(rows: R, known: R) -> R:
+    """The distinct rows that are not among the known ones."""
+    both = rows.joined([known, rows])
     first, _ = distinct_rows(*both.columns().values())
-    return both[first[first >= len(seen)]]
+    return both[first[first >= len(known)]]
 
 
 def rows_among(wanted: Sequence[Ints], among: Sequence[Ints]) -> Mask:
+    """For each wanted row, whether `among` has an equal one. Both are lists of columns."""
     return np.not_equal(match_rows(wanted, among), NO_ROW)
 
 
 def padded(values: Ints, size: int) -> Ints:
-    """With zeros at the end: an earlier revision knows fewer entities."""
+    """Lengthen an array with zeros, as for an earlier revision, which has fewer entities."""
     return values if len(values) == size else np.pad(values, (0, size - len(values)))
 
 
 def match_rows(wanted: Sequence[Ints], among: Sequence[Ints]) -> Ints:
-    """For each wanted row, an equal row of `among`, or NO_ROW."""
+    """For each wanted row, an equal row of `among`, or NO_ROW. Both are lists of columns."""
     count = len(wanted[0])
     if not count or not len(among[0]):
         return np.full(count, NO_ROW, np.int32)
     keys = row_keys(*(np.concatenate(pair) for pair in zip(wanted, among, strict=True)))
-    wanted_keys, among_keys = keys[:count], keys[count:]
+    wanted_keys = keys[:count]
+    among_keys = keys[count:]
     order = np.argsort(among_keys)
-    places = np.searchsorted(among_keys[order], wanted_keys)
-    nearest = order[np.minimum(places, len(order) - 1)]
+    positions = np.searchsorted(among_keys[order], wanted_keys)
+    nearest = order[np.minimum(positions, len(order) - 1)]
     return ints(np.where(among_keys[nearest] == wanted_keys, nearest, NO_ROW))
 
 
@@ -132,21 +152,22 @@ def pick(values: Ints, rows: Ints, otherwise: int) -> Ints:
 
 
 def mask_of(rows: Ints, size: int) -> Mask:
+    """A mask of this size that is true at these rows."""
     mask = np.zeros(size, np.bool_)
     mask[rows] = True
     return mask
 
 
 def number_distinct(values: Ints, size: int) -> tuple[Ints, Ints]:
-    """The distinct values, all below `size`, and each value's place among them. No sorting."""
+    """The distinct values, all below `size`, and each value's index among them. No sorting."""
     distinct = np.flatnonzero(mask_of(values, size))
-    place = np.empty(size, np.int32)
-    place[distinct] = np.arange(len(distinct))
-    return distinct, place[values]
+    index = np.empty(size, np.int32)
+    index[distinct] = np.arange(len(distinct))
+    return distinct, index[values]
 
 
 def levels_of(parent: Ints) -> list[Ints]:
-    """The rows of a forest, roots first. A row in or below a cycle is in no level."""
+    """The rows of a forest by depth, roots first. A row in or below a cycle is in no level."""
     children = Groups.by(parent + 1, len(parent) + 1)
     levels = []
     level = children.of(ints([0]))

@@ -1,4 +1,4 @@
-"""The rows that stand at one revision, read whole or brought forward from an earlier one."""
+"""Reads the rows that are valid at one revision, by bringing an earlier revision's forward."""
 
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -18,6 +18,8 @@ R = TypeVar("R", EntityRows, ClaimRows, EdgeRows)
 
 @dataclass(frozen=True)
 class ValidRows:
+    """Every entity, and the claims and edges that are valid at one revision, in order of id."""
+
     entities: EntityRows  # row n is entity n
     claims: ClaimRows
     edges: EdgeRows
@@ -25,62 +27,70 @@ class ValidRows:
 
 
 def no_rows() -> ValidRows:
-    root = EntityRows(*[ints([0])] * 4)
-    return ValidRows(root, ClaimRows.none(), EdgeRows.none(), np.zeros(1, np.bool_))
+    """The rows of the empty catalog, which has only entity 0, the parent of the providers."""
+    zero = ints([0])
+    root = EntityRows(id=zero, parent=zero, name=zero, twin=zero)
+    return ValidRows(root, ClaimRows.none(), EdgeRows.none(), undeclared=np.zeros(1, np.bool_))
 
 
 @dataclass(frozen=True)
 class Delta:
-    """What came and what ended between two revisions."""
+    """The rows that began, and the ids of those that ended, between two revisions."""
 
     entities: EntityRows
     claims: ClaimRows
     edges: EdgeRows
     ended_claims: Ints
     ended_edges: Ints
-    undeclared: Ints
+    undeclared: Ints  # the entities whose declaration ended, other than by an undo
 
     @property
     def size(self) -> int:
+        """How many rows began."""
         return len(self.entities) + len(self.claims) + len(self.edges)
 
 
-def read_delta(ledger: ValidRows, since: int, revision: int) -> Delta:
-    """Rows only end and never change, so no transaction is needed to read them consistently."""
-    last = Revision.objects.filter(id=revision).values("last_entity")
+def read_delta(rows: ValidRows, since: int, revision: int) -> Delta:
+    """Read what changed from revision `since`, whose rows are given, up to `revision`.
+
+    Rows only end and never change, so no transaction is needed to read them consistently.
+    """
+    last_entity = Revision.objects.filter(id=revision).values("last_entity")
     ended = Q(until__gt=since, until__lte=revision)
     ended_claims, entity, strength, undone = read_columns(
         Claim.objects.filter(ended), "id", "entity", "strength", "until__undoes"
     )
     return Delta(
-        entities=_later(Entity.objects.filter(id__lte=last), ledger.entities),
-        claims=_later(Claim.objects.filter(valid_at(revision)), ledger.claims),
-        edges=_later(Edge.objects.filter(valid_at(revision)), ledger.edges),
+        entities=_read_newer(Entity.objects.filter(id__lte=last_entity), rows.entities),
+        claims=_read_newer(Claim.objects.filter(valid_at(revision)), rows.claims),
+        edges=_read_newer(Edge.objects.filter(valid_at(revision)), rows.edges),
         ended_claims=ended_claims,
         ended_edges=read_columns(Edge.objects.filter(ended), "id")[0],
         undeclared=entity[(strength == Strength.DECLARES) & (undone == 0)],
     )
 
 
-def _later(table: QuerySet[Any], known: R) -> R:
-    """Ids grow with revisions, so the primary key finds what is new."""
-    return read_rows(table.filter(id__gt=int(known.id[-1]) if len(known) else 0), type(known))
+def _read_newer(queryset: QuerySet[Any], known: R) -> R:
+    """Read the rows that came after the known ones. Ids grow with revisions."""
+    last_id = int(known.id[-1]) if len(known) else 0
+    return read_rows(queryset.filter(id__gt=last_id), type(known))
 
 
-def apply_delta(ledger: ValidRows, delta: Delta) -> ValidRows:
-    undeclared = np.append(ledger.undeclared, np.zeros(len(delta.entities), np.bool_))
+def apply_delta(rows: ValidRows, delta: Delta) -> ValidRows:
+    """The rows after the delta. A table that it leaves alone is shared, not copied."""
+    undeclared = np.append(rows.undeclared, np.zeros(len(delta.entities), np.bool_))
     undeclared[delta.undeclared] = True
     return ValidRows(
-        entities=_updated(ledger.entities, delta.entities, ints()),
-        claims=_updated(ledger.claims, delta.claims, delta.ended_claims),
-        edges=_updated(ledger.edges, delta.edges, delta.ended_edges),
+        entities=_updated(rows.entities, delta.entities, ints()),
+        claims=_updated(rows.claims, delta.claims, delta.ended_claims),
+        edges=_updated(rows.edges, delta.edges, delta.ended_edges),
         undeclared=undeclared,
     )
 
 
-def _updated(rows: R, new: R, ended: Ints) -> R:
-    if len(ended):
-        rows = rows[~np.isin(rows.id, ended)]
+def _updated(rows: R, new: R, ended_ids: Ints) -> R:
+    if len(ended_ids):
+        rows = rows[~np.isin(rows.id, ended_ids)]
     if (np.diff(new.id) < 0).any():
         new = new[np.argsort(new.id)]
     return rows.joined([rows, new]) if len(new) else rows

@@ -1,49 +1,52 @@
-"""The catalog as it would be after a change that is not written."""
+"""The catalog as it would be after a change that is not written, for previews."""
 
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from catalog.arrays import Ints
 from catalog.models import EntityType, Source
 from catalog.snapshot.cache import ArrayCache
 from catalog.snapshot.delta import Delta, apply_delta
-from catalog.snapshot.loader import Snapshot, T, claim_precedence, type_tables
+from catalog.snapshot.loader import Snapshot, claim_precedence, type_tables
 from catalog.snapshot.state import derive
 from catalog.snapshot.tree import Tree
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Draft:
+    """What a dry run would have written on top of `base`."""
+
     base: Snapshot
     delta: Delta
-    texts: dict[int, str]
-    types: list[EntityType]
-    source: Source
+    texts: dict[int, str]  # the new names and property sets, by id
+    types: list[EntityType]  # the new types
+    source: Source  # which may be new too
 
     def snapshot(self) -> Snapshot:
-        """It has its base's number, and so its base's tags and blocks."""
+        """The catalog after the change. It has its base's number, and so its tags and blocks."""
         role_of_type, type_names = type_tables(self.types)
-        ledger = apply_delta(self.base.state.rows, self.delta)
+        rows = apply_delta(self.base.state.rows, self.delta)
         precedence = claim_precedence(self.source)
-        state = derive(ledger, Tree.of(ledger.entities.parent), role_of_type, precedence)
         key = uuid.uuid4().hex
-        return _Unsaved(
-            self.base.revision,
-            key,
-            False,
-            self.base.day,
-            key,
-            state,
-            type_names,
-            self.texts,
-            precedence,
+        return _DraftSnapshot(
+            revision=self.base.revision,
+            revision_key=key,
+            is_latest=False,
+            day=self.base.day,
+            key=key,
+            state=derive(rows, Tree.of(rows.entities.parent), role_of_type, precedence),
+            type_names=type_names,
+            _texts=self.texts,
+            _precedence=precedence,
         )
 
 
 @dataclass(frozen=True)
-class _Unsaved(Snapshot):
+class _DraftSnapshot(Snapshot):
     _texts: dict[int, str]
     _precedence: Ints
     _derived: dict[object, Any] = field(default_factory=dict)
@@ -55,8 +58,8 @@ class _Unsaved(Snapshot):
         return self._precedence
 
     def derived(self, cache: ArrayCache[T], build: Callable[[], T]) -> T:
-        """Kept here, so that it pushes nothing real out of the cache."""
+        """Keep the value with the draft, so that it pushes nothing real out of the cache."""
         if cache not in self._derived:
             self._derived[cache] = build()
-        found: T = self._derived[cache]
-        return found
+        value: T = self._derived[cache]
+        return value

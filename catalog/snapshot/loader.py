@@ -1,10 +1,11 @@
-"""Getting the catalog as it is now, or as it was."""
+"""Loads the catalog as it is now, or as it was, from the cache or else from the database."""
 
 import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
+from uuid import UUID
 
 import numpy as np
 from django.utils import timezone
@@ -28,6 +29,8 @@ _states = ArrayCache("state", State)
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The whole catalog at one revision. It checks no permission: `CatalogReader` does."""
+
     revision: int
     revision_key: str
     is_latest: bool  # whether this is the catalog as it is now, and no past revision or draft
@@ -37,97 +40,151 @@ class Snapshot:
     type_names: dict[int, str]
 
     def texts(self, ids: Ints) -> dict[int, str]:
+        """The names or property sets with these text ids."""
         return texts_by_id(ids)
 
     def precedence(self) -> Ints:
         return claim_precedence()
 
     def properties(self, entities: Ints) -> MergedProperties:
-        """What all sources together say of these entities. No permission is checked here."""
+        """The properties of these entities, merged from all sources."""
         positions = self.state.claims_by_entity.of(np.unique(entities))
         claims = self.state.rows.claims[positions]
         return merge_properties(claims, entities, self.texts, self.precedence)
 
     def derived(self, cache: ArrayCache[T], build: Callable[[], T]) -> T:
-        return cache.get(self.key, build)
+        """Arrays that follow from the state, such as its graph, from the cache or from `build`."""
+        # Not `self.is_latest`: a past revision may share the latest state, and a snapshot that
+        # was the latest when a long job began may be so no longer.
+        return cache.get(self.key, build, is_latest=_states.is_latest(self.key))
+
+
+class _RevisionRow(NamedTuple):
+    """Columns of a Revision. The defaults are those of revision 0, the empty catalog."""
+
+    id: int = 0
+    key: UUID | None = None
+    made_at: datetime | None = None
+    lineage_id: int | None = None
+    lineage_key: UUID | None = None
 
 
 def load_snapshot(at: Moment | None = None, just_written: Delta | None = None) -> Snapshot:
-    """`just_written` is what revision `at` changed, which spares its writer reading it back."""
+    """The catalog at a revision, day or time; by default, now.
+
+    `just_written` is what revision `at` changed, which spares its writer reading it back.
+    """
+    revision, is_latest = _find_revision(at)
+    role_of_type, type_names = type_tables()
+    # An admin's correction of a role makes no revision, so the roles are part of the key.
+    key = f"{revision.lineage_id}_{revision.lineage_key}_{zlib.crc32(role_of_type.data)}"
+    state = _states.get(
+        key,
+        lambda: _build_state(revision.lineage_id or 0, role_of_type, just_written),
+        is_latest=is_latest,
+    )
+    if isinstance(at, date):
+        day = date(at.year, at.month, at.day)
+    else:
+        day = timezone.localdate(revision.made_at if at else None)
+    return Snapshot(
+        revision=revision.id,
+        revision_key=str(revision.key),
+        is_latest=is_latest,
+        day=day,
+        key=key,
+        state=state,
+        type_names=type_names,
+    )
+
+
+def _find_revision(at: Moment | None) -> tuple[_RevisionRow, bool]:
+    """The revision at that moment, and whether it is the latest."""
     revisions = Revision.objects.values_list("id", "key", "made_at", "lineage", "lineage__key")
     if at is None:
-        found = revisions.order_by("-id").first()
+        row = revisions.order_by("-id").first()
         is_latest = True
     else:
         number = revision_at(at)
         from_then_on = list(revisions.filter(id__gte=number).order_by("id")[:2])
-        found = from_then_on.pop(0) if number else None
+        row = from_then_on.pop(0) if number else None
         is_latest = not from_then_on
-    revision, revision_key, made_at, basis, basis_key = found or (0, None, None, None, None)
-    role_of_type, type_names = type_tables()
-    # An admin's correction of a role makes no revision, so the roles are part of the key.
-    key = f"{basis}_{basis_key}_{zlib.crc32(role_of_type.data)}"
-    state = _states.get(key, lambda: _build(basis or 0, role_of_type, just_written))
-    if isinstance(at, date):
-        day = date(at.year, at.month, at.day)
-    else:
-        day = timezone.localdate(made_at if at else None)
-    return Snapshot(revision, str(revision_key), is_latest, day, key, state, type_names)
-
-
-def type_tables(unsaved: Iterable[EntityType] = ()) -> tuple[Ints, dict[int, str]]:
-    """The role and the name of each type id."""
-    types = [*EntityType.objects.order_by("id").values_list("id", "name", "role")]
-    types += [(new.id, new.name, new.role) for new in unsaved]
-    role_of_type = np.zeros(types[-1][0] + 1 if types else 1, np.int8)
-    for type_id, _, role in types:
-        role_of_type[type_id] = role
-    return role_of_type, {0: ""} | {type_id: name for type_id, name, _ in types}
-
-
-def claim_precedence(*unsaved: Source) -> Ints:
-    """A rank for each source and strength: people, lists' notes, strength, and the first name."""
-    known = set(Source.objects.values_list("name", "id", "kind"))
-    sources = sorted(known | {(new.name, new.pk, new.kind) for new in unsaved}, reverse=True)
-    ranks = np.zeros((max((id_ for _, id_, _ in sources), default=0) + 1, len(Strength)), np.int32)
-    for place, (_, source_id, kind) in enumerate(sources):
-        weights = np.arange(len(Strength)) + 2 * len(Strength) * (kind == Source.Kind.PEOPLE)
-        weights[Strength.ANNOTATES] += len(Strength) * (kind == Source.Kind.LIST)
-        ranks[source_id] = weights * len(sources) + place
-    return ranks
-
-
-def _build(revision: int, role_of_type: Ints, delta: Delta | None) -> State:
-    since, earlier = _latest_cached(revision)
-    ledger = earlier.rows if earlier else no_rows()
-    if delta is None or since != last_lineage_revision(before=revision):
-        delta = read_delta(ledger, since, revision)
-    ledger = apply_delta(ledger, delta)
-    same_entities = earlier and len(earlier.tree) == len(ledger.entities)
-    tree = earlier.tree if earlier and same_entities else Tree.of(ledger.entities.parent)
-    return derive(ledger, tree, role_of_type, claim_precedence())
-
-
-def _latest_cached(revision: int) -> tuple[int, State | None]:
-    cached = {key.split("_")[1]: key for key in _states.keys() if key.count("_") == 2}  # noqa: SIM118
-    cached.pop(str(None), None)
-    ours = Revision.objects.filter(key__in=cached, id__lte=revision).order_by("-id")
-    for number, revision_key in ours.values_list("id", "key"):
-        if state := _states.find(cached[str(revision_key)]):
-            return number, state
-    return 0, None
-
-
-def last_lineage_revision(before: int) -> int:
-    return Revision.objects.filter(id=before - 1).values_list("lineage", flat=True).first() or 0
+    return (_RevisionRow(*row) if row else _RevisionRow()), is_latest
 
 
 def revision_at(moment: Moment) -> int:
-    """A day means its end, in UTC. Revision 0 is the empty catalog."""
+    """The number of the last revision made by then. A day means its end, in UTC."""
     if isinstance(moment, int):
         if not 0 <= moment < Revision.next_id():
             raise NotFoundError(f"There is no revision {moment}.")
         return moment
     end = moment if isinstance(moment, datetime) else datetime.combine(moment, time.max, UTC)
-    made = Revision.objects.filter(made_at__lte=end).order_by("-id")
-    return made.values_list("id", flat=True).first() or 0
+    made_by_then = Revision.objects.filter(made_at__lte=end).order_by("-id")
+    return made_by_then.values_list("id", flat=True).first() or 0
+
+
+def last_lineage_revision(before: int) -> int:
+    """The last revision before this one that changed claims or edges, or 0."""
+    return Revision.objects.filter(id=before - 1).values_list("lineage", flat=True).first() or 0
+
+
+def type_tables(unsaved: Iterable[EntityType] = ()) -> tuple[Ints, dict[int, str]]:
+    """The role and the name of each type, by its id."""
+    types = [*EntityType.objects.order_by("id").values_list("id", "name", "role")]
+    types += [(new.id, new.name, new.role) for new in unsaved]
+    last_id = types[-1][0] if types else 0
+    role_of_type = np.zeros(last_id + 1, np.int8)
+    names = {0: ""}
+    for type_id, name, role in types:
+        role_of_type[type_id] = role
+        names[type_id] = name
+    return role_of_type, names
+
+
+def claim_precedence(*unsaved: Source) -> Ints:
+    """The rank of a claim, indexed by its source's id and its strength. The highest wins.
+
+    People come first, then a spreadsheet's annotations, then all other claims by their strength.
+    Among equals, the source whose name sorts first wins.
+    """
+    sources = set(Source.objects.values_list("name", "id", "kind"))
+    sources |= {(new.name, new.pk, new.kind) for new in unsaved}
+    last_id = max((source_id for _, source_id, _ in sources), default=0)
+    strengths = len(Strength)
+    ranks = np.zeros((last_id + 1, strengths), np.int32)
+    for name_rank, (_, source_id, kind) in enumerate(sorted(sources, reverse=True)):
+        tiers = np.arange(strengths)
+        if kind == Source.Kind.PEOPLE:
+            tiers += 2 * strengths
+        elif kind == Source.Kind.LIST:
+            tiers[Strength.ANNOTATES] += strengths
+        ranks[source_id] = tiers * len(sources) + name_rank
+    return ranks
+
+
+def _build_state(revision: int, role_of_type: Ints, delta: Delta | None) -> State:
+    """Build a revision's state from the newest cached one before it, and the rows since."""
+    since, earlier = _newest_cached_state(revision)
+    rows = earlier.rows if earlier else no_rows()
+    if delta is None or since != last_lineage_revision(before=revision):
+        delta = read_delta(rows, since, revision)
+    rows = apply_delta(rows, delta)
+    if earlier and len(earlier.tree) == len(rows.entities):
+        tree = earlier.tree
+    else:
+        tree = Tree.of(rows.entities.parent)
+    return derive(rows, tree, role_of_type, claim_precedence())
+
+
+def _newest_cached_state(revision: int) -> tuple[int, State | None]:
+    """The newest cached state of this revision or an earlier one, and its revision's number."""
+    by_revision_key = {
+        key.split("_")[1]: key for key in _states.known_keys() if key.count("_") == 2
+    }
+    by_revision_key.pop(str(None), None)  # the empty catalog
+    # The cache may also hold states from before a restore, whose revisions are not these.
+    cached = Revision.objects.filter(key__in=by_revision_key, id__lte=revision).order_by("-id")
+    for number, revision_key in cached.values_list("id", "key"):
+        if state := _states.peek(by_revision_key[str(revision_key)]):
+            return number, state
+    return 0, None

@@ -38,6 +38,7 @@ def merge_properties(
     )
     text_ids = claims.properties[first]
 
+    # Most entities have one set. Only those with several are merged, each combination once.
     contested = np.flatnonzero(counts[group] > 1)
     if len(contested):
         ranks = read_precedence()[claims.source[contested], claims.strength[contested]]

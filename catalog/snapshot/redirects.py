@@ -1,6 +1,7 @@
-"""Following what merges left behind."""
+"""Follows the redirects that merges leave, from an old entity to the one that survived."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -15,31 +16,39 @@ class Redirects:
     rows: RedirectRows
 
     @classmethod
-    def load(cls, revision: int | None = None) -> "Redirects":
-        when = OPEN if revision is None else valid_at(revision)
-        return cls(read_rows(Redirect.objects.filter(when), RedirectRows))
+    def load(cls, revision: int | None = None) -> Self:
+        """Read every redirect that is valid at the revision; by default, now."""
+        is_valid = OPEN if revision is None else valid_at(revision)
+        return cls(read_rows(Redirect.objects.filter(is_valid), RedirectRows))
 
     def follow(self, entities: Ints) -> Ints:
-        """A survivor may have been merged in its turn. No merge leaves a cycle."""
+        """Replace each id with its survivor's, through any chain of merges. None is a cycle."""
         entities = ints(entities).copy()
-        while (moved := (row := match_rows([entities], [self.rows.old])) != NO_ROW).any():
-            entities[moved] = self.rows.new[row[moved]]
-        return entities
+        while True:
+            redirect = match_rows([entities], [self.rows.old])
+            is_merged = redirect != NO_ROW
+            if not is_merged.any():
+                return entities
+            entities[is_merged] = self.rows.new[redirect[is_merged]]
 
 
 def follow_redirects(entities: Ints, revision: int) -> Ints:
-    """For a few entities, without reading every redirect."""
-    found, asked = [RedirectRows.none()], entities
-    while len(asked):
-        stored = Redirect.objects.filter(valid_at(revision), old__in=among(np.unique(asked)))
-        found.append(read_rows(stored, RedirectRows))
-        asked = found[-1].new
-    return Redirects(RedirectRows.joined(found)).follow(entities)
+    """Replace each id with its survivor's, reading only the redirects that this needs."""
+    chains = [RedirectRows.none()]
+    frontier = entities
+    while len(frontier):
+        stored = Redirect.objects.filter(valid_at(revision), old__in=among(np.unique(frontier)))
+        redirects = read_rows(stored, RedirectRows)
+        chains.append(redirects)
+        frontier = redirects.new
+    return Redirects(RedirectRows.joined(chains)).follow(entities)
 
 
 def with_former_ids(entity: int) -> Ints:
-    """The entity, and those that were merged into it."""
-    found = [ints([entity])]
-    while len(found[-1]):
-        found += read_columns(Redirect.objects.filter(OPEN, new__in=among(found[-1])), "old")
+    """The entity, and all those that were merged into it."""
+    found = []
+    frontier = ints([entity])
+    while len(frontier):
+        found.append(frontier)
+        (frontier,) = read_columns(Redirect.objects.filter(OPEN, new__in=among(frontier)), "old")
     return np.concatenate(found)

@@ -1,4 +1,4 @@
-"""The stored tables as columns. The field names are the models'."""
+"""The stored tables as integer columns, named like the models' fields. 0 means null."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class VersionedRows(Rows):
     source: Ints
 
     def key(self) -> list[Ints]:
-        """What makes two rows speak of the same thing."""
+        """The columns that identify a row. No two valid rows agree in all of them."""
         raise NotImplementedError
 
 

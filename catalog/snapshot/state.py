@@ -1,4 +1,4 @@
-"""What follows from all sources' claims together: what lives, and what it is."""
+"""Works out from all sources' claims together which entities live, and what each one is."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ from catalog.vocabulary import EdgeKind, Role, Strength
 
 @dataclass(frozen=True)
 class State:
-    """An array is indexed by entity id unless it says otherwise."""
+    """The arrays of one revision. Each is indexed by entity id unless it says otherwise."""
 
     rows: ValidRows
     tree: Tree
@@ -32,86 +32,101 @@ class State:
     role: Ints
     provider: Ints
     rolls_up_to: Ints  # a field's dataset, a port's script or routine, else the entity itself
-    has_namesake: Mask
-    claims_by_entity: Groups
-    edge_is_live: Mask  # of the ledger's edges
-    non_flow_edges: Ints  # the rows of those that count and are no flow
+    has_namesake: Mask  # a living sibling has the same name
+    claims_by_entity: Groups  # positions in `rows.claims`
+    edge_is_live: Mask  # for each of `rows.edges`: both ends live, and nobody has hidden it
+    non_flow_edges: Ints  # the positions of the live edges that are neither DIRECT nor FILTER
     roles_by_provider: Ints  # as `count_roles` gives them
 
 
-def derive(ledger: ValidRows, tree: Tree, role_of_type: Ints, precedence: Ints) -> State:
-    """`precedence` ranks each pair of source and strength; the highest claim wins."""
-    claims, count = ledger.claims, len(tree)
+def derive(rows: ValidRows, tree: Tree, role_of_type: Ints, precedence: Ints) -> State:
+    """Apply the catalog's rules to the valid rows. This makes no query.
+
+    An entity lives while its parent lives and a source declares it; a mention is enough only if
+    it was never declared. Its type and provider are those of its highest claim, by `precedence`,
+    which ranks each pair of source and strength. All below a process is process too.
+    """
+    claims = rows.claims
+    count = len(tree)
     declared = mask_of(claims.entity[claims.strength == Strength.DECLARES], count)
     mentioned = mask_of(claims.entity[claims.strength == Strength.MENTIONS], count)
-    alive = declared | (mentioned & ~ledger.undeclared)
-    alive[0] = True
+    alive = declared | (mentioned & ~rows.undeclared)
     winner = winning_claims(claims, np.flatnonzero(claims.type), precedence, count)
     types = pick(claims.type, winner, 0)
     role = role_of_type[types].astype(np.int8)
-    unit = np.arange(count, dtype=np.int32)
+    rolls_up_to = np.arange(count, dtype=np.int32)
+
+    alive[0] = True  # for now, as the providers' parent
     for level in tree.levels():
         parent = tree.parent[level]
         alive[level] &= alive[parent]
-        above = role[parent]
-        role[level[above == Role.PROCESS]] = Role.PROCESS
-        inside = (above == Role.PROCESS) | (
-            (role[level] == Role.FIELD) & (role[unit[parent]] == Role.DATASET)
-        )
-        unit[level[inside]] = unit[parent[inside]]
+        in_process = role[parent] == Role.PROCESS
+        role[level[in_process]] = Role.PROCESS
+        in_dataset = (role[level] == Role.FIELD) & (role[rolls_up_to[parent]] == Role.DATASET)
+        is_part = in_process | in_dataset
+        rolls_up_to[level[is_part]] = rolls_up_to[parent[is_part]]
     alive[0] = False
-    counted = _counted_edges(ledger, alive)
+
+    edge_is_live = _live_edges(rows, alive)
     return State(
-        rows=ledger,
+        rows=rows,
         tree=tree,
         alive=alive,
         type=types,
         role=role,
         provider=pick(claims.provider, winner, 0),
-        rolls_up_to=unit,
+        rolls_up_to=rolls_up_to,
         claims_by_entity=Groups.by(claims.entity, count),
-        has_namesake=_with_namesakes(ledger, tree, alive),
-        edge_is_live=counted,
-        non_flow_edges=np.flatnonzero(counted & (ledger.edges.kind > EdgeKind.FILTER)),
-        roles_by_provider=count_roles(tree, role, unit, alive),
+        has_namesake=_with_namesakes(rows, tree, alive),
+        edge_is_live=edge_is_live,
+        non_flow_edges=np.flatnonzero(edge_is_live & (rows.edges.kind > EdgeKind.FILTER)),
+        roles_by_provider=count_roles(tree, role, rolls_up_to, alive),
     )
 
 
 def winning_claims(claims: ClaimRows, rows: Ints, precedence: Ints, count: int) -> Ints:
-    """For each entity the highest of its claims among `rows`, or NO_ROW."""
+    """For each of `count` entities, the position of its highest claim among `rows`, or NO_ROW."""
     rank = precedence[claims.source[rows], claims.strength[rows]].astype(np.int64)
+    # With the rank in the high half of a number and the position in the low, one maximum will do.
     best = np.full(count, NO_ROW, np.int64)
     np.maximum.at(best, claims.entity[rows], rank << 32 | rows)
     return best.astype(np.int32)
 
 
-def _with_namesakes(ledger: ValidRows, tree: Tree, alive: Mask) -> Mask:
-    entities = ledger.entities
-    siblings = tree.children.of(np.unique(entities.parent[entities.twin > 0]))
+def _with_namesakes(rows: ValidRows, tree: Tree, alive: Mask) -> Mask:
+    entities = rows.entities
+    parents_of_twins = np.unique(entities.parent[entities.twin > 0])
+    siblings = tree.children.of(parents_of_twins)
     siblings = siblings[alive[siblings]]
     _, group = distinct_rows(entities.parent[siblings], entities.name[siblings])
     return mask_of(siblings[np.bincount(group)[group] > 1], len(tree))
 
 
-def _counted_edges(ledger: ValidRows, alive: Mask) -> Mask:
-    edges = ledger.edges
-    counted: Mask = alive[edges.start] & alive[edges.end]
-    denials = edges[ints(np.flatnonzero(edges.hidden))]
-    denied = match_rows(
-        [edges.start, edges.end, edges.kind], [denials.start, denials.end, denials.kind]
+def _live_edges(rows: ValidRows, alive: Mask) -> Mask:
+    edges = rows.edges
+    is_live: Mask = alive[edges.start] & alive[edges.end]
+    hidden = edges[ints(np.flatnonzero(edges.hidden))]
+    hidden_by = match_rows(
+        [edges.start, edges.end, edges.kind], [hidden.start, hidden.end, hidden.kind]
     )
-    counted &= denied == NO_ROW
-    return counted
+    is_live &= hidden_by == NO_ROW
+    return is_live
 
 
-def count_roles(tree: Tree, role: Ints, unit: Ints, counting: Mask) -> Ints:
-    """For each provider in turn, how many of each role lie below it. A script counts once."""
-    whole = counting & ((role != Role.PROCESS) | (unit == np.arange(len(unit), dtype=np.int32)))
-    in_tree_order = np.where(whole, role, len(Role))[tree.preorder]
+def count_roles(tree: Tree, role: Ints, rolls_up_to: Ints, included: Mask) -> Ints:
+    """Count the included entities below each provider: `len(Role)` numbers for each in turn.
+
+    A script counts once, without its statements and ports.
+    """
+    is_whole = rolls_up_to == np.arange(len(rolls_up_to), dtype=np.int32)
+    is_counted = included & ((role != Role.PROCESS) | is_whole)
+    no_role = len(Role)
+    roles_in_tree_order = np.where(is_counted, role, no_role)[tree.preorder]
     providers = tree.children.of(ints([0]))
-    spans = zip(tree.position[providers].tolist(), tree.size[providers].tolist(), strict=True)
-    counts = [
-        np.bincount(in_tree_order[at + 1 : at + size], minlength=len(Role))[: len(Role)]
-        for at, size in spans
-    ]
-    return np.concatenate([ints(), *counts])
+    counts = [ints()]
+    for start, size in zip(
+        tree.position[providers].tolist(), tree.size[providers].tolist(), strict=True
+    ):
+        below = roles_in_tree_order[start + 1 : start + size]
+        counts.append(np.bincount(below, minlength=len(Role))[:no_role])
+    return np.concatenate(counts)

@@ -11,6 +11,8 @@ from catalog.arrays import Groups, Ints, Mask, ints, ranges
 
 @dataclass(frozen=True)
 class Tree:
+    """Every entity, living or not. In `preorder` each subtree is one unbroken range."""
+
     parent: Ints
     children: Groups
     preorder: Ints  # an entity, then all below it
@@ -19,22 +21,28 @@ class Tree:
 
     @classmethod
     def of(cls, parent: Ints) -> Self:
+        """Build the tree from each entity's parent, a level at a time."""
         count = len(parent)
-        grouped = Groups.by(parent[1:], count)
+        grouped = Groups.by(parent[1:], count)  # entity 0 is not its own child
         children = Groups(grouped.offsets, grouped.rows + 1)
         levels = list(_levels(children))
+
         size = np.ones(count, np.int32)
         for level in reversed(levels):
             np.add.at(size, parent[level], size[level])
+
+        # An entity comes after its parent, and after the subtrees of its earlier siblings.
         position = np.zeros(count, np.int32)
         for level in levels:
-            before = np.cumsum(size[level]) - size[level]
-            eldest = np.diff(parent[level], prepend=-1) != 0
-            before -= np.maximum.accumulate(np.where(eldest, before, 0))
-            position[level] = position[parent[level]] + 1 + before
+            size_before = np.cumsum(size[level]) - size[level]
+            is_first_child = np.diff(parent[level], prepend=-1) != 0
+            size_before -= np.maximum.accumulate(np.where(is_first_child, size_before, 0))
+            position[level] = position[parent[level]] + 1 + size_before
         preorder = np.empty(count, np.int32)
         preorder[position] = np.arange(count, dtype=np.int32)
-        return cls(parent, children, preorder, position, size)
+        return cls(
+            parent=parent, children=children, preorder=preorder, position=position, size=size
+        )
 
     def __len__(self) -> int:
         return len(self.parent)
@@ -48,30 +56,38 @@ class Tree:
         starts = np.unique(self.position[tops])
         sizes = self.size[self.preorder[starts]]
         covered_until = np.maximum.accumulate(np.append(0, starts + sizes))[:-1]
-        outermost = starts >= covered_until
-        return self.preorder[ranges(starts[outermost], sizes[outermost])]
+        is_outermost = starts >= covered_until
+        return self.preorder[ranges(starts[is_outermost], sizes[is_outermost])]
 
     def ancestors(self, entities: Ints) -> Ints:
         """These entities and their ancestors, each once, parents before their children."""
-        found, level = [ints()], np.unique(entities)
+        found = [ints()]
+        level = np.unique(entities)
         while len(level := level[level != 0]):
             found.append(level)
             level = np.unique(self.parent[level])
         return np.unique(np.concatenate(found))  # a parent's id is lower than its children's
 
     def ancestry(self, entities: Ints) -> Iterator[tuple[Ints, Ints]]:
-        """Places in `entities` paired with each entity itself, then its parent, and so on."""
-        places = np.flatnonzero(entities)
-        above = entities[places]
-        while len(places):
-            yield places, above
-            above = self.parent[above]
-            places, above = places[above != 0], above[above != 0]
+        """Climb from all these entities at once: first themselves, then their parents, and so on.
+
+        Each round gives the positions in `entities` that have not yet passed their provider, and
+        the ancestor that each has reached.
+        """
+        positions = np.flatnonzero(entities)
+        ancestors = entities[positions]
+        while len(positions):
+            yield positions, ancestors
+            ancestors = self.parent[ancestors]
+            has_parent = ancestors != 0
+            positions = positions[has_parent]
+            ancestors = ancestors[has_parent]
 
     def holds(self, top: int, entities: Ints) -> Mask:
+        """For each entity, whether it is `top` or lies below it."""
         offset = self.position[entities] - self.position[top]
-        inside: Mask = (offset >= 0) & (offset < self.size[top])
-        return inside
+        is_inside: Mask = (offset >= 0) & (offset < self.size[top])
+        return is_inside
 
 
 def _levels(children: Groups) -> Iterator[Ints]:
