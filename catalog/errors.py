@@ -11,7 +11,7 @@ class HeadwaterError(Exception):
 
 
 class NotFoundError(HeadwaterError):
-    """What was named does not exist, or the reader may not see it."""
+    """What was named does not exist, or the user may not see it."""
 
 
 class MissingEntityError(NotFoundError):
@@ -21,7 +21,7 @@ class MissingEntityError(NotFoundError):
 
 
 class ForbiddenError(HeadwaterError):
-    """The reader may see it, but not change it."""
+    """The user may see it, but not change it."""
 
 
 class ConflictError(HeadwaterError):
@@ -29,19 +29,23 @@ class ConflictError(HeadwaterError):
 
 
 class BusyError(HeadwaterError):
+    """Another writer holds the write lock."""
+
     def __init__(self) -> None:
         super().__init__("An import is being written. Try again in a moment.")
 
 
 @dataclass(frozen=True)
 class Problem:
+    """Something wrong in an input file."""
+
     file: str
     line: int | None
     message: str
 
     def __str__(self) -> str:
-        place = f"{self.file}, line {self.line}" if self.line else self.file
-        return f"{place}: {self.message}"
+        location = f"{self.file}, line {self.line}" if self.line else self.file
+        return f"{location}: {self.message}"
 
 
 class BadInputError(HeadwaterError):
@@ -55,16 +59,19 @@ class BadInputError(HeadwaterError):
 
 
 def unreadable(file: str, message: str, line: int | None = None) -> BadInputError:
+    """The error for a file with one problem, which stops it being read at all."""
     return BadInputError([Problem(file, line, message)])
 
 
 def quoted(text: str, most: int = 120) -> str:
-    """A user's text as it stands in a message."""
-    return f"“{text if len(text) <= most else text[:most] + '…'}”"
+    """Put a user's text in quotation marks for a message, cut to `most` characters."""
+    if len(text) > most:
+        text = f"{text[:most]}…"
+    return f"“{text}”"
 
 
 def check_definition_name(what: str, name: str, most: int) -> str:
-    """For the names that people give to definitions, groups and the like."""
+    """Return the trimmed name of a type, group or the like. Raises if it is unusable."""
     if not 0 < len(name.strip()) <= most or not name.isprintable():
         raise HeadwaterError(f"The name of {what} has 1 to {most} printable characters.")
     return name.strip()

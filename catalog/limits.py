@@ -29,7 +29,8 @@ ASSET_SIZE = 2**46  # so that the sizes of 100,000 assets add up within 64 bits
 
 
 def in_words(size: int) -> str:
-    for unit, name in ((GIB, "GiB"), (MIB, "MiB"), (1024, "KiB")):
-        if size >= unit:
-            return f"{size / unit:.3g} {name}"
+    """A number of bytes as people read it, such as "1.5 MiB"."""
+    for factor, symbol in ((GIB, "GiB"), (MIB, "MiB"), (1024, "KiB")):
+        if size >= factor:
+            return f"{size / factor:.3g} {symbol}"
     return f"{size} bytes"

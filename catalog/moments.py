@@ -1,4 +1,4 @@
-"""Naming a point in the catalog's past: a revision, a day, or a time."""
+"""A point in the catalog's past: a revision, a day, or a time."""
 
 from datetime import UTC, date, datetime
 
@@ -8,6 +8,7 @@ Moment = int | date
 
 
 def read_moment(text: str) -> Moment:
+    """Parse a revision's number, an ISO date, or an ISO time, which is UTC by default."""
     text = text.strip()
     try:
         if text.isascii() and text.isdecimal():

@@ -1,4 +1,4 @@
-"""How long work tells a progress bar or a job row where it is."""
+"""The callback by which long work tells a progress bar or a job row how far it has come."""
 
 from collections.abc import Callable
 
@@ -10,4 +10,4 @@ COMMITTED = 0.9
 
 
 def silent(stage: str, done: float) -> None:
-    """Tell nobody."""
+    """A `Progress` that does nothing."""

@@ -4,7 +4,9 @@ from enum import IntEnum, StrEnum
 from typing import Self
 
 PROVIDER_TYPE = "Provider"
-LAKE_PROVIDER, LAKE_DATASET, LAKE_COLUMN = "Lake provider", "Lake dataset", "Lake column"
+LAKE_PROVIDER = "Lake provider"
+LAKE_DATASET = "Lake dataset"
+LAKE_COLUMN = "Lake column"
 
 # Properties that Headwater itself reads.
 DESCRIPTION = "description"
@@ -29,6 +31,8 @@ NAME_IN_NAMESPACE = "name in namespace"
 
 
 class Code(IntEnum):
+    """A set whose members are stored as numbers, and shown as their names in lower case."""
+
     @property
     def word(self) -> str:
         return self.name.lower()
@@ -47,6 +51,8 @@ class Code(IntEnum):
 
 
 class Role(Code):
+    """What part an entity plays in lineage, whatever its type is called."""
+
     CONTAINER = 0
     DATASET = 1
     FIELD = 2
@@ -55,8 +61,8 @@ class Role(Code):
 
 
 class EdgeKind(Code):
-    DIRECT = 0
-    FILTER = 1
+    DIRECT = 0  # carries values
+    FILTER = 1  # decides which rows; these first two are the *flows*
     MAPS_TO = 2
     PERSPECTIVE = 3
     RELATION = 4  # related datasets, between which nothing flows
@@ -99,7 +105,7 @@ class Use(StrEnum):
 
 
 class RunState(Code):
-    """Of two states with one time, the higher is the later."""
+    """How far a run has come. Of two states with one time, the higher is the later."""
 
     UNKNOWN = 0
     STARTED = 1
@@ -110,6 +116,8 @@ class RunState(Code):
 
 
 class Effect(Code):
+    """How a change at one end of a path bears on the other, from weakest to strongest."""
+
     POSSIBLE = 1
     INDIRECT = 2
     DIRECT = 3

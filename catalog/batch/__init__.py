@@ -1,4 +1,8 @@
-"""What a source says, as columns: the one input of the write path."""
+"""What a source says, as columns: the one input of the write path.
+
+A format's reader makes a `Batch`, from whole columns or with `builder.BatchBuilder`. Its rows know
+no stored ids. `distinct.make_distinct` then merges the rows that repeat.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -37,7 +41,7 @@ PROPERTIES = pa.schema({"owner": pa.int32(), "name": pa.string(), "value": pa.st
 class TagRow:
     """A tag that the source puts on one of its rows. A tag of a new name is made."""
 
-    owner: int
+    owner: int  # a row of the entities
     name: str
     parent: str = ""  # of a tag that has to be made
     propagates: bool = True
@@ -48,7 +52,7 @@ class TagRow:
 class IdRow:
     """What another system calls one of the rows."""
 
-    owner: int
+    owner: int  # a row of the entities
     scheme: str
     key: str
 
@@ -64,12 +68,18 @@ class Batch:
 
 
 def concatenate(batches: Sequence[Batch]) -> Batch:
-    """One batch that says what these say, each as a later step than the one before."""
+    """Join batches into one, each as a later step than the one before."""
     if len(batches) == 1:
         return batches[0]
-    entities, edges, entity_properties, edge_properties = [], [], [], []
-    tags, ids = list[TagRow](), list[IdRow]()
-    entity_count = edge_count = steps = 0
+    entities = []
+    edges = []
+    entity_properties = []
+    edge_properties = []
+    tags: list[TagRow] = []
+    ids: list[IdRow] = []
+    entity_count = 0
+    edge_count = 0
+    steps = 0
     for batch in batches:
         renumbered = _shifted(batch.entities, entity_count, "parent", "provider")
         entities.append(_shifted(renumbered, steps, "step"))
@@ -81,11 +91,18 @@ def concatenate(batches: Sequence[Batch]) -> Batch:
         entity_count += len(batch.entities)
         edge_count += len(batch.edges)
         steps += (pc.max(batch.entities["step"]).as_py() or 0) + 1
-    tables = map(pa.concat_tables, (entities, edges, entity_properties, edge_properties))
-    return replace(Batch(*tables), tags=tags, ids=ids)
+    return Batch(
+        entities=pa.concat_tables(entities),
+        edges=pa.concat_tables(edges),
+        entity_properties=pa.concat_tables(entity_properties),
+        edge_properties=pa.concat_tables(edge_properties),
+        tags=tags,
+        ids=ids,
+    )
 
 
 def _shifted(table: pa.Table, by: int, *names: str) -> pa.Table:
+    """Add to the numbers in these columns, except to -1, which means none."""
     for name in names:
         column = table[name]
         moved = pc.if_else(pc.less(column, 0), column, pc.add(column, pa.scalar(by, pa.int32())))

@@ -1,4 +1,4 @@
-"""Making a small batch one row at a time."""
+"""Builds a small batch one row at a time."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -14,6 +14,8 @@ Values = Mapping[str, str | Sequence[str]]
 
 
 class BatchBuilder:
+    """Adding an entity returns its row, by which its children and edges name it."""
+
     def __init__(self) -> None:
         self._entities: list[dict[str, Any]] = []
         self._edges: list[dict[str, Any]] = []
@@ -53,13 +55,15 @@ class BatchBuilder:
         return row
 
     def describe(self, row: int, properties: Values) -> None:
+        """Give an entity more properties."""
         self._entity_properties += _property_rows(row, properties)
 
     def amend(self, row: int, **columns: object) -> None:
+        """Change columns of an entity's row, such as its type or strength."""
         self._entities[row] |= columns
 
     def refer(self, chain: Iterable[Part]) -> int:
-        """A stored entity, by the names and types from its provider down. It claims nothing."""
+        """Name a stored entity by its names and types from the provider down, claiming nothing."""
         row = NO_ROW
         for part in chain:
             row = self.entity(row, part.name, part.type or "", strength=Strength.REFERS)
@@ -78,17 +82,26 @@ class BatchBuilder:
         retracted: bool = False,
     ) -> None:
         self._edge_properties += _property_rows(len(self._edges), properties)
-        row = (start, end, kind, via, complete, hidden, retracted)
-        self._edges.append(dict(zip(EDGES.names, row, strict=True)))
+        self._edges.append(
+            {
+                "start": start,
+                "end": end,
+                "kind": kind,
+                "via": via,
+                "complete": complete,
+                "hidden": hidden,
+                "retracted": retracted,
+            }
+        )
 
     def build(self) -> Batch:
         return Batch(
-            pa.Table.from_pylist(self._entities, ENTITIES),
-            pa.Table.from_pylist(self._edges, EDGES),
-            pa.Table.from_pylist(self._entity_properties, PROPERTIES),
-            pa.Table.from_pylist(self._edge_properties, PROPERTIES),
-            self.tags,
-            self.ids,
+            entities=pa.Table.from_pylist(self._entities, ENTITIES),
+            edges=pa.Table.from_pylist(self._edges, EDGES),
+            entity_properties=pa.Table.from_pylist(self._entity_properties, PROPERTIES),
+            edge_properties=pa.Table.from_pylist(self._edge_properties, PROPERTIES),
+            tags=self.tags,
+            ids=self.ids,
         )
 
 

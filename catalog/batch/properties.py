@@ -16,6 +16,7 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",",
 
 
 def encode(pairs: Iterable[tuple[str, str]]) -> str:
+    """The text of the set that has these names and values."""
     values = defaultdict(set)
     for name, value in pairs:
         values[name].add(value)
@@ -28,20 +29,32 @@ def decode(text: str) -> Properties:
 
 
 def union(*texts: str) -> str:
+    """Combine sets so that each property has its values from all of them."""
     return encode(
         (name, value) for text in texts for name, values in decode(text).items() for value in values
     )
 
 
+def overlaid(*texts: str) -> str:
+    """Combine sets so that each property comes whole from the last one that has it."""
+    properties: Properties = {}
+    for text in texts:
+        properties |= decode(text)
+    return _ENCODER.encode(properties)
+
+
 def factorise(column: pa.Array | pa.ChunkedArray) -> tuple[Ints, list[str]]:
-    """Each text's place in a list of the distinct ones, and that list."""
+    """Each text's position in a list of the distinct ones, and that list."""
     whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     encoded = whole.dictionary_encode()
     return ints(encoded.indices), encoded.dictionary.to_pylist()
 
 
 def property_sets(table: pa.Table, owner_of_row: Ints, owners: int) -> tuple[Ints, list[str]]:
-    """Each owner's place in a list of the distinct sets, and that list."""
+    """Gather a batch's table of properties into a set for each entity, or for each edge.
+
+    Returns each owner's position in a list of the distinct sets, or NO_ROW; and that list.
+    """
     owner = owner_of_row[ints(table["owner"])]
     kept = owner != NO_ROW
     set_of_owner = np.full(owners, NO_ROW, np.int32)
@@ -51,21 +64,17 @@ def property_sets(table: pa.Table, owner_of_row: Ints, owners: int) -> tuple[Int
     value, values = factorise(table["value"].filter(kept))
     first_of_pair, pair = distinct_rows(name, value)
     pairs = [
-        (names[n], values[v])
-        for n, v in zip(name[first_of_pair].tolist(), value[first_of_pair].tolist(), strict=True)
+        (names[name_code], values[value_code])
+        for name_code, value_code in zip(
+            name[first_of_pair].tolist(), value[first_of_pair].tolist(), strict=True
+        )
     ]
     order, _ = distinct_rows(owner[kept], pair)
-    present, starts = np.unique(owner[kept][order], return_index=True)
+    described, starts = np.unique(owner[kept][order], return_index=True)
     # Spelling a set as "3,17" lets Arrow find the distinct ones; only those reach Python.
     members = pa.ListArray.from_arrays(
         ints(np.append(starts, len(order))), pa.array(pair[order]).cast(pa.string())
     )
-    set_of_owner[present], spellings = factorise(pc.binary_join(members, ","))
-    return set_of_owner, [
-        encode(pairs[int(member)] for member in spelling.split(",")) for spelling in spellings
-    ]
-
-
-def overlaid(*texts: str) -> str:
-    """Each property whole, from the last set that has it."""
-    return _ENCODER.encode({name: v for text in texts for name, v in decode(text).items()})
+    set_of_owner[described], spellings = factorise(pc.binary_join(members, ","))
+    sets = [encode(pairs[int(member)] for member in spelling.split(",")) for spelling in spellings]
+    return set_of_owner, sets

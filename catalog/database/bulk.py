@@ -1,8 +1,9 @@
-"""Moving whole columns between arrays and tables. In arrays, 0 stands for a null reference."""
+"""Moves whole columns between arrays and tables. In arrays, 0 stands for a null reference."""
 
 import io
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields
+from itertools import repeat
 from typing import Any, TypeVar
 
 import numpy as np
@@ -38,12 +39,17 @@ class _Listed(models.Aggregate):
 
 
 def read_columns(queryset: models.QuerySet[Any], *names: str) -> list[Ints]:
-    listed = queryset.aggregate(**{f"all_{n}": _Listed(name) for n, name in enumerate(names)})
-    return [np.fromstring(listed.pop(key) or "", np.int32, sep=",") for key in list(listed)]
+    """Read these integer fields of every row in one query, as an array each."""
+    aggregates = {f"all_{position}": _Listed(name) for position, name in enumerate(names)}
+    listed = queryset.aggregate(**aggregates)
+    # Popping frees each long text as soon as it is parsed.
+    return [np.fromstring(listed.pop(key) or "", np.int32, sep=",") for key in aggregates]
 
 
-def read_rows(queryset: models.QuerySet[Any], table: type[R]) -> R:
-    return table(*read_columns(queryset, *(field.name for field in fields(table))))
+def read_rows(queryset: models.QuerySet[Any], row_type: type[R]) -> R:
+    """Read the columns that `row_type` has."""
+    names = [field.name for field in fields(row_type)]
+    return row_type(*read_columns(queryset, *names))
 
 
 def insert(
@@ -51,15 +57,18 @@ def insert(
     columns: Mapping[str, Ints],
     on_rows: Callable[[int], None] = lambda count: None,
 ) -> None:
+    """Insert rows given as a column for each field name, telling `on_rows` of each chunk."""
     connection = catalog_connection()
     quote = connection.ops.quote_name
     by_name = {field.name: field for field in model._meta.concrete_fields}
     targets = [by_name[name] for name in columns]
-    table = f"{quote(model._meta.db_table)} ({', '.join(quote(str(f.column)) for f in targets)})"
+    column_names = ", ".join(quote(str(field.column)) for field in targets)
+    table = f"{quote(model._meta.db_table)} ({column_names})"
+    nullable = [field.null for field in targets]
     write = _copy if connection.vendor == "postgresql" else _insert_many
     with connection.cursor() as cursor, connection.wrap_database_errors:
         for chunk in _chunks(list(columns.values())):
-            write(cursor, table, [field.null for field in targets], chunk)
+            write(cursor, table, nullable, chunk)
             on_rows(len(chunk[0]))
 
 
@@ -69,6 +78,7 @@ def _chunks(columns: list[Ints]) -> Iterator[list[Ints]]:
 
 
 def _insert_many(cursor: Any, table: str, nullable: list[bool], columns: list[Ints]) -> None:
+    """Insert on SQLite, with many rows to a statement."""
     values: list[str] = []
     varying: list[Ints] = []
     for column, null in zip(columns, nullable, strict=True):
@@ -78,16 +88,23 @@ def _insert_many(cursor: Any, table: str, nullable: list[bool], columns: list[In
         else:
             values.append("nullif(?, 0)" if null else "?")
             varying.append(column)
-    row, rows = f"({','.join(values)})", np.column_stack(varying)
-    whole = len(rows) - len(rows) % _ROWS_PER_STATEMENT
-    for block, size in ((rows[:whole], _ROWS_PER_STATEMENT), (rows[whole:], len(rows) - whole)):
+    row_sql = f"({','.join(values)})"
+
+    def execute(block: Ints, rows_per_statement: int) -> None:
         if len(block):
-            statement = f"INSERT INTO {table} VALUES {','.join([row] * size)}"  # noqa: S608
-            parameters = (part.tolist() for part in block.reshape(-1, size * len(varying)))
-            cursor.connection.executemany(statement, parameters)
+            all_values = ",".join(repeat(row_sql, rows_per_statement))
+            statement = f"INSERT INTO {table} VALUES {all_values}"  # noqa: S608
+            parameters = block.reshape(-1, rows_per_statement * len(varying))
+            cursor.connection.executemany(statement, (part.tolist() for part in parameters))
+
+    rows = np.column_stack(varying)
+    left_over = len(rows) % _ROWS_PER_STATEMENT
+    execute(rows[: len(rows) - left_over], _ROWS_PER_STATEMENT)
+    execute(rows[len(rows) - left_over :], left_over)
 
 
 def _copy(cursor: Any, table: str, nullable: list[bool], columns: list[Ints]) -> None:
+    """Insert on PostgreSQL, by COPY from CSV."""
     import pyarrow as pa
     import pyarrow.csv
 
@@ -97,7 +114,7 @@ def _copy(cursor: Any, table: str, nullable: list[bool], columns: list[Ints]) ->
     ]
     text = io.BytesIO()
     pyarrow.csv.write_csv(
-        pa.table(arrays, names=[str(place) for place in range(len(arrays))]),
+        pa.table(arrays, names=[str(position) for position in range(len(arrays))]),
         text,
         pyarrow.csv.WriteOptions(include_header=False),
     )
@@ -106,7 +123,7 @@ def _copy(cursor: Any, table: str, nullable: list[bool], columns: list[Ints]) ->
 
 
 def refresh_statistics(*changed: type[models.Model]) -> None:
-    """After a big load PostgreSQL would plan for empty tables until autovacuum came by."""
+    """Analyse tables after a big load, or PostgreSQL plans for empty ones until autovacuum runs."""
     connection = catalog_connection()
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:

@@ -1,4 +1,4 @@
-"""Telling the machine's troubles from faults of the code."""
+"""Recognises the errors that come from the machine, and not from a fault in the code."""
 
 import errno
 import sqlite3
@@ -7,6 +7,8 @@ from django.db import DatabaseError, InterfaceError, OperationalError
 
 NO_SPACE = "Headwater could not write to its disk, which may be full. Nothing was changed."
 _DISK_ERRORS = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+_CONNECTION_LOST_STATES = ("08", "57P")  # prefixes of PostgreSQL's error codes
+_DISK_FULL_STATE = "53100"
 
 
 def _sqlstate(error: BaseException | None) -> str:
@@ -14,18 +16,19 @@ def _sqlstate(error: BaseException | None) -> str:
 
 
 def is_outage(error: BaseException | None) -> bool:
-    """PostgreSQL has gone away, or is starting or stopping."""
+    """Whether the error says that PostgreSQL has gone away, or is starting or stopping."""
     is_sqlite = error and isinstance(error.__cause__, sqlite3.Error)
-    is_lost = _sqlstate(error)[:2] in ("", "08") or _sqlstate(error).startswith("57P")
+    state = _sqlstate(error)
+    is_lost = not state or state.startswith(_CONNECTION_LOST_STATES)
     return isinstance(error, InterfaceError | OperationalError) and is_lost and not is_sqlite
 
 
 def is_out_of_space(error: BaseException | None) -> bool:
-    """SQLite reports a limit on a file's size as an I/O error."""
+    """Whether the error says that the disk is full, or that a file may not grow."""
     code = getattr(error and error.__cause__, "sqlite_errorcode", 0) & 0xFF
     return (
-        code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
-        or _sqlstate(error) == "53100"
+        code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)  # the latter for a limit on size
+        or _sqlstate(error) == _DISK_FULL_STATE
         or (isinstance(error, DatabaseError) and "could not extend file" in str(error))
         or getattr(error, "errno", None) in _DISK_ERRORS
     )

@@ -15,7 +15,10 @@ _LOCK_NOT_AVAILABLE = "55P03"
 
 @contextmanager
 def write_lock(*, wait: bool = True) -> Iterator[None]:
-    """A transaction that starts once every other writer is done. Impatient, it gives up soon."""
+    """A transaction that starts once every other writer is done. It may be nested.
+
+    Without `wait`, it raises BusyError if that takes more than about two seconds.
+    """
     with ExitStack() as stack:
         while not _try_to_begin(stack):  # each try waits for SQLite's busy timeout
             if not wait:
@@ -26,8 +29,8 @@ def write_lock(*, wait: bool = True) -> Iterator[None]:
 
 
 @contextmanager
-def unchanging() -> Iterator[None]:
-    """Every read sees the databases as they were at the start, and no writer has to wait."""
+def consistent_read() -> Iterator[None]:
+    """Make every read see the databases as they were at the start. No writer has to wait."""
     with ExitStack() as stack:
         # The catalog comes last, so that it has every revision that a job or a report names.
         for connection in sorted(connections.all(), key=lambda each: each.alias == CATALOG):
@@ -40,6 +43,7 @@ def unchanging() -> Iterator[None]:
             else:
                 cursor.execute("BEGIN DEFERRED")
                 stack.callback(cursor.execute, "ROLLBACK")
+            # A transaction's picture of the database is fixed by its first read.
             cursor.execute("SELECT count(*) FROM django_migrations")
         yield
 
@@ -56,7 +60,7 @@ def _take_advisory_lock(*, wait: bool) -> None:
 
 
 def _try_to_begin(stack: ExitStack) -> bool:
-    """On SQLite a transaction begins IMMEDIATE, which is the lock."""
+    """Begin a transaction, unless SQLite is busy. There it begins IMMEDIATE, which is the lock."""
     try:
         stack.enter_context(transaction.atomic(using=catalog_alias()))
     except OperationalError as error:

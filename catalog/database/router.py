@@ -1,4 +1,4 @@
-"""On SQLite the catalog has a file of its own, so that a long import blocks nothing else."""
+"""Routes the catalog's tables to a SQLite file of their own, so that imports block no others."""
 
 from typing import Any
 

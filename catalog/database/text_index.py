@@ -30,10 +30,11 @@ def drop(apps: Any, schema_editor: Any) -> None:
     schema_editor.execute(f"DROP {kind} catalog_trigrams")
 
 
-def catch_up(first_id: int) -> None:
+def add_texts_from(first_id: int) -> None:
+    """Index the SearchTexts from this id on. PostgreSQL does so by itself."""
     connection = catalog_connection()
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
             cursor.execute(
                 "INSERT INTO catalog_trigrams (rowid, words)"
                 " SELECT id, words FROM catalog_searchtext WHERE id >= %s",
@@ -42,15 +43,16 @@ def catch_up(first_id: int) -> None:
 
 
 def rebuild() -> None:
+    """Index every SearchText anew, as after a restore."""
     connection = catalog_connection()
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute("INSERT INTO catalog_trigrams (catalog_trigrams) VALUES ('delete-all')")
-        catch_up(0)
+        add_texts_from(0)
 
 
 def containing(*parts: str, most: int | None = None) -> Q:
-    """Texts with all of these parts, which have only letters, digits and spaces."""
+    """A filter for the SearchTexts with all these parts, of letters, digits and spaces only."""
     if catalog_connection().vendor == "sqlite" and all(len(part) >= 3 for part in parts):
         matching = "SELECT rowid FROM catalog_trigrams WHERE catalog_trigrams MATCH %s LIMIT %s"
         phrases = " AND ".join(f'"{part}"' for part in parts)

@@ -1,4 +1,4 @@
-"""Turning texts into ids and back."""
+"""Looks up stored texts by id, and their ids by text."""
 
 import zlib
 from collections.abc import Iterable
@@ -11,6 +11,7 @@ from catalog.models.entities import Text
 
 
 def checksums(values: Iterable[str]) -> Ints:
+    """The `checksum` column for these texts, which is the same in any letter case."""
     folded = (value.casefold().encode(errors="replace") for value in values)
     return np.fromiter(map(zlib.crc32, folded), np.uint32).view(np.int32)
 
@@ -20,6 +21,6 @@ def texts_by_id(ids: Ints) -> dict[int, str]:
 
 
 def texts_like(kind: Text.Kind, values: Iterable[str]) -> dict[str, int]:
-    """Stored texts that equal one of these in some letter case, and perhaps a few more."""
+    """The ids of the stored texts that equal one of these in any letter case, and of a few more."""
     alike = Text.objects.filter(kind=kind, checksum__in=among(np.unique(checksums(values))))
     return dict(alike.values_list("value", "id"))

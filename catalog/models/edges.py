@@ -7,6 +7,8 @@ from catalog.vocabulary import EdgeKind
 
 
 class Edge(Versioned):
+    """What one source says leads from one entity to another, perhaps via a process."""
+
     start = reference("catalog.Entity")
     end = reference("catalog.Entity")
     kind = models.SmallIntegerField(choices=EdgeKind.choices())

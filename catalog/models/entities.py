@@ -41,6 +41,8 @@ class Entity(Numbered):
 
 
 class StorageUnit(models.Model):
+    """A group of providers, which can be granted as one."""
+
     name = models.CharField(max_length=200, unique=True)
     description = models.TextField(blank=True)
 
@@ -59,7 +61,7 @@ class Provider(models.Model):
 
 
 class ExternalId(models.Model):
-    """What another system calls an entity. A reader checks that the entity still lives."""
+    """What another system calls an entity. The row stays when the entity vanishes."""
 
     entity = reference("catalog.Entity")
     scheme = models.CharField(max_length=20)

@@ -7,15 +7,16 @@ from catalog import limits
 from catalog.models.fields import Numbered, reference
 from catalog.vocabulary import Strength
 
-OPEN = models.Q(until=None)
+OPEN = models.Q(until=None)  # the versioned rows that are valid now
 
 
 def valid_at(revision: int) -> models.Q:
+    """A filter for the versioned rows that had begun, and not ended, at this revision."""
     return models.Q(since__lte=revision) & (OPEN | models.Q(until__gt=revision))
 
 
 class Source(models.Model):
-    """Who says so."""
+    """One origin of lineage, such as a nightly scan, a dbt project or edits by hand."""
 
     PEOPLE = "people"  # the name of the one source of that kind
 
@@ -23,7 +24,7 @@ class Source(models.Model):
         FILES = "files"
         LIST = "list"  # a spreadsheet: what it says of others' entities outranks their scans
         PEOPLE = "people"
-        PROGRAM = "program"  # a job that reports its runs, or an API
+        PROGRAM = "program"  # a job that sends events of its runs, or an API
 
     IMPORTED = (Kind.FILES, Kind.LIST)
 
@@ -69,9 +70,11 @@ class Versioned(Numbered):
 
     @classmethod
     def begin(cls, revision: Revision, rows: Sequence["Versioned"]) -> None:
-        """Saves these as new rows. Those that name no source get the revision's."""
+        """Save these as new rows. Those that name no source get the revision's."""
         for number, row in enumerate(rows, cls.next_id()):
-            row.id, row.since, row.until = number, revision, None
+            row.id = number
+            row.since = revision
+            row.until = None
             row.source_id = row.source_id or revision.source_id
         cls._default_manager.bulk_create(rows, batch_size=2_000)
 

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from django.db.models import Count, F, Max
@@ -15,19 +15,15 @@ from catalog.batch.distinct import make_distinct
 from catalog.database.bulk import among
 from catalog.database.lock import write_lock
 from catalog.errors import HeadwaterError, quoted
-from catalog.models import (
-    Claim,
-    Edge,
-    Revision,
-    Source,
-)
+from catalog.models import Claim, Edge, Revision, Source
 from catalog.models.history import OPEN
 from catalog.progress import COMMITTED, Progress, silent
+from catalog.snapshot.delta import Delta
 from catalog.snapshot.draft import Draft
 from catalog.snapshot.loader import load_snapshot
 from catalog.vocabulary import Strength
 from catalog.write.counts import Change
-from catalog.write.identity import remember_ids
+from catalog.write.identity import save_external_ids
 from catalog.write.plan import make_plan
 from catalog.write.revision import BIG_LOAD, Plan, RevisionMeta, new_revision, write_revision
 from catalog.write.source_tags import TagChange
@@ -40,8 +36,8 @@ class CommitOptions:
     source: str
     author: str
     source_kind: Source.Kind = Source.Kind.FILES
-    add: bool = False
-    overwrite: bool = False  # with `add`: what it says again loses its earlier properties
+    add: bool = False  # add to the source's claims, rather than replace them
+    overwrite: bool = False  # with `add`: a row that comes again loses its earlier properties
     dry_run: bool = False
     allow_mass_removal: bool = False
     summary: str = ""
@@ -52,24 +48,22 @@ class CommitOptions:
 
 @dataclass(frozen=True)
 class ChangedRows:
-    """The entities, and the ends of the edges, of which a batch said something new."""
+    """The entities, and the ends of the edges, that a batch added or changed."""
 
-    entities: Ints
-    starts: Ints
-    ends: Ints
+    entities: Ints = field(default_factory=ints)
+    starts: Ints = field(default_factory=ints)
+    ends: Ints = field(default_factory=ints)
 
 
 @dataclass(frozen=True)
 class CommitResult:
-    revision: int | None
+    revision: int | None  # none for a dry run, or if there was no difference
     change: Change
     warnings: list[str] = field(default_factory=list)
     mass_removal: str | None = None  # why applying a dry run would need consent
     draft: Draft | None = None  # of a dry run
-    ids: Ints = field(default_factory=ints, compare=False)  # of each row of the batch
-    news: ChangedRows = field(
-        default_factory=lambda: ChangedRows(ints(), ints(), ints()), compare=False
-    )
+    ids: Ints = field(default_factory=ints, compare=False)  # the entity of each row of the batch
+    news: ChangedRows = field(default_factory=ChangedRows, compare=False)
 
 
 class MassRemovalError(HeadwaterError):
@@ -84,83 +78,110 @@ def check_source_name(name: str) -> None:
         )
 
 
-def commit(batch: Batch, intent: CommitOptions, progress: Progress = silent) -> CommitResult:
-    check_source_name(intent.source)
+def commit(batch: Batch, options: CommitOptions, progress: Progress = silent) -> CommitResult:
+    """Write the difference between a batch and what its source claims, in one transaction.
+
+    A big batch is hundreds of megabytes in each of its forms, so each is deleted as soon as the
+    next is made.
+    """
+    check_source_name(options.source)
     progress("Merging repeated rows", 0.2)
-    distinct, external_ids = make_distinct(batch), batch.ids
-    del batch  # the caller's copy is the only other; a big one is hundreds of megabytes
+    distinct = make_distinct(batch)
+    external_ids = batch.ids
+    del batch
+
     progress("Waiting for other changes", 0.25)
     with write_lock():
-        if done := Revision.objects.filter(key=intent.key).first():
-            return CommitResult(done.id, Change.from_json(done.counts))
+        if repeated := Revision.objects.filter(key=options.key).first():
+            return CommitResult(repeated.id, Change.from_json(repeated.counts))
         progress("Comparing with the catalog", 0.3)
-        source = Source.objects.filter(name=intent.source).first()
-        if (intent.source == Source.PEOPLE) != (intent.source_kind == Source.Kind.PEOPLE):
-            raise HeadwaterError(f"The source {quoted(Source.PEOPLE)} is for edits by hand alone.")
+        source = _stored_source(options)
         source_id = source.pk if source else 0
-        is_program = intent.source_kind == Source.Kind.PROGRAM
-        if (
-            source
-            and source.kind != intent.source_kind
-            and {source.kind, intent.source_kind} != {*Source.IMPORTED}
-        ):
-            raise HeadwaterError(
-                f"The name {quoted(source.name)} is taken by another kind of source."
-            )
-        if intent.prepare and not intent.dry_run:
-            intent.prepare()
+        if options.prepare and not options.dry_run:
+            options.prepare()
         plan, ids = make_plan(
-            distinct, source_id, add=intent.add, overwrite=intent.overwrite, is_small=is_program
+            distinct,
+            source_id,
+            add=options.add,
+            overwrite=options.overwrite,
+            is_small=options.source_kind == Source.Kind.PROGRAM,
         )
-        tags = TagChange.of(distinct.tags, ids, source_id, add=intent.add)
+        tags = TagChange.of(distinct.tags, ids, source_id, add=options.add)
         del distinct
-        said = (
-            plan.claims.added.entity,
-            plan.claims.changed_to.entity,
-            ints([e for e, _ in tags.starting]),
-        )
-        edges = plan.edges.starting
-        news = ChangedRows(np.concatenate(said), edges.start, edges.end)
-        del edges
-        warnings = [] if source or is_program else _repeated_sources(plan)
-        removal = source and not intent.allow_mass_removal and _mass_removal(plan.change, source)
-        if intent.dry_run:
-            return CommitResult(
-                None,
-                plan.change,
-                warnings,
-                removal or None,
-                _draft(plan, source, intent),
-                ids,
-                news,
-            )
-        if removal:
-            raise MassRemovalError(removal)
-        if not (plan or tags.counts or source):
-            return CommitResult(None, plan.change, warnings, ids=ids)
-        remember_ids(external_ids, ids)
-        source, _ = Source.objects.update_or_create(
-            name=intent.source, defaults={"kind": intent.source_kind, "checked_at": timezone.now()}
-        )
-        if not (plan or tags.counts):
-            return CommitResult(None, plan.change, warnings, ids=ids)
-        stamp = RevisionMeta(
-            source, intent.author, intent.summary, intent.file_hash, intent.key, tags=tags.counts
-        )
-        revision, delta = (
-            write_revision(plan, stamp, progress) if plan else (new_revision(stamp), None)
-        )
-        if tags.counts:
-            tags.write(revision)
-    change = plan.change
+
+        result = _expected_result(plan, tags, ids, source, options)
+        if options.dry_run:
+            return replace(result, draft=_draft(plan, source, options))
+        if result.mass_removal:
+            raise MassRemovalError(result.mass_removal)
+        has_changes = bool(plan or tags.counts)
+        if not source and not has_changes:
+            return result
+        save_external_ids(external_ids, ids)
+        source = _save_source(options)
+        if not has_changes:
+            return result
+        revision, delta = _write(plan, tags, source, options, progress)
     del plan
+
     if delta and delta.size > BIG_LOAD:
         progress("Preparing answers", COMMITTED)
         load_snapshot(revision.id, delta)
-    return CommitResult(revision.id, change, warnings, ids=ids, news=news)
+    return replace(result, revision=revision.id)
 
 
-def _mass_removal(change: Change, source: Source) -> str | None:
+def _stored_source(options: CommitOptions) -> Source | None:
+    """The batch's source, if it exists. Raises if its name belongs to another kind of source."""
+    if (options.source == Source.PEOPLE) != (options.source_kind == Source.Kind.PEOPLE):
+        raise HeadwaterError(f"The source {quoted(Source.PEOPLE)} is for edits by hand alone.")
+    source = Source.objects.filter(name=options.source).first()
+    if source and source.kind != options.source_kind:
+        are_both_imported = {source.kind, options.source_kind} == set(Source.IMPORTED)
+        if not are_both_imported:
+            raise HeadwaterError(
+                f"The name {quoted(source.name)} is taken by another kind of source."
+            )
+    return source
+
+
+def _save_source(options: CommitOptions) -> Source:
+    source, _ = Source.objects.update_or_create(
+        name=options.source, defaults={"kind": options.source_kind, "checked_at": timezone.now()}
+    )
+    return source
+
+
+def _expected_result(
+    plan: Plan, tags: TagChange, ids: Ints, source: Source | None, options: CommitOptions
+) -> CommitResult:
+    """All that can be said of a commit before it is written."""
+    changed_rows = _changed_rows(plan, tags)
+    change = plan.change
+    warnings = []
+    mass_removal = None
+    if source is None and options.source_kind != Source.Kind.PROGRAM:
+        warnings = _repeated_source_warnings(plan)
+    if source and not options.allow_mass_removal:
+        mass_removal = _describe_mass_removal(change, source)
+    return CommitResult(
+        revision=None,
+        change=change,
+        warnings=warnings,
+        mass_removal=mass_removal,
+        ids=ids,
+        news=changed_rows,
+    )
+
+
+def _changed_rows(plan: Plan, tags: TagChange) -> ChangedRows:
+    tagged = ints([entity for entity, _ in tags.starting])
+    entities = np.concatenate([plan.claims.added.entity, plan.claims.changed_to.entity, tagged])
+    edges = plan.edges.starting
+    return ChangedRows(entities, edges.start, edges.end)
+
+
+def _describe_mass_removal(change: Change, source: Source) -> str | None:
+    """A message if the change removes more than half of the source's entities and edges."""
     removed = change.entities.removed + change.edges.removed
     if not removed:
         return None
@@ -176,7 +197,8 @@ def _mass_removal(change: Change, source: Source) -> str | None:
     )
 
 
-def _repeated_sources(plan: Plan) -> list[str]:
+def _repeated_source_warnings(plan: Plan) -> list[str]:
+    """A warning for each source that already declares most of what a new source declares."""
     claims = plan.claims.added
     declared = claims.entity[
         (claims.strength == Strength.DECLARES) & (claims.entity != claims.provider)
@@ -194,9 +216,36 @@ def _repeated_sources(plan: Plan) -> list[str]:
     ]
 
 
-def _draft(plan: Plan, source: Source | None, intent: CommitOptions) -> Draft:
+def _draft(plan: Plan, source: Source | None, options: CommitOptions) -> Draft:
     if source is None:
-        last = Source.objects.aggregate(last=Max("id"))["last"] or 0
-        source = Source(id=last + 1, name=intent.source, kind=intent.source_kind)
-    texts = plan.texts.unsaved() if plan.texts else {}
-    return Draft(load_snapshot(), plan.delta(source.pk), texts, plan.new_types, source)
+        last_id = Source.objects.aggregate(last=Max("id"))["last"] or 0
+        source = Source(id=last_id + 1, name=options.source, kind=options.source_kind)
+    return Draft(
+        base=load_snapshot(),
+        delta=plan.delta(source.pk),
+        texts=plan.texts.unsaved() if plan.texts else {},
+        types=plan.new_types,
+        source=source,
+    )
+
+
+def _write(
+    plan: Plan, tags: TagChange, source: Source, options: CommitOptions, progress: Progress
+) -> tuple[Revision, Delta | None]:
+    """Write the revision. There is no delta if only tags change."""
+    meta = RevisionMeta(
+        source=source,
+        author=options.author,
+        summary=options.summary,
+        file_hash=options.file_hash,
+        key=options.key,
+        tags=tags.counts,
+    )
+    delta = None
+    if plan:
+        revision, delta = write_revision(plan, meta, progress)
+    else:
+        revision = new_revision(meta)
+    if tags.counts:
+        tags.write(revision)
+    return revision, delta

@@ -12,7 +12,9 @@ class Counts:
 
     def __add__(self, more: "Counts") -> "Counts":
         return Counts(
-            self.added + more.added, self.changed + more.changed, self.removed + more.removed
+            added=self.added + more.added,
+            changed=self.changed + more.changed,
+            removed=self.removed + more.removed,
         )
 
 
@@ -26,4 +28,5 @@ class Change:
 
     @classmethod
     def from_json(cls, stored: dict[str, dict[str, int]]) -> Self:
+        """Read a revision's stored `counts`."""
         return cls(Counts(**stored["entities"]), Counts(**stored["edges"]))

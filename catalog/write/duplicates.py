@@ -1,4 +1,4 @@
-"""Making one row of several, where a source has spoken of one entity under two names."""
+"""Tidies claims and edges that a merge has moved, where two may now speak of the same thing."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -9,38 +9,44 @@ from catalog.arrays import Ints, distinct_rows
 from catalog.batch.properties import overlaid
 from catalog.models import Text
 from catalog.snapshot.rows import ClaimRows, EdgeRows
-from catalog.write.difference import P
+from catalog.write.difference import ClaimsOrEdges
 from catalog.write.texts import TextNumbering
 
 
-def placed(claims: ClaimRows, root_as_named: Ints, parent: Ints) -> ClaimRows:
-    """A claim that names the provider at its root goes on doing so in another provider's tree."""
+def with_current_providers(claims: ClaimRows, former_root: Ints, parent: Ints) -> ClaimRows:
+    """Correct the provider of claims whose entities a merge has moved into another tree.
+
+    A claim whose provider was the root of its old tree, `former_root`, gets that of the new one.
+    So does a claim whose provider is no longer a root.
+    """
     root = claims.entity.copy()
-    while (rising := parent[root] != 0).any():
-        root[rising] = parent[root[rising]]
-    follows_root = (claims.provider == root_as_named) | (parent[claims.provider] != 0)
+    while (has_parent := parent[root] != 0).any():
+        root[has_parent] = parent[root[has_parent]]
+    follows_root = (claims.provider == former_root) | (parent[claims.provider] != 0)
     # A provider that was merged into a schema must not turn that schema into a provider.
-    kept = (claims.entity != claims.provider) | (root == claims.entity)
-    return replace(claims, provider=np.where(follows_root, root, claims.provider))[kept]
+    is_kept = (claims.entity != claims.provider) | (root == claims.entity)
+    return replace(claims, provider=np.where(follows_root, root, claims.provider))[is_kept]
 
 
-def folded_claims(claims: ClaimRows, texts: TextNumbering) -> ClaimRows:
-    """The strongest stands, and of equals the first."""
+def deduplicate_claims(claims: ClaimRows, texts: TextNumbering) -> ClaimRows:
+    """Keep one claim for each source and entity: the strongest, and of equals the first."""
     strongest_first = claims[np.argsort(-claims.strength, kind="stable")]
-    return _folded(strongest_first, texts, Text.Kind.ENTITY_PROPERTIES)
+    return _deduplicate(strongest_first, texts, Text.Kind.ENTITY_PROPERTIES)
 
 
-def folded_edges(edges: EdgeRows, texts: TextNumbering) -> EdgeRows:
-    return _folded(edges, texts, Text.Kind.EDGE_PROPERTIES)
+def deduplicate_edges(edges: EdgeRows, texts: TextNumbering) -> EdgeRows:
+    return _deduplicate(edges, texts, Text.Kind.EDGE_PROPERTIES)
 
 
-def _folded(rows: P, texts: TextNumbering, kind: Text.Kind) -> P:
-    """The first row of each key, which gains the properties that only the others have."""
+def _deduplicate(rows: ClaimsOrEdges, texts: TextNumbering, kind: Text.Kind) -> ClaimsOrEdges:
+    """Keep the first row of each key, which gains the properties that only the others have."""
     first, group = distinct_rows(*rows.key())
     kept = rows[first]
     repeated = np.flatnonzero((np.bincount(group)[group] > 1) & (rows.properties != 0))
-    values, sets = texts.values(rows.properties[repeated]), defaultdict(list)
-    for row in repeated[::-1].tolist():
-        sets[group[row]].append(values[rows.properties[row]])
-    kept.properties[list(sets)] = texts.ids(kind, [overlaid(*each) for each in sets.values()])
+    text_of = texts.values(rows.properties[repeated])
+    sets_by_group = defaultdict(list)
+    for row in repeated[::-1].tolist():  # the first row's set goes on top
+        sets_by_group[group[row]].append(text_of[rows.properties[row]])
+    merged = [overlaid(*sets) for sets in sets_by_group.values()]
+    kept.properties[list(sets_by_group)] = texts.ids(kind, merged)
     return kept

@@ -1,14 +1,12 @@
-"""Edges that a source missed, and those that it got wrong."""
+"""Adds by hand the edges that a source missed, and hides those that it got wrong."""
 
 from dataclasses import dataclass
 
-from catalog.arrays import ints
 from catalog.batch.builder import BatchBuilder, Values
 from catalog.database.lock import write_lock
 from catalog.errors import NotFoundError
 from catalog.models import Source
 from catalog.read.reader import CatalogReader
-from catalog.snapshot.loader import load_snapshot
 from catalog.vocabulary import EXPRESSION, EdgeKind
 from catalog.write.editor import Editor
 from catalog.write.edits import commit_edit
@@ -24,60 +22,74 @@ class EdgeRef:
 
 
 @dataclass(frozen=True)
-class _Said:
-    imported: bool
-    by_hand: bool
-    hidden: bool
+class _EdgeStatus:
+    """Who has stored an edge."""
+
+    is_imported: bool
+    is_by_hand: bool
+    is_hidden: bool
 
 
 def add_edge(
     reader: CatalogReader,
-    link: EdgeRef,
+    edge: EdgeRef,
     editor: Editor,
     expression: str = "",
     more: Values | None = None,
 ) -> int | None:
-    """Adding an edge that was hidden shows it again."""
-    properties = {name: v for name, v in {EXPRESSION: expression, **(more or {})}.items() if v}
+    """Add an edge, or show a hidden one again, and return the revision. `more` are properties."""
+    given = {EXPRESSION: expression, **(more or {})}
+    properties = {name: values for name, values in given.items() if values}
     with write_lock(wait=editor.wait):
-        said = _said_of(reader, link)
-        if said.hidden and said.imported and not properties:
-            return _commit(reader, link, editor, "Showed again", retracted=True)
-        return _commit(reader, link, editor, "Added", properties)
+        _require_curatable(reader, edge)
+        status = _status_of(reader, edge)
+        if status.is_hidden and status.is_imported and not properties:
+            return _commit_edge(reader, edge, editor, "Showed again", retracted=True)
+        return _commit_edge(reader, edge, editor, "Added", properties)
 
 
 def remove_edge(
-    reader: CatalogReader, link: EdgeRef, editor: Editor, reason: str = ""
+    reader: CatalogReader, edge: EdgeRef, editor: Editor, reason: str = ""
 ) -> int | None:
-    """One that a source claims is hidden, so that it stays away when the source comes again."""
+    """Remove an edge and return the revision. An imported one is hidden, so that it stays away."""
     with write_lock(wait=editor.wait):
-        said = _said_of(reader, link)
-        if said.hidden and said.imported and not reason:
+        _require_curatable(reader, edge)
+        status = _status_of(reader, edge)
+        if status.is_hidden and status.is_imported and not reason:
             return None
-        if said.imported:
-            return _commit(
-                reader, link, editor, "Hid", {REASON: reason} if reason else {}, hidden=True
-            )
-        if not said.by_hand:
-            raise NotFoundError(f"There is no {link.kind.name} edge from the one to the other.")
-        return _commit(reader, link, editor, "Removed", retracted=True)
+        if status.is_imported:
+            properties = {REASON: reason} if reason else {}
+            return _commit_edge(reader, edge, editor, "Hid", properties, hidden=True)
+        if not status.is_by_hand:
+            raise NotFoundError(f"There is no {edge.kind.name} edge from the one to the other.")
+        return _commit_edge(reader, edge, editor, "Removed", retracted=True)
 
 
-def _said_of(reader: CatalogReader, link: EdgeRef) -> _Said:
-    reader.require_visible([link.start, link.end])
-    # An owner says what feeds their dataset, and what it means.
-    is_from_own = link.kind > EdgeKind.FILTER and reader.curatable(ints([link.start]))[0]
-    reader.require_curatable([link.start if is_from_own else link.end])
-    edges = load_snapshot().state.rows.edges
-    edges = edges[(edges.start == link.start) & (edges.end == link.end) & (edges.kind == link.kind)]
+def _require_curatable(reader: CatalogReader, edge: EdgeRef) -> None:
+    """Raise unless the user may curate the end of a flow, or either end of any other edge."""
+    reader.require_visible([edge.start, edge.end])
+    is_flow = edge.kind <= EdgeKind.FILTER
+    if is_flow or not reader.curatable([edge.start])[0]:
+        reader.require_curatable([edge.end])
+
+
+def _status_of(reader: CatalogReader, edge: EdgeRef) -> _EdgeStatus:
+    edges = reader.latest().state.rows.edges
+    stored = edges[
+        (edges.start == edge.start) & (edges.end == edge.end) & (edges.kind == edge.kind)
+    ]
     people = Source.objects.filter(name=Source.PEOPLE).values_list("id", flat=True).first() or 0
-    own = edges.source == people
-    return _Said(bool((~own).any()), bool(own.any()), bool(edges.hidden.any()))
+    is_by_hand = stored.source == people
+    return _EdgeStatus(
+        is_imported=not is_by_hand.all(),
+        is_by_hand=bool(is_by_hand.any()),
+        is_hidden=bool(stored.hidden.any()),
+    )
 
 
-def _commit(
+def _commit_edge(
     reader: CatalogReader,
-    link: EdgeRef,
+    edge: EdgeRef,
     editor: Editor,
     verb: str,
     properties: Values | None = None,
@@ -85,12 +97,12 @@ def _commit(
     hidden: bool = False,
     retracted: bool = False,
 ) -> int | None:
-    start, end = reader.describe([link.start, link.end])
+    start, end = reader.describe([edge.start, edge.end])
     builder = BatchBuilder()
     builder.edge(
         builder.refer(start.chain),
         builder.refer(end.chain),
-        link.kind,
+        edge.kind,
         properties,
         hidden=hidden,
         retracted=retracted,

@@ -1,4 +1,4 @@
-"""Revisions that people make by hand."""
+"""The person who makes a change by hand, and the revisions made in their name."""
 
 from dataclasses import dataclass
 
@@ -16,6 +16,7 @@ class Editor:
 
 
 def manual_revision_meta(editor: Editor, summary: str, tags: Counts | None = None) -> RevisionMeta:
+    """Describe a revision by this editor, whose source is "people". That is made if need be."""
     people, _ = Source.objects.update_or_create(
         name=Source.PEOPLE, defaults={"kind": Source.Kind.PEOPLE, "checked_at": timezone.now()}
     )
@@ -23,5 +24,5 @@ def manual_revision_meta(editor: Editor, summary: str, tags: Counts | None = Non
 
 
 def new_tag_revision(editor: Editor, summary: str, tags: Counts) -> Revision:
-    """For tags and blocks. Call it under the write lock, once it is certain that they change."""
+    """Create a revision that changes only tags and blocks. Call it under the write lock."""
     return new_revision(manual_revision_meta(editor, summary, tags))

@@ -1,3 +1,5 @@
+"""Commits a small batch as an edit by hand."""
+
 from catalog.arrays import Ints
 from catalog.batch.builder import BatchBuilder
 from catalog.database.bulk import among
@@ -10,26 +12,19 @@ from catalog.write.editor import Editor
 
 
 def commit_edit(builder: BatchBuilder, editor: Editor, summary: str) -> int | None:
+    """Add the rows to what people have written, and return the revision if there is one."""
     with write_lock(wait=editor.wait):
-        outcome = commit(builder.build(), _intent(editor, summary))
-        if outcome.revision and (touched := _in_a_lake(outcome.ids)):
-            from catalog.write.lake import follow_edit  # sqlglot and pydantic are slow to import
-
-            lineage = follow_edit(
-                CatalogReader.unrestricted(outcome.revision - 1),
-                CatalogReader.unrestricted(),
-                touched,
-            ).build()
-            if len(lineage.edges):
-                commit(lineage, _intent(editor, "Made the load's lineage follow its settings"))
-    return outcome.revision
+        result = commit(builder.build(), _edit_options(editor, summary))
+        if result.revision:
+            _update_lake_lineage(result.revision, result.ids, editor)
+    return result.revision
 
 
-def _intent(editor: Editor, summary: str) -> CommitOptions:
+def _edit_options(editor: Editor, summary: str) -> CommitOptions:
     return CommitOptions(
-        Source.PEOPLE,
-        editor.name,
-        Source.Kind.PEOPLE,
+        source=Source.PEOPLE,
+        author=editor.name,
+        source_kind=Source.Kind.PEOPLE,
         add=True,
         overwrite=True,
         allow_mass_removal=True,
@@ -37,8 +32,17 @@ def _intent(editor: Editor, summary: str) -> CommitOptions:
     )
 
 
-def _in_a_lake(entities: Ints) -> list[int]:
-    claims = Claim.objects.filter(
-        entity__in=among(entities), type__name__in=(LAKE_PROVIDER, LAKE_DATASET)
+def _update_lake_lineage(revision: int, edited: Ints, editor: Editor) -> None:
+    """If the edit changed a lake's settings, commit the edges that follow from the new ones."""
+    lake_claims = Claim.objects.filter(
+        entity__in=among(edited), type__name__in=(LAKE_PROVIDER, LAKE_DATASET)
     )
-    return sorted(set(claims.values_list("entity", flat=True)))
+    in_a_lake = sorted(set(lake_claims.values_list("entity", flat=True)))
+    if not in_a_lake:
+        return
+    from catalog.write.lake import follow_edit  # sqlglot and pydantic are slow to import
+
+    before = CatalogReader.unrestricted(revision - 1)
+    lineage = follow_edit(before, before.latest(), in_a_lake).build()
+    if len(lineage.edges):
+        commit(lineage, _edit_options(editor, "Made the load's lineage follow its settings"))

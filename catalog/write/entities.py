@@ -1,12 +1,11 @@
-"""Entities that no source knows of."""
+"""Adds and removes by hand the entities that no source knows of."""
 
 from collections.abc import Mapping, Sequence
 
 from catalog import limits
-from catalog.arrays import Ints, ints
 from catalog.batch.builder import BatchBuilder
+from catalog.batch.properties import Properties
 from catalog.database.lock import write_lock
-from catalog.database.texts import texts_like
 from catalog.errors import (
     ForbiddenError,
     HeadwaterError,
@@ -14,10 +13,10 @@ from catalog.errors import (
     check_entity_name,
     quoted,
 )
-from catalog.models import Claim, Source, Text
+from catalog.models import AttributeDefinition, Claim, Source
 from catalog.models.history import OPEN
+from catalog.read.children import children_named
 from catalog.read.reader import CatalogReader
-from catalog.snapshot.redirects import follow_redirects
 from catalog.types.tree import TypeTree
 from catalog.types.values import as_stored, fault_in
 from catalog.vocabulary import PROVIDER_TYPE, Retraction, Strength
@@ -34,56 +33,71 @@ def add_entity(
     properties: Mapping[str, Sequence[str]],
     editor: Editor,
 ) -> tuple[int | None, int]:
-    """The revision and the entity. With no parent it is a provider."""
+    """Add an entity, or with no parent a provider. Returns the revision and the entity."""
     check_entity_name(name)
-    tree = TypeTree()
-    type_name = (
-        check_definition_name("a type", type_name, limits.TYPE_LENGTH) if parent else PROVIDER_TYPE
-    )
-    known = tree.find(type_name)
-    type_name, definitions = (
-        (known.name, tree.attributes_of(known.pk)) if known else (type_name, [])
-    )
-    given = {
-        key: found
-        for key, values in as_stored(definitions, properties).items()
-        if (found := checked_property(key, values))
-    }
-    if fault := fault_in(definitions, given):
-        raise HeadwaterError(fault)
+    type_name, definitions = _find_type(type_name if parent else PROVIDER_TYPE)
+    checked = _checked_properties(definitions, properties)
     if parent:
         reader.require_curatable([parent])
     elif reader.restricted or (reader.user and not reader.user.may_curate):
         raise ForbiddenError("Only a steward who sees the whole catalog may add a provider.")
+
     with write_lock(wait=editor.wait):
-        now = CatalogReader.unrestricted()
-        above = now.describe_one(parent).chain if parent else []
-        if len(above) > limits.TREE_DEPTH:
+        # Not the user's reader: it would leave out hand-written code, which would then be lost.
+        whole = CatalogReader.unrestricted()
+        ancestors = whole.describe_one(parent).chain if parent else []
+        if len(ancestors) > limits.TREE_DEPTH:
             raise HeadwaterError(f"The tree may be at most {limits.TREE_DEPTH} levels deep.")
-        earlier = _children_named(now, parent or 0, name)
-        if now.visible[follow_redirects(earlier, now.revision)].any():
+        with_vanished = whole.with_vanished()
+        namesakes = children_named(with_vanished, parent or 0, name)
+        if whole.visible[whole.follow_redirects(namesakes)].any():
             raise HeadwaterError(f"There is already something named {quoted(name)} here.")
-        kept = now.with_vanished().written_by_hand(int(earlier[0])) if len(earlier) else {}
+        earlier = with_vanished.written_by_hand(int(namesakes[0])) if len(namesakes) else {}
         builder = BatchBuilder()
-        builder.entity(builder.refer(above), name, type_name, kept | given)
+        builder.entity(builder.refer(ancestors), name, type_name, earlier | checked)
         revision = commit_edit(builder, editor, f"Added the {type_name} {name}")
-    now = CatalogReader.unrestricted(revision)
-    made = follow_redirects(_children_named(now, parent or 0, name), now.revision)
-    return revision, int(made[now.visible[made]][0])
+
+    after = whole.at(revision)
+    added = after.follow_redirects(children_named(after.with_vanished(), parent or 0, name))
+    return revision, int(added[after.visible[added]][0])
+
+
+def _find_type(name: str) -> tuple[str, list[AttributeDefinition]]:
+    """The type's name as it is stored, and its attributes. A new type has none."""
+    name = check_definition_name("a type", name, limits.TYPE_LENGTH)
+    types = TypeTree()
+    if known := types.find(name):
+        return known.name, types.attributes_of(known.pk)
+    return name, []
+
+
+def _checked_properties(
+    definitions: list[AttributeDefinition], properties: Mapping[str, Sequence[str]]
+) -> Properties:
+    """The properties as they will be stored. Raises if they do not fit the definitions."""
+    checked = {}
+    for name, given in as_stored(definitions, properties).items():
+        if values := checked_property(name, given):
+            checked[name] = values
+    if fault := fault_in(definitions, checked):
+        raise HeadwaterError(fault)
+    return checked
 
 
 def is_hand_made(entity: int) -> bool:
-    own = Claim.objects.filter(OPEN, entity=entity, source__name=Source.PEOPLE)
-    return own.filter(strength=Strength.DECLARES).exists()
+    """Whether people declared the entity, and so may remove it."""
+    by_people = Claim.objects.filter(OPEN, entity=entity, source__name=Source.PEOPLE)
+    return by_people.filter(strength=Strength.DECLARES).exists()
 
 
 def remove_entity(reader: CatalogReader, entity: int, editor: Editor) -> int | None:
-    """With all that people made below it, and their edges."""
+    """Remove a hand-made entity, with all that people made below it, and their edges."""
     reader.require_curatable([entity])
-    info, builder = reader.describe_one(entity), BatchBuilder()
+    info = reader.describe_one(entity)
     with write_lock(wait=editor.wait):
         if not is_hand_made(entity):
             raise HeadwaterError(f"{info.path} was imported. It goes when its source drops it.")
+        builder = BatchBuilder()
         builder.entity(
             builder.refer(info.chain[:-1]),
             info.name,
@@ -92,9 +106,3 @@ def remove_entity(reader: CatalogReader, entity: int, editor: Editor) -> int | N
             retracts=Retraction.ITSELF_AND_BELOW,
         )
         return commit_edit(builder, editor, f"Removed {info.label}")
-
-
-def _children_named(reader: CatalogReader, parent: int, name: str) -> Ints:
-    children = reader.state.tree.children.of(ints([parent]))
-    text = texts_like(Text.Kind.NAME, [name]).get(name, -1)
-    return ints(children[reader.state.rows.entities.name[children] == text])

@@ -1,4 +1,8 @@
-"""Which stored entity each entity of a batch is."""
+"""Finds which stored entity each entity of a batch is, and gives ids to the new ones.
+
+An entity's identity is its parent and its name, so the batch is matched a level at a time, from
+the providers down. Siblings of one name, *namesakes*, are told apart by their types.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,7 +11,17 @@ from dataclasses import dataclass
 import numpy as np
 from django.db.models import QuerySet
 
-from catalog.arrays import NO_ROW, Ints, Mask, distinct_rows, ints, match_rows, pick
+from catalog.arrays import (
+    NO_ROW,
+    Ints,
+    Mask,
+    distinct_rows,
+    distinct_rows_in_order,
+    ints,
+    match_rows,
+    pick,
+    rows_among,
+)
 from catalog.batch import IdRow
 from catalog.batch.distinct import DistinctBatch
 from catalog.database.bulk import among, read_columns, read_rows
@@ -20,9 +34,9 @@ from catalog.vocabulary import Strength
 
 
 @dataclass(frozen=True)
-class Matched:
+class Identities:
     ids: Ints  # of each entity of the batch
-    as_named: Ints  # the same, before its own redirect is followed
+    named_ids: Ints  # the same, before the entity's own redirect is followed
     new_entities: EntityRows
     ended_redirects: RedirectRows
 
@@ -36,140 +50,165 @@ class Matcher:
     kept_claims: QuerySet[Claim] | None  # the source's own, if the batch adds to them
     all_stored: EntityRows | None  # if they are in memory, which spares reading them
 
-    def match(self, redirects: Redirects) -> Matched:
-        """Redirects are followed, but for those between two names that the batch declares."""
+    def match(self, redirects: Redirects) -> Identities:
+        """Identify every entity of the batch, following redirects.
+
+        If the batch declares both names of a merged entity, they are two things again. That
+        redirect and those below it end, and the matching starts over.
+        """
         ended = RedirectRows.none()
         while True:
-            as_named, ids, new = self._match(redirects)
+            named_ids, ids, new_entities = self._match_levels(redirects)
             declared = np.flatnonzero(self.batch.entities.strength == Strength.DECLARES)
-            moved = declared[as_named[declared] != ids[declared]]
-            split = moved[np.bincount(ids[declared])[ids[moved]] > 1]
-            if not len(split):
-                return Matched(ids, as_named, new, ended)
-            tops = as_named[split]
-            ending = np.isin(redirects.rows.old, np.append(tops, stored_below(tops)))
-            ended = ended.joined([ended, redirects.rows[ending]])
-            redirects = Redirects(redirects.rows[~ending])
+            redirected = declared[named_ids[declared] != ids[declared]]
+            declared_twice = redirected[np.bincount(ids[declared])[ids[redirected]] > 1]
+            if not len(declared_twice):
+                return Identities(ids, named_ids, new_entities, ended)
+            revived = named_ids[declared_twice]
+            is_ending = np.isin(redirects.rows.old, np.append(revived, read_descendants(revived)))
+            ended = ended.joined([ended, redirects.rows[is_ending]])
+            redirects = Redirects(redirects.rows[~is_ending])
 
-    def _match(self, redirects: Redirects) -> tuple[Ints, Ints, EntityRows]:
-        first_id = next_id = Entity.next_id()
-        as_named, ids, twin = (np.zeros(len(self.name), np.int32) for _ in range(3))
-        new_rows = [EntityRows.none()]
+    def _match_levels(self, redirects: Redirects) -> tuple[Ints, Ints, EntityRows]:
+        """Each entity's id before and after its redirect is followed, and the new entities."""
+        first_new_id = Entity.next_id()
+        next_id = first_new_id
+        named_ids = np.zeros(len(self.name), np.int32)
+        ids = np.zeros(len(self.name), np.int32)
+        twin = np.zeros(len(self.name), np.int32)
+        new_entities = [EntityRows.none()]
         for level in self.batch.levels:
             parent = pick(ids, self.batch.entities.parent[level], 0)
-            stored = self._children_of(np.unique(parent[parent < first_id]))
-            # Below two names of one entity, the same child can come twice.
-            first, same = _without_repeats(
-                len(redirects.rows) > 0, parent, self.name[level], self.type[level]
-            )
-            rows, parent = level[first], parent[first]
-            as_named[rows], twin[rows] = self._match_level(rows, parent, stored)
-            is_new = as_named[rows] == 0
-            new = rows[is_new]
-            as_named[new] = np.arange(next_id, next_id + len(new))
-            next_id += len(new)
-            new_rows.append(EntityRows(as_named[new], parent[is_new], self.name[new], twin[new]))
-            as_named[level] = as_named[rows][same]
-            ids[level] = redirects.follow(as_named[level])
-        return as_named, ids, EntityRows.joined(new_rows)
+            stored = self._stored_children(np.unique(parent[parent < first_new_id]))
+            first: Ints | slice = slice(None)
+            group: Ints | slice = slice(None)
+            if len(redirects.rows):
+                # Below two names of one entity, the same child can come twice.
+                first, group = distinct_rows_in_order(parent, self.name[level], self.type[level])
+            rows = level[first]
+            parent = parent[first]
+            named_ids[rows], twin[rows] = self._match_level(rows, parent, stored)
 
-    def _children_of(self, parents: Ints) -> EntityRows:
+            is_new = named_ids[rows] == 0
+            new = rows[is_new]
+            named_ids[new] = np.arange(next_id, next_id + len(new))
+            next_id += len(new)
+            new_entities.append(
+                EntityRows(
+                    id=named_ids[new], parent=parent[is_new], name=self.name[new], twin=twin[new]
+                )
+            )
+            named_ids[level] = named_ids[rows][group]
+            ids[level] = redirects.follow(named_ids[level])
+        return named_ids, ids, EntityRows.joined(new_entities)
+
+    def _stored_children(self, parents: Ints) -> EntityRows:
         if self.all_stored is None:
-            return children_of(parents)
+            return _read_children(parents)
         return self.all_stored[np.isin(self.all_stored.parent, parents, kind="table")]
 
-    def _match_level(self, level: Ints, parent: Ints, stored: EntityRows) -> tuple[Ints, Ints]:
-        name, types = self.name[level], self.type[level]
+    def _match_level(self, rows: Ints, parent: Ints, stored: EntityRows) -> tuple[Ints, Ints]:
+        """For each row, its stored entity or 0; and if it is new, its number among namesakes."""
+        name = self.name[rows]
+        types = self.type[rows]
         ids = pick(stored.id, match_rows([parent, name], [stored.parent, stored.name]), 0)
-        twin = np.zeros(len(level), np.int32)
+        twin = np.zeros(len(rows), np.int32)
 
         _, group = distinct_rows(parent, name)
         twins = stored[stored.twin > 0]
-        contested = (
+        has_namesake = (
             (np.bincount(group)[group] > 1)
-            | (match_rows([parent, name], [twins.parent, twins.name]) != NO_ROW)
+            | rows_among([parent, name], [twins.parent, twins.name])
             | self._is_added_beside_a_namesake(ids, types)
         )
-        if not contested.any():
+        if not has_namesake.any():
             return ids, twin
 
-        rows = np.flatnonzero(contested)
-        rival_of = match_rows([stored.parent, stored.name], [parent[rows], name[rows]])
-        rivals = stored.id[rival_of != NO_ROW]
-        rivals_in_group: dict[int, list[int]] = defaultdict(list)
-        for rival, row in zip(rivals.tolist(), rows[rival_of[rival_of != NO_ROW]], strict=True):
-            rivals_in_group[group[row]].append(rival)
-        rows_in_group = defaultdict(list)
-        for row in rows.tolist():
-            rows_in_group[group[row]].append(row)
-        last_type = _last_types(rivals)
-        for key, members in rows_in_group.items():
-            candidates = {rival: last_type.get(rival, 0) for rival in sorted(rivals_in_group[key])}
-            ids[members] = self._pair_off(types[members].tolist(), dict(candidates))
+        # Namesakes are few, so plain Python pairs each group of them with the stored ones.
+        namesakes = np.flatnonzero(has_namesake)
+        members_by_group = defaultdict(list)
+        for row in namesakes.tolist():
+            members_by_group[group[row]].append(row)
+        match = match_rows([stored.parent, stored.name], [parent[namesakes], name[namesakes]])
+        is_candidate = match != NO_ROW
+        candidates = stored.id[is_candidate]
+        candidates_by_group = defaultdict(list)
+        for entity, row in zip(candidates.tolist(), namesakes[match[is_candidate]], strict=True):
+            candidates_by_group[group[row]].append(entity)
+        last_type = _last_types(candidates)
+        for key, members in members_by_group.items():
+            stored_types = {
+                entity: last_type.get(entity, 0) for entity in sorted(candidates_by_group[key])
+            }
+            ids[members] = self._pair_by_type(types[members].tolist(), stored_types)
             new = [row for row in members if not ids[row]]
-            twin[new] = len(candidates) + np.arange(len(new))
+            twin[new] = len(stored_types) + np.arange(len(new))
         return ids, twin
 
     def _is_added_beside_a_namesake(self, ids: Ints, types: Ints) -> Mask:
-        """Adding procedure x to a source that has table x gives it two; view x replaces it."""
+        """Whether each row adds to a source that already declares its name in another role.
+
+        Adding procedure x to a source that has table x gives it two; adding view x replaces it.
+        """
         if self.kept_claims is None:
             return np.zeros(len(ids), np.bool_)
-        own = self.kept_claims.filter(entity__in=among(ids), strength=Strength.DECLARES)
-        entity, own_type = read_columns(own, "entity", "type")
-        before = pick(own_type, match_rows([ids], [entity]), 0)
-        differs: Mask = (before != 0) & (self.role_of_type[before] != self.role_of_type[types])
+        declarations = self.kept_claims.filter(entity__in=among(ids), strength=Strength.DECLARES)
+        entity, declared_type = read_columns(declarations, "entity", "type")
+        earlier = pick(declared_type, match_rows([ids], [entity]), 0)
+        differs: Mask = (earlier != 0) & (self.role_of_type[earlier] != self.role_of_type[types])
         return differs
 
-    def _pair_off(self, types: list[int], free: dict[int, int]) -> list[int]:
-        """Pairs namesakes with stored ones of the same type, then of the same role."""
+    def _pair_by_type(self, types: list[int], stored_types: dict[int, int]) -> list[int]:
+        """For each type, a stored namesake of that type, else one of its role, else 0."""
         ids = [0] * len(types)
-        for likeness in (np.arange(len(self.role_of_type)), self.role_of_type):
-            for place, wanted in enumerate(types):
-                alike = [id_ for id_, had in free.items() if likeness[had] == likeness[wanted]]
-                if alike and not ids[place]:
-                    ids[place] = alike[0]
-                    del free[alike[0]]
+        unpaired = dict(stored_types)
+        by_type = np.arange(len(self.role_of_type))
+        for kind_of in (by_type, self.role_of_type):
+            for position, wanted in enumerate(types):
+                alike = [
+                    entity
+                    for entity, stored_type in unpaired.items()
+                    if kind_of[stored_type] == kind_of[wanted]
+                ]
+                if alike and not ids[position]:
+                    ids[position] = alike[0]
+                    del unpaired[alike[0]]
         return ids
 
 
-def _without_repeats(may_repeat: bool, *columns: Ints) -> tuple[Ints | slice, Ints | slice]:
-    """The first row of each value, in their order, and each row's place among those."""
-    if not may_repeat:
-        return slice(None), slice(None)
-    first, group = distinct_rows(*columns)
-    order = np.argsort(first)
-    return first[order], np.argsort(order)[group]
+def _last_types(entities: Ints) -> dict[int, int]:
+    """The type that each entity was last claimed to have, even if it has vanished since."""
+    typed = Claim.objects.filter(entity__in=among(entities), type__isnull=False)
+    return dict(typed.order_by("id").values_list("entity", "type"))
 
 
-def children_of(parents: Ints) -> EntityRows:
+def _read_children(parents: Ints) -> EntityRows:
     if parents.tolist() == [0]:
         return read_rows(Entity.objects.filter(parent=None), EntityRows)
     return read_rows(Entity.objects.filter(parent__in=among(parents)), EntityRows)
 
 
-def _last_types(entities: Ints) -> dict[int, int]:
-    typed = Claim.objects.filter(entity__in=among(entities), type__isnull=False)
-    return dict(typed.order_by("id").values_list("entity", "type"))
-
-
-def stored_below(tops: Ints) -> Ints:
-    found, level = [ints()], tops
+def read_descendants(tops: Ints) -> Ints:
+    """All that is stored below these entities, living or not, without loading a snapshot."""
+    found = [ints()]
+    level = tops
     while len(level):
-        level = children_of(level).id
+        level = _read_children(level).id
         found.append(level)
     return np.concatenate(found)
 
 
-def remember_ids(rows: Sequence[IdRow], entities: Ints) -> None:
-    wanted = {(int(entities[row.owner]), row.scheme, row.key) for row in rows}
-    stored = ExternalId.objects.filter(entity__in=among(ints([entity for entity, *_ in wanted])))
-    new = sorted(wanted.difference(stored.values_list("entity", "scheme", "key"))) if rows else []
-    ExternalId.objects.bulk_create(
-        (
-            ExternalId(entity_id=entity, scheme=scheme, key=key, checksum=checksum)
-            for (entity, scheme, key), checksum in zip(
-                new, checksums(key for *_, key in new).tolist(), strict=True
-            )
-        ),
-        batch_size=2_000,
-    )
+def save_external_ids(rows: Sequence[IdRow], entity_of_row: Ints) -> None:
+    """Store what other systems call the batch's entities, unless that is stored already."""
+    if not rows:
+        return
+    wanted = {(int(entity_of_row[row.owner]), row.scheme, row.key) for row in rows}
+    entities = ints([entity for entity, _, _ in wanted])
+    stored = ExternalId.objects.filter(entity__in=among(entities))
+    new = sorted(wanted.difference(stored.values_list("entity", "scheme", "key")))
+    key_checksums = checksums(key for _, _, key in new).tolist()
+    external_ids = [
+        ExternalId(entity_id=entity, scheme=scheme, key=key, checksum=checksum)
+        for (entity, scheme, key), checksum in zip(new, key_checksums, strict=True)
+    ]
+    ExternalId.objects.bulk_create(external_ids, batch_size=2_000)

@@ -1,4 +1,4 @@
-"""Working out what a batch would change, without writing anything."""
+"""Works out what a batch would change, without writing anything."""
 
 import numpy as np
 from django.db.models import Max, QuerySet
@@ -14,8 +14,8 @@ from catalog.snapshot.rows import ClaimRows, EdgeRows, RedirectRows
 from catalog.types.roles import roles_of_types
 from catalog.vocabulary import Retraction, Strength
 from catalog.write.difference import Accumulator, Difference, compare
-from catalog.write.duplicates import folded_claims, folded_edges, placed
-from catalog.write.identity import Matcher, stored_below
+from catalog.write.duplicates import deduplicate_claims, deduplicate_edges, with_current_providers
+from catalog.write.identity import Matcher, read_descendants
 from catalog.write.revision import Plan
 from catalog.write.texts import TextNumbering
 
@@ -23,45 +23,66 @@ from catalog.write.texts import TextNumbering
 def make_plan(
     batch: DistinctBatch, source_id: int, *, add: bool, overwrite: bool, is_small: bool
 ) -> tuple[Plan, Ints]:
-    """The plan, and the id of each row of the batch as it was given."""
+    """Compare a batch with what its source claims. Also returns the entity of each given row.
+
+    A batch that adds or is small reads just the stored rows that it needs. Any other is compared
+    with the snapshot's rows, which are usually cached.
+    """
     own_claims = Claim.objects.filter(OPEN, source=source_id)
     own_edges = Edge.objects.filter(OPEN, source=source_id)
+
+    # Give ids to the types, the names and the entities.
     texts = TextNumbering()
     type_ids, role_of_type, new_types = _number_types(batch)
     types = type_ids[batch.entities.type]
     names = texts.ids(Text.Kind.NAME, batch.names)[batch.entities.name]
-    # A big batch is compared with the rows as they stand in memory, usually already mapped.
-    ledger = None if add or is_small else load_snapshot().state.rows
-    stored = ledger.entities[1:] if ledger else None
-    matcher = Matcher(batch, names, types, role_of_type, own_claims if add else None, stored)
-    matched = matcher.match(Redirects.load())
-    ids = matched.ids
+    rows = None if add or is_small else load_snapshot().state.rows
+    matcher = Matcher(
+        batch=batch,
+        name=names,
+        type=types,
+        role_of_type=role_of_type,
+        kept_claims=own_claims if add else None,
+        all_stored=rows.entities[1:] if rows else None,
+    )
+    identities = matcher.match(Redirects.load())
+    ids = identities.ids
 
+    # Turn the batch into the rows that it wants stored.
     entity_sets = texts.ids(Text.Kind.ENTITY_PROPERTIES, batch.entity_property_sets)
     edge_sets = texts.ids(Text.Kind.EDGE_PROPERTIES, batch.edge_property_sets)
     claims = _wanted_claims(batch, source_id, ids, types, entity_sets)
     edges = _wanted_edges(batch, source_id, ids, edge_sets)
-    taken_back = edges[batch.edges.retracted == 1]
-    edges = edges[batch.edges.retracted == 0] if len(taken_back) else edges
-    if (ids != matched.as_named).any():
-        parent = np.append(load_snapshot().state.tree.parent, matched.new_entities.parent)
+    retracted_edges = edges[batch.edges.retracted == 1]
+    if len(retracted_edges):
+        edges = edges[batch.edges.retracted == 0]
+    follows_a_redirect = (ids != identities.named_ids).any()
+    if follows_a_redirect:
+        parent = np.append(load_snapshot().state.tree.parent, identities.new_entities.parent)
         roots = ids[_roots(batch)][batch.entities.strength > Strength.REFERS]
-        claims = folded_claims(placed(claims, roots, parent), texts)
-        edges = folded_edges(edges, texts)
+        claims = deduplicate_claims(with_current_providers(claims, roots, parent), texts)
+        edges = deduplicate_edges(edges, texts)
+
+    # Compare them with the stored rows.
     if add:
-        accumulator, retracted = Accumulator(texts, overwrite), _retracted(batch, ids)
-        dropped = np.append(retracted, ids[batch.entities.retracts == Retraction.CLAIM])
-        claim_difference = _add_claims(own_claims, claims, dropped, accumulator)
-        edge_difference = _add_edges(own_edges, edges, taken_back, retracted, accumulator)
-    elif ledger is None:
+        accumulator = Accumulator(texts, overwrite)
+        retracted = _retracted_entities(batch, ids)
+        unclaimed = np.append(retracted, ids[batch.entities.retracts == Retraction.CLAIM])
+        claim_difference = _add_claims(own_claims, claims, unclaimed, accumulator)
+        edge_difference = _add_edges(own_edges, edges, retracted_edges, retracted, accumulator)
+    elif rows is None:
         claim_difference = compare(read_rows(own_claims, ClaimRows), claims)
         edge_difference = compare(read_rows(own_edges, EdgeRows), edges)
     else:
-        claim_difference = compare(ledger.claims[ledger.claims.source == source_id], claims)
-        edge_difference = compare(ledger.edges[ledger.edges.source == source_id], edges)
-    redirects = Difference.of(RedirectRows.none(), matched.ended_redirects)
+        claim_difference = compare(rows.claims[rows.claims.source == source_id], claims)
+        edge_difference = compare(rows.edges[rows.edges.source == source_id], edges)
     plan = Plan(
-        claim_difference, edge_difference, redirects, matched.new_entities, texts, new_types
+        claims=claim_difference,
+        edges=edge_difference,
+        redirects=Difference.of(added=RedirectRows.none(), removed=identities.ended_redirects),
+        new_entities=identities.new_entities,
+        texts=texts,
+        new_types=new_types,
     )
     return plan, ids[batch.entity_of_row]
 
@@ -77,11 +98,13 @@ def _number_types(batch: DistinctBatch) -> tuple[Ints, Ints, list[EntityType]]:
             known[name] = EntityType(id=last_id + len(new) + 1, name=name, role=role)
             new.append(known[name])
     role_of_type = np.full(last_id + len(new) + 1, NO_ROW, np.int32)
-    role_of_type[[t.id for t in known.values()]] = [t.role for t in known.values()]
+    for entity_type in known.values():
+        role_of_type[entity_type.id] = entity_type.role
     return ints([known[name].id for name in batch.types]), role_of_type, new
 
 
 def _roots(batch: DistinctBatch) -> Ints:
+    """For each entity of the batch, the one at the top of its tree."""
     root = np.arange(len(batch.entities))
     for level in batch.levels[1:]:
         root[level] = root[batch.entities.parent[level]]
@@ -91,16 +114,18 @@ def _roots(batch: DistinctBatch) -> Ints:
 def _wanted_claims(
     batch: DistinctBatch, source_id: int, ids: Ints, types: Ints, property_sets: Ints
 ) -> ClaimRows:
+    """A claim for each entity, unless it is only referred to. An annotation gives no type."""
     entities = batch.entities
-    says_what_it_is = entities.strength > Strength.ANNOTATES
+    gives_type = entities.strength > Strength.ANNOTATES
+    gives_provider = gives_type | (entities.parent == NO_ROW)
     claims = ClaimRows(
         id=np.zeros(len(entities), np.int32),
         source=np.full(len(entities), source_id, np.int32),
         properties=pick(property_sets, entities.properties, 0),
         entity=ids,
         strength=entities.strength,
-        type=types * says_what_it_is,
-        provider=ids[entities.provider] * (says_what_it_is | (entities.parent == NO_ROW)),
+        type=np.where(gives_type, types, 0),
+        provider=np.where(gives_provider, ids[entities.provider], 0),
     )
     return claims[entities.strength > Strength.REFERS]
 
@@ -120,30 +145,36 @@ def _wanted_edges(batch: DistinctBatch, source_id: int, ids: Ints, property_sets
     )
 
 
-def _retracted(batch: DistinctBatch, ids: Ints) -> Ints:
+def _retracted_entities(batch: DistinctBatch, ids: Ints) -> Ints:
+    """The entities whose earlier claims and edges the batch takes back."""
     retracts = batch.entities.retracts
-    below = stored_below(ids[np.isin(retracts, (Retraction.BELOW, Retraction.ITSELF_AND_BELOW))])
-    return np.concatenate([ids[retracts == Retraction.ITSELF_AND_BELOW], below])
+    tops = ids[np.isin(retracts, (Retraction.BELOW, Retraction.ITSELF_AND_BELOW))]
+    return np.concatenate([ids[retracts == Retraction.ITSELF_AND_BELOW], read_descendants(tops)])
 
 
 def _add_claims(
     own: QuerySet[Claim], added: ClaimRows, retracted: Ints, accumulator: Accumulator
 ) -> Difference[ClaimRows]:
-    stored = read_rows(own.filter(entity__in=among(np.append(added.entity, retracted))), ClaimRows)
-    lapsing = np.isin(stored.entity, retracted)
-    return compare(stored, accumulator.claims(stored[~lapsing], added), lapsing=lapsing)
+    """Add claims to the source's own, after taking back those on the retracted entities."""
+    touched = own.filter(entity__in=among(np.append(added.entity, retracted)))
+    stored = read_rows(touched, ClaimRows)
+    is_retracted = np.isin(stored.entity, retracted)
+    wanted = accumulator.claims(stored[~is_retracted], added)
+    return compare(stored, wanted, removable=is_retracted)
 
 
 def _add_edges(
     own: QuerySet[Edge],
     added: EdgeRows,
-    taken_back: EdgeRows,
-    retracted: Ints,
+    retracted_edges: EdgeRows,
+    retracted_entities: Ints,
     accumulator: Accumulator,
 ) -> Difference[EdgeRows]:
-    starts = np.union1d(added.start, taken_back.start)
-    touched = own if len(retracted) else own.filter(start__in=among(starts))
+    """Add edges to the source's own, after taking back those retracted or at a retracted entity."""
+    starts = np.union1d(added.start, retracted_edges.start)
+    touched = own if len(retracted_entities) else own.filter(start__in=among(starts))
     stored = read_rows(touched, EdgeRows)
-    start, end, via = np.isin([stored.start, stored.end, stored.via], retracted)
-    lapsing = start | end | via | rows_among(stored.key(), taken_back.key())
-    return compare(stored, accumulator.edges(stored[~lapsing], added), lapsing=lapsing)
+    is_retracted = np.isin([stored.start, stored.end, stored.via], retracted_entities).any(axis=0)
+    is_retracted |= rows_among(stored.key(), retracted_edges.key())
+    wanted = accumulator.edges(stored[~is_retracted], added)
+    return compare(stored, wanted, removable=is_retracted)

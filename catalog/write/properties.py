@@ -1,16 +1,23 @@
-"""Descriptions, owners and other properties that people write."""
+"""Edits the descriptions, owners and other properties that people write."""
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from catalog import limits
 from catalog.batch.builder import BatchBuilder
 from catalog.batch.properties import Properties, decode
 from catalog.database.lock import write_lock
-from catalog.errors import ConflictError, HeadwaterError, check_definition_name, quoted
+from catalog.errors import (
+    ConflictError,
+    ForbiddenError,
+    HeadwaterError,
+    check_definition_name,
+    quoted,
+)
 from catalog.models import Claim, Source
 from catalog.models.history import OPEN
+from catalog.properties import is_code
 from catalog.read.reader import CatalogReader
 from catalog.types.tree import TypeTree
 from catalog.types.values import as_stored, fault_in
@@ -23,23 +30,12 @@ ANY_VERSION = "*"
 
 
 class EditConflictError(ConflictError):
+    """Someone else has changed a property since the user read it. `theirs` are its values now."""
+
     def __init__(self, name: str, author: str, theirs: list[str]) -> None:
         super().__init__(f"{author} has changed the {name} since you read it. Nothing was saved.")
-        self.name, self.theirs = name, theirs
-
-
-def version_of(written: Properties) -> str:
-    """Tells, for each property, whether it has changed since an editor read it."""
-    return ".".join(_digest(name, values) for name, values in sorted(written.items()))
-
-
-def _digest(name: str, values: list[str]) -> str:
-    return "-".join(hashlib.sha256(json.dumps(x).encode()).hexdigest()[:10] for x in (name, values))
-
-
-def normalise_values(values: Sequence[str]) -> list[str]:
-    """As they would be stored. Browsers send line ends as CRLF."""
-    return sorted({value.replace("\r\n", "\n").strip() for value in values} - {""})
+        self.name = name
+        self.theirs = theirs
 
 
 def edit_properties(
@@ -49,43 +45,56 @@ def edit_properties(
     version: str,
     editor: Editor,
 ) -> int | None:
-    """No values take back what people wrote, and what was imported shows again."""
+    """Set some of an entity's hand-written properties, and return the revision if there is one.
+
+    No values take back what people wrote, and what was imported shows again. `version` is
+    `version_of` the properties as the user read them, or ANY_VERSION.
+    """
     reader.require_curatable([entity])
     definitions = TypeTree().attributes_of(int(reader.state.type[entity]))
     changes = as_stored(definitions, changes)
     with write_lock(wait=editor.wait):
+        # The claim is replaced whole, so start from all of it, not from what the user may read.
         claim = Claim.objects.filter(OPEN, entity=entity, source__name=Source.PEOPLE).first()
         stored = decode(claim.properties.value) if claim and claim.properties else {}
-        wanted, read = dict(stored), version.split(".")
+        _require_readable(reader, entity, [name for name in changes if name in stored])
+        wanted = dict(stored)
         for name, given in changes.items():
-            values, current = checked_property(name, given), stored.get(name, [])
-            if values != current and version != ANY_VERSION and not _was(read, name, current):
+            wanted[name] = checked_property(name, given)
+            current = stored.get(name, [])
+            if wanted[name] != current and not _is_unchanged_since(version, name, current):
                 raise EditConflictError(name, claim.since.author if claim else "Someone", current)
-            wanted[name] = values
-        if not (changed := [name for name in wanted if wanted[name] != stored.get(name, [])]):
+        changed = [name for name in wanted if wanted[name] != stored.get(name, [])]
+        if not changed:
             return None
-        info, builder = reader.describe_one(entity), BatchBuilder()
-        is_own = claim is not None and claim.strength == Strength.DECLARES
-        emptied = [d for d in definitions if is_own and d.name in changed and not wanted[d.name]]
-        if fault := fault_in(emptied, {}):
-            raise HeadwaterError(fault)
+
+        is_hand_made = claim is not None and claim.strength == Strength.DECLARES
+        if is_hand_made:  # then no import supplies a required attribute that is emptied
+            emptied = {name for name in changed if not wanted[name]}
+            if fault := fault_in([each for each in definitions if each.name in emptied], {}):
+                raise HeadwaterError(fault)
+        info = reader.describe_one(entity)
+        builder = BatchBuilder()
         builder.entity(
             builder.refer(info.chain[:-1]),
             info.name,
             info.type,
             wanted,
-            strength=Strength.DECLARES if is_own else Strength.REFERS,
+            strength=Strength.DECLARES if is_hand_made else Strength.REFERS,
             retracts=Retraction.CLAIM,
         )
         return commit_edit(builder, editor, f"Edited the {join_phrases(changed)} of {info.label}")
 
 
-def _was(read: list[str], name: str, values: list[str]) -> bool:
-    digest = _digest(name, values)
-    return digest in read if values else not any(d.startswith(digest.split("-")[0]) for d in read)
+def _require_readable(reader: CatalogReader, entity: int, names: Iterable[str]) -> None:
+    """Refuse to replace code that is hidden from the user, which a conflict would also show."""
+    for name in names:
+        if is_code(name) and not reader.can_read_code(entity):
+            raise ForbiddenError(f"The {name} is hidden from you, so you cannot change it.")
 
 
 def checked_property(name: str, given: Sequence[str]) -> list[str]:
+    """The values as they will be stored. Raises if they or the name break a limit."""
     check_definition_name("a property", name, limits.TYPE_LENGTH)
     values = normalise_values(given)
     if any("\0" in value for value in values) or sum(map(len, values)) > limits.EDITED_CHARACTERS:
@@ -94,3 +103,31 @@ def checked_property(name: str, given: Sequence[str]) -> list[str]:
             f"{limits.EDITED_CHARACTERS:,} characters, and no NUL."
         )
     return values
+
+
+def normalise_values(values: Sequence[str]) -> list[str]:
+    """Trim and sort values, drop blanks and repeats, and turn browsers' CRLF into LF."""
+    return sorted({value.replace("\r\n", "\n").strip() for value in values} - {""})
+
+
+def version_of(written: Properties) -> str:
+    """A digest of each property, by which a later edit can tell which ones have changed since."""
+    return ".".join(_version_part(name, values) for name, values in sorted(written.items()))
+
+
+def _is_unchanged_since(version: str, name: str, values: list[str]) -> bool:
+    """Whether the property had these values, or likewise none, when the version was taken."""
+    if version == ANY_VERSION:
+        return True
+    parts = version.split(".")
+    if values:
+        return _version_part(name, values) in parts
+    return not any(part.startswith(_digest(name)) for part in parts)
+
+
+def _version_part(name: str, values: list[str]) -> str:
+    return f"{_digest(name)}-{_digest(values)}"
+
+
+def _digest(value: str | list[str]) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:10]

@@ -1,13 +1,13 @@
-"""Giving an entity a new name, before or after the import that brings it."""
+"""Gives an entity a new name, before or after the import that brings that name."""
 
 import numpy as np
 
-from catalog.arrays import ints
+from catalog.arrays import Ints, ints
 from catalog.database.lock import write_lock
 from catalog.errors import HeadwaterError, check_entity_name, quoted
-from catalog.models import Provider, Text
+from catalog.models import Provider
+from catalog.read.children import children_named
 from catalog.read.reader import CatalogReader
-from catalog.snapshot.redirects import follow_redirects
 from catalog.write.editor import Editor, manual_revision_meta
 from catalog.write.merge import Merge
 
@@ -15,42 +15,49 @@ from catalog.write.merge import Merge
 def rename(
     reader: CatalogReader, entity: int, name: str, editor: Editor, parent: int | None = None
 ) -> tuple[int, int]:
-    """The revision, and the entity that now has the name. With `parent` it also moves."""
-    if reader.restricted:  # it moves what they may not see, and their grants would follow it
-        raise HeadwaterError("Only someone who sees the whole catalog may rename.")
+    """Merge an entity into the one of this name. With `parent` it also moves.
+
+    Returns the revision, and the entity that now has the name.
+    """
+    # It would move what a restricted user may not see, and their grants would follow it.
+    reader.require_whole_catalog("rename")
     check_entity_name(name)
     with write_lock(wait=editor.wait):
         merge = Merge.begin()
-        now, state = merge.reader.with_vanished(), merge.reader.state
-        old = now.describe_one(entity)
-        if follow_redirects(ints([entity]), now.revision)[0] != entity:
+        with_vanished = merge.reader.with_vanished()
+        tree = merge.reader.state.tree
+        old = with_vanished.describe_one(entity)
+        if merge.reader.follow_redirects([entity])[0] != entity:
             raise HeadwaterError(f"{old.path} has been renamed already.")
         if parent is None:
-            parent = int(follow_redirects(state.tree.parent[[entity]], now.revision)[0])
-        elif state.tree.holds(entity, ints([merge.reader.require(parent)]))[0]:
+            parent = int(merge.reader.follow_redirects([tree.parent[entity]])[0])
+        elif tree.holds(entity, ints([merge.reader.require(parent)]))[0]:
             raise HeadwaterError(f"{old.path} cannot move into itself.")
-        survivor = _survivor(merge, entity, parent, name)
+
+        namesakes = children_named(with_vanished, parent, name)
+        if len(namesakes):
+            survivor = _choose_survivor(merge.reader, entity, namesakes, name)
+        else:
+            survivor = merge.add_child(parent, name)
         if survivor == entity:
             raise HeadwaterError(f"{old.path} already has that name.")
-        revision = merge.write(
-            entity, survivor, manual_revision_meta(editor, f"Renamed {old.path} to {name}")
-        )
-        if not parent and survivor >= len(state.tree):
-            unit = Provider.objects.get(pk=entity).storage_unit
-            Provider.objects.filter(pk=survivor).update(storage_unit=unit)
+        meta = manual_revision_meta(editor, f"Renamed {old.path} to {name}")
+        revision = merge.write(entity, survivor, meta)
+
+        is_new_provider = not parent and not len(namesakes)
+        if is_new_provider:
+            storage_unit = Provider.objects.get(pk=entity).storage_unit
+            Provider.objects.filter(pk=survivor).update(storage_unit=storage_unit)
     return revision.id, survivor
 
 
-def _survivor(merge: Merge, entity: int, parent: int, name: str) -> int:
-    state = merge.reader.state
-    text = merge.texts.ids(Text.Kind.NAME, [name])
-    siblings = state.tree.children.of(ints([parent]))
-    namesakes = siblings[state.rows.entities.name[siblings] == text[0]]
-    if not len(namesakes):
-        return int(merge.make(ints([parent]), text, ints([0]))[0])
-    is_known = state.alive[namesakes] & state.alive[entity]
-    fitting = namesakes[~is_known | (state.role[namesakes] == state.role[entity])]
+def _choose_survivor(reader: CatalogReader, entity: int, namesakes: Ints, name: str) -> int:
+    """Of the entities that have the new name, one of the same role; a living one if possible."""
+    state = reader.state
+    # What has vanished may have no type left to compare.
+    both_live = state.alive[namesakes] & state.alive[entity]
+    fitting = namesakes[~both_live | (state.role[namesakes] == state.role[entity])]
     if not len(fitting):
-        other = merge.reader.describe_one(int(namesakes[0]))
+        other = reader.describe_one(int(namesakes[0]))
         raise HeadwaterError(f"{quoted(name)} is taken by a {other.type}, which is something else.")
     return int(fitting[np.argmax(state.alive[fitting])])

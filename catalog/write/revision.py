@@ -1,10 +1,11 @@
-"""Making a revision. Whatever changes the catalog ends here, under the write lock."""
+"""Writes a revision. Whatever changes the catalog ends here, under the write lock."""
 
 import uuid
 from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
+from catalog.arrays import Ints, ints
 from catalog.database.bulk import among, insert, refresh_statistics
 from catalog.models import (
     Claim,
@@ -19,10 +20,11 @@ from catalog.models import (
     StorageUnit,
     Text,
 )
+from catalog.models.history import Versioned
 from catalog.progress import Progress, silent
 from catalog.snapshot.delta import Delta
 from catalog.snapshot.loader import last_lineage_revision
-from catalog.snapshot.rows import ClaimRows, EdgeRows, EntityRows, RedirectRows
+from catalog.snapshot.rows import ClaimRows, EdgeRows, EntityRows, RedirectRows, VersionedRows
 from catalog.vocabulary import Strength
 from catalog.write.counts import Change, Counts
 from catalog.write.difference import Difference, R
@@ -47,67 +49,97 @@ class Plan:
 
     @property
     def change(self) -> Change:
-        claims, edges = self.claims, self.edges
-        added, changed, removed = (
-            rows.strength[rows.entity != rows.provider]  # a provider names itself
-            for rows in (claims.added, claims.changed_to, claims.removed)
-        )
-        # An annotation that comes or goes changes an entity; it does not add or remove one.
-        came, went = (int((strength > Strength.ANNOTATES).sum()) for strength in (added, removed))
-        # Hiding an edge takes one away, and showing it again adds one.
-        flipped = int(edges.added.hidden.sum()) - int(edges.removed.hidden.sum())
-        return Change(
-            entities=Counts(came, len(added) + len(changed) + len(removed) - came - went, went),
-            edges=Counts(
-                len(edges.added) - flipped, len(edges.changed_to), len(edges.removed) + flipped
-            ),
-        )
+        """The counts that users are shown."""
+        return Change(entities=_count_entities(self.claims), edges=_count_edges(self.edges))
 
     def delta(self, source_id: int, *, is_undo: bool = False) -> Delta:
+        """The plan as a snapshot takes it, with ids given to the new rows."""
         ending = ClaimRows.joined([self.claims.changed_from, self.claims.removed])
+        undeclared = ints() if is_undo else ending.entity[ending.strength == Strength.DECLARES]
         return Delta(
             entities=self.new_entities,
             claims=_numbered(self.claims.starting, Claim.next_id(), source_id),
             edges=_numbered(self.edges.starting, Edge.next_id(), source_id),
             ended_claims=self.claims.ending,
             ended_edges=self.edges.ending,
-            undeclared=ending.entity[(ending.strength == Strength.DECLARES) & (not is_undo)],
+            undeclared=undeclared,
         )
+
+
+def _count_entities(claims: Difference[ClaimRows]) -> Counts:
+    """Count entities, not providers. An annotation that comes or goes only changes its entity."""
+
+    def strengths(rows: ClaimRows) -> Ints:
+        is_provider = rows.entity == rows.provider
+        found: Ints = rows.strength[~is_provider]
+        return found
+
+    starting = strengths(claims.added)
+    ending = strengths(claims.removed)
+    added = int((starting > Strength.ANNOTATES).sum())
+    removed = int((ending > Strength.ANNOTATES).sum())
+    annotated = len(starting) - added + len(ending) - removed
+    changed = len(strengths(claims.changed_to)) + annotated
+    return Counts(added=added, changed=changed, removed=removed)
+
+
+def _count_edges(edges: Difference[EdgeRows]) -> Counts:
+    """Count edges. Hiding one adds a row but removes an edge, and showing it is the reverse."""
+    hidden = int(edges.added.hidden.sum())
+    shown_again = int(edges.removed.hidden.sum())
+    return Counts(
+        added=len(edges.added) - hidden + shown_again,
+        changed=len(edges.changed_to),
+        removed=len(edges.removed) - shown_again + hidden,
+    )
 
 
 @dataclass(frozen=True)
 class RevisionMeta:
+    """Who makes a revision, and why."""
+
     source: Source
     author: str
     summary: str
     file_hash: str = ""
     key: uuid.UUID = field(default_factory=uuid.uuid4)
     undoes: int | None = None
-    tags: Counts | None = None  # the caller writes these rows
+    tags: Counts | None = None  # of assignments and blocks, which the caller writes
 
 
-def new_revision(stamp: RevisionMeta, plan: Plan | None = None) -> Revision:
+def new_revision(meta: RevisionMeta, plan: Plan | None = None) -> Revision:
+    """Create the Revision row alone. Without a plan, it shares the lineage of the one before."""
     number = Revision.next_id()
+    last_entity = Entity.next_id() - 1
+    if plan:
+        lineage = number
+        counts = asdict(plan.change)
+        last_entity += len(plan.new_entities)
+    else:
+        lineage = last_lineage_revision(before=number)
+        counts = asdict(Change())
+    if meta.tags:
+        counts["tags"] = asdict(meta.tags)
     return Revision.objects.create(
         id=number,
-        lineage_id=number if plan else last_lineage_revision(before=number) or None,
-        key=stamp.key,
-        source=stamp.source,
-        author=stamp.author[:200],
-        summary=stamp.summary,
-        file_hash=stamp.file_hash,
-        undoes_id=stamp.undoes,
-        counts=asdict(plan.change if plan else Change())
-        | ({"tags": asdict(stamp.tags)} if stamp.tags else {}),
-        last_entity=Entity.next_id() - 1 + (len(plan.new_entities) if plan else 0),
+        lineage_id=lineage or None,
+        key=meta.key,
+        source=meta.source,
+        author=meta.author[:200],
+        summary=meta.summary,
+        file_hash=meta.file_hash,
+        undoes_id=meta.undoes,
+        counts=counts,
+        last_entity=last_entity,
     )
 
 
 def write_revision(
-    plan: Plan, stamp: RevisionMeta, progress: Progress = silent
+    plan: Plan, meta: RevisionMeta, progress: Progress = silent
 ) -> tuple[Revision, Delta]:
-    revision = new_revision(stamp, plan)
-    delta = plan.delta(stamp.source.pk, is_undo=stamp.undoes is not None)
+    """Create a revision, and write all the rows of its plan."""
+    revision = new_revision(meta, plan)
+    delta = plan.delta(meta.source.pk, is_undo=meta.undoes is not None)
     written = 0
 
     def on_rows(count: int) -> None:
@@ -115,31 +147,43 @@ def write_revision(
         written += count
         progress("Writing", 0.35 + 0.5 * written / max(written, delta.size))
 
+    def write_table(model: type[Versioned], ended_ids: Ints, new: VersionedRows) -> None:
+        end_rows(model, ended_ids, revision)
+        insert(model, new.columns() | {"since": np.full(len(new), revision.id)}, on_rows)
+
     if plan.texts:
         plan.texts.save()
     EntityType.objects.bulk_create(plan.new_types)
     insert(Entity, delta.entities.columns(), on_rows)
-    _place_providers(delta.entities.id[delta.entities.parent == 0].tolist())
-    redirects = _numbered(plan.redirects.starting, Redirect.next_id(), stamp.source.pk)
-    for model, ended, rows in (
-        (Claim, delta.ended_claims, delta.claims),
-        (Edge, delta.ended_edges, delta.edges),
-        (Redirect, plan.redirects.ending, redirects),
-    ):
-        if len(ended):
-            model.objects.filter(id__in=among(ended)).update(until=revision)
-        insert(model, rows.columns() | {"since": np.full(len(rows), revision.id)}, on_rows)
+    _create_providers(delta.entities.id[delta.entities.parent == 0].tolist())
+    redirects = _numbered(plan.redirects.starting, Redirect.next_id(), meta.source.pk)
+    write_table(Claim, delta.ended_claims, delta.claims)
+    write_table(Edge, delta.ended_edges, delta.edges)
+    write_table(Redirect, plan.redirects.ending, redirects)
     if delta.size > BIG_LOAD:
         refresh_statistics(Text, SearchText, Entity, Claim, Edge)
     return revision, delta
 
 
+def end_rows(model: type[Versioned], ids: Ints, revision: Revision) -> None:
+    """Record that these rows are valid until this revision."""
+    if len(ids):
+        model._default_manager.filter(id__in=among(ids)).update(until=revision)
+
+
 def _numbered(rows: R, first_id: int, source_id: int) -> R:
+    """Give new rows their ids, and this source to those that have none."""
     ids = np.arange(first_id, first_id + len(rows), dtype=np.int32)
     return replace(rows, id=ids, source=np.where(rows.source, rows.source, np.int32(source_id)))
 
 
-def _place_providers(entities: list[int]) -> None:
-    if entities:
-        unit = StorageUnit.objects.order_by("pk").first() or StorageUnit.objects.create(name="Main")
-        Provider.objects.bulk_create(Provider(entity_id=id_, storage_unit=unit) for id_ in entities)
+def _create_providers(entities: list[int]) -> None:
+    """Put new root entities in the first storage unit."""
+    if not entities:
+        return
+    storage_unit = StorageUnit.objects.order_by("pk").first()
+    if storage_unit is None:
+        storage_unit = StorageUnit.objects.create(name="Main")
+    Provider.objects.bulk_create(
+        Provider(entity_id=entity, storage_unit=storage_unit) for entity in entities
+    )

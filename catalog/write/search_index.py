@@ -1,4 +1,4 @@
-"""Adding new texts to the index, in the transaction that stores them."""
+"""Adds new texts to the search index, in the transaction that stores them."""
 
 import json
 from collections.abc import Mapping
@@ -16,37 +16,44 @@ from catalog.properties import PropertySet
 from catalog.read.search.words import identifiers_in, indexed_text
 from catalog.words import words_in
 
-_TYPO_LENGTHS = range(3, 41)
+_TYPO_LENGTHS = range(3, 41)  # of the words that a mistyped one may be corrected to
 
 
 def index_texts(texts: Mapping[tuple[Text.Kind, str], int]) -> None:
-    rows, vocabulary = [], set()
+    """Index names and entities' properties, given with their ids. Edges are not searched."""
+    ids = []
+    spaced_words = []
+    letter_counts = []
+    owner_lists = []
+    vocabulary: set[str] = set()
     for (kind, value), text_id in texts.items():
         if kind == Text.Kind.NAME:
-            identifiers, owners = [words_in(value[: limits.SEARCHED_CHARACTERS])], []
-            letters = sum(map(len, identifiers[0]))
+            words = words_in(value[: limits.SEARCHED_CHARACTERS])
+            identifiers = [words]
+            letter_counts.append(sum(map(len, words)))
+            owner_lists.append("")
         elif kind == Text.Kind.ENTITY_PROPERTIES:
-            facts = PropertySet(decode(value))
-            identifiers, owners, letters = identifiers_in(facts), facts.owners, 0
+            properties = PropertySet(decode(value))
+            identifiers = identifiers_in(properties)
+            owners = properties.owners
+            letter_counts.append(0)
+            owner_lists.append(json.dumps(owners) if owners else "")
         else:
             continue
-        words = [word for identifier in identifiers for word in identifier]
-        vocabulary.update(words)
-        rows.append(
-            (text_id, indexed_text(identifiers), letters, json.dumps(owners) if owners else "")
-        )
-    if not rows:
+        ids.append(text_id)
+        spaced_words.append(indexed_text(identifiers))
+        vocabulary.update(*identifiers)
+    if not ids:
         return
-    ids, spaced_words, lengths, owner_lists = zip(*rows, strict=True)
     columns = {
         "id": ints(ids),
         "words": np.array(spaced_words, dtype=object),
-        "letters": ints(lengths),
+        "letters": ints(letter_counts),
         "owners": np.array(owner_lists, dtype=object),
     }
     insert(SearchText, columns)
-    text_index.catch_up(min(ids))
+    text_index.add_texts_from(min(ids))
+    correctable = (word for word in vocabulary if word.isalpha() and len(word) in _TYPO_LENGTHS)
     SearchWord.objects.bulk_create(
-        (SearchWord(w, len(w)) for w in vocabulary if w.isalpha() and len(w) in _TYPO_LENGTHS),
-        ignore_conflicts=True,
+        (SearchWord(word, len(word)) for word in correctable), ignore_conflicts=True
     )

@@ -19,20 +19,27 @@ class TextNumbering:
         self._new: dict[tuple[Text.Kind, str], int] = {}
 
     def ids(self, kind: Text.Kind, values: Sequence[str]) -> Ints:
+        """The id of each text: the stored one, or else the next that is free."""
         if not values:
             return ints()
-        stored, new, first_id = texts_like(kind, values), self._new, self._first_id
+        stored = texts_like(kind, values)
+        new = self._new
         return ints(
-            [stored.get(v) or new.setdefault((kind, v), first_id + len(new)) for v in values]
+            [
+                stored.get(value) or new.setdefault((kind, value), self._first_id + len(new))
+                for value in values
+            ]
         )
 
     def unsaved(self) -> dict[int, str]:
         return {text_id: value for (_, value), text_id in self._new.items()}
 
     def values(self, ids: Ints) -> dict[int, str]:
+        """The texts by id, saved or not."""
         return texts_by_id(ids) | self.unsaved() if len(ids) else {}
 
     def save(self) -> None:
+        """Store the new texts, and add them to the search index."""
         values = [value for _, value in self._new]
         columns = {
             "id": ints(list(self._new.values())),

@@ -1,4 +1,8 @@
-"""Taking a revision back, as a new revision."""
+"""Takes a revision back, as a new revision.
+
+The rows that it started end, and those that it ended start again. That is refused if a later
+revision has changed the same rows, or depends on them.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -16,7 +20,7 @@ from catalog.models.history import OPEN, Versioned
 from catalog.read.tags import TagTree
 from catalog.snapshot.loader import load_snapshot
 from catalog.snapshot.redirects import Redirects
-from catalog.snapshot.rows import ClaimRows, EdgeRows
+from catalog.snapshot.rows import ClaimRows
 from catalog.snapshot.state import State
 from catalog.vocabulary import Strength
 from catalog.words import join_phrases
@@ -24,12 +28,13 @@ from catalog.write.commit import CommitResult
 from catalog.write.counts import Counts
 from catalog.write.difference import Difference, R, compare
 from catalog.write.editor import Editor
-from catalog.write.revision import Plan, RevisionMeta, write_revision
-
-Mark = Assignment | Block
+from catalog.write.merge import AssignmentOrBlock
+from catalog.write.revision import Plan, RevisionMeta, end_rows, write_revision
 
 
 class UndoConflictError(ConflictError):
+    """Later revisions, whose numbers are in `later`, are in the way."""
+
     def __init__(self, number: int, later: Iterable[int]) -> None:
         self.later = sorted(later)
         if len(self.later) == 1:
@@ -45,42 +50,51 @@ def undo(number: int, editor: Editor) -> CommitResult:
         undone = Revision.objects.filter(id=number).first()
         if undone is None:
             raise NotFoundError(f"There is no revision {number}.")
-        state, reversal = load_snapshot().state, _Reversal(number)
+        state = load_snapshot().state
+        reversal = _Reversal(number)
         plan = Plan(
-            reversal.of_rows(Claim, state.rows.claims),
-            reversal.of_rows(Edge, state.rows.edges),
-            reversal.of_rows(Redirect, Redirects.load().rows),
+            claims=reversal.of_rows(Claim, state.rows.claims),
+            edges=reversal.of_rows(Edge, state.rows.edges),
+            redirects=reversal.of_rows(Redirect, Redirects.load().rows),
         )
-        marks = {model: reversal.of_marks(model) for model in (Assignment, Block)}
-        reversal.check_what_builds_on(plan, state)
-        reversal.check_places(plan, [row for _, restored in marks.values() for row in restored])
+        assignments = reversal.of_tag_rows(Assignment)
+        blocks = reversal.of_tag_rows(Block)
+        ended = assignments.ending + blocks.ending
+        restored = assignments.starting + blocks.starting
+        reversal.check_nothing_needs_what_goes(plan, state)
+        reversal.check_what_returns_has_support(plan, state)
+        reversal.check_nothing_returns_to_merged_entities(plan, restored)
+        reversal.check_nothing_returns_to_deleted_tags(restored)
         if reversal.conflicts:
-            raise _refusal(number, reversal.conflicts)
-        ended, restored = (sum(len(pair[side]) for pair in marks.values()) for side in (0, 1))
-        if not (_revive_tags(number) or plan or ended or restored):
+            raise _conflict_error(number, reversal.conflicts)
+
+        restored_tag_count = _restore_deleted_tags(number)
+        if not (restored_tag_count or plan or ended or restored):
             raise HeadwaterError(f"Revision {number} left nothing to undo.")
-        tags = Counts(added=restored, removed=ended) if ended or restored else None
-        stamp = RevisionMeta(
-            undone.source, editor.name, f"Undid revision {number}", undoes=number, tags=tags
+        meta = RevisionMeta(
+            source=undone.source,
+            author=editor.name,
+            summary=f"Undid revision {number}",
+            undoes=number,
+            tags=Counts(added=len(restored), removed=len(ended)) if ended or restored else None,
         )
-        revision, _ = write_revision(plan, stamp)
-        for model, (ending, starting) in marks.items():
-            model.objects.filter(id__in=among(ints([row.id for row in ending]))).update(
-                until=revision
-            )
-            model.begin(revision, starting)
+        revision, _ = write_revision(plan, meta)
+        assignments.write(revision)
+        blocks.write(revision)
     return CommitResult(revision.id, plan.change)
 
 
-def _refusal(number: int, conflicts: set[int]) -> ConflictError:
+def _conflict_error(number: int, conflicts: set[int]) -> ConflictError:
     last = Revision.objects.get(id=max(conflicts))
     if last.undoes_id == number:
         return ConflictError(f"Revision {number} was already undone, by revision {last.id}.")
     return UndoConflictError(number, conflicts)
 
 
-def _revive_tags(number: int) -> int:
-    deleted, tags = Tag.objects.filter(deleted_in=number), TagTree.load()
+def _restore_deleted_tags(number: int) -> int:
+    """Bring back the tags that the revision deleted, and return how many there were."""
+    deleted = Tag.objects.filter(deleted_in=number)
+    tags = TagTree.load()
     for tag in deleted:
         if tags.find(tag.name):
             raise ConflictError(f"There is a new tag {quoted(tag.name)}. Rename it first.")
@@ -88,92 +102,113 @@ def _revive_tags(number: int) -> int:
 
 
 @dataclass(frozen=True)
+class _TagRowChange:
+    """The assignments, or the blocks, that an undo ends and starts again."""
+
+    model: type[AssignmentOrBlock]
+    ending: list[AssignmentOrBlock]
+    starting: list[AssignmentOrBlock]
+
+    def write(self, revision: Revision) -> None:
+        end_rows(self.model, ints([row.id for row in self.ending]), revision)
+        self.model.begin(revision, self.starting)
+
+
+@dataclass(frozen=True)
 class _Reversal:
-    """A row can go back only if it stands as the revision left it."""
+    """Works out how to reverse one revision, and collects the later ones that are in the way."""
 
     number: int
     conflicts: set[int] = field(default_factory=set)
 
-    def of_rows(self, model: type[Versioned], standing: R) -> Difference[R]:
-        table, shape = model._default_manager, type(standing)
-        started = read_rows(table.filter(since=self.number), shape)
-        ended = read_rows(table.filter(until=self.number), shape)
-        current = standing[rows_among(standing.key(), shape.joined([started, ended]).key())]
-        if drift := compare(started, current):
-            self._blame(model, shape.joined([drift.starting, drift.removed]))
+    def of_rows(self, model: type[Versioned], valid: R) -> Difference[R]:
+        """Reverse the revision in one table. Its rows must still be as it left them."""
+        row_type = type(valid)
+        started = read_rows(model._default_manager.filter(since=self.number), row_type)
+        ended = read_rows(model._default_manager.filter(until=self.number), row_type)
+        touched = row_type.joined([started, ended])
+        current = valid[rows_among(valid.key(), touched.key())]
+        del touched
+        if changed_since := compare(started, current):
+            self._blame(model, row_type.joined([changed_since.starting, changed_since.removed]))
         return compare(current, ended)
 
-    def of_marks(self, model: type[Mark]) -> tuple[list[Mark], list[Mark]]:
-        """Those to end, and those to start again."""
-        started: dict[object, Mark] = {
-            row.key(): row for row in model.objects.filter(since=self.number)
-        }
-        ended: list[Mark] = list(model.objects.filter(until=self.number))
-        keys = {*started, *(row.key() for row in ended)}
-        entities = among(ints([row.entity_id for row in (*started.values(), *ended)]))
-        rows = [row for row in model.objects.filter(entity__in=entities) if row.key() in keys]
-        current: dict[object, Mark] = {row.key(): row for row in rows if row.until_id is None}
-        for row in rows:
-            if _content(started.get(row.key())) != _content(current.get(row.key())):
-                self._note([row.since_id, row.until_id or 0])
-        return list(current.values()), ended
+    def of_tag_rows(self, model: type[AssignmentOrBlock]) -> _TagRowChange:
+        """As `of_rows`, for assignments or blocks, which are read as model instances."""
+        started: list[AssignmentOrBlock] = list(model.objects.filter(since=self.number))
+        ended: list[AssignmentOrBlock] = list(model.objects.filter(until=self.number))
+        keys = {row.key() for row in started + ended}
+        entities = among(ints([row.entity_id for row in started + ended]))
+        versions: list[AssignmentOrBlock] = [
+            row for row in model.objects.filter(entity__in=entities) if row.key() in keys
+        ]
+        as_left = {row.key(): row for row in started}
+        current = {row.key(): row for row in versions if row.until_id is None}
+        for row in versions:
+            if _content(as_left.get(row.key())) != _content(current.get(row.key())):
+                self._add_conflicts([row.since_id, row.until_id or 0])
+        return _TagRowChange(model, ending=list(current.values()), starting=ended)
 
-    def check_what_builds_on(self, plan: Plan, state: State) -> None:
-        """A source's columns and edges need the tables and ends that it declared for them."""
-        claims, edges, parent = state.rows.claims, state.rows.edges, state.tree.parent
-        lapsing = plan.claims.removed[plan.claims.removed.strength > Strength.ANNOTATES]
+    def check_nothing_needs_what_goes(self, plan: Plan, state: State) -> None:
+        """Find a source's later children and edges at the entities that it would stop claiming."""
+        going = plan.claims.removed[plan.claims.removed.strength > Strength.ANNOTATES]
+        claims = state.rows.claims
         claims = claims[
             ~np.isin(claims.id, plan.claims.ending) & (claims.strength > Strength.ANNOTATES)
         ]
+        loses_parent = rows_among([claims.source, state.tree.parent[claims.entity]], going.key())
+        self._blame(Claim, claims[loses_parent])
+        edges = state.rows.edges
         edges = edges[~np.isin(edges.id, plan.edges.ending)]
-        self._blame(
-            Claim, claims[rows_among([claims.source, parent[claims.entity]], lapsing.key())]
-        )
         for end in (edges.start, edges.end):
-            self._blame(Edge, edges[rows_among([edges.source, end], lapsing.key())])
+            self._blame(Edge, edges[rows_among([edges.source, end], going.key())])
 
-        dropped = Claim.objects.filter(until__gt=self.number, strength__gt=Strength.ANNOTATES)
-        gone = read_rows(dropped, ClaimRows)
-        gone = gone[~rows_among(gone.key(), state.rows.claims.key())]
-        children, links = plan.claims.added, plan.edges.added
-        needed = [
-            np.concatenate([children.source, links.source, links.source]),
-            np.concatenate([parent[children.entity], links.start, links.end]),
-        ]
-        self._blame(Claim, gone[rows_among(gone.key(), needed)])
+    def check_what_returns_has_support(self, plan: Plan, state: State) -> None:
+        """Find the parents and ends that restored rows need, and their source has since dropped."""
+        ended_since = Claim.objects.filter(until__gt=self.number, strength__gt=Strength.ANNOTATES)
+        dropped = read_rows(ended_since, ClaimRows)
+        dropped = dropped[~rows_among(dropped.key(), state.rows.claims.key())]
+        claims = plan.claims.added
+        edges = plan.edges.added
+        sources = np.concatenate([claims.source, edges.source, edges.source])
+        needed = np.concatenate([state.tree.parent[claims.entity], edges.start, edges.end])
+        self._blame(Claim, dropped[rows_among(dropped.key(), [sources, needed])])
 
-    def check_places(self, plan: Plan, marks: list[Mark]) -> None:
-        """Nothing is put back on an entity that was merged since, or under a deleted tag."""
-        edges: EdgeRows = plan.edges.starting
-        marked = ints([row.entity_id for row in marks])
-        places = np.unique(
-            np.concatenate([plan.claims.starting.entity, edges.start, edges.end, marked])
+    def check_nothing_returns_to_merged_entities(
+        self, plan: Plan, tag_rows: list[AssignmentOrBlock]
+    ) -> None:
+        edges = plan.edges.starting
+        tagged = ints([row.entity_id for row in tag_rows])
+        entities = np.concatenate(
+            [plan.claims.starting.entity, edges.start, edges.end, tagged, plan.redirects.added.new]
         )
-        merged = Redirect.objects.filter(OPEN, since__gt=self.number)
-        old, since = read_columns(merged, "old", "since")
-        ending = plan.redirects.removed.old
-        self._note(
-            since[np.isin(old, np.append(places, plan.redirects.added.new)) & ~np.isin(old, ending)]
-        )
-        tags = Tag.objects.filter(id__in={row.tag_id for row in marks})
-        self._note(read_columns(tags, "deleted_in")[0])
+        merged_since = Redirect.objects.filter(OPEN, since__gt=self.number)
+        old, since = read_columns(merged_since, "old", "since")
+        stays_merged = ~np.isin(old, plan.redirects.removed.old)
+        self._add_conflicts(since[np.isin(old, entities) & stays_merged])
+
+    def check_nothing_returns_to_deleted_tags(self, tag_rows: list[AssignmentOrBlock]) -> None:
+        tags = Tag.objects.filter(id__in={row.tag_id for row in tag_rows})
+        (deleted_in,) = read_columns(tags, "deleted_in")
+        self._add_conflicts(deleted_in)
 
     def _blame(self, model: type[Versioned], rows: R) -> None:
-        """The later revisions that wrote rows with these keys."""
-        if len(rows):
-            later = model._default_manager.filter(
-                Q(since__gt=self.number) | Q(until__gt=self.number)
-            )
-            *columns, since, until = read_columns(later, *rows.columns(), "since", "until")
-            guilty = rows_among(type(rows)(*columns).key(), rows.key())
-            self._note(np.append(since[guilty], until[guilty]))
+        """Count as conflicts the later revisions that started or ended rows with these keys."""
+        if not len(rows):
+            return
+        later = model._default_manager.filter(Q(since__gt=self.number) | Q(until__gt=self.number))
+        *columns, since, until = read_columns(later, *rows.columns(), "since", "until")
+        has_key = rows_among(type(rows)(*columns).key(), rows.key())
+        self._add_conflicts(np.append(since[has_key], until[has_key]))
 
-    def _note(self, revisions: Ints | list[int]) -> None:
-        self.conflicts.update(n for n in np.unique(revisions).tolist() if n > self.number)
+    def _add_conflicts(self, revisions: Ints | list[int]) -> None:
+        distinct = np.unique(revisions).tolist()
+        self.conflicts.update(number for number in distinct if number > self.number)
 
 
-def _content(row: Mark | None) -> list[Any] | None:
+def _content(row: AssignmentOrBlock | None) -> list[Any] | None:
+    """The row's values, without those that say which version it is."""
     if row is None:
         return None
-    columns = (column.attname for column in row._meta.concrete_fields)
-    return [getattr(row, name) for name in columns if name not in ("id", "since_id", "until_id")]
+    names = (column.attname for column in row._meta.concrete_fields)
+    return [getattr(row, name) for name in names if name not in ("id", "since_id", "until_id")]

@@ -24,7 +24,7 @@ from catalog.access.accounts import LOCAL_ADMIN
 from catalog.access.models import User
 from catalog.database import text_index
 from catalog.database.bulk import refresh_statistics
-from catalog.database.lock import unchanging, write_lock
+from catalog.database.lock import consistent_read, write_lock
 from catalog.errors import HeadwaterError
 from catalog.models import Claim, Edge, Entity, Revision, SearchText, Text
 from catalog.progress import Progress, silent
@@ -44,7 +44,7 @@ def back_up(path: Path, progress: Progress = silent) -> dict[str, Any]:
         draft.touch(mode=0o600)  # it holds password hashes and signing secrets
         with (
             zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-            unchanging(),
+            consistent_read(),
         ):
             manifest: dict[str, Any] = {
                 "format": FORMAT,

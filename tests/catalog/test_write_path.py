@@ -28,9 +28,9 @@ def siblings(*named_types, strength=Strength.DECLARES, **properties):
 
 
 def test_counts_leave_out_the_provider(catalog):
-    outcome = catalog.load("a.x > b.x")
-    assert (outcome.revision, outcome.change.entities) == (1, Counts(added=4))
-    assert outcome.change.edges == Counts(added=1)
+    result = catalog.load("a.x > b.x")
+    assert (result.revision, result.change.entities) == (1, Counts(added=4))
+    assert result.change.edges == Counts(added=1)
 
 
 def test_no_difference_makes_no_revision(catalog):
@@ -96,7 +96,7 @@ def test_a_column_that_another_source_declares_goes_with_its_table(catalog):
 
 
 def test_a_view_that_comes_back_as_a_table_is_the_same_entity(catalog):
-    catalog.commit(siblings(("orders", "CatalogReader")))
+    catalog.commit(siblings(("orders", "View")))
     before = catalog.id("orders")
     assert catalog.commit(siblings(("orders", "Table"))).change.entities == Counts(changed=1)
     assert (catalog.id("orders"), catalog.show("orders")["type"]) == (before, "Table")
@@ -164,8 +164,8 @@ def test_removing_over_half_needs_consent(catalog):
 
 
 def test_a_dry_run_counts_and_writes_nothing(catalog):
-    outcome = catalog.load("a.x > b.x", dry_run=True)
-    assert (outcome.revision, outcome.change.entities.added) == (None, 4)
+    result = catalog.load("a.x > b.x", dry_run=True)
+    assert (result.revision, result.change.entities.added) == (None, 4)
     assert not Source.objects.exists()
     assert not EntityType.objects.filter(origin="imported").exists()
 
@@ -207,7 +207,7 @@ def test_a_corrected_role_changes_the_next_answer(catalog):
     assert catalog.impact("a.x")["c.x"] == ("direct", 1)
 
 
-def test_a_type_gets_its_role_from_its_words_or_else_its_place(catalog):
+def test_a_type_gets_its_role_from_its_words_or_else_its_position(catalog):
     builder = BatchBuilder()
     box = builder.entity(builder.provider("P"), "box", "Kiste")
     builder.entity(builder.entity(box, "list", "Liste"), "cell", "Zelle")

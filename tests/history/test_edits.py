@@ -1,9 +1,10 @@
 import pytest
 
-from catalog.errors import HeadwaterError
+from catalog.access.models import Grant
+from catalog.errors import ForbiddenError, HeadwaterError
 from catalog.read.reader import CatalogReader
 from catalog.write.entities import add_entity, remove_entity
-from catalog.write.properties import EditConflictError, edit_properties, version_of
+from catalog.write.properties import ANY_VERSION, EditConflictError, edit_properties, version_of
 from tests.support.estate import EDITOR
 
 
@@ -34,9 +35,9 @@ def test_two_people_do_not_overwrite_one_text_but_may_edit_two(catalog):
     reader, column = CatalogReader.unrestricted(), catalog.id("a.x")
     version = version_of(reader.written_by_hand(column))
     catalog.describe("a.x", "first")
-    with pytest.raises(EditConflictError) as refusal:
+    with pytest.raises(EditConflictError) as conflict:
         edit_properties(reader, column, {"description": ["second"]}, version, EDITOR)
-    assert refusal.value.theirs == ["first"]
+    assert conflict.value.theirs == ["first"]
     edit_properties(reader, column, {"owner": ["finance"]}, version, EDITOR)
     assert catalog.show("a.x")["properties"] == {"description": "first", "owner": "finance"}
 
@@ -101,3 +102,38 @@ def test_undoing_a_rename_puts_everything_back(catalog):
     undone = catalog.undo(catalog.rename("a", "z"))
     assert catalog.diff(4, undone)["totals"] == catalog.diff(4, 4)["totals"]
     assert catalog.show("a.old")["tags"] == ["PII"]
+
+
+@pytest.fixture
+def restricted_steward(catalog, cast):
+    """Sees table b, whose column has a hand-written expression that quotes a hidden table."""
+    catalog.load("payroll.salary > b.x")
+    written = {"expression": ["payroll.salary * 2"]}
+    edit_properties(CatalogReader.unrestricted(), catalog.id("b.x"), written, ANY_VERSION, EDITOR)
+    Grant.objects.create(user=cast.steward.user, entity_id=catalog.id("b"))
+    reader = CatalogReader.for_user(cast.steward.user)
+    assert reader.written_by_hand(catalog.id("b.x")) == {}
+    return reader
+
+
+def test_an_edit_keeps_the_code_that_its_author_may_not_read(catalog, restricted_steward):
+    edit_properties(restricted_steward, catalog.id("b.x"), {"description": ["ours"]}, "", EDITOR)
+    expected = {"description": "ours", "expression": "payroll.salary * 2"}
+    assert catalog.show("b.x")["properties"] == expected
+
+
+@pytest.mark.parametrize("version", ["", ANY_VERSION])
+@pytest.mark.parametrize("values", [[], ["0"], ["payroll.salary * 2"]])
+def test_hidden_code_is_neither_overwritten_nor_shown_as_a_conflict(
+    catalog, restricted_steward, version, values
+):
+    changes = {"expression": values}
+    with pytest.raises(ForbiddenError, match="hidden from you"):
+        edit_properties(restricted_steward, catalog.id("b.x"), changes, version, EDITOR)
+    assert catalog.show("b.x")["properties"] == {"expression": "payroll.salary * 2"}
+
+
+def test_adding_a_vanished_column_again_keeps_its_hidden_code(catalog, restricted_steward):
+    catalog.load("payroll.salary", "b")
+    add_entity(restricted_steward.latest(), catalog.id("b"), "x", "Column", {}, EDITOR)
+    assert catalog.show("b.x")["properties"] == {"expression": "payroll.salary * 2"}
