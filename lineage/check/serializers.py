@@ -8,6 +8,8 @@ from lineage.serializers import BaseSerializer, EntityRowSerializer, EntitySeria
 
 
 class BreakageSerializer(EntityRowSerializer):
+    """A dataset or a script that a change breaks."""
+
     why = serializers.CharField()
     owners = serializers.ListField(child=serializers.CharField())
     tags = serializers.ListField(child=serializers.CharField())

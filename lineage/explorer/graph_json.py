@@ -85,9 +85,9 @@ def _nodes_json(graph: LineageGraph, links: Links, entity_tags: EntityTags) -> l
     groups = perspectives_of(reader, ids)
     tagged = tagged_json(entity_tags, ids)
     nodes: dict[int, NodeJson] = {
-        entity.id: {  # type: ignore[typeddict-item]  # mypy wants the optional keys too
+        entity.id: {
             **entity_json(entity),
-            **tagged[entity.id],
+            **tagged[entity.id],  # type: ignore[typeddict-item]  # mypy wants the optional keys
             "columns": len(reader.children(entity.id)) if entity.role == "dataset" else 0,
             "groups": {perspective: group.name for perspective, group in groups[entity.id].items()},
         }

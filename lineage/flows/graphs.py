@@ -37,7 +37,7 @@ def flows_of(state: State) -> Flows:
 
 
 def zero_unless(mask: Mask, entities: Ints) -> Ints:
-    """Replace with 0, which is no entity, each id that the mask does not mark."""
+    """Replace with 0, which is no entity, each id at which the mask is false."""
     return np.where(mask[entities], entities, 0)
 
 

@@ -69,7 +69,7 @@ def one_hop(reader: CatalogReader, origin: Ints, nodes: Ints, *, upstream: bool)
 def _step(
     reader: CatalogReader, graph: Graph, frontier: Links, upstream: bool
 ) -> tuple[Links, Mask]:
-    """Extend each path by one step. The mask marks the paths that enter their first script."""
+    """Extend each path by one step, and tell which paths thereby enter their first script."""
     state = reader.state
     steps = graph.upstream if upstream else graph.downstream
     first = steps.offsets[frontier.other]

@@ -30,6 +30,8 @@ class _AsIsSerializer(BaseSerializer):
 
 
 class PathStepSerializer(_AsIsSerializer):
+    """An entity on a path, with the effect of the step that led to it."""
+
     id = serializers.IntegerField(source="entity_id", allow_null=True)
     path = serializers.CharField(
         source="entity.path", help_text='"hidden" for what the caller may not see.'
@@ -38,6 +40,8 @@ class PathStepSerializer(_AsIsSerializer):
 
 
 class ImpactRowSerializer(_AsIsSerializer, EntityRowSerializer):
+    """An entity that was reached."""
+
     effect = serializers.ChoiceField(Effect.words())
     hops = serializers.IntegerField()
     why = PathStepSerializer(many=True, required=False)
