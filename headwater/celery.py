@@ -18,8 +18,10 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "headwater.settings")
 log = logging.getLogger(__name__)
 
 _INBOX_SECONDS = 0.1
+# A worker imports these, and each registers the handler of its kind of job.
+_JOB_HANDLER_MODULES = ["lineage.exports.jobs", "lineage.impact.saved", "lineage.imports.jobs"]
 
-app = Celery("headwater")
+app = Celery("headwater", include=_JOB_HANDLER_MODULES)
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()
 
@@ -34,21 +36,22 @@ def run_job(job_id: str) -> None:
 
 @signals.setup_logging.connect
 def keep_djangos_logging(**_: Any) -> None:
-    """Celery would else set up its own."""
+    """Stop Celery from setting up logging of its own, as it does if nothing takes this signal."""
 
 
 @signals.worker_init.connect  # before it has reached the queue, which events do not need
 def start_chores(**_: Any) -> None:
+    """Start the threads that do a worker's periodic work."""
     from catalog.read.reader import prepare_long_lived_process
-    from lineage.jobs.queue import recover_jobs
-    from lineage.jobs.workers import show_life
+    from lineage.jobs.models import Worker
+    from lineage.jobs.queue import maintain_jobs
     from lineage.runs.inbox import apply_inbox, retry_failed
 
     prepare_long_lived_process()
     retry_failed()  # a newer version may be able to apply them
     chores: dict[Callable[[], object], float] = {
-        partial(show_life, timezone.now()): settings.JOB_SILENCE_SECONDS / 6,
-        recover_jobs: settings.JOB_SILENCE_SECONDS / 4,
+        partial(Worker.record_heartbeat, timezone.now()): settings.JOB_SILENCE_SECONDS / 6,
+        maintain_jobs: settings.JOB_SILENCE_SECONDS / 4,
         apply_inbox: _INBOX_SECONDS,
     }
     for chore, pause in chores.items():
@@ -56,7 +59,7 @@ def start_chores(**_: Any) -> None:
 
 
 def _repeat(chore: Callable[[], object], pause: float) -> None:
-    """With no pause while it reports that it found work."""
+    """Call a chore for ever, and pause after each call unless it returns that it found work."""
     while True:
         try:
             close_old_connections()

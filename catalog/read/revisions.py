@@ -1,43 +1,68 @@
-"""Reading the list of revisions."""
+"""Reads the log of revisions, and decides who may undo one.
 
-from typing import Any
+The log is hidden from a restricted user: its sources, summaries and counts tell of the whole
+catalog.
+"""
+
+from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from catalog.access.models import User
-from catalog.errors import NotFoundError
+from catalog.errors import ForbiddenError, NotFoundError
 from catalog.models import Revision, Source
-from catalog.read.reader import CatalogReader
+from catalog.read.gate import Gate
 
 
-def recent_revisions(reader: CatalogReader) -> QuerySet[Revision]:
-    """None for a restricted reader: sources' names and counts tell of the whole catalog."""
-    if reader.restricted:
+@dataclass(frozen=True)
+class RevisionList:
+    results: QuerySet[Revision]
+    hidden: int  # how many revisions the user may not see
+
+    @property
+    def total(self) -> int:
+        return self.results.count()
+
+
+def recent_revisions(gate: Gate) -> QuerySet[Revision]:
+    """The revisions up to the reader's that the user may see, newest first."""
+    if gate.restricted:
         return Revision.objects.none()
-    revisions = Revision.objects.filter(id__lte=reader.revision)
-    return revisions.select_related("source").order_by("-id")
+    return Revision.objects.filter(id__lte=gate.revision).select_related("source").order_by("-id")
 
 
-def revision_as_json(revision: Revision) -> dict[str, Any]:
-    return {
-        "revision": revision.id,
-        "time": revision.made_at.isoformat(timespec="seconds"),
-        "source": revision.source.name,
-        "author": revision.author,
-        "summary": revision.summary,
-        "file_hash": revision.file_hash,
-        "undoes": revision.undoes_id,
-        **revision.counts,
-    }
+def list_revisions(gate: Gate) -> RevisionList:
+    """As `recent_revisions`, with the number of those that are hidden."""
+    # Revisions are numbered from 1 with no gaps.
+    return RevisionList(recent_revisions(gate), hidden=gate.revision if gate.restricted else 0)
 
 
-def may_undo(user: User, reader: CatalogReader, revision: Revision) -> bool:
-    """Whoever could have made it. A restricted steward cannot see all that it touched."""
+def get_revision(gate: Gate, number: int) -> Revision:
+    """The revision with this number. Raises if there is none, or if it is hidden."""
+    if not 0 < number <= gate.revision:
+        raise NotFoundError(f"There is no revision {number}.")
+    if gate.restricted:
+        raise NotFoundError(
+            f"Revision {number} is hidden from you, since you see only part of the catalog."
+        )
+    return recent_revisions(gate).get(id=number)
+
+
+def revision_undoing(gate: Gate, revision: Revision) -> Revision | None:
+    """The latest revision that undid this one."""
+    return recent_revisions(gate).filter(undoes=revision).first()
+
+
+def may_undo(gate: Gate, revision: Revision) -> bool:
+    """Whether the user may undo the revision: an admin may undo any, and a steward an edit.
+
+    A restricted steward may undo none, since they cannot see all that it touched.
+    """
+    if gate.user is None or gate.user.is_admin:
+        return True
     is_by_hand = revision.source.kind == Source.Kind.PEOPLE
-    return user.is_admin or (user.may_curate and is_by_hand and not reader.restricted)
+    return gate.user.may_curate and is_by_hand and not gate.restricted
 
 
-def revision_in(reader: CatalogReader, number: int) -> Revision:
-    if found := recent_revisions(reader).filter(id=min(number, 2**31 - 1)).first():
-        return found
-    raise NotFoundError(f"There is no revision {number}.")
+def require_undoable(gate: Gate, number: int) -> None:
+    if not may_undo(gate, get_revision(gate, number)):
+        raise ForbiddenError("Only admins may undo an import.")

@@ -1,8 +1,10 @@
-"""The sources, how fresh they are, and removing one."""
+"""Lists the sources, with how much each claims and how fresh it is.
+
+They are hidden from a restricted user: their names and counts tell of the whole catalog.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -10,7 +12,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from catalog.models import Source
-from catalog.read.reader import CatalogReader
+from catalog.read.gate import Gate
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class SourceInfo:
     revision: int | None  # its latest
     entities: int
     edges: int
-    is_removed: bool
+    is_removed: bool  # it no longer claims anything
 
     @property
     def is_stale(self) -> bool:
@@ -30,44 +32,46 @@ class SourceInfo:
         return is_old and not self.is_removed and self.kind != Source.Kind.PEOPLE
 
     @property
-    def standing(self) -> str:
-        return "removed" if self.is_removed else "stale" if self.is_stale else ""
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "name": self.name,
-            "kind": self.kind,
-            "checked_at": self.checked_at.isoformat(timespec="seconds"),
-            "revision": self.revision,
-            "entities": self.entities,
-            "edges": self.edges,
-            "stale": self.is_stale,
-            "removed": self.is_removed,
-        }
+    def status(self) -> str:
+        """The word to show beside its name, if it is removed or stale."""
+        if self.is_removed:
+            return "removed"
+        return "stale" if self.is_stale else ""
 
 
-def sources(reader: CatalogReader) -> list[SourceInfo]:
-    """None for a restricted reader: their names and counts tell of the whole catalog."""
-    if reader.restricted:
-        return []
-    stored = list(Source.objects.annotate(latest=Max("revisions")).order_by("name"))
-    size, ledger = max((source.pk for source in stored), default=0) + 1, reader.state.rows
-    claims = np.bincount(ledger.claims.source, minlength=size)
-    providers = np.bincount(
-        ledger.claims.source[ledger.claims.entity == ledger.claims.provider], minlength=size
-    )
-    edges = np.bincount(ledger.edges.source, minlength=size)
-    return [
+@dataclass(frozen=True)
+class SourceList:
+    results: list[SourceInfo]  # by name
+    hidden: int  # how many sources the user may not see
+
+    @property
+    def total(self) -> int:
+        return len(self.results)
+
+
+def list_sources(gate: Gate) -> SourceList:
+    if gate.restricted:
+        return SourceList([], hidden=Source.objects.count())
+
+    sources = list(Source.objects.annotate(latest=Max("revisions")).order_by("name"))
+    size = max((source.pk for source in sources), default=0) + 1
+    claims = gate.state.rows.claims
+    claim_counts = np.bincount(claims.source, minlength=size)
+    provider_counts = np.bincount(claims.source[claims.entity == claims.provider], minlength=size)
+    edge_counts = np.bincount(gate.state.rows.edges.source, minlength=size)
+    claims_nothing = (claim_counts[:size] == 0) & (edge_counts[:size] == 0)
+
+    results = [
         SourceInfo(
-            s.pk,
-            s.name,
-            s.kind,
-            s.checked_at,
-            s.latest,
-            entities=int(claims[s.pk] - providers[s.pk]),
-            edges=int(edges[s.pk]),
-            is_removed=not (claims[s.pk] or edges[s.pk]) and s.kind != Source.Kind.PEOPLE,
+            id=source.pk,
+            name=source.name,
+            kind=source.kind,
+            checked_at=source.checked_at,
+            revision=source.latest,
+            entities=int(claim_counts[source.pk] - provider_counts[source.pk]),
+            edges=int(edge_counts[source.pk]),
+            is_removed=bool(claims_nothing[source.pk]) and source.kind != Source.Kind.PEOPLE,
         )
-        for s in stored
+        for source in sources
     ]
+    return SourceList(results, hidden=0)

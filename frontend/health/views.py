@@ -1,10 +1,14 @@
+"""The pages that show the catalog's health, and the workers."""
+
+from dataclasses import replace
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from catalog.read.reader import CatalogReader
-from frontend.requests import Pager, view_of
-from lineage.health.checks import run_checks
-from lineage.health.coverage import coverage
+from frontend.pagination import paginate
+from lineage.health.checks import CheckResult, health_of, run_checks
 from lineage.health.status import system_status
 
 _FINDINGS_PER_PAGE = 100
@@ -12,19 +16,26 @@ _FINDINGS_IN_OVERVIEW = 4
 
 
 def health(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    reader, kind = view_of(request), request.GET.get("kind")
-    results = run_checks(reader, [kind] if kind else [])
-    pager = Pager.of(request, results[0][1].total, _FINDINGS_PER_PAGE) if kind else None
-    rows = pager.rows if pager else slice(_FINDINGS_IN_OVERVIEW)
-    context = {
-        "found": [
-            (check, found.total, found.page(rows)) for check, found in results if found.total
-        ],
-        "passed": [check for check, found in results if not found.total],
-        "pager": pager,
-        "coverage": [] if kind else coverage(reader),
+    """Every check with its first findings, or all findings of the one that `kind` names."""
+    context: dict[str, Any]
+    if kind := request.GET.get("kind"):
+        (result,) = run_checks(reader, [kind])
+        page = paginate(request, result.findings, _FINDINGS_PER_PAGE)
+        results = [replace(result, findings=list(page))]
+        context = {"kind": kind, "page": page}
+    else:
+        answer = health_of(reader)
+        results = [result.first(_FINDINGS_IN_OVERVIEW) for result in answer.results]
+        context = {"coverage": answer.coverage, "coverage_is_partial": answer.coverage_is_partial}
+    return render(request, "frontend/health/page.html", context | _by_outcome(results))
+
+
+def _by_outcome(results: list[CheckResult]) -> dict[str, list[CheckResult]]:
+    return {
+        "found": [result for result in results if result.total],
+        "hidden": [result for result in results if not result.total and not result.has_passed],
+        "passed": [result for result in results if result.has_passed],
     }
-    return render(request, "frontend/health/page.html", context)
 
 
 def workers(request: HttpRequest, reader: CatalogReader) -> HttpResponse:

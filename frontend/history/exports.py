@@ -1,3 +1,5 @@
+"""The page on which a user asks for exports, and downloads them."""
+
 from uuid import UUID
 
 from django import forms
@@ -7,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from catalog.read.reader import CatalogReader
 from frontend.forms import StyledForm
 from frontend.pages import user_of
-from frontend.requests import view_of
-from lineage.exports.bundles import Export, exported_file, exports_of, queue_export
+from lineage.exports.bundles import ExportOptions
+from lineage.exports.jobs import exports_of, open_export, queue_export
 
 _EXPORTS_SHOWN = 10
 
@@ -20,17 +22,24 @@ class ExportForm(StyledForm):
 
 
 def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    reader, form = view_of(request), ExportForm.of(request)
+    form = ExportForm.of(request)
     providers = reader.describe(reader.ordered_children(0))
-    form.offer("provider", [("", "The whole catalog"), *((p.id, p.name) for p in providers)])
+    choices = [(provider.id, provider.name) for provider in providers]
+    form.offer("provider", [("", "The whole catalog"), *choices])
     if form.is_valid():
-        queue_export(reader, Export(**form.cleaned_data), by=user_of(request))
+        queue_export(reader, ExportOptions(**form.cleaned_data))
         return redirect("exports")
+
     jobs = list(exports_of(user_of(request))[:_EXPORTS_SHOWN])
-    context = {"form": form, "jobs": jobs, "is_working": not all(job.is_finished for job in jobs)}
+    context = {
+        "form": form,
+        "jobs": jobs,
+        "is_working": not all(job.is_finished for job in jobs),
+        "is_restricted": reader.restricted,
+    }
     return render(request, "frontend/history/exports.html", context)
 
 
 def download(request: HttpRequest, reader: CatalogReader, job_id: UUID) -> FileResponse:
     job = get_object_or_404(exports_of(user_of(request)), pk=job_id)
-    return FileResponse(exported_file(job), as_attachment=True, filename=job.title)
+    return FileResponse(open_export(job), as_attachment=True, filename=job.title)

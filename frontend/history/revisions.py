@@ -1,28 +1,36 @@
+"""The pages that list revisions, show what one changed, compare two, and undo one."""
+
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from catalog.arrays import padded
-from catalog.models import Revision
 from catalog.moments import read_moment
 from catalog.read.reader import CatalogReader
-from catalog.read.revisions import may_undo, recent_revisions, revision_in
-from catalog.write import undo as undoing
-from frontend.pages import editor_of, user_of
-from frontend.requests import Pager, checked, with_parameters
+from catalog.read.revisions import (
+    get_revision,
+    list_revisions,
+    may_undo,
+    require_undoable,
+    revision_undoing,
+)
+from catalog.write.undo import undo as undo_revision
+from frontend.pages import editor_of
+from frontend.pagination import paginate
+from frontend.past import is_in_past
+from frontend.requests import checked
 from lineage.diff.comparison import Comparison, comparison_of
-from lineage.diff.lists import Item, listings
+from lineage.diff.lists import ChangedEdge, ChangeList, ChangeRow, diff_of
 from lineage.diff.renames import likely_renames
-from lineage.imports.files import finish
+from lineage.imports.files import finish_commit
 
 _REVISIONS_PER_PAGE = 50
-_ITEMS_PER_PAGE = 100
-_ITEMS_IN_OVERVIEW = 12
+_ROWS_PER_PAGE = 100
+_ROWS_IN_OVERVIEW = 12
 
 
 class DiffForm(forms.Form):
@@ -31,85 +39,92 @@ class DiffForm(forms.Form):
     within = forms.CharField(required=False, strip=False)
 
 
+@dataclass(frozen=True)
+class _Section:
+    """One list of a diff, cut to the rows that the page shows."""
+
+    changes: ChangeList
+    rows: list[tuple[ChangeRow, int | None]]  # each with the entity to open the graph on
+
+
 def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    revisions = recent_revisions(reader)
+    revision_list = list_revisions(reader)
+    revisions = revision_list.results
     if source := request.GET.get("source"):
         revisions = revisions.filter(source__name=source)
-    pager = Pager.of(request, revisions.count(), _REVISIONS_PER_PAGE)
-    context = {"revisions": revisions[pager.rows], "pager": pager, "latest": reader.revision}
+    context = {
+        "page": paginate(request, revisions, _REVISIONS_PER_PAGE),
+        "hidden": revision_list.hidden,
+        "latest": reader.revision,
+    }
     return render(request, "frontend/history/revisions.html", context)
 
 
-def page(request: HttpRequest, reader: CatalogReader, number: int) -> HttpResponse:
-    user, today = user_of(request), CatalogReader.for_user(user_of(request))
-    revision = revision_in(today, number)
-    comparison = Comparison(
-        CatalogReader.for_user(user, number - 1), CatalogReader.for_user(user, number)
-    )
-    undone_by = Revision.objects.filter(undoes=number).order_by("id").last()
-    context = {
-        "revision": revision,
-        "undone_by": undone_by,
-        "may_undo": may_undo(user, today, revision),
-    }
-    return render(request, "frontend/history/diff.html", context | _difference(request, comparison))
+def detail(request: HttpRequest, reader: CatalogReader, number: int) -> HttpResponse:
+    today = _todays_reader(request, reader)
+    revision = get_revision(today, number)
+    context = _diff_context(request, Comparison(reader.at(number - 1), reader.at(number)))
+    context["revision"] = revision
+    context["undone_by"] = revision_undoing(today, revision)
+    context["may_undo"] = may_undo(today, revision)
+    return render(request, "frontend/history/diff.html", context)
 
 
 def diff(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    given = checked(DiffForm, request.GET)
-    before, after = (
-        CatalogReader.for_user(user_of(request), read_moment(given[side]) if given[side] else None)
-        for side in ("before", "after")
-    )
-    comparison = comparison_of(before, after, given["within"])
-    return render(
-        request,
-        "frontend/history/diff.html",
-        _difference(request, comparison) | {"within": given["within"]},
-    )
-
-
-def _difference(request: HttpRequest, comparison: Comparison) -> dict[str, Any]:
-    found, hidden = listings(comparison)
-    chosen = next((listing for listing in found if listing.key == request.GET.get("list")), None)
-    pager = Pager.of(request, chosen.total, _ITEMS_PER_PAGE) if chosen else None
-    rows = pager.rows if pager else slice(_ITEMS_IN_OVERVIEW)
-    return {
-        "before": comparison.before.revision,
-        "after": comparison.after.revision,
-        "hidden": hidden,
-        "links": comparison.links,
-        "pager": pager,
-        "renames": [] if chosen else likely_renames(comparison)[:_ITEMS_IN_OVERVIEW],
-        "lists": [
-            (
-                listing,
-                _with_cards(comparison, listing.items(rows)),
-                with_parameters(request, list=listing.key, page=None),
-            )
-            for listing in ([chosen] if chosen else found)
-            if listing.total
-        ],
-    }
-
-
-def _with_cards(comparison: Comparison, items: list[Item]) -> list[tuple[Item, int | None]]:
-    """Each link with a card to open the graph on: that of an end which is still there."""
-    named = padded(comparison.after.named, comparison.size)
-    ends = (
-        [item.other.rolls_up_to.id, item.entity.rolls_up_to.id] if item.other else []
-        for item in items
-    )
-    return [
-        (item, next((card for card in cards if named[card]), None))
-        for item, cards in zip(items, ends, strict=True)
-    ]
+    query = checked(DiffForm, request.GET)
+    before = reader.at(read_moment(query["before"]))
+    if query["after"]:
+        after = reader.at(read_moment(query["after"]))
+    else:
+        after = _todays_reader(request, reader)
+    context = _diff_context(request, comparison_of(before, after, query["within"]))
+    context["within"] = query["within"]
+    return render(request, "frontend/history/diff.html", context)
 
 
 @require_POST
 def undo(request: HttpRequest, reader: CatalogReader, number: int) -> HttpResponse:
-    if not may_undo(user_of(request), reader, revision_in(reader, number)):
-        raise PermissionDenied("Only admins may undo an import.")
-    result = finish(undoing.undo(number, editor_of(request)))
+    require_undoable(reader, number)
+    result = finish_commit(undo_revision(number, editor_of(request)))
     messages.success(request, f"Undid revision {number}. This is what that changed.")
     return redirect("revision", result.revision)
+
+
+def _todays_reader(request: HttpRequest, reader: CatalogReader) -> CatalogReader:
+    return reader.latest() if is_in_past(request) else reader
+
+
+def _diff_context(request: HttpRequest, comparison: Comparison) -> dict[str, Any]:
+    """The first rows of every list, or a page of the one list that the parameter `list` names."""
+    difference = diff_of(comparison)
+    context: dict[str, Any] = {
+        "before": difference.before,
+        "after": difference.after,
+        "links": difference.totals["links"],
+        "hidden": difference.hidden,
+        "hidden_links": difference.hidden_links,
+    }
+    by_key = {changes.key: changes for changes in difference.lists}
+    if chosen := by_key.get(request.GET.get("list", "")):
+        page = paginate(request, chosen.rows, _ROWS_PER_PAGE)
+        lists = [replace(chosen, rows=list(page))]
+        context["page"] = page
+        context["is_one_list"] = True
+    else:
+        lists = [changes.first(_ROWS_IN_OVERVIEW) for changes in difference.lists]
+        context["renames"] = likely_renames(comparison)[:_ROWS_IN_OVERVIEW]
+    context["sections"] = [
+        _Section(changes, [(row, _graph_focus(comparison.after, row)) for row in changes.rows])
+        for changes in lists
+        if changes.total
+    ]
+    return context
+
+
+def _graph_focus(reader: CatalogReader, row: ChangeRow) -> int | None:
+    """The dataset or script on which to open the graph for a link: an end that is still there."""
+    if isinstance(row, ChangedEdge):
+        for end in (row.end, row.start):
+            if reader.can_name(end.rolls_up_to.id):
+                return end.rolls_up_to.id
+    return None

@@ -1,31 +1,38 @@
+"""The pages that list the sources, and remove one."""
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from catalog.models import Source
 from catalog.read.reader import CatalogReader
-from catalog.read.sources import sources
+from catalog.read.sources import list_sources
 from catalog.write.sources import remove_source
 from frontend.pages import editor_of
-from frontend.requests import Pager, view_of
-from lineage.imports.files import finish
+from frontend.pagination import paginate
+from lineage.imports.files import finish_commit
+from lineage.imports.serializers import ImportResultSerializer
+from lineage.serializers import serialize
 
 _SOURCES_PER_PAGE = 50
 
 
 def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    found = sorted(sources(view_of(request)), key=lambda source: source.kind)  # jobs are many
-    pager = Pager.of(request, len(found), _SOURCES_PER_PAGE)
-    return render(
-        request, "frontend/history/sources.html", {"sources": found[pager.rows], "pager": pager}
-    )
+    sources = list_sources(reader)
+    # Sorting by kind puts the jobs that send events last. There may be thousands of them.
+    by_kind = sorted(sources.results, key=lambda source: source.kind)
+    context = {"page": paginate(request, by_kind, _SOURCES_PER_PAGE), "hidden": sources.hidden}
+    return render(request, "frontend/history/sources.html", context)
 
 
 def remove(request: HttpRequest, reader: CatalogReader, source_id: int) -> HttpResponse:
-    source, asks = get_object_or_404(Source, pk=source_id), request.method != "POST"
-    result = finish(remove_source(source.name, editor_of(request), dry_run=asks))
-    if asks:
-        context = {"source": source, "result": result.as_json()}
+    """Preview the removal of a source, and remove it once the user confirms."""
+    source = get_object_or_404(Source, pk=source_id)
+    is_confirmed = request.method == "POST"
+    result = finish_commit(remove_source(source.name, editor_of(request), dry_run=not is_confirmed))
+    if not is_confirmed:
+        # The templates of a preview take JSON, since that is how an upload's preview is stored.
+        context = {"source": source, "result": serialize(ImportResultSerializer, result)}
         return render(request, "frontend/history/remove_source.html", context)
     if result.revision:
         messages.success(

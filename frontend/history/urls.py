@@ -3,7 +3,7 @@ from frontend.pages import ADMINS, CURATORS, page
 
 urlpatterns = [
     page("revisions", revisions.index, "revisions"),
-    page("revisions/<int:number>", revisions.page, "revision"),
+    page("revisions/<int:number>", revisions.detail, "revision"),
     page("revisions/<int:number>/undo", revisions.undo, "undo", CURATORS),
     page("diff", revisions.diff, "diff"),
     page("sources", sources.index, "sources"),

@@ -1,3 +1,5 @@
+"""The form for an upload, and the options for reading SQL, which other forms share."""
+
 from typing import Any
 
 from django import forms
@@ -8,21 +10,19 @@ from catalog.models import Source
 from catalog.write.commit import check_source_name
 from lineage.formats.code_pages import PAGES
 from lineage.imports.files import source_name_for
-from lineage.imports.uploads import Upload
+from lineage.imports.uploads import UploadOptions
 
 
-def _dialects() -> list[tuple[str, str]]:
+def _dialect_choices() -> list[tuple[str, str]]:
     from lineage.formats.sql.dialects import dialect_names, title_of  # slow to import
 
-    return [
-        ("", "Detect"),
-        *sorted(((n, title_of(n)) for n in dialect_names()), key=lambda pair: pair[1].lower()),
-    ]
+    names = sorted(dialect_names(), key=lambda name: title_of(name).lower())
+    return [("", "Detect"), *((name, title_of(name)) for name in names)]
 
 
 class SqlForm(forms.Form):
     dialect = forms.ChoiceField(
-        choices=_dialects, required=False, widget=forms.Select({"class": "form-select"})
+        choices=_dialect_choices, required=False, widget=forms.Select({"class": "form-select"})
     )
     provider = forms.CharField(required=False, widget=forms.TextInput({"class": "form-control"}))
     schema = forms.CharField(required=False, widget=forms.TextInput({"class": "form-control"}))
@@ -54,15 +54,16 @@ class UploadForm(SqlForm):
     )
 
     def clean(self) -> dict[str, Any]:
-        given = self.cleaned_data
-        if given.get("source"):
-            given["name"] = given["source"].name
-        elif "file" in given and "new_source" in given:
-            given["name"] = given["new_source"] or source_name_for(given["file"].name)
-            self._check_new(given["name"])
-        return given
+        """Work out `source_name`: the chosen source's, or else that of a new one."""
+        data = self.cleaned_data
+        if data.get("source"):
+            data["source_name"] = data["source"].name
+        elif "file" in data and "new_source" in data:
+            data["source_name"] = data["new_source"] or source_name_for(data["file"].name)
+            self._check_new_source(data["source_name"])
+        return data
 
-    def _check_new(self, name: str) -> None:
+    def _check_new_source(self, name: str) -> None:
         try:
             check_source_name(name)
         except HeadwaterError as error:
@@ -71,8 +72,17 @@ class UploadForm(SqlForm):
             message = f"{quoted(name)} is already a source. Choose it above to replace it."
             self.add_error("new_source", message)
 
-    def upload(self) -> Upload:
-        given = self.cleaned_data
-        names = ("add", "skip_bad_rows", "headers", "encoding", *SqlForm.base_fields)
-        options = {name: given[name] for name in names}
-        return Upload(source=given["name"], dry_run=True, **options)
+    def options(self) -> UploadOptions:
+        """What the user chose. An upload through the page is always previewed first."""
+        data = self.cleaned_data
+        return UploadOptions(
+            source=data["source_name"],
+            dry_run=True,
+            add=data["add"],
+            skip_bad_rows=data["skip_bad_rows"],
+            headers=data["headers"],
+            encoding=data["encoding"],
+            dialect=data["dialect"],
+            provider=data["provider"],
+            schema=data["schema"],
+        )

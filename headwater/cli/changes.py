@@ -1,59 +1,74 @@
-"""Differences and previews, for a terminal."""
+"""Prints counts, diffs and previews for a terminal."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from headwater.cli.output import print_table, print_text
+from headwater.cli.output import print_json, print_table, print_text
 
 if TYPE_CHECKING:
-    from catalog.write.counts import Change
+    from lineage.diff.lists import ChangeList, ChangeRow
+    from lineage.diff.preview import Preview
+    from lineage.imports.files import ImportResult
 
-_PREVIEWED = 10
-
-
-def print_counts(change: "Change") -> None:
-    counts = {"Entities": change.entities, "Edges": change.edges}
-    print_table(
-        ("", "Added", "Changed", "Removed"),
-        ((name, f"{c.added:,}", f"{c.changed:,}", f"{c.removed:,}") for name, c in counts.items()),
-    )
+_ROWS_IN_PREVIEW = 10
 
 
-def print_preview(preview: dict[str, Any]) -> None:
-    vanishing, renames = preview["vanishing"], preview["renames"]
-    _print_list(
-        "Would vanish, although tagged or described",
-        vanishing["total"],
-        [
-            f"{i['path']}  ({', '.join(i['tags'] + i['has'])})"
-            for i in vanishing["items"][:_PREVIEWED]
-        ],
-    )
-    _print_list(
-        "Likely renames, for `headwater rename`",
-        renames["total"],
-        [f"{i['path']} → {i['new_name']}  {i['reason']}" for i in renames["items"][:_PREVIEWED]],
-    )
-    print_lists([found | {"items": found["items"][:_PREVIEWED]} for found in preview["lists"]])
+def print_result(result: "ImportResult", headline: str) -> None:
+    """Print how much a commit changed, or for a dry run what it would change."""
+    print_text(headline)
+    counts_of = {"Entities": result.change.entities, "Edges": result.change.edges}
+    rows = [
+        (subject, f"{counts.added:,}", f"{counts.changed:,}", f"{counts.removed:,}")
+        for subject, counts in counts_of.items()
+    ]
+    print_table(("", "Added", "Changed", "Removed"), rows)
+    if result.preview:
+        _print_preview(result.preview)
 
 
-def print_lists(lists: list[dict[str, Any]]) -> bool:
-    """False if all are empty."""
-    for found in lists:
-        _print_list(found["title"], found["total"], list(map(_line, found["items"])))
-    return any(found["total"] for found in lists)
+def print_result_json(result: "ImportResult", **extra_fields: str) -> None:
+    from lineage.imports.serializers import ImportResultSerializer
+    from lineage.serializers import serialize
+
+    print_json(serialize(ImportResultSerializer, result) | extra_fields)
 
 
-def _line(item: str | dict[str, str]) -> str:
-    if isinstance(item, str):
-        return item
-    if "tag" in item:
-        return f"{item['path']}  {item['tag']}"
-    return f"{item['from']} → {item['to']}{'' if item['kind'] == 'DIRECT' else '  ' + item['kind']}"
+def print_change_lists(lists: Sequence["ChangeList"], limit: int) -> None:
+    for changes in lists:
+        print_list(changes.title, changes.total, [_line(row) for row in changes.rows[:limit]])
 
 
-def _print_list(title: str, total: int, lines: list[str]) -> None:
-    if total:
-        print_text(f"\n{title}: {total:,}", "bold")
-        more = [f"and {total - len(lines):,} more"] * (0 < len(lines) < total)
-        for line in lines + more:
-            print_text(f"  {line}")
+def print_list(title: str, total: int, lines: list[str]) -> None:
+    """Print a list's title and first lines, and how many more it has. An empty one is left out."""
+    if not total:
+        return
+    print_text(f"\n{title}: {total:,}", "bold")
+    for line in lines:
+        print_text(f"  {line}")
+    if 0 < len(lines) < total:
+        print_text(f"  and {total - len(lines):,} more")
+
+
+def _print_preview(preview: "Preview") -> None:
+    vanishing = [
+        f"{row.entity.path}  ({', '.join(row.tags + row.has)})"
+        for row in preview.vanishing.rows[:_ROWS_IN_PREVIEW]
+    ]
+    print_list("Would vanish, although tagged or described", preview.vanishing.total, vanishing)
+    renames = [
+        f"{rename.old.path} → {rename.new.name}  {rename.reason}"
+        for rename in preview.renames.rows[:_ROWS_IN_PREVIEW]
+    ]
+    print_list("Likely renames, for `headwater rename`", preview.renames.total, renames)
+    print_change_lists(preview.lists, _ROWS_IN_PREVIEW)
+
+
+def _line(row: "ChangeRow") -> str:
+    from lineage.diff.lists import ChangedEdge, ChangedTag
+
+    if isinstance(row, ChangedTag):
+        return f"{row.entity.path}  {row.tag}"
+    if isinstance(row, ChangedEdge):
+        ends = f"{row.start.path} → {row.end.path}"
+        return ends if row.kind == "DIRECT" else f"{ends}  {row.kind}"
+    return row.path

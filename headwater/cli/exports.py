@@ -1,3 +1,5 @@
+"""The commands export, backup and restore."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -20,21 +22,27 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write the catalog as an Open Manta bundle."""
-    from lineage.exports.bundles import Export, export_to
+    from lineage.exports.bundles import ExportOptions, export_to
 
     reader = view_at(at)
-    wanted = Export(reader.provider_named(provider) if provider else None, headers, source_code)
+    options = ExportOptions(
+        provider=reader.provider_named(provider) if provider else None,
+        headers=headers,
+        source_code=source_code,
+    )
     with progress_bar() as progress:
-        result = export_to(path, reader, wanted, progress, overwrite=overwrite)
-    size = f"{pluralise(result['entities'], 'entity')} and {pluralise(result['edges'], 'edge')}"
-    say(f"Exported {size}, as of revision {result['revision']}, to {path}.")
-    if result["edges_left_out"]:
-        say(
-            f"Left out {pluralise(result['edges_left_out'], 'edge')} to or from other providers.",
-            "yellow",
-        )
+        result = export_to(path, reader, options, progress, overwrite=overwrite)
+
+    size = f"{pluralise(result.entities, 'entity')} and {pluralise(result.edges, 'edge')}"
+    say(f"Exported {size}, as of revision {result.revision}, to {path}.")
+    if result.edges_left_out:
+        left_out = pluralise(result.edges_left_out, "edge")
+        say(f"Left out {left_out} to or from other providers.", "yellow")
     if as_json:
-        print_json(result)
+        from lineage.exports.serializers import ExportResultSerializer
+        from lineage.serializers import serialize
+
+        print_json(serialize(ExportResultSerializer, result))
 
 
 def backup(
@@ -46,7 +54,8 @@ def backup(
     from headwater.backup.archive import back_up
     from lineage.exports.drafts import refuse_to_overwrite
 
-    refuse_to_overwrite([] if overwrite else [path])
+    if not overwrite:
+        refuse_to_overwrite([path])
     with progress_bar() as progress:
         result = back_up(path, progress)
     say(f"Saved all up to revision {result['revision']} in {path}. It holds secrets; keep it safe.")

@@ -1,10 +1,16 @@
-from typing import Annotated
+"""The command health."""
+
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 from headwater.cli.base import FOUND_SOMETHING, AsJson, view_at
+from headwater.cli.changes import print_list
 from headwater.cli.output import print_json, print_table, print_text
+
+if TYPE_CHECKING:
+    from lineage.health.checks import Health
 
 
 def health(
@@ -16,33 +22,32 @@ def health(
     as_json: AsJson = False,
 ) -> None:
     """List what may be wrong or missing in the catalog. --json lists all of it."""
-    from lineage.health.checks import CHECKS, health_as_json
+    from lineage.health.checks import health_of
 
-    report = health_as_json(view_at(), kinds or (), slice(None if as_json else limit))
+    answer = health_of(view_at(), kinds or ())
     if as_json:
-        print_json(report)
+        from lineage.health.serializers import HealthSerializer
+        from lineage.serializers import serialize
+
+        print_json(serialize(HealthSerializer, answer))
     else:
-        print_table(
-            ("Provider", "Datasets with lineage", "Columns with lineage"),
-            (
-                (
-                    c["provider"],
-                    *(f"{c[f'{n}_with_lineage']:,} of {c[n]:,}" for n in ("datasets", "columns")),
-                )
-                for c in report["coverage"]
-            ),
-        )
-        for kind, total in report["totals"].items():
-            lines = [
-                f"{f['path']}  {f['message']}".strip()
-                for f in report["findings"]
-                if f["kind"] == kind
-            ]
-            if total:
-                print_text(f"\n{CHECKS[kind].title} ({kind}): {total:,}", "bold")
-            for line in lines + [f"and {total - limit:,} more"] * (0 < limit < total):
-                print_text(f"  {line}")
-        if not any(report["totals"].values()):
-            print_text("\nNothing was found.")
-    if strict and any(report["totals"].values()):
+        _print_health(answer, limit)
+    if strict and any(answer.totals.values()):
         raise typer.Exit(FOUND_SOMETHING)
+
+
+def _print_health(answer: "Health", limit: int) -> None:
+    rows = [
+        (
+            coverage.provider.path,
+            f"{coverage.datasets_with_lineage:,} of {coverage.datasets:,}",
+            f"{coverage.columns_with_lineage:,} of {coverage.columns:,}",
+        )
+        for coverage in answer.coverage
+    ]
+    print_table(("Provider", "Datasets with lineage", "Columns with lineage"), rows)
+    for result in answer.results:
+        lines = [f"{found.path}  {found.message}".strip() for found in result.findings[:limit]]
+        print_list(f"{result.title} ({result.kind})", result.total, lines)
+    if not any(answer.totals.values()):
+        print_text("\nNothing was found.")

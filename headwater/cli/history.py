@@ -1,3 +1,5 @@
+"""The commands history, diff, undo and sources."""
+
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -5,13 +7,15 @@ from typer import Argument, Option
 from catalog.errors import HeadwaterError, quoted
 from catalog.words import pluralise
 from headwater.cli.base import AsJson, editor, view_at
-from headwater.cli.changes import print_counts, print_lists, print_preview
+from headwater.cli.changes import print_change_lists, print_result, print_result_json
 from headwater.cli.output import print_json, print_table, print_text, say
 
 if TYPE_CHECKING:
-    from lineage.imports.files import ImportResult
+    from catalog.read.reader import CatalogReader
 
 Limit = Annotated[int, Option(metavar="N", min=0, help="How many to list.")]
+
+_TIME_FORMAT = "%Y-%m-%d %H:%M"
 
 
 def history(
@@ -20,27 +24,49 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """List the revisions, newest first."""
-    from catalog.read.revisions import recent_revisions, revision_as_json
-
-    reader = view_at()
     if entity is None:
-        total = recent_revisions(reader).count()
-        results = list(map(revision_as_json, recent_revisions(reader)[:limit]))
+        _list_revisions(view_at(), limit, as_json=as_json)
     else:
-        entries = reader.history(reader.resolve(entity, or_vanished=True))
-        total = len(entries)
-        results = [event.as_json() for event in entries[:limit]]
+        _list_entity_history(view_at(), entity, limit, as_json=as_json)
+
+
+def _list_revisions(reader: "CatalogReader", limit: int, *, as_json: bool) -> None:
+    from catalog.read.revisions import list_revisions
+
+    revisions = list_revisions(reader)
     if as_json:
-        print_json({"total": total, "results": results})
+        from lineage.diff.history_serializers import RevisionListSerializer
+        from lineage.serializers import serialize
+
+        print_json(serialize(RevisionListSerializer, revisions, slice(limit)))
         return
-    print_table(
-        ("Revision", "Time", "Source", "By", "What"),
-        (
-            (r["revision"], r["time"][:16].replace("T", " "), r["source"], r["author"], line)
-            for r in results
-            for line in ([r["summary"]] if entity is None else r["changes"] + ["…"] * r["more"])
-        ),
-    )
+
+    rows: list[tuple[object, ...]] = []
+    for revision in revisions.results[:limit]:
+        time = revision.made_at.strftime(_TIME_FORMAT)
+        rows.append((revision.id, time, revision.source.name, revision.author, revision.summary))
+    _print_history(rows, revisions.total, limit)
+
+
+def _list_entity_history(reader: "CatalogReader", name: str, limit: int, *, as_json: bool) -> None:
+    entries = reader.history(reader.resolve(name, or_vanished=True))
+    if as_json:
+        from lineage.diff.history_serializers import EntityHistorySerializer
+        from lineage.serializers import serialize
+
+        print_json(serialize(EntityHistorySerializer, entries, slice(limit)))
+        return
+
+    rows: list[tuple[object, ...]] = []
+    for entry in entries[:limit]:
+        time = entry.time.strftime(_TIME_FORMAT)
+        lines = [*entry.changes, "…"] if entry.has_more else entry.changes
+        rows += [(entry.revision, time, entry.source, entry.author, line) for line in lines]
+    _print_history(rows, len(entries), limit)
+
+
+def _print_history(rows: list[tuple[object, ...]], total: int, limit: int) -> None:
+    print_table(("Revision", "Time", "Source", "By", "What"), rows)
     if total > limit:
         say(f"There are {pluralise(total, 'revision')}; --limit lists more.")
 
@@ -56,12 +82,17 @@ def diff(
 ) -> None:
     """List what differs between two revisions. --json lists all of it."""
     from lineage.diff.comparison import comparison_of
-    from lineage.diff.lists import diff_as_json, listings
+    from lineage.diff.lists import diff_of
 
-    comparison = comparison_of(view_at(before), view_at(after), within)
+    difference = diff_of(comparison_of(view_at(before), view_at(after), within))
     if as_json:
-        print_json(diff_as_json(comparison))
-    elif not print_lists([found.as_json(slice(limit)) for found in listings(comparison)[0]]):
+        from lineage.diff.serializers import DiffSerializer
+        from lineage.serializers import serialize
+
+        print_json(serialize(DiffSerializer, difference))
+    elif any(changes.total for changes in difference.lists):
+        print_change_lists(difference.lists, limit)
+    else:
         print_text("There is no difference.")
 
 
@@ -70,11 +101,14 @@ def undo(
     as_json: AsJson = False,
 ) -> None:
     """Take a revision back, as a new revision."""
-    from catalog.write import undo as undoing
-    from lineage.imports.files import finish
+    from catalog.write.undo import undo as undo_revision
+    from lineage.imports.files import finish_commit
 
-    result = finish(undoing.undo(revision, editor()))
-    _report(result, f"Undid revision {revision}, as revision {result.revision}.", as_json=as_json)
+    result = finish_commit(undo_revision(revision, editor()))
+    if as_json:
+        print_result_json(result)
+    else:
+        print_result(result, f"Undid revision {revision}, as revision {result.revision}.")
 
 
 def sources(
@@ -85,40 +119,48 @@ def sources(
     as_json: AsJson = False,
 ) -> None:
     """List the sources and how fresh they are, or remove one."""
-    from catalog.read import sources as known
-    from catalog.write.sources import remove_source
-    from lineage.imports.files import finish
-
     if remove is not None:
-        result = finish(remove_source(remove, editor(), dry_run=dry_run))
-        done = f"Removed {quoted(remove)}. `headwater undo {result.revision}` brings it back."
-        _report(result, done if result.revision else "Nothing was changed.", as_json=as_json)
+        _remove_source(remove, dry_run=dry_run, as_json=as_json)
     elif dry_run:
         raise HeadwaterError("--dry-run goes only with --remove.")
-    elif as_json:
-        print_json({"results": [source.as_json() for source in known.sources(view_at())]})
     else:
-        print_table(
-            ("Source", "Entities", "Edges", "Revision", "Last spoke", ""),
-            (
-                (
-                    s.name,
-                    f"{s.entities:,}",
-                    f"{s.edges:,}",
-                    s.revision,
-                    f"{s.checked_at:%Y-%m-%d %H:%M}",
-                    s.standing,
-                )
-                for s in known.sources(view_at())
-            ),
-        )
+        _list_sources(view_at(), as_json=as_json)
 
 
-def _report(result: "ImportResult", headline: str, *, as_json: bool) -> None:
+def _list_sources(reader: "CatalogReader", *, as_json: bool) -> None:
+    from catalog.read.sources import list_sources
+
+    source_list = list_sources(reader)
     if as_json:
-        print_json(result.as_json())
+        from lineage.diff.history_serializers import SourceListSerializer
+        from lineage.serializers import serialize
+
+        print_json(serialize(SourceListSerializer, source_list))
         return
-    print_text(headline)
-    print_counts(result.change)
-    if result.preview:
-        print_preview(result.preview)
+
+    rows = [
+        (
+            source.name,
+            f"{source.entities:,}",
+            f"{source.edges:,}",
+            source.revision,
+            source.checked_at.strftime(_TIME_FORMAT),
+            source.status,
+        )
+        for source in source_list.results
+    ]
+    print_table(("Source", "Entities", "Edges", "Revision", "Last spoke", ""), rows)
+
+
+def _remove_source(name: str, *, dry_run: bool, as_json: bool) -> None:
+    from catalog.write.sources import remove_source
+    from lineage.imports.files import finish_commit
+
+    result = finish_commit(remove_source(name, editor(), dry_run=dry_run))
+    if as_json:
+        print_result_json(result)
+    elif result.revision:
+        headline = f"Removed {quoted(name)}. `headwater undo {result.revision}` brings it back."
+        print_result(result, headline)
+    else:
+        print_result(result, "Nothing was changed.")

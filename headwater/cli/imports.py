@@ -1,3 +1,5 @@
+"""The command import."""
+
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,11 +9,10 @@ from typer import Option
 
 from catalog.errors import BadInputError, HeadwaterError
 from headwater.cli.base import BAD_INPUT, AsJson, Dialect, Provider, Schema, author
-from headwater.cli.changes import print_counts, print_preview
-from headwater.cli.output import print_json, print_text, progress_bar, say
+from headwater.cli.changes import print_result, print_result_json
+from headwater.cli.output import print_text, progress_bar, say
 
 if TYPE_CHECKING:
-    from lineage.imports.files import ImportResult
     from lineage.imports.row_results import RowResults
 
 
@@ -56,11 +57,8 @@ def import_(
     from lineage.imports.files import ImportResult, ReadOptions, import_files, source_name_for
     from lineage.imports.uploads import failure_recorded
 
-    names = [
-        path.absolute().name if path.name not in ("", "..") else path.resolve().name
-        for path in paths
-    ]
-    intent = CommitOptions(
+    names = [_name_of(path) for path in paths]
+    commit_options = CommitOptions(
         source=source_name_for(names[0]) if source is None else source,
         author=author(),
         add=add,
@@ -68,52 +66,48 @@ def import_(
         allow_mass_removal=yes,
         summary=", ".join(names).encode(errors="replace").decode(),
     )
-    options = ReadOptions(
-        format_name, headers, skip_bad_rows, encoding, SqlOptions(dialect, provider, schema)
+    read_options = ReadOptions(
+        format=format_name,
+        headers=headers,
+        skip_bad_rows=skip_bad_rows,
+        encoding=encoding,
+        sql=SqlOptions(dialect, provider, schema),
     )
+    on_rows = partial(_save_row_results, results) if results else None
     try:
-        with progress_bar() as progress, failure_recorded(intent):
-            result = import_files(
-                files_at(paths),
-                intent,
-                options,
-                progress,
-                partial(_save, results) if results else None,
-            )
+        with progress_bar() as progress, failure_recorded(commit_options):
+            result = import_files(files_at(paths), commit_options, read_options, progress, on_rows)
     except MassRemovalError as error:
         raise HeadwaterError(f"{error} Pass --yes to go ahead, or --add to keep them.") from None
     except BadInputError as error:
         say("\n".join(map(str, error.problems)))
-        say(f"{error}{' --skip-bad-rows loads the rest.' if error.skippable else ''}", "red")
+        hint = " --skip-bad-rows loads the rest." if error.skippable else ""
+        say(f"{error}{hint}", "red")
         if as_json:
-            print_json(ImportResult.refused(error.problems).as_json() | {"error": str(error)})
+            print_result_json(ImportResult.refused(error.problems), error=str(error))
         raise typer.Exit(BAD_INPUT) from None
 
     if result.problems:
         say("\n".join(f"Not read: {problem}" for problem in result.problems), "yellow")
     for warning in result.warnings:
         say(f"Warning: {warning}", "yellow")
+
     if as_json:
-        print_json(result.as_json())
+        print_result_json(result)
+    elif dry_run:
+        print_result(result, f"A dry run of “{commit_options.source}”. Nothing was changed.")
+    elif result.revision:
+        print_result(result, f"Imported “{commit_options.source}” as revision {result.revision}.")
     else:
-        _print_result(result, intent.source, dry_run=dry_run)
+        print_text(f"Nothing changed: “{commit_options.source}” already says all this.")
 
 
-def _print_result(result: "ImportResult", source: str, *, dry_run: bool) -> None:
-    if not (dry_run or result.revision):
-        print_text(f"Nothing changed: “{source}” already says all this.")
-        return
-    print_text(
-        f"A dry run of “{source}”. Nothing was changed."
-        if dry_run
-        else f"Imported “{source}” as revision {result.revision}."
-    )
-    print_counts(result.change)
-    if result.preview:
-        print_preview(result.preview)
+def _name_of(path: Path) -> str:
+    """The name of the file or folder, also if it is given as `.` or `..`."""
+    return path.resolve().name if path.name in ("", "..") else path.name
 
 
-def _save(path: Path, rows: "RowResults") -> None:
+def _save_row_results(path: Path, rows: "RowResults") -> None:
     try:
         path.write_bytes(rows.as_csv())
     except OSError as error:

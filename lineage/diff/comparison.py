@@ -1,4 +1,7 @@
-"""The difference between two views, as arrays. Each side passes its own gate."""
+"""Computes the difference between two readers' catalogs, as arrays.
+
+What was added is shown if the later reader sees it, and what was removed if the earlier one does.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,29 +9,43 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from catalog.arrays import Ints, Mask, Rows, ints, mask_of, padded, rows_among, unseen
+from catalog.arrays import (
+    Ints,
+    Mask,
+    Rows,
+    distinct_rows,
+    ints,
+    mask_of,
+    padded,
+    rows_among,
+    unseen,
+)
 from catalog.read.reader import CatalogReader
 from catalog.read.tags import TagTree
 from catalog.snapshot.redirects import Redirects
-from catalog.snapshot.state import State
 from catalog.vocabulary import EdgeKind
-from lineage.diff.links import LinkFinder, Pairs, counted_pairs
+from lineage.diff.links import LinkFinder, Pairs, live_edges
 from lineage.tags.propagation import Holding, Propagation
-
-T = TypeVar("T", Ints, Pairs, "Held")
 
 
 @dataclass(frozen=True)
-class Held(Rows):
+class TagRows(Rows):
+    """Each row says that an entity has a tag."""
+
     entity: Ints
     tag: Ints
 
 
+T = TypeVar("T", Ints, Pairs, TagRows)
+
+
 @dataclass(frozen=True)
 class Sides(Generic[T]):
+    """The rows that were added and removed, as far as the user sees them."""
+
     added: T
     removed: T
-    hidden: int
+    hidden: int  # how many more were added or removed
 
 
 @dataclass(frozen=True)
@@ -38,119 +55,176 @@ class Comparison:
     within: int | None = None  # only what touches this entity, or lies below it
 
     @cached_property
-    def size(self) -> int:
-        return max(len(self.before.visible), len(self.after.visible))
-
-    @cached_property
-    def _asked(self) -> Mask:
-        if self.within is None:
-            return np.ones(self.size, np.bool_)
-        later = max(self.before, self.after, key=lambda reader: len(reader.visible))
-        return mask_of(
-            later.state.tree.descendants(ints([later.with_vanished().require(self.within)])),
-            self.size,
-        )
-
-    def _shown(self, reader: CatalogReader, *columns: Ints) -> Mask:
-        visible = padded(reader.visible, self.size)
-        shown: Mask = np.logical_and.reduce([visible[column] for column in columns])
-        return shown
-
-    def _living(self, state: State) -> Mask:
-        """Without providers."""
-        return padded(state.alive & (state.tree.parent != 0), self.size) & self._asked
-
-    @cached_property
     def entities(self) -> Sides[Ints]:
-        was, now = self._living(self.before.state), self._living(self.after.state)
-        added, removed = np.flatnonzero(now & ~was), np.flatnonzero(was & ~now)
-        shown = added[self._shown(self.after, added)], removed[self._shown(self.before, removed)]
-        return Sides(*shown, len(added) + len(removed) - sum(map(len, shown)))
+        was_alive = self._alive(self.before)
+        is_alive = self._alive(self.after)
+        added = np.flatnonzero(is_alive & ~was_alive)
+        removed = np.flatnonzero(was_alive & ~is_alive)
+        return _only_visible(
+            added, self._sees(self.after, added), removed, self._sees(self.before, removed)
+        )
 
     @cached_property
     def changed(self) -> Ints:
-        """Those that live in both, with another type, provider or properties."""
-        old, new = self.before.state, self.after.state
-        touched = np.zeros(self.size, np.bool_)
-        for these, those in (
-            (old.rows.claims, new.rows.claims),
-            (new.rows.claims, old.rows.claims),
-        ):
-            touched[these.entity[~np.isin(these.id, those.id)]] = True
-        both = np.flatnonzero(touched & self._living(old) & self._living(new))
-        both = both[self._shown(self.before, both) & self._shown(self.after, both)]
-        numbers: dict[str, int] = {}
-        sets = [
-            ints([numbers.setdefault(text, len(numbers)) for text in found.texts])[found.of_entity]
-            for found in (reader.snapshot.properties(both) for reader in (self.before, self.after))
-        ]
-        differs = (old.type[both] != new.type[both]) | (old.provider[both] != new.provider[both])
-        return ints(both[differs | (sets[0] != sets[1])])
+        """The visible entities that live on with another type, provider or properties."""
+        changed = self._all_changed
+        return ints(changed[self._sees(self.before, changed) & self._sees(self.after, changed)])
 
-    @cached_property
-    def _all_edges(self) -> tuple[Pairs, Pairs]:
-        old, new = counted_pairs(self.before.state), counted_pairs(self.after.state)
-        return unseen(new, old), unseen(old, new)
+    @property
+    def hidden_changed(self) -> int:
+        """How many entities `changed` leaves out."""
+        return len(self._all_changed) - len(self.changed)
 
     @cached_property
     def edges(self) -> Sides[Pairs]:
-        return self._gated(*self._all_edges)
+        added, removed = self._all_edge_changes
+        return self._visible_pairs(added, removed)
 
     @cached_property
     def links(self) -> Sides[Pairs]:
-        """A rename changes none."""
-        changed = Pairs.joined(self._all_edges)
-        changed = changed[changed.kind <= EdgeKind.FILTER]
-        if not len(changed):
-            return Sides(changed, changed, 0)
-        finders = [LinkFinder(reader.state, self.size) for reader in (self.before, self.after)]
-        starts = np.union1d(*(finder.starts_above(changed.start) for finder in finders))
-        old, new = (finder.links_from(starts) for finder in finders)
-        redirects = Redirects.load(max(v.snapshot.revision for v in (self.before, self.after)))
-        return self._gated(_not_among(new, old, redirects), _not_among(old, new, redirects))
+        """The links that were gained and lost. Renaming an entity changes none."""
+        edges = Pairs.joined(self._all_edge_changes)
+        flows = edges[edges.kind <= EdgeKind.FILTER]
+        if not len(flows):
+            return Sides(flows, flows, hidden=0)
 
-    def _gated(self, added: Pairs, removed: Pairs) -> Sides[Pairs]:
-        shown, hidden = [], 0
-        for reader, pairs in ((self.after, added), (self.before, removed)):
-            pairs = pairs[self._asked[pairs.start] | self._asked[pairs.end]]
-            shown.append(pairs[self._shown(reader, pairs.start, pairs.end)])
-            hidden += len(pairs) - len(shown[-1])
-        return Sides(shown[0], shown[1], hidden)
+        old_finder = LinkFinder(self.before.state, self._size)
+        new_finder = LinkFinder(self.after.state, self._size)
+        starts = np.union1d(
+            old_finder.starts_above(flows.start), new_finder.starts_above(flows.start)
+        )
+        old = old_finder.links_from(starts)
+        new = new_finder.links_from(starts)
+        redirects = Redirects.load(max(self.before.revision, self.after.revision))
+        return self._visible_pairs(_not_among(new, old, redirects), _not_among(old, new, redirects))
+
+    def tags(self, *holdings: Holding) -> Sides[TagRows]:
+        """The tags that entities gained and lost, counting these ways of having a tag."""
+        old = _tag_rows(self.tags_before, holdings)
+        new = _tag_rows(self.tags_after, holdings)
+        added = unseen(new, old)
+        added = added[self._in_scope[added.entity]]
+        removed = unseen(old, new)
+        removed = removed[self._in_scope[removed.entity]]
+        return _only_visible(
+            added,
+            self._sees(self.after, added.entity),
+            removed,
+            self._sees(self.before, removed.entity),
+        )
 
     @cached_property
-    def spreads(self) -> list[Propagation]:
-        return [
-            Propagation(reader.snapshot, TagTree.load(reader.revision), None)
-            for reader in (self.before, self.after)
-        ]
+    def tags_before(self) -> Propagation:
+        return _propagation(self.before)
 
-    def tags(self, *holdings: Holding) -> Sides[Held]:
-        old, new = (_held(spreads, holdings) for spreads in self.spreads)
-        shown, hidden = [], 0
-        for reader, held in ((self.after, unseen(new, old)), (self.before, unseen(old, new))):
-            held = held[self._asked[held.entity]]
-            shown.append(held[self._shown(reader, held.entity)])
-            hidden += len(held) - len(shown[-1])
-        return Sides(shown[0], shown[1], hidden)
+    @cached_property
+    def tags_after(self) -> Propagation:
+        return _propagation(self.after)
+
+    @cached_property
+    def _size(self) -> int:
+        """The length of a mask over the entities of both revisions."""
+        return max(len(self.before.visible), len(self.after.visible))
+
+    @cached_property
+    def _in_scope(self) -> Mask:
+        if self.within is None:
+            return np.ones(self._size, np.bool_)
+        later = max(self.before, self.after, key=lambda reader: len(reader.visible))
+        top = later.with_vanished().require(self.within)
+        return mask_of(later.state.tree.descendants(ints([top])), self._size)
+
+    def _sees(self, reader: CatalogReader, entities: Ints) -> Mask:
+        visible: Mask = padded(reader.visible, self._size)[entities]
+        return visible
+
+    def _alive(self, reader: CatalogReader) -> Mask:
+        """The living entities that are in scope, other than providers."""
+        is_provider = reader.state.tree.parent == 0
+        return padded(reader.state.alive & ~is_provider, self._size) & self._in_scope
+
+    @cached_property
+    def _all_changed(self) -> Ints:
+        old = self.before.state
+        new = self.after.state
+        old_claims = old.rows.claims
+        new_claims = new.rows.claims
+        has_other_claims = np.zeros(self._size, np.bool_)
+        has_other_claims[old_claims.entity[~np.isin(old_claims.id, new_claims.id)]] = True
+        has_other_claims[new_claims.entity[~np.isin(new_claims.id, old_claims.id)]] = True
+        lives_on = self._alive(self.before) & self._alive(self.after)
+        entities = np.flatnonzero(has_other_claims & lives_on)
+
+        differs = _properties_differ(self.before, self.after, entities)
+        differs |= old.type[entities] != new.type[entities]
+        differs |= old.provider[entities] != new.provider[entities]
+        return ints(entities[differs])
+
+    @cached_property
+    def _all_edge_changes(self) -> tuple[Pairs, Pairs]:
+        """The edges that were added, and those that were removed, in the whole catalog."""
+        old = live_edges(self.before.state)
+        new = live_edges(self.after.state)
+        return unseen(new, old), unseen(old, new)
+
+    def _visible_pairs(self, added: Pairs, removed: Pairs) -> Sides[Pairs]:
+        """Keep the pairs with an end in scope, and show those whose two ends are visible."""
+        added = added[self._in_scope[added.start] | self._in_scope[added.end]]
+        removed = removed[self._in_scope[removed.start] | self._in_scope[removed.end]]
+        return _only_visible(
+            added,
+            self._sees(self.after, added.start) & self._sees(self.after, added.end),
+            removed,
+            self._sees(self.before, removed.start) & self._sees(self.before, removed.end),
+        )
 
 
 def comparison_of(
     before: CatalogReader, after: CatalogReader, within: str | None = None
 ) -> Comparison:
+    """Compare two readers' catalogs, or only the entity that `within` names and all below it."""
+    if not within:
+        return Comparison(before, after)
     later = max(after, before, key=lambda reader: reader.revision)
-    return Comparison(before, after, later.resolve(within, or_vanished=True) if within else None)
+    return Comparison(before, after, later.resolve(within, or_vanished=True))
+
+
+def _only_visible(added: T, sees_added: Mask, removed: T, sees_removed: Mask) -> Sides[T]:
+    hidden = np.count_nonzero(~sees_added) + np.count_nonzero(~sees_removed)
+    return Sides(added[sees_added], removed[sees_removed], hidden=int(hidden))
+
+
+def _properties_differ(before: CatalogReader, after: CatalogReader, entities: Ints) -> Mask:
+    """For each entity, whether any of its properties changed.
+
+    This reads past the grants, so that a change to what is hidden is not taken for no change.
+    No property's name or value leaves the function.
+    """
+    old = CatalogReader.unrestricted(before.snapshot).distinct_properties(entities)
+    new = CatalogReader.unrestricted(after.snapshot).distinct_properties(entities)
+    first, pair_of_entity = distinct_rows(old.of_entity, new.of_entity)
+    pairs = zip(old.of_entity[first].tolist(), new.of_entity[first].tolist(), strict=True)
+    pair_differs = np.array([old.sets[a] != new.sets[b] for a, b in pairs], np.bool_)
+    differs: Mask = pair_differs[pair_of_entity]
+    return differs
 
 
 def _not_among(these: Pairs, those: Pairs, redirects: Redirects) -> Pairs:
+    """The pairs of `these` that `those` lacks, taking a renamed entity for its new self."""
+
     def key(pairs: Pairs) -> list[Ints]:
         return [redirects.follow(pairs.start), redirects.follow(pairs.end), pairs.kind]
 
     return these[~rows_among(key(these), key(those))]
 
 
-def _held(spreads: Propagation, holdings: tuple[Holding, ...]) -> Held:
-    found = [Held.none()]
-    for tag in spreads.in_use:
-        entities = np.concatenate([spreads.holders(tag, holding) for holding in holdings])
-        found.append(Held(entities, np.full(len(entities), tag)))
-    return Held.joined(found)
+def _propagation(reader: CatalogReader) -> Propagation:
+    return Propagation(reader.snapshot, TagTree.load(reader.revision), None)
+
+
+def _tag_rows(propagation: Propagation, holdings: tuple[Holding, ...]) -> TagRows:
+    parts = [TagRows.none()]
+    for tag in propagation.in_use:
+        entities = np.concatenate([propagation.holders(tag, holding) for holding in holdings])
+        parts.append(TagRows(entities, np.full(len(entities), tag)))
+    return TagRows.joined(parts)

@@ -1,4 +1,4 @@
-"""Links: where an edge, or a path through processes alone, joins two columns or datasets.
+"""Finds links: where an edge, or a path through processes alone, joins two columns or datasets.
 
 Scanners rename every statement whose line moves. That changes many edges, and no link.
 """
@@ -7,49 +7,58 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from catalog.arrays import Groups, Ints, Rows, unseen
+from catalog.arrays import Groups, Ints, Rows, padded, unseen
 from catalog.snapshot.state import State
 from catalog.vocabulary import EdgeKind, Role
 
 
 @dataclass(frozen=True)
 class Pairs(Rows):
+    """Edges or links, each known only by its ends and its `EdgeKind`."""
+
     start: Ints
     end: Ints
     kind: Ints
 
 
-def counted_pairs(state: State) -> Pairs:
+def live_edges(state: State) -> Pairs:
     edges = state.rows.edges
     return Pairs(edges.start, edges.end, edges.kind)[state.edge_is_live]
 
 
 class LinkFinder:
+    """Finds the links of one state of the catalog."""
+
     def __init__(self, state: State, size: int) -> None:
         """`size` covers the entities of both states that are compared."""
-        pairs = counted_pairs(state)
-        self._flows, self._size = pairs[pairs.kind <= EdgeKind.FILTER], size
-        self._is_process = np.zeros(size, np.bool_)
-        self._is_process[: len(state.role)] = state.role == Role.PROCESS
+        edges = live_edges(state)
+        self._flows = edges[edges.kind <= EdgeKind.FILTER]
+        self._size = size
+        self._is_process = padded(state.role == Role.PROCESS, size)
 
     def starts_above(self, entities: Ints) -> Ints:
-        """The entities from which a link could pass through these, or start at them."""
-        into = Groups.by(self._flows.end, self._size)
-        seen, frontier = np.zeros(self._size, np.bool_), np.unique(entities)
+        """The starts of the links that could pass through these entities, or start at them."""
+        incoming = Groups.by(self._flows.end, self._size)
+        visited = np.zeros(self._size, np.bool_)
+        frontier = np.unique(entities)
         while len(frontier):
-            seen[frontier] = True
-            frontier = self._flows.start[into.of(frontier[self._is_process[frontier]])]
-            frontier = np.unique(frontier[~seen[frontier]])
-        return np.flatnonzero(seen & ~self._is_process)
+            visited[frontier] = True
+            processes = frontier[self._is_process[frontier]]
+            inputs = self._flows.start[incoming.of(processes)]
+            frontier = np.unique(inputs[~visited[inputs]])
+        return np.flatnonzero(visited & ~self._is_process)
 
     def links_from(self, starts: Ints) -> Pairs:
-        """A link is FILTER, the greater number, if any of its edges is."""
-        out = Groups.by(self._flows.start, self._size)
-        found, frontier = Pairs.none(), self._flows[out.of(starts[~self._is_process[starts]])]
-        while len(frontier := unseen(frontier, found)):
+        """The links that start at these entities. A link is FILTER if any of its edges is."""
+        outgoing = Groups.by(self._flows.start, self._size)
+        found = Pairs.none()
+        first_edges = self._flows[outgoing.of(starts[~self._is_process[starts]])]
+        frontier = unseen(first_edges, found)
+        while len(frontier):
             found = Pairs.joined([found, frontier])
-            going_on = frontier[self._is_process[frontier.end]]
-            onward = self._flows[out.of(going_on.end)]
-            longer = going_on[np.arange(len(going_on)).repeat(out.counts(going_on.end))]
-            frontier = replace(longer, end=onward.end, kind=np.maximum(longer.kind, onward.kind))
+            unfinished = frontier[self._is_process[frontier.end]]
+            next_edges = self._flows[outgoing.of(unfinished.end)]
+            paths = unfinished[np.arange(len(unfinished)).repeat(outgoing.counts(unfinished.end))]
+            kinds = np.maximum(paths.kind, next_edges.kind)  # FILTER is the greater number
+            frontier = unseen(replace(paths, end=next_edges.end, kind=kinds), found)
         return found[~self._is_process[found.end]]

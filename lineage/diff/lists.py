@@ -1,117 +1,172 @@
-"""A comparison as named lists, which pages, routes and commands all show."""
+"""Turns a comparison into titled lists of changes, which pages, routes and commands all show."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from catalog.arrays import Ints
 from catalog.entity import EntityInfo
 from catalog.models import Tag
+from catalog.paging import LazyList
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import EdgeKind, Role
-from lineage.diff.comparison import Comparison, Held
+from lineage.diff.comparison import Comparison, TagRows
 from lineage.diff.links import Pairs
 from lineage.tags.propagation import Holding
 
-Json = dict[str, Any]
+
+@dataclass(frozen=True)
+class ChangedEdge:
+    """An edge or a link that was added or removed."""
+
+    start: EntityInfo
+    end: EntityInfo
+    kind: str
 
 
 @dataclass(frozen=True)
-class Item:
-    """An entity, with the other end of an edge or link, or with a tag."""
+class ChangedTag:
+    """A tag that an entity gained or lost."""
 
     entity: EntityInfo
-    other: EntityInfo | None = None
-    word: str = ""  # the edge's kind, or the tag's name
+    tag: str
 
-    def as_json(self) -> str | Json:
-        if self.other:
-            return {"from": self.entity.path, "to": self.other.path, "kind": self.word}
-        return {"path": self.entity.path, "tag": self.word} if self.word else self.entity.path
+
+ChangeRow = EntityInfo | ChangedEdge | ChangedTag
 
 
 @dataclass(frozen=True)
-class Listing:
-    subject: str
-    change: str
+class ChangeList:
+    """One list of a diff, such as the entities that were added."""
+
+    subject: str  # links, entities, tags or edges
+    change: str  # added, changed or removed
     title: str
-    reader: CatalogReader  # the side in which its entities live
+    revision: int  # in which its entities live
     total: int
-    items: Callable[[slice], list[Item]]
+    rows: Sequence[ChangeRow]
 
     @property
     def key(self) -> str:
         return f"{self.subject}-{self.change}"
 
-    def as_json(self, page: slice) -> Json:
-        items = [item.as_json() for item in self.items(page)]
-        return {"key": self.key, "title": self.title, "total": self.total, "items": items}
+    def first(self, count: int) -> Self:
+        """The same list with only its first rows, fetched now. `total` still counts all."""
+        return replace(self, rows=self.rows[:count])
 
 
-def listings(comparison: Comparison) -> tuple[list[Listing], int]:
-    """Links come first, since they are what people mean by lineage. Also how many are hidden."""
-    before, after = comparison.before, comparison.after
-    links, entities, edges = comparison.links, comparison.entities, comparison.edges
+@dataclass(frozen=True)
+class Diff:
+    before: int
+    after: int
+    lists: list[ChangeList]
+    hidden: int  # how many changes the user may not see
+    hidden_links: int  # how many of those are links
+
+    @property
+    def by_subject(self) -> dict[str, dict[str, ChangeList]]:
+        """The lists by subject, and then by change."""
+        subjects: dict[str, dict[str, ChangeList]] = {}
+        for changes in self.lists:
+            subjects.setdefault(changes.subject, {})[changes.change] = changes
+        return subjects
+
+    @property
+    def totals(self) -> dict[str, dict[str, int]]:
+        return {
+            subject: {change: changes.total for change, changes in lists.items()}
+            for subject, lists in self.by_subject.items()
+        }
+
+
+def diff_of(comparison: Comparison) -> Diff:
+    """List all that differs. Links come first, since they are what people mean by lineage."""
+    before = comparison.before
+    after = comparison.after
+    links = comparison.links
+    entities = comparison.entities
+    edges = comparison.edges
     tags = comparison.tags(Holding.OWN, Holding.INHERITED)
-    found = [
-        _pairs("links", "added", "Links gained", after, links.added),
-        _pairs("links", "removed", "Links lost", before, links.removed),
-        _entities("added", after, entities.added),
-        _entities("changed", after, comparison.changed),
-        _entities("removed", before, entities.removed),
-        held_listing("added", "Tags gained", after, tags.added),
-        held_listing("removed", "Tags lost", before, tags.removed),
-        _pairs("edges", "added", "Edges added", after, edges.added),
-        _pairs("edges", "removed", "Edges removed", before, edges.removed),
+    lists = [
+        _edge_list("links", "added", "Links gained", after, links.added),
+        _edge_list("links", "removed", "Links lost", before, links.removed),
+        _entity_list("added", after, entities.added),
+        _entity_list("changed", after, comparison.changed),
+        _entity_list("removed", before, entities.removed),
+        tag_list("added", "Tags gained", after, tags.added),
+        tag_list("removed", "Tags lost", before, tags.removed),
+        _edge_list("edges", "added", "Edges added", after, edges.added),
+        _edge_list("edges", "removed", "Edges removed", before, edges.removed),
     ]
-    return found, links.hidden + entities.hidden + edges.hidden + tags.hidden
+    hidden_entities = entities.hidden + comparison.hidden_changed
+    return Diff(
+        before=before.revision,
+        after=after.revision,
+        lists=lists,
+        hidden=links.hidden + hidden_entities + edges.hidden + tags.hidden,
+        hidden_links=links.hidden,
+    )
 
 
-def diff_as_json(comparison: Comparison, page: slice = slice(None)) -> Json:
-    found, hidden = listings(comparison)
-    result: Json = {
-        "from": comparison.before.revision,
-        "to": comparison.after.revision,
-        "hidden": hidden,
-        "totals": {},
-    }
-    for listing in found:
-        items = [item.as_json() for item in listing.items(page)]
-        result.setdefault(listing.subject, {})[listing.change] = items
-        result["totals"].setdefault(listing.subject, {})[listing.change] = listing.total
-    return result
+def diff_as_json(comparison: Comparison) -> dict[str, Any]:
+    from lineage.diff.serializers import DiffSerializer
+    from lineage.serializers import serialize
+
+    return serialize(DiffSerializer, diff_of(comparison))
 
 
-def _data_first(reader: CatalogReader, entities: Ints) -> Ints:
-    """An order that puts the insides of scripts last."""
-    return np.argsort(reader.state.role[entities] == Role.PROCESS, kind="stable")
-
-
-def _entities(change: str, reader: CatalogReader, entities: Ints) -> Listing:
-    def items(page: slice) -> list[Item]:
-        return list(map(Item, reader.describe(entities[_data_first(reader, entities)][page])))
-
-    return Listing("entities", change, f"Entities {change}", reader, len(entities), items)
-
-
-def _pairs(subject: str, change: str, title: str, reader: CatalogReader, pairs: Pairs) -> Listing:
-    def items(page: slice) -> list[Item]:
-        shown = pairs[np.lexsort((pairs.start, pairs.end, pairs.kind))][page]
-        kinds = (EdgeKind(kind).name for kind in shown.kind.tolist())
-        return list(map(Item, reader.describe(shown.start), reader.describe(shown.end), kinds))
-
-    return Listing(subject, change, title, reader, len(pairs), items)
-
-
-def held_listing(change: str, title: str, reader: CatalogReader, held: Held) -> Listing:
-    def items(page: slice) -> list[Item]:
-        shown = held[_data_first(reader, held.entity)][page]
+def tag_list(change: str, title: str, reader: CatalogReader, tags: TagRows) -> ChangeList:
+    def fetch(page: slice) -> list[ChangeRow]:
+        rows = tags[_processes_last(reader, tags.entity)[page]]
         names = dict(Tag.objects.values_list("id", "name"))
-        entities = reader.describe(shown.entity)
+        entities = reader.describe(rows.entity)
         return [
-            Item(e, word=names[tag]) for e, tag in zip(entities, shown.tag.tolist(), strict=True)
+            ChangedTag(entity, names[tag])
+            for entity, tag in zip(entities, rows.tag.tolist(), strict=True)
         ]
 
-    return Listing("tags", change, title, reader, len(held), items)
+    return ChangeList(
+        subject="tags",
+        change=change,
+        title=title,
+        revision=reader.revision,
+        total=len(tags),
+        rows=LazyList(len(tags), fetch),
+    )
+
+
+def _entity_list(change: str, reader: CatalogReader, entities: Ints) -> ChangeList:
+    return ChangeList(
+        subject="entities",
+        change=change,
+        title=f"Entities {change}",
+        revision=reader.revision,
+        total=len(entities),
+        rows=reader.describe_lazily(entities[_processes_last(reader, entities)]),
+    )
+
+
+def _edge_list(
+    subject: str, change: str, title: str, reader: CatalogReader, pairs: Pairs
+) -> ChangeList:
+    def fetch(page: slice) -> list[ChangeRow]:
+        order = np.lexsort((pairs.start, pairs.end, pairs.kind))
+        rows = pairs[order[page]]
+        kinds = [EdgeKind(kind).name for kind in rows.kind.tolist()]
+        return list(map(ChangedEdge, reader.describe(rows.start), reader.describe(rows.end), kinds))
+
+    return ChangeList(
+        subject=subject,
+        change=change,
+        title=title,
+        revision=reader.revision,
+        total=len(pairs),
+        rows=LazyList(len(pairs), fetch),
+    )
+
+
+def _processes_last(reader: CatalogReader, entities: Ints) -> Ints:
+    """The order that puts scripts and their insides after the other entities."""
+    return np.argsort(reader.state.role[entities] == Role.PROCESS, kind="stable")

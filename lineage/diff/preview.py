@@ -1,77 +1,114 @@
-"""What a change would do, for a person to read before applying it."""
+"""Says what a change would do, for a person to read before applying it."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from catalog.arrays import Ints
-from catalog.batch.properties import decode
+from catalog.arrays import Ints, Mask
+from catalog.entity import EntityInfo
 from catalog.models import Source, Tag
-from catalog.properties import PropertySet
 from catalog.read.reader import CatalogReader
-from catalog.snapshot.draft import Draft
 from lineage.diff.comparison import Comparison
-from lineage.diff.lists import Json, held_listing, listings
-from lineage.diff.renames import likely_renames
+from lineage.diff.lists import ChangeList, diff_of, tag_list
+from lineage.diff.renames import LikelyRename, likely_renames
 from lineage.tags.propagation import Holding
 
-MOST_LISTED = 500
+_MOST_LISTED = 500
+
+T = TypeVar("T")
 
 
-def preview_of(draft: Draft) -> Json:
-    return preview_from(
-        Comparison(
-            CatalogReader.unrestricted(draft.base), CatalogReader.unrestricted(draft.snapshot())
-        )
-    )
+@dataclass(frozen=True)
+class Excerpt(Generic[T]):
+    """The first rows of a list, and the length of the whole."""
+
+    total: int
+    rows: list[T]
 
 
-def preview_from(comparison: Comparison) -> Json:
-    """Each list has its total, and its first items."""
+@dataclass(frozen=True)
+class VanishingEntity:
+    """An entity that would go although it is tagged, described or linked by hand."""
+
+    entity: EntityInfo
+    tags: list[str]
+    has: list[str]  # what else it has, such as "a description"
+
+
+@dataclass(frozen=True)
+class Preview:
+    against: int  # the revision that the change was compared with
+    vanishing: Excerpt[VanishingEntity]
+    renames: Excerpt[LikelyRename]
+    lists: list[ChangeList]
+    mass_removal: str | None  # why applying it would need consent
+
+
+def preview_of(comparison: Comparison, mass_removal: str | None = None) -> Preview:
+    """Fetch the first rows of each list now, since the later state is about to be thrown away."""
     inherited = comparison.tags(Holding.INHERITED)
-    shown = [listing for listing in listings(comparison)[0] if listing.subject != "tags"]
-    shown += [
-        held_listing("added", "Inherited tags gained", comparison.after, inherited.added),
-        held_listing("removed", "Inherited tags lost", comparison.before, inherited.removed),
+    lists = [changes for changes in diff_of(comparison).lists if changes.subject != "tags"]
+    lists += [
+        tag_list("added", "Inherited tags gained", comparison.after, inherited.added),
+        tag_list("removed", "Inherited tags lost", comparison.before, inherited.removed),
     ]
-    renames = [rename.as_json() for rename in likely_renames(comparison)]
-    return {
-        "against": comparison.before.revision,
-        "vanishing": _vanishing(comparison),
-        "renames": {"total": len(renames), "items": renames[:MOST_LISTED]},
-        "lists": [listing.as_json(slice(MOST_LISTED)) for listing in shown],
-    }
-
-
-def _vanishing(comparison: Comparison) -> Json:
-    """The entities that would go although they are tagged, described or linked by hand."""
-    reader, state = comparison.before, comparison.before.state
-    removed = np.flatnonzero(state.alive & ~comparison.after.state.alive[: len(state.alive)])
-    people = Source.objects.filter(name=Source.PEOPLE).values_list("id", flat=True).first() or 0
-    claims, edges = state.rows.claims, state.rows.edges
-    edges = edges[(edges.source == people) & (edges.hidden == 0)]
-    own, sets = comparison.spreads[0].assignments, reader.snapshot.properties(removed)
-    is_described = np.array(
-        [bool(PropertySet(decode(text)).description) for text in sets.texts], np.bool_
+    renames = likely_renames(comparison)
+    return Preview(
+        against=comparison.before.revision,
+        vanishing=_vanishing_entities(comparison),
+        renames=Excerpt(len(renames), renames[:_MOST_LISTED]),
+        lists=[changes.first(_MOST_LISTED) for changes in lists],
+        mass_removal=mass_removal,
     )
-    holders: dict[str, Ints] = {
-        "tags": own.entity,
-        "a block": comparison.spreads[0].blocks.entity,
-        "edits by hand": claims.entity[claims.source == people],
-        "edges by hand": np.append(edges.start, edges.end),
-        "a description": removed[is_described[sets.of_entity]],
-    }
-    has = np.array([np.isin(removed, entities) for entities in holders.values()])
+
+
+def _vanishing_entities(comparison: Comparison) -> Excerpt[VanishingEntity]:
+    reader = comparison.before
+    was_alive = reader.state.alive
+    removed = np.flatnonzero(was_alive & ~comparison.after.state.alive[: len(was_alive)])
+
+    assignments = comparison.tags_before.assignments
+    is_tagged = np.isin(removed, assignments.entity)
+    other_work = _other_work_by_hand(comparison, removed)
+    has_work_by_hand = np.logical_or.reduce([is_tagged, *other_work.values()])
+    is_described = _is_described(reader, removed)
+    reasons = other_work | {"a description": is_described}
+
     # People's own work comes before a description that was only imported.
-    rows = np.flatnonzero(has.any(axis=0))
-    rows = rows[np.argsort(~has[:-1, rows].any(axis=0), kind="stable")]
-    names, items = dict(Tag.objects.values_list("id", "name")), []
-    for row, entity in zip(
-        rows.tolist(), reader.describe(removed[rows[:MOST_LISTED]]), strict=False
-    ):
-        tags = [names[tag] for tag in np.unique(own.tag[own.entity == entity.id]).tolist()]
-        others = [
-            what
-            for what, found in zip(holders, has[:, row], strict=True)
-            if found and what != "tags"
-        ]
-        items.append({"id": entity.id, "path": entity.path, "tags": tags, "has": others})
-    return {"total": len(rows), "items": items}
+    positions = np.append(
+        np.flatnonzero(has_work_by_hand), np.flatnonzero(is_described & ~has_work_by_hand)
+    )
+    listed = positions[:_MOST_LISTED]
+    tag_names = dict(Tag.objects.values_list("id", "name"))
+    rows = []
+    for position, entity in zip(listed.tolist(), reader.describe(removed[listed]), strict=True):
+        tags = np.unique(assignments.tag[assignments.entity == entity.id])
+        rows.append(
+            VanishingEntity(
+                entity,
+                tags=[tag_names[tag] for tag in tags.tolist()],
+                has=[reason for reason, applies in reasons.items() if applies[position]],
+            )
+        )
+    return Excerpt(len(positions), rows)
+
+
+def _other_work_by_hand(comparison: Comparison, entities: Ints) -> dict[str, Mask]:
+    """For each kind of work by hand other than tags, which of these entities have some."""
+    people = Source.objects.filter(name=Source.PEOPLE).values_list("id", flat=True).first() or 0
+    claims = comparison.before.state.rows.claims
+    edges = comparison.before.state.rows.edges
+    edges = edges[(edges.source == people) & (edges.hidden == 0)]
+    return {
+        "a block": np.isin(entities, comparison.tags_before.blocks.entity),
+        "edits by hand": np.isin(entities, claims.entity[claims.source == people]),
+        "edges by hand": np.isin(entities, np.append(edges.start, edges.end)),
+    }
+
+
+def _is_described(reader: CatalogReader, entities: Ints) -> Mask:
+    properties = reader.distinct_properties(entities)
+    has_description = np.array([bool(each.description) for each in properties.sets], np.bool_)
+    is_described: Mask = has_description[properties.of_entity]
+    return is_described

@@ -1,4 +1,4 @@
-"""Guessing which removed entities came back under another name."""
+"""Guesses which removed entities came back under another name."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -7,17 +7,23 @@ from itertools import product
 import numpy as np
 
 from catalog.arrays import Groups, Ints, ints
-from catalog.batch.properties import decode
 from catalog.entity import EntityInfo
 from catalog.properties import PropertySet
 from catalog.read.reader import CatalogReader
-from catalog.snapshot.redirects import follow_redirects
 from catalog.vocabulary import Role
 from catalog.words import join_phrases
 from lineage.diff.comparison import Comparison
 from lineage.diff.links import Pairs
 
 _MOST_PAIRS = 50_000  # past this, the siblings that changed least are still compared
+_LONGEST_NAME = 200  # the rest of a name is not compared
+
+# Each sign of a rename has a weight, and a pair's score is their sum.
+_ENOUGH_SCORE = 1
+_WEIGHT_WORTH_NAMING = 0.5
+_ONLY_CANDIDATE_WEIGHT = 0.3
+_LEAST_NAME_SIMILARITY = 0.7
+_CONTAINED_NAME_SIMILARITY = 0.8
 
 
 @dataclass(frozen=True)
@@ -26,100 +32,142 @@ class LikelyRename:
     new: EntityInfo
     reason: str
 
-    def as_json(self) -> dict[str, object]:
-        return {
-            "id": self.old.id,
-            "path": self.old.path,
-            "new_name": self.new.name,
-            "reason": self.reason,
-        }
+
+@dataclass(frozen=True)
+class _Siblings:
+    """The entities of one role that were removed from, and added to, one parent."""
+
+    removed: list[int]
+    added: list[int]
+
+    @property
+    def pair_count(self) -> int:
+        return len(self.removed) * len(self.added)
 
 
 @dataclass(frozen=True)
 class _Traits:
+    """What is compared of a removed or an added entity."""
+
     entity: EntityInfo
-    parts: frozenset[int]  # its children's names
-    links: frozenset[tuple[bool, int]]
-    facts: PropertySet
+    child_names: frozenset[int]
+    links: frozenset[tuple[str, int]]  # the direction and the far end of each changed link
+    properties: PropertySet
 
 
 def likely_renames(comparison: Comparison) -> list[LikelyRename]:
-    before, after, entities = comparison.before, comparison.after, comparison.entities
-    gone = entities.removed[follow_redirects(entities.removed, after.revision) == entities.removed]
-    olds, news = _by_parent(before, gone), _by_parent(after, entities.added)
-    families, pairs = [], 0
-    for key in sorted(olds.keys() & news.keys(), key=lambda k: len(olds[k]) * len(news[k])):
-        if (pairs := pairs + len(olds[key]) * len(news[key])) <= _MOST_PAIRS:
-            families.append(key)
-    old = _traits(
-        before, ints([e for key in families for e in olds[key]]), comparison.links.removed
-    )
-    new = _traits(after, ints([e for key in families for e in news[key]]), comparison.links.added)
-    scored = [
-        (score, a, b, reason)
-        for key in families
-        for a, b in product(olds[key], news[key])
-        for score, reason in [
-            _likeness(old[a], new[b], is_only=len(olds[key]) == len(news[key]) == 1)
-        ]
-        if score >= 1
-    ]
-    found = []
-    for _, a, b, reason in sorted(scored, key=lambda pair: -pair[0]):
-        if a in old and b in new:
-            found.append(LikelyRename(old.pop(a).entity, new.pop(b).entity, reason))
-    return found
+    """Pair removed entities with added siblings that resemble them, the likeliest pair first."""
+    groups = _sibling_groups(comparison)
+    removed = ints([entity for group in groups for entity in group.removed])
+    added = ints([entity for group in groups for entity in group.added])
+    old_traits = _traits_of(comparison.before, removed, comparison.links.removed)
+    new_traits = _traits_of(comparison.after, added, comparison.links.added)
+
+    scored = []
+    for group in groups:
+        for old, new in product(group.removed, group.added):
+            signs = _signs_of_rename(old_traits[old], new_traits[new])
+            reasons = [sign for sign, weight in signs.items() if weight >= _WEIGHT_WORTH_NAMING]
+            score = sum(signs.values())
+            if group.pair_count == 1:
+                score += _ONLY_CANDIDATE_WEIGHT
+            if reasons and score >= _ENOUGH_SCORE:
+                reason = f"It has {join_phrases(reasons)}."
+                rename = LikelyRename(old_traits[old].entity, new_traits[new].entity, reason)
+                scored.append((score, rename))
+
+    renames = []
+    paired: set[int] = set()
+    for _, rename in sorted(scored, key=lambda candidate: -candidate[0]):
+        ids = {rename.old.id, rename.new.id}
+        if paired.isdisjoint(ids):
+            paired |= ids
+            renames.append(rename)
+    return renames
 
 
-def _by_parent(reader: CatalogReader, entities: Ints) -> dict[tuple[int, int], list[int]]:
-    parent, role = reader.state.tree.parent, reader.state.role
-    tops = entities[~np.isin(parent[entities], entities) & (role[entities] != Role.PROCESS)]
+def _sibling_groups(comparison: Comparison) -> list[_Siblings]:
+    """The groups in which to look for renames, smallest first, up to `_MOST_PAIRS` pairs in all."""
+    removed = comparison.entities.removed
+    not_yet_renamed = removed[comparison.after.follow_redirects(removed) == removed]
+    old = _by_parent_and_role(comparison.before, not_yet_renamed)
+    new = _by_parent_and_role(comparison.after, comparison.entities.added)
+    groups = [_Siblings(old[key], new[key]) for key in old.keys() & new.keys()]
+
+    chosen = []
+    pair_count = 0
+    for group in sorted(groups, key=lambda group: group.pair_count):
+        pair_count += group.pair_count
+        if pair_count > _MOST_PAIRS:
+            break
+        chosen.append(group)
+    return chosen
+
+
+def _by_parent_and_role(reader: CatalogReader, entities: Ints) -> dict[tuple[int, int], list[int]]:
+    """Group the entities, leaving out processes and those whose parent is among them too."""
+    parents = reader.state.tree.parent
+    roles = reader.state.role
+    tops = entities[~np.isin(parents[entities], entities) & (roles[entities] != Role.PROCESS)]
     groups = defaultdict(list)
-    for entity, *key in zip(tops.tolist(), parent[tops].tolist(), role[tops].tolist(), strict=True):
-        groups[key[0], key[1]].append(entity)
+    for entity, parent, role in zip(
+        tops.tolist(), parents[tops].tolist(), roles[tops].tolist(), strict=True
+    ):
+        groups[parent, role].append(entity)
     return groups
 
 
-def _traits(reader: CatalogReader, entities: Ints, links: Pairs) -> dict[int, _Traits]:
+def _traits_of(reader: CatalogReader, entities: Ints, links: Pairs) -> dict[int, _Traits]:
     if not len(entities):
         return {}
-    sets, name_of = reader.snapshot.properties(entities), reader.state.rows.entities.name
-    out, into = (Groups.by(ends, len(name_of)) for ends in (links.start, links.end))
-    return {
-        entity.id: _Traits(
-            entity,
-            frozenset(name_of[reader.children(entity.id)].tolist()),
-            frozenset([(True, e) for e in links.end[out.of(ints([entity.id]))].tolist()])
-            | {(False, e) for e in links.start[into.of(ints([entity.id]))].tolist()},
-            PropertySet(decode(sets.texts[place])),
+    properties = reader.properties(entities)
+    name_ids = reader.state.rows.entities.name
+    outgoing = Groups.by(links.start, len(name_ids))
+    incoming = Groups.by(links.end, len(name_ids))
+
+    traits = {}
+    for entity in reader.describe(entities):
+        key = ints([entity.id])
+        targets = [("to", end) for end in links.end[outgoing.of(key)].tolist()]
+        inputs = [("from", start) for start in links.start[incoming.of(key)].tolist()]
+        traits[entity.id] = _Traits(
+            entity=entity,
+            child_names=frozenset(name_ids[reader.children(entity.id)].tolist()),
+            links=frozenset(targets + inputs),
+            properties=properties[entity.id],
         )
-        for entity, place in zip(reader.describe(entities), sets.of_entity.tolist(), strict=True)
-    }
+    return traits
 
 
-def _likeness(old: _Traits, new: _Traits, *, is_only: bool) -> tuple[float, str]:
-    """Each sign has a weight, and 1 in all is enough."""
-    from rapidfuzz import fuzz
-
-    names = [traits.entity.name.casefold()[:200] for traits in (old, new)]
-    spelling = (
-        max(
-            fuzz.ratio(*names),
-            80 * (min(names, key=len) in max(names, key=len)) * (min(map(len, names)) > 2),
-        )
-        / 100
+def _signs_of_rename(old: _Traits, new: _Traits) -> dict[str, float]:
+    """The weight of each sign that `new` is `old` under another name."""
+    has_same_position = (
+        old.properties.order is not None
+        and old.properties.order == new.properties.order
+        and old.properties.data_type == new.properties.data_type
     )
-    same_type = old.facts.data_type == new.facts.data_type
-    signs = {
-        "the same contents": 2 * _shared(old.parts, new.parts),
-        "the same lineage": 2 * _shared(old.links, new.links),
-        "the same position": 0.5
-        * (old.facts.order is not None and old.facts.order == new.facts.order and same_type),
-        "a similar name": spelling * (spelling >= 0.7),
+    similarity = _name_similarity(old.entity.name, new.entity.name)
+    return {
+        "the same contents": 2 * _overlap(old.child_names, new.child_names),
+        "the same lineage": 2 * _overlap(old.links, new.links),
+        "the same position": 0.5 if has_same_position else 0,
+        "a similar name": similarity if similarity >= _LEAST_NAME_SIMILARITY else 0,
     }
-    reasons = join_phrases([sign for sign, weight in signs.items() if weight >= 0.5])
-    return (sum(signs.values()) + 0.3 * is_only) * bool(reasons), f"It has {reasons}."
 
 
-def _shared(these: frozenset[object], those: frozenset[object]) -> float:
+def _name_similarity(one: str, other: str) -> float:
+    """How alike two names are, from 0 to 1. It is high if one contains the other."""
+    from rapidfuzz import fuzz  # slow to import
+
+    one = one.casefold()[:_LONGEST_NAME]
+    other = other.casefold()[:_LONGEST_NAME]
+    similarity = fuzz.ratio(one, other) / 100
+    shorter, longer = sorted([one, other], key=len)
+    if len(shorter) > 2 and shorter in longer:
+        return max(similarity, _CONTAINED_NAME_SIMILARITY)
+    return similarity
+
+
+def _overlap(these: frozenset[object], those: frozenset[object]) -> float:
+    """The share of all their members that two sets have in common."""
     return len(these & those) / len(these | those) if these and those else 0

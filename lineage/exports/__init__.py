@@ -1,1 +1,1 @@
-"""Taking the catalog out again, as Open Manta."""
+"""Writes what a reader sees of the catalog as an Open Manta bundle."""

@@ -1,4 +1,4 @@
-"""Writing where a user asks, so that a failure leaves no half file."""
+"""Writes to a path that a user names, in such a way that a failure leaves no half file."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -16,13 +16,12 @@ def refuse_to_overwrite(paths: Iterable[Path]) -> None:
 
 @contextmanager
 def drafted(path: Path) -> Iterator[Path]:
-    """A free name on the same disk, for the caller to fill and then move into place."""
+    """Give a temporary path on the same disk, for the caller to fill and then move to `path`."""
     try:
         folder = path if path.is_dir() else path.absolute().parent
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
             yield Path(scratch, "draft")
     except OSError as error:
-        raise HeadwaterError(
-            f"Cannot write {path}: {(error.strerror or str(error)).lower()}."
-        ) from None
+        cause = error.strerror or str(error)
+        raise HeadwaterError(f"Cannot write {path}: {cause.lower()}.") from None

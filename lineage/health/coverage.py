@@ -1,11 +1,10 @@
-"""How much of each provider has lineage."""
+"""Counts how much of each provider has lineage."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from catalog.arrays import Mask, mask_of
+from catalog.arrays import Ints, Mask, ints, mask_of
 from catalog.entity import EntityInfo
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.state import State, count_roles
@@ -21,32 +20,38 @@ class Coverage:
     columns: int
     columns_with_lineage: int
 
-    def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"provider": self.provider.path}
-
 
 def with_lineage(state: State) -> Mask:
-    """The ends of flows, and all that holds one."""
+    """Mark the entities that a flow starts at, ends at or goes via, and all their ancestors."""
     flows = flows_of(state)
-    touched = mask_of(np.concatenate([flows.start, flows.end, flows.via]), len(state.alive))
+    marked = mask_of(np.concatenate([flows.start, flows.end, flows.via]), len(state.alive))
     for level in reversed(list(state.tree.levels())):
-        touched[state.tree.parent[level[touched[level]]]] = True
-    return touched
+        marked[state.tree.parent[level[marked[level]]]] = True
+    return marked
 
 
-def coverage(reader: CatalogReader) -> list[Coverage]:
-    state, providers = reader.state, reader.ordered_children(0)
-    places = np.searchsorted(state.tree.children.of(np.zeros(1, np.int32)), providers)
-    every, covered = (
-        count_roles(state.tree, state.role, state.rolls_up_to, counting)
-        .reshape(-1, len(Role))[places]
-        .tolist()
-        for counting in (reader.visible, reader.visible & with_lineage(state))
-    )
+def coverage_of(reader: CatalogReader) -> list[Coverage]:
+    """The coverage of each provider that has datasets or columns, counting only what is visible."""
+    state = reader.state
+    providers = reader.ordered_children(0)
+    totals = _counts_by_role(state, providers, reader.visible)
+    covered = _counts_by_role(state, providers, reader.visible & with_lineage(state))
     return [
         Coverage(
-            provider, has[Role.DATASET], known[Role.DATASET], has[Role.FIELD], known[Role.FIELD]
+            provider=provider,
+            datasets=total[Role.DATASET],
+            datasets_with_lineage=known[Role.DATASET],
+            columns=total[Role.FIELD],
+            columns_with_lineage=known[Role.FIELD],
         )
-        for provider, has, known in zip(reader.describe(providers), every, covered, strict=True)
-        if has[Role.DATASET] or has[Role.FIELD]
+        for provider, total, known in zip(reader.describe(providers), totals, covered, strict=True)
+        if total[Role.DATASET] or total[Role.FIELD]
     ]
+
+
+def _counts_by_role(state: State, providers: Ints, is_counted: Mask) -> list[list[int]]:
+    """For each of these providers, how many of the counted entities have each role."""
+    counts = count_roles(state.tree, state.role, state.rolls_up_to, is_counted)
+    positions = np.searchsorted(state.tree.children.of(ints([0])), providers)
+    by_provider: list[list[int]] = counts.reshape(-1, len(Role))[positions].tolist()
+    return by_provider

@@ -1,58 +1,61 @@
-"""What every check gives."""
+"""What a health check returns."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from catalog.arrays import Ints
 from catalog.entity import EntityInfo
+from catalog.paging import LazyList
 from catalog.read.reader import CatalogReader
 
 
 @dataclass(frozen=True)
 class Finding:
-    entity: EntityInfo | None
+    entity: EntityInfo | None  # none if it is about a source, an import or an event
     message: str
+
+    @property
+    def path(self) -> str:
+        return self.entity.path if self.entity else ""
 
 
 @dataclass(frozen=True)
 class Findings:
-    """Only the rows that are shown get names: there may be a million."""
+    rows: Sequence[Finding]
+    hidden: int = 0  # how many more concern what the user may not see
 
-    total: int
-    page: Callable[[slice], list[Finding]]
 
-    @classmethod
-    def of(cls, found: Sequence[Finding]) -> "Findings":
-        return cls(len(found), lambda page: list(found[page]))
+def findings_about(
+    reader: CatalogReader,
+    entities: Ints,
+    message: Callable[[int, EntityInfo], str],
+    *,
+    others: Ints | None = None,
+    or_vanished: bool = False,
+) -> Findings:
+    """Make a finding about each entity. There may be a million, so they are worded only if shown.
 
-    @classmethod
-    def about(
-        cls,
-        reader: CatalogReader,
-        message: Callable[..., str],
-        *entities: Ints,
-        extra: Sequence[Any] | Ints | None = None,
-    ) -> "Findings":
-        """Each row names one or more entities, and is left out unless the reader sees them all."""
-        rows = np.flatnonzero(
-            np.logical_and.reduce([reader.visible[column] for column in entities])
-        )
+    `others` gives each finding a second entity, such as the far end of an edge. A finding is
+    hidden unless the user sees both. `message` takes the finding's position in `entities`, and
+    its second entity, or its own if it has none.
+    """
+    if or_vanished:
+        reader = reader.with_vanished()
+    named = entities if others is None else others
+    is_shown = reader.visible[entities] & reader.visible[named]
+    is_hidden = ~is_shown
+    if not or_vanished:
+        is_hidden &= reader.state.alive[entities] & reader.state.alive[named]
+    shown = np.flatnonzero(is_shown)
 
-        def page(wanted: slice) -> list[Finding]:
-            shown = rows[wanted]
-            columns: list[Any] = [reader.describe(column[shown]) for column in entities]
-            columns += [] if extra is None else [[extra[row] for row in shown.tolist()]]
-            return [Finding(cells[0], message(*cells)) for cells in zip(*columns, strict=True)]
+    def fetch(page: slice) -> list[Finding]:
+        positions = shown[page]
+        known = reader.describe_by_id(np.union1d(entities[positions], named[positions]))
+        return [
+            Finding(known[entities[position]], message(position, known[named[position]]))
+            for position in positions.tolist()
+        ]
 
-        return cls(len(rows), page)
-
-    def __add__(self, more: "Findings") -> "Findings":
-        def page(wanted: slice) -> list[Finding]:
-            start, stop, _ = wanted.indices(self.total + more.total)
-            later = slice(max(0, start - self.total), max(0, stop - self.total))
-            return self.page(slice(start, stop)) + more.page(later)
-
-        return Findings(self.total + more.total, page)
+    return Findings(LazyList(len(shown), fetch), hidden=int(is_hidden.sum()))

@@ -1,15 +1,15 @@
-"""Which workers are alive, and what waits for them."""
+"""Says which workers are alive, and how much work waits for them."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from lineage.jobs.models import Job, Worker
-from lineage.jobs.queue import queue_answers
+from lineage.jobs.queue import is_queue_reachable
 from lineage.runs.models import Delivery
 
 
 @dataclass(frozen=True)
-class Status:
+class SystemStatus:
     workers: list[Worker]
     queue_answers: bool
     jobs_running: int
@@ -17,22 +17,21 @@ class Status:
     events_waiting: int
 
     @property
-    def alive(self) -> int:
+    def workers_alive(self) -> int:
         return sum(worker.is_alive for worker in self.workers)
 
     def as_json(self) -> dict[str, Any]:
-        workers = [
-            {"name": w.name, "alive": w.is_alive, "seen_at": w.seen_at.isoformat()}
-            for w in self.workers
-        ]
-        return vars(self) | {"workers": workers}
+        from lineage.health.serializers import SystemStatusSerializer
+        from lineage.serializers import serialize
+
+        return serialize(SystemStatusSerializer, self)
 
 
-def system_status() -> Status:
-    return Status(
-        list(Worker.objects.order_by("-started_at")),
-        queue_answers(),
-        Job.objects.filter(state=Job.State.RUNNING).count(),
-        Job.objects.filter(state=Job.State.QUEUED).count(),
-        Delivery.objects.filter(error="").count(),
+def system_status() -> SystemStatus:
+    return SystemStatus(
+        workers=list(Worker.objects.order_by("-started_at")),
+        queue_answers=is_queue_reachable(),
+        jobs_running=Job.objects.filter(state=Job.State.RUNNING).count(),
+        jobs_waiting=Job.objects.filter(state=Job.State.QUEUED).count(),
+        events_waiting=Delivery.objects.filter(error="").count(),
     )

@@ -1,1 +1,1 @@
-"""Bringing files into the catalog."""
+"""Brings files into the catalog: `import_files` takes files, and commits what they hold."""

@@ -1,10 +1,10 @@
-"""Files in, at most one revision out: what the command, the page and the route all call."""
+"""Imports files. The command calls this directly, and an upload through a worker."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import PurePath
-from typing import Any
+from typing import Self
 
 from django.db import transaction
 
@@ -22,7 +22,7 @@ from catalog.write.commit import CommitOptions, CommitResult, check_source_name,
 from catalog.write.counts import Change
 from catalog.write.editor import Editor
 from lineage.diff.comparison import Comparison
-from lineage.diff.preview import preview_from, preview_of
+from lineage.diff.preview import Preview, preview_of
 from lineage.flows.graphs import graph_of
 from lineage.formats.base import Format, ReadContext, RunFormat, SqlOptions
 from lineage.formats.files import InputFile, fingerprint, with_archives_opened
@@ -37,6 +37,8 @@ from lineage.tags.suggestions import note_losses
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """How to read the files. What is None is told from their content."""
+
     format: str | None = None
     headers: bool | None = None
     skip_bad_rows: bool = False
@@ -46,41 +48,94 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class ImportResult:
-    revision: int | None
-    change: Change
-    problems: list[Problem]
-    warnings: list[str]
-    preview: dict[str, Any] | None = None  # of a dry run
+    """What an import, an undo or the removal of a source did, or would do."""
+
+    revision: int | None = None  # none if nothing was changed
+    change: Change = field(default_factory=Change)
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    preview: Preview | None = None  # of a dry run
 
     @classmethod
-    def refused(cls, problems: list[Problem]) -> "ImportResult":
-        return cls(None, Change(), problems, [])
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "revision": self.revision,
-            **asdict(self.change),
-            "problems": [vars(problem) for problem in self.problems],
-            "warnings": self.warnings,
-        } | ({"preview": self.preview} if self.preview else {})
+    def refused(cls, problems: list[Problem]) -> Self:
+        return cls(problems=problems)
 
 
 def source_name_for(file_name: str) -> str:
+    """The name that a file's source gets if the user gives none."""
     return PurePath(file_name.removesuffix(".gz")).stem
 
 
 def import_files(
     files: Sequence[InputFile],
-    intent: CommitOptions,
+    commit_options: CommitOptions,
     options: ReadOptions,
     progress: Progress = silent,
     on_rows: Callable[[RowResults], None] | None = None,
 ) -> ImportResult:
-    """`on_rows` gets a spreadsheet's results, even if the import is refused."""
-    check_source_name(intent.source)
+    """Read the files and commit what they hold, or raise `BadInputError` and change nothing.
+
+    `on_rows` gets what became of each row of a spreadsheet, even if the import is refused.
+    """
+    check_source_name(commit_options.source)
     check_encoding(options.encoding)
+    context = _read_context(commit_options, options, progress)
+    name = commit_options.summary
+
+    with with_archives_opened(files) as opened:
+        file_format = choose_format(opened, options.format, name)
+        if isinstance(file_format, RunFormat):
+            events = file_format.read(opened, context)
+            _check_input(context, name, is_empty=not events, may_skip=options.skip_bad_rows)
+            result = _import_events(events, commit_options, progress)
+        else:
+            commit_options = replace(
+                commit_options,
+                file_hash=fingerprint(files),
+                source_kind=Source.Kind.LIST if file_format.is_list else commit_options.source_kind,
+                prepare=partial(_adopt_type_definitions, context, commit_options.author),
+            )
+            committed = None
+            try:
+                # The batch gets no name here, so that the write path can free it early.
+                committed = commit(
+                    _read_batch(file_format, opened, context, options, name),
+                    commit_options,
+                    progress,
+                )
+            finally:
+                if on_rows and context.rows:
+                    on_rows(RowResults(context.rows, context.problems, committed))
+            result = finish_commit(committed, progress)
+
+    warnings = [*context.warnings, *result.warnings]
+    return replace(result, problems=_in_reading_order(context.problems), warnings=warnings)
+
+
+def finish_commit(committed: CommitResult, progress: Progress = silent) -> ImportResult:
+    """Do what follows a large commit: preview a dry run, or warm a new revision's caches."""
+    preview = None
+    if committed.draft:
+        progress("Working out what would change", 0.6)
+        before = CatalogReader.unrestricted(committed.draft.base)
+        after = CatalogReader.unrestricted(committed.draft.snapshot())
+        preview = preview_of(Comparison(before, after), committed.mass_removal)
+    if committed.revision:
+        progress("Preparing answers", COMMITTED)
+        snapshot = CatalogReader.unrestricted().snapshot
+        graph_of(snapshot)
+        postings_of(snapshot)
+        note_losses()
+
+    warnings = list(committed.warnings)
+    if committed.mass_removal:
+        warnings.append(committed.mass_removal)
+    return ImportResult(committed.revision, committed.change, warnings=warnings, preview=preview)
+
+
+def _read_context(intent: CommitOptions, options: ReadOptions, progress: Progress) -> ReadContext:
     stored = SnapshotLookup(without=None if intent.add else intent.source)
-    reading = ReadContext(
+    return ReadContext(
         lambda paths: PathLookup(CatalogReader.unrestricted())(paths),
         options.headers,
         progress,
@@ -91,101 +146,62 @@ def import_files(
         AttributeValidator(),
         stored.lake_settings,
     )
-    with with_archives_opened(files) as opened:
-        chosen = choose_format(opened, options.format, intent.summary)
-        if isinstance(chosen, RunFormat):
-            reports = chosen.read(opened, reading)
-            _check(reading, intent.summary, is_empty=not reports, may_skip=options.skip_bad_rows)
-            result = _import_reports(reports, intent, progress)
-        else:
-            kind = Source.Kind.LIST if chosen.is_list else intent.source_kind
-            prepare = partial(_define, reading, intent)
-            stamped = replace(
-                intent, file_hash=fingerprint(files), source_kind=kind, prepare=prepare
-            )
-            outcome = None
-            try:
-                # The batch gets no name here, so that the write path can free it early.
-                outcome = commit(
-                    _read(chosen, opened, options, reading, intent.summary), stamped, progress
-                )
-            finally:
-                if on_rows and reading.rows:
-                    on_rows(RowResults(reading.rows, reading.problems, outcome))
-            result = finish(outcome, progress)
-    return replace(
-        result, problems=_in_order(reading.problems), warnings=[*reading.warnings, *result.warnings]
-    )
 
 
-def finish(outcome: CommitResult, progress: Progress = silent) -> ImportResult:
-    """Previews a dry run. After a revision, does now what its first reader would wait for."""
-    preview = None
-    if outcome.draft:
-        progress("Working out what would change", 0.6)
-        preview = preview_of(outcome.draft) | {"mass_removal": outcome.mass_removal}
-    if outcome.revision:
-        progress("Preparing answers", COMMITTED)
-        snapshot = CatalogReader.unrestricted().snapshot
-        graph_of(snapshot)
-        postings_of(snapshot)
-        note_losses()
-    warnings = [*outcome.warnings, *filter(None, [outcome.mass_removal])]
-    return ImportResult(outcome.revision, outcome.change, [], warnings, preview)
-
-
-def _read(
-    chosen: Format,
+def _read_batch(
+    file_format: Format,
     files: Sequence[InputFile],
+    context: ReadContext,
     options: ReadOptions,
-    reading: ReadContext,
     name: str,
 ) -> Batch:
     try:
-        batch = chosen.read(files, reading)
+        batch = file_format.read(files, context)
     except BadInputError as error:
-        raise BadInputError(_in_order([*reading.problems, *error.problems])) from None
-    may_skip = options.skip_bad_rows or chosen.is_lenient
-    _check(reading, name, is_empty=not len(batch.entities), may_skip=may_skip)
+        raise BadInputError(_in_reading_order([*context.problems, *error.problems])) from None
+    may_skip = options.skip_bad_rows or file_format.is_lenient
+    _check_input(context, name, is_empty=not len(batch.entities), may_skip=may_skip)
     return batch
 
 
-def _define(reading: ReadContext, intent: CommitOptions) -> None:
-    for definitions in reading.definitions:
-        from lineage.imports.atlas_definitions import (
-            adopt_definitions,  # pydantic is slow to import
-        )
-
-        reading.warnings.extend(adopt_definitions(definitions, Editor(intent.author, wait=True)))
-
-
-def _check(reading: ReadContext, name: str, *, is_empty: bool, may_skip: bool) -> None:
-    if reading.problems and (is_empty or not may_skip):
-        raise BadInputError(_in_order(reading.problems), skippable=not is_empty)
+def _check_input(context: ReadContext, name: str, *, is_empty: bool, may_skip: bool) -> None:
+    """Refuse an input that holds nothing, or has problems that may not be skipped."""
+    if context.problems and (is_empty or not may_skip):
+        raise BadInputError(_in_reading_order(context.problems), skippable=not is_empty)
     if is_empty:
         raise unreadable(name, "It holds nothing to import.")
 
 
-def _import_reports(
-    reports: list[RunEvent], intent: CommitOptions, progress: Progress
+def _adopt_type_definitions(context: ReadContext, author: str) -> None:
+    """Save the Atlas type definitions that the files hold."""
+    if not context.definitions:
+        return
+    from lineage.imports.atlas_definitions import adopt_definitions  # pydantic is slow to import
+
+    for definitions in context.definitions:
+        context.warnings.extend(adopt_definitions(definitions, Editor(author, wait=True)))
+
+
+def _import_events(
+    events: list[RunEvent], commit_options: CommitOptions, progress: Progress
 ) -> ImportResult:
-    """Each job makes its own revisions, so a dry run makes them all and rolls them back."""
+    """Apply run events. Each job makes its own revisions, so a dry run makes and rolls back all."""
     from lineage.runs.inbox import apply_events  # pydantic is slow to import
 
     with write_lock():
         before = CatalogReader.unrestricted()
-        outcomes = apply_events(reports, intent.author, progress)
-        revision = max((outcome.revision or 0 for outcome in outcomes), default=0) or None
-        comparison = Comparison(before, CatalogReader.unrestricted())
-        change = sum((outcome.change for outcome in outcomes), Change())
-        if intent.dry_run:
-            preview = preview_from(comparison) | {"mass_removal": None}
+        commits = apply_events(events, commit_options.author, progress)
+        change = sum((committed.change for committed in commits), Change())
+        if commit_options.dry_run:
+            preview = preview_of(Comparison(before, before.latest()))
             transaction.set_rollback(True, using=catalog_alias())
-            return ImportResult(None, change, [], [], preview)
-    return finish(CommitResult(revision, change), progress)
+            return ImportResult(change=change, preview=preview)
+    revisions = [committed.revision for committed in commits if committed.revision]
+    return finish_commit(CommitResult(max(revisions, default=None), change), progress)
 
 
-def _in_order(problems: list[Problem]) -> list[Problem]:
-    """By line, with the files in the order in which they were read: causes before effects."""
-    files = {file: place for place, file in enumerate(dict.fromkeys(p.file for p in problems))}
-    return sorted(problems, key=lambda problem: (files[problem.file], problem.line or 0))
+def _in_reading_order(problems: list[Problem]) -> list[Problem]:
+    """Sort problems by file, in the order read, and then by line: causes come before effects."""
+    files = dict.fromkeys(problem.file for problem in problems)
+    position_of = {file: position for position, file in enumerate(files)}
+    return sorted(problems, key=lambda problem: (position_of[problem.file], problem.line or 0))

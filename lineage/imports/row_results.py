@@ -1,4 +1,4 @@
-"""What became of each row of a spreadsheet."""
+"""Says what became of each row of an imported spreadsheet."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from lineage.spreadsheets import Cell, csv_text
 class RowResults:
     rows: list[ListedRow]
     problems: list[Problem]
-    outcome: CommitResult | None  # none if the import was refused
+    committed: CommitResult | None  # none if the import was refused
 
     def as_csv(self) -> bytes:
         return "".join(csv_text([self._table()])).encode("utf-8-sig")
@@ -21,22 +21,27 @@ class RowResults:
     def _table(self) -> Iterator[tuple[Cell, ...]]:
         yield "file", "row", "subject", "outcome", "reason"
         reasons = {(problem.file, problem.line): problem.message for problem in self.problems}
-        for row, outcome in zip(self.rows, self._outcomes(), strict=False):
+        for row, outcome in zip(self.rows, self._outcomes(), strict=True):
             reason = reasons.pop((row.file, row.line), "")
             yield row.file, row.line, row.subject, "failed" if reason else outcome, reason
-        yield from ((file, line, "", "failed", reason) for (file, line), reason in reasons.items())
+        for (file, line), reason in reasons.items():  # those that belong to no listed row
+            yield file, line, "", "failed", reason
 
     def _outcomes(self) -> Iterator[str]:
-        if self.outcome is None or not len(self.outcome.ids):
-            yield from ["not loaded"] * len(self.rows)
+        """The outcome of each row, supposing that it had no problem."""
+        if self.committed is None or not len(self.committed.ids):
+            yield from ("not loaded" for _ in self.rows)
             return
-        ids, news = self.outcome.ids.tolist(), self.outcome.news
-        entities = set(news.entities.tolist())
-        edges = set(zip(news.starts.tolist(), news.ends.tolist(), strict=True))
+
+        ids = self.committed.ids.tolist()
+        changed = self.committed.news
+        changed_entities = set(changed.entities.tolist())
+        changed_edges = set(zip(changed.starts.tolist(), changed.ends.tolist(), strict=True))
+        loaded = "would load" if self.committed.draft else "loaded"
         for row in self.rows:
-            is_new = (
-                (ids[row.edge[0]], ids[row.edge[1]]) in edges
-                if row.edge
-                else any(ids[r] in entities for r in row.entities)
-            )
-            yield ("would load" if self.outcome.draft else "loaded") if is_new else "unchanged"
+            if row.edge:
+                start, end = row.edge
+                is_new = (ids[start], ids[end]) in changed_edges
+            else:
+                is_new = any(ids[entity] in changed_entities for entity in row.entities)
+            yield loaded if is_new else "unchanged"

@@ -1,35 +1,31 @@
-"""Uploaded files, imported by a worker."""
+"""Queues uploaded files for a worker to import, and applies, repeats or cancels such imports."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from functools import partial
-from typing import Any
+from typing import IO
 
-from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import UploadedFile
 from django.db import DatabaseError
-from django.http import FileResponse
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from catalog import limits
 from catalog.access.models import User
 from catalog.errors import BadInputError, HeadwaterError, NotFoundError
 from catalog.models import Revision
-from catalog.progress import Progress
 from catalog.write.commit import CommitOptions, MassRemovalError, check_source_name
-from lineage.formats.base import SqlOptions
-from lineage.formats.files import InputFile
 from lineage.formats.text import check_encoding
-from lineage.imports.files import ImportResult, ReadOptions, import_files, source_name_for
-from lineage.imports.row_results import RowResults
+from lineage.imports.files import ImportResult, source_name_for
 from lineage.jobs.models import Job
-from lineage.jobs.queue import JobRefusedError, cancel, cancellation, enqueue, requeue
+from lineage.jobs.queue import cancel, cancellation_message, enqueue, requeue
+
+ROW_RESULTS_FILE_NAME = "results.csv"
 
 
 @dataclass(frozen=True)
-class Upload:
-    """What the person who uploads a file chooses."""
+class UploadOptions:
+    """What the person who uploads a file chooses. It is stored as the job's arguments."""
 
     source: str = ""
     add: bool = False
@@ -44,18 +40,23 @@ class Upload:
     schema: str | None = None
 
 
-def queue_import(file: "UploadedFile[bytes]", upload: Upload, *, by: User) -> Job:
+def import_jobs() -> QuerySet[Job]:
+    """Every upload, and every import by the command that failed, newest first."""
+    return Job.objects.filter(kind=Job.Kind.IMPORT)
+
+
+def queue_import(file: "UploadedFile[bytes]", options: UploadOptions, *, by: User) -> Job:
     if (file.size or 0) > limits.UPLOAD_BYTES:
         raise HeadwaterError(f"An upload may be at most {limits.in_words(limits.UPLOAD_BYTES)}.")
     name = file.name or "upload"
-    upload = replace(upload, source=upload.source or source_name_for(name))
-    check_source_name(upload.source)
-    check_encoding(upload.encoding)
+    options = replace(options, source=options.source or source_name_for(name))
+    check_source_name(options.source)
+    check_encoding(options.encoding)
     job = Job(
         kind=Job.Kind.IMPORT,
         title=name,
-        lane=f"source {upload.source}",
-        arguments=asdict(upload),
+        lane=f"source {options.source}",
+        arguments=asdict(options),
         created_by=by,
     )
     try:
@@ -67,98 +68,80 @@ def queue_import(file: "UploadedFile[bytes]", upload: Upload, *, by: User) -> Jo
 
 
 def run_again(job: Job) -> None:
-    """A preview is made anew. A refused import is allowed the one thing it was refused for."""
-    consent = {job.result["needs"]: True} if job.result.get("needs") else {}
-    if not ((consent or job.is_preview) and job.file and requeue(job, job.arguments | consent)):
+    """Make a preview anew, or repeat a refused import with the option that it needed."""
+    needed_option = job.result.get("needs")
+    arguments = dict(job.arguments)
+    if needed_option:
+        arguments[needed_option] = True
+    can_run_again = (needed_option or job.is_preview) and job.file
+    if not can_run_again or not requeue(job, arguments):
         raise HeadwaterError("This import cannot be run again. Upload the file once more.")
 
 
 def apply_preview(job: Job, *, allow_mass_removal: bool) -> bool:
-    """False if the source has changed since: then the preview is made again instead."""
+    """Queue a previewed import. If its source has changed since, preview it again: then False."""
     if not (job.is_preview and job.file):
         raise HeadwaterError("There is no preview to apply. Upload the file once more.")
-    preview, source = job.result["preview"], job.arguments["source"]
-    is_current = not Revision.objects.filter(
-        source__name=source, id__gt=preview["against"]
-    ).exists()
-    if is_current and preview["mass_removal"] and not allow_mass_removal:
+    preview = job.result["preview"]
+    revisions_of_source = Revision.objects.filter(source__name=job.arguments["source"])
+    if revisions_of_source.filter(id__gt=preview["against"]).exists():
+        requeue(job, job.arguments)
+        return False
+
+    if preview["mass_removal"] and not allow_mass_removal:
         raise HeadwaterError(f"{preview['mass_removal']} Confirm that to go ahead.")
-    applying = {
-        "dry_run": False,
-        "allow_mass_removal": allow_mass_removal or job.arguments["allow_mass_removal"],
-    }
-    requeue(job, job.arguments | applying if is_current else job.arguments)
-    return is_current
+    is_allowed = allow_mass_removal or job.arguments["allow_mass_removal"]
+    requeue(job, job.arguments | {"dry_run": False, "allow_mass_removal": is_allowed})
+    return True
 
 
 def cancel_import(job: Job, *, by: User) -> None:
-    """A preview is discarded."""
+    """Stop a queued or running import, or discard a preview."""
     if not job.is_preview:
         cancel(job, str(by))
-    elif Job.objects.filter(pk=job.pk, finished_at=job.finished_at).update(
+        return
+    is_discarded = Job.objects.filter(pk=job.pk, finished_at=job.finished_at).update(
         state=Job.State.FAILED,
         cancelled_by=str(by),
-        error=cancellation(str(by)),
+        error=cancellation_message(str(by)),
         result={},
         file="",
-    ):
+    )
+    if is_discarded:
         job.file.delete(save=False)
 
 
+def open_row_results(job: Job) -> IO[bytes]:
+    """Open the CSV file that says what became of each row of an uploaded spreadsheet."""
+    if not job.row_results:
+        raise NotFoundError("This import has no results for rows, or they are no longer kept.")
+    file: IO[bytes] = job.row_results.storage.open(job.row_results.name or "")
+    return file
+
+
 @contextmanager
-def failure_recorded(intent: CommitOptions) -> Iterator[None]:
-    """So that health shows a scheduled command's failure too."""
+def failure_recorded(commit_options: CommitOptions) -> Iterator[None]:
+    """Record a refused import as a failed job, so that health shows a scheduled command's too."""
     try:
         yield
     except (BadInputError, MassRemovalError) as error:
-        problems = error.problems if isinstance(error, BadInputError) else []
-        if not intent.dry_run:
-            Job.objects.create(
-                kind=Job.Kind.IMPORT,
-                title=intent.summary,
-                arguments=asdict(Upload(intent.source, intent.add)),
-                state=Job.State.FAILED,
-                error=str(error),
-                result=ImportResult.refused(problems).as_json(),
-                finished_at=timezone.now(),
-            )
+        if not commit_options.dry_run:
+            _record_failure(commit_options, error)
         raise
 
 
-def run_import(job: Job, progress: Progress) -> dict[str, Any]:
-    upload = Upload(**job.arguments)
-    if job.cancelled_by and not Revision.objects.filter(key=job.id).exists():
-        raise HeadwaterError(cancellation(job.cancelled_by))
-    intent = CommitOptions(
-        source=upload.source,
-        author=str(job.created_by or "a removed user"),
-        add=upload.add,
-        dry_run=upload.dry_run,
-        allow_mass_removal=upload.allow_mass_removal,
-        summary=job.title,
-        key=job.id,
+def _record_failure(commit_options: CommitOptions, error: HeadwaterError) -> None:
+    # DRF is slow to import, and a command that succeeds may not need it.
+    from lineage.imports.serializers import ImportResultSerializer
+    from lineage.serializers import serialize
+
+    problems = error.problems if isinstance(error, BadInputError) else []
+    Job.objects.create(
+        kind=Job.Kind.IMPORT,
+        title=commit_options.summary,
+        arguments=asdict(UploadOptions(source=commit_options.source, add=commit_options.add)),
+        state=Job.State.FAILED,
+        error=str(error),
+        result=serialize(ImportResultSerializer, ImportResult.refused(problems)),
+        finished_at=timezone.now(),
     )
-    opener = partial(job.file.storage.open, job.file.name or "")
-    file = InputFile(job.title, job.file.size, opener, named_by_user=True)
-    sql = SqlOptions(upload.dialect, upload.provider, upload.schema)
-    options = ReadOptions(upload.format, upload.headers, upload.skip_bad_rows, upload.encoding, sql)
-
-    def keep_results(rows: RowResults) -> None:
-        job.row_results.delete(save=False)
-        job.row_results.save(f"{job.id.hex}.csv", ContentFile(rows.as_csv()), save=False)
-        Job.objects.filter(pk=job.pk).update(row_results=job.row_results.name)
-
-    try:
-        return import_files([file], intent, options, progress, keep_results).as_json()
-    except BadInputError as error:
-        needs = "skip_bad_rows" if error.skippable else None
-        result = ImportResult.refused(error.problems).as_json() | {"needs": needs}
-        raise JobRefusedError(str(error), result) from None
-    except MassRemovalError as error:
-        raise JobRefusedError(str(error), {"needs": "allow_mass_removal"}) from None
-
-
-def row_results_of(job: Job) -> FileResponse:
-    if not job.row_results:
-        raise NotFoundError("This import has no results for rows, or they are no longer kept.")
-    return FileResponse(job.row_results.open("rb"), as_attachment=True, filename="results.csv")

@@ -1,1 +1,5 @@
-"""Work that a Celery worker does. The row is the truth; a message only wakes a worker."""
+"""Background jobs, which a Celery worker runs.
+
+A job is a row, and a message in the queue only wakes a worker. This package knows no feature:
+each feature registers a handler for its kind of job, and puts jobs in the queue.
+"""

@@ -1,14 +1,19 @@
+import os
+import socket
 import uuid
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
 _LONG_WAIT = timedelta(seconds=15)
+_WORKERS_REMEMBERED = timedelta(days=1)
 
 
 class Job(models.Model):
+    """A piece of background work, with its arguments, its progress and its result."""
+
     class Kind(models.TextChoices):
         IMPORT = "import"
         REPORT = "report"
@@ -56,11 +61,17 @@ class Job(models.Model):
 
     @property
     def is_preview(self) -> bool:
+        """Whether this is a dry run that has finished, and can now be applied."""
         return self.state == self.State.DONE and bool(self.arguments.get("dry_run"))
 
     @property
+    def is_cancelled(self) -> bool:
+        return self.state == self.State.FAILED and bool(self.cancelled_by)
+
+    @property
     def outcome(self) -> str:
-        if self.cancelled_by and self.state == self.State.FAILED:
+        """The state as a page shows it, which tells cancelled and previewed jobs apart."""
+        if self.is_cancelled:
             return "cancelled"
         return "previewed" if self.is_preview else self.state
 
@@ -70,6 +81,8 @@ class Job(models.Model):
 
 
 class Worker(models.Model):
+    """A worker process, and the time of its latest heartbeat."""
+
     host = models.CharField(max_length=255)
     process = models.IntegerField()
     started_at = models.DateTimeField()
@@ -77,6 +90,19 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def record_heartbeat(cls, started_at: datetime) -> None:
+        """Record that this process is alive. Its first heartbeat also deletes long-gone workers."""
+        now = timezone.now()
+        identity = {
+            "host": socket.gethostname()[:255],
+            "process": os.getpid(),
+            "started_at": started_at,
+        }
+        if not cls.objects.filter(**identity).update(seen_at=now):
+            cls.objects.filter(seen_at__lt=now - _WORKERS_REMEMBERED).delete()
+            cls.objects.create(**identity, seen_at=now)
 
     @property
     def name(self) -> str:

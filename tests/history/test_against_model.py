@@ -16,12 +16,12 @@ SOURCES = ("one", "two")
 
 @dataclass(frozen=True)
 class World:
-    """Each fact is (who says it, what about) and a value."""
+    """The model of one revision: a value for each (source, kind of claim, subject)."""
 
-    facts: dict
+    claims: dict
 
     def of(self, kind):
-        return {key[2]: value for key, value in self.facts.items() if key[1] == kind}
+        return {key[2]: value for key, value in self.claims.items() if key[1] == kind}
 
     @property
     def names(self):
@@ -37,70 +37,79 @@ class World:
 
 
 def imported(rng, catalog, world):
-    source, add = rng.choice(SOURCES), rng.random() < 0.3
+    source = rng.choice(SOURCES)
+    add = rng.random() < 0.3
     edges = {tuple(rng.sample(COLUMNS, 2)) for _ in range(rng.randint(1, 4))}
     names = {name for edge in edges for column in edge for name in (column, column[0])}
-    facts = {key: value for key, value in world.facts.items() if add or key[0] != source}
-    facts |= {(source, "edge", edge): True for edge in edges}
-    facts |= {(source, "entity", name): True for name in names} | {(source, "provider", "P"): True}
+    claims = {key: value for key, value in world.claims.items() if add or key[0] != source}
+    claims |= {(source, "edge", edge): True for edge in edges}
+    claims |= {(source, "entity", name): True for name in names} | {(source, "provider", "P"): True}
     outcome = catalog.load(*(f"{a} > {b}" for a, b in sorted(edges)), source=source, add=add)
-    return outcome.revision, facts
+    return outcome.revision, claims
 
 
 def edited(rng, catalog, world):
     column, other = rng.sample(sorted(world.names & set(COLUMNS)), 2)
-    facts, action = dict(world.facts), rng.choice(["describe", "tag", "link", "unlink"])
+    claims = dict(world.claims)
+    action = rng.choice(["describe", "tag", "link", "unlink"])
     if action == "describe":
-        text = facts["people", "description", column] = rng.choice(["old", "new"])
-        return catalog.describe(column, text), facts
+        text = claims["people", "description", column] = rng.choice(["old", "new"])
+        return catalog.describe(column, text), claims
     if action == "tag":
-        facts["people", "tag", column] = True
-        return catalog.tag(column), facts
+        claims["people", "tag", column] = True
+        return catalog.tag(column), claims
     unlinks = action == "unlink" and world.graph.edges
     edge = rng.choice(sorted(world.graph.edges)) if unlinks else (column, other)
-    key, is_imported = ("people", "by hand", edge), edge in world.of("edge")
-    if (is_imported and facts.get(key) is False) or (unlinks and not is_imported):
-        del facts[key]
+    key = ("people", "by hand", edge)
+    is_imported = edge in world.of("edge")
+    if (is_imported and claims.get(key) is False) or (unlinks and not is_imported):
+        del claims[key]
     else:
-        facts[key] = not unlinks
-    return (catalog.unlink if unlinks else catalog.link)(*edge), facts
+        claims[key] = not unlinks
+    return (catalog.unlink if unlinks else catalog.link)(*edge), claims
 
 
 def undone(rng, catalog, worlds):
     number = rng.randrange(1, len(worlds))
-    before, after, facts = worlds[number - 1].facts, worlds[number].facts, dict(worlds[-1].facts)
+    before = worlds[number - 1].claims
+    after = worlds[number].claims
+    claims = dict(worlds[-1].claims)
     touched = {key for key in {*before, *after} if before.get(key) != after.get(key)}
     try:
         revision = catalog.undo(number)
     except ConflictError:
-        sayers = {key[0] for key in touched}
+        sources = {key[0] for key in touched}
         later = {
-            key[0] for world in worlds[number:] for key, _ in world.facts.items() ^ after.items()
+            key[0] for world in worlds[number:] for key, _ in world.claims.items() ^ after.items()
         }
-        assert sayers & later, "only its own source's later work may stand in the way"
-        return None, facts
-    assert all(facts.get(key) == after.get(key) for key in touched)
-    kept = {key: value for key, value in facts.items() if key not in touched}
+        assert sources & later, "only its own source's later work may stand in the way"
+        return None, claims
+    assert all(claims.get(key) == after.get(key) for key in touched)
+    kept = {key: value for key, value in claims.items() if key not in touched}
     return revision, kept | {key: before[key] for key in touched & before.keys()}
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_every_past_revision_still_reads_as_it_did(catalog, seed):
-    rng, worlds = random.Random(seed), [World({})]
+    rng = random.Random(seed)
+    worlds = [World({})]
     for _ in range(24):
-        chance, world = rng.random(), worlds[-1]
+        chance = rng.random()
+        world = worlds[-1]
         if chance < 0.3 or len(world.names & set(COLUMNS)) < 2:
-            revision, facts = imported(rng, catalog, world)
+            revision, claims = imported(rng, catalog, world)
         elif chance < 0.7:
-            revision, facts = edited(rng, catalog, world)
+            revision, claims = edited(rng, catalog, world)
         else:
-            revision, facts = undone(rng, catalog, worlds)
-        assert revision == (None if facts == world.facts else len(worlds))
-        worlds += [World(facts)] * bool(revision)
+            revision, claims = undone(rng, catalog, worlds)
+        assert revision == (None if claims == world.claims else len(worlds))
+        if revision:
+            worlds.append(World(claims))
         if rng.random() < 0.5:  # so that some snapshots grow from an earlier one
             CatalogReader.unrestricted()
     for revision in rng.sample(range(len(worlds)), len(worlds)):
-        world, reader = worlds[revision], CatalogReader.unrestricted(revision)
+        world = worlds[revision]
+        reader = CatalogReader.unrestricted(revision)
         graph = world.graph
         assert catalog.names(revision) == world.names
         tagged = set(world.of("tag")) & world.names
@@ -110,4 +119,4 @@ def test_every_past_revision_still_reads_as_it_did(catalog, seed):
             assert set(catalog.impact(column, at=revision)) == nx.descendants(graph, column)
             shown = details_as_json(reader, answer.question.entities[0])
             assert shown["properties"].get("description") == world.of("description").get(column)
-            assert shown["tags"] == ["PII"] * (column in holders)
+            assert shown["tags"] == (["PII"] if column in holders else [])

@@ -6,9 +6,14 @@ import pytest
 
 from catalog.errors import ConflictError
 from catalog.models import Revision
+from catalog.read.reader import CatalogReader
 from catalog.write.sources import remove_source
 from catalog.write.undo import UndoConflictError
-from lineage.imports.files import finish
+from lineage.diff.comparison import Comparison
+from lineage.diff.renames import likely_renames
+from lineage.diff.serializers import PreviewSerializer
+from lineage.imports.files import finish_commit
+from lineage.serializers import serialize
 from tests.support.estate import EDITOR
 
 
@@ -49,7 +54,8 @@ def test_a_preview_names_what_would_vanish_the_tags_that_move_and_likely_renames
     catalog.load("a.email > b.mail", "a.id", "c.x")
     catalog.tag("a.email")
     catalog.tag("a.id", "Name")
-    preview = finish(catalog.load("a.email_address > b.mail", "a.id > c.x", dry_run=True)).preview
+    dry_run = catalog.load("a.email_address > b.mail", "a.id > c.x", dry_run=True)
+    preview = serialize(PreviewSerializer, finish_commit(dry_run).preview)
     assert [(item["path"], item["tags"]) for item in preview["vanishing"]["items"]] == [
         ("/P/a/email", ["PII"])
     ]
@@ -75,9 +81,9 @@ def test_undo_leaves_other_sources_later_work_alone(catalog):
 def test_undo_names_its_own_sources_later_revisions(catalog):
     for table in "bcd":
         catalog.load(f"a.x > {table}.x")
-    with pytest.raises(UndoConflictError) as refusal:
+    with pytest.raises(UndoConflictError) as raised:
         catalog.undo(2)
-    assert refusal.value.later == [3]
+    assert raised.value.later == [3]
     catalog.undo(3)
     catalog.undo(2)
     assert set(catalog.impact("a.x")) == {"b.x"}
@@ -100,3 +106,10 @@ def test_a_date_means_the_end_of_that_day(catalog):
         Revision.objects.filter(id=number).update(made_at=datetime(2020, *made, tzinfo=UTC))
     found = [catalog.inheritors(at=date(2020, *day)) for day in [(2, 1), (3, 30), (3, 31), (4, 1)]]
     assert found == [set(), set(), {"b.x"}, {"c.x"}]
+
+
+def test_names_are_not_similar_merely_for_having_one_length(catalog):
+    catalog.load("a.price", "a.id")
+    catalog.load("a.email", "a.id")
+    comparison = Comparison(CatalogReader.unrestricted(1), CatalogReader.unrestricted(2))
+    assert likely_renames(comparison) == []

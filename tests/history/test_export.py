@@ -6,7 +6,7 @@ from catalog.batch.properties import decode
 from catalog.models import Edge
 from catalog.read.reader import CatalogReader
 from catalog.write.sources import remove_source
-from lineage.exports.bundles import Export, export_to
+from lineage.exports.bundles import ExportOptions, export_to
 from tests.support.estate import EDITOR, Estate
 from tests.support.needs import sample
 
@@ -31,13 +31,11 @@ ODD = [
 def contents():
     reader = CatalogReader.unrestricted()
     living = reader.visible.nonzero()[0]
-    known, facts = (
-        {e.id: e for e in reader.describe(living)},
-        reader.properties(living, with_source_code=True),
-    )
+    known = reader.describe_by_id(living)
+    properties = reader.properties(living, with_source_code=True)
     paths = {None: None} | {number: entity.path for number, entity in known.items()}
     entities = {
-        e.path: (e.type, e.role, paths[reader.state.provider[e.id]], facts[e.id].values)
+        e.path: (e.type, e.role, paths[reader.state.provider[e.id]], properties[e.id].values)
         for e in known.values()
     }
     rows = Edge.objects.filter(until=None).values_list(
@@ -51,7 +49,7 @@ def contents():
 
 def round_trip(catalog, path, **options):
     before = contents()
-    export_to(path, CatalogReader.unrestricted(), Export(**options))
+    export_to(path, CatalogReader.unrestricted(), ExportOptions(**options))
     remove_source("scan", EDITOR)
     assert catalog.names() == set()
     assert catalog.import_path(path, source="export").problems == []

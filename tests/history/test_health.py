@@ -4,21 +4,24 @@ from django.utils import timezone
 
 from catalog.models import Source
 from catalog.read.reader import CatalogReader
-from lineage.health.checks import health_as_json
+from lineage.health.checks import health_of
+from lineage.health.serializers import HealthSerializer
+from lineage.serializers import serialize
+
+
+def health():
+    return serialize(HealthSerializer, health_of(CatalogReader.unrestricted()))
 
 
 def findings():
-    return {
-        (found["kind"], found["path"])
-        for found in health_as_json(CatalogReader.unrestricted())["findings"]
-    }
+    return {(found["kind"], found["path"]) for found in health()["findings"]}
 
 
 def test_a_sound_catalog_has_no_findings(catalog):
     catalog.load("a.x > job.x > b.x", "a.y", "a > b")
-    report = health_as_json(CatalogReader.unrestricted())
-    assert report["findings"] == []
-    assert report["coverage"] == [
+    answer = health()
+    assert answer["findings"] == []
+    assert answer["coverage"] == [
         {
             "provider": "/P",
             "datasets": 2,
@@ -49,7 +52,7 @@ def test_faults_of_lineage(catalog):
     }
 
 
-def test_what_people_said_of_the_vanished(catalog):
+def test_peoples_work_on_what_has_vanished(catalog):
     catalog.load("a.x > b.x", "a.y")
     catalog.tag("a.y")
     catalog.block("a.y", "Phone")

@@ -88,7 +88,8 @@ def test_a_queued_and_a_running_import_can_be_cancelled(installation, tmp_path):
     token = installation.admin_token()
     installation.serve("--no-worker")
     big = write_bundle(tmp_path / "big.zip", manta_rows(*(f"a.x > t{n}.x" for n in range(100_000))))
-    queued, running = (installation.upload(big, token) for _ in range(2))
+    queued = installation.upload(big, token)
+    running = installation.upload(big, token)
     assert installation.request(f"{queued['url']}/cancel", token, {"": ""})[1]["cancelled"]
     installation.start("worker")
     installation.wait_for(running, token, ["running"])

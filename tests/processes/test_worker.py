@@ -50,7 +50,8 @@ def test_a_port_in_use_is_a_plain_error(embedded):
 
 def test_an_edit_is_told_to_wait_while_another_writer_holds_the_lock(installation, tmp_path):
     installation.run("import", write_bundle(tmp_path / "scan", manta_rows("a.x > b.x")))
-    token, edit = installation.admin_token(), {"entity": "a.x", "tag": "PII"}
+    token = installation.admin_token()
+    edit = {"entity": "a.x", "tag": "PII"}
     installation.serve("--no-worker")
     holder = subprocess.Popen(
         [sys.executable, "-c", HOLD_THE_LOCK],

@@ -34,7 +34,7 @@ def test_odd_moments(catalog, cast, url, status):
     assert cast.viewer.get(url, follow=True).status_code == status
 
 
-def test_the_graph_marks_what_came_and_went(catalog, cast):
+def test_the_graph_shows_what_came_and_went(catalog, cast):
     catalog.load("a.x > b.x", "a.x > same.x")
     catalog.load("a.x > c.x", "a.x > same.x")
     drawn = cast.viewer.get(f"/graph/{catalog.id('a')}?since=1").json()
@@ -46,7 +46,8 @@ def test_the_graph_marks_what_came_and_went(catalog, cast):
 
 def test_an_old_link_follows_a_rename_or_says_that_it_is_gone(catalog, cast):
     catalog.load("a.x", "a.y")
-    renamed, dropped = catalog.id("a.x"), catalog.id("a.y")
+    renamed = catalog.id("a.x")
+    dropped = catalog.id("a.y")
     catalog.rename("a.x", "z")
     catalog.load("a.z")
     assert cast.viewer.get(f"/impact?entity={renamed}").url == f"/impact?entity={catalog.id('a.z')}"
@@ -100,3 +101,17 @@ def test_edits_through_the_api(catalog, cast):
         "added": 0,
         "removed": 1,
     }
+
+
+def test_sources_come_whole_or_a_page_at_a_time(catalog, cast):
+    for name in "abc":
+        catalog.load("a.x", source=name)
+
+    def listed(query):
+        answer = cast.viewer.get(f"/api/v1/sources?{query}").json()
+        return answer["total"], [source["name"] for source in answer["results"]]
+
+    assert listed("") == (3, ["a", "b", "c"])
+    assert listed("limit=1&offset=1") == (3, ["b"])
+    assert listed("offset=2") == (3, ["c"])
+    assert cast.viewer.get("/api/v1/sources?limit=x").status_code == 400

@@ -4,63 +4,30 @@ from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import api_view, permission_classes
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.permissions import IsAdminUser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from catalog.models import Source
-from catalog.read import sources as known
-from catalog.read.revisions import may_undo, recent_revisions, revision_as_json, revision_in
-from catalog.write import undo as undoing
+from catalog.read.revisions import list_revisions, require_undoable
+from catalog.read.sources import list_sources
 from catalog.write.sources import remove_source
-from headwater.api.authentication import editor_of, user_of, view_of
-from headwater.api.pagination import PageQuery, page_in
+from catalog.write.undo import undo
+from headwater.api.base import BaseAPIView
+from headwater.api.pagination import OptionalPageQuery, PageQuery
 from headwater.api.permissions import CuratorsWrite
-from headwater.api.serializers import (
-    READ_ERRORS,
-    WRITE_ERRORS,
-    MomentField,
-    name_field,
-    validated_query,
-)
-from headwater.api.v1.imports import Counts, Result
+from headwater.api.serializers import READ_ERRORS, WRITE_ERRORS, MomentField, name_field
 from lineage.diff.comparison import comparison_of
-from lineage.diff.lists import diff_as_json
-from lineage.imports.files import finish
+from lineage.diff.history_serializers import (
+    EntityHistorySerializer,
+    RevisionListSerializer,
+    SourceListSerializer,
+)
+from lineage.diff.lists import diff_of
+from lineage.diff.serializers import DiffSerializer
+from lineage.imports.files import finish_commit
+from lineage.imports.serializers import ImportResultSerializer
 from lineage.serializers import BaseSerializer
-
-
-class Made(BaseSerializer):
-    revision = serializers.IntegerField()
-    time = serializers.DateTimeField()
-    source = serializers.CharField()  # type: ignore[assignment]
-    author = serializers.CharField()
-
-
-class Revision(Made):
-    summary = serializers.CharField()
-    file_hash = serializers.CharField()
-    undoes = serializers.IntegerField(allow_null=True)
-    entities = Counts()
-    edges = Counts()
-    tags = Counts(required=False)
-
-
-class RevisionPage(BaseSerializer):
-    total = serializers.IntegerField()
-    results = Revision(many=True)
-
-
-class Event(Made):
-    changes = serializers.ListField(child=serializers.CharField())
-    more = serializers.BooleanField(help_text="There are further changes; see the diff.")
-
-
-class EventPage(BaseSerializer):
-    total = serializers.IntegerField()
-    results = Event(many=True)
 
 
 class DiffQuery(PageQuery):
@@ -69,93 +36,77 @@ class DiffQuery(PageQuery):
     within = name_field(default=None, help_text="Only this entity and all below it.")
 
 
-class Diff(BaseSerializer):
-    links = serializers.DictField(help_text="Added and removed, each {from, to, kind}.")
-    entities = serializers.DictField(help_text="Added, changed and removed paths.")
-    edges = serializers.DictField()
-    tags = serializers.DictField(help_text="Added and removed, each {path, tag}.")
-    totals = serializers.DictField(help_text="The length of each list before paging.")
-    hidden = serializers.IntegerField()
-
-
-class SourceRow(BaseSerializer):
-    id = serializers.IntegerField()
-    name = serializers.CharField()
-    kind = serializers.CharField()
-    checked_at = serializers.DateTimeField()
-    revision = serializers.IntegerField(allow_null=True)
-    entities = serializers.IntegerField()
-    edges = serializers.IntegerField()
-    stale = serializers.BooleanField()
-    removed = serializers.BooleanField()
-
-
-class SourceList(BaseSerializer):
-    results = SourceRow(many=True)
-
-
-class Removal(BaseSerializer):
+class SourceRemovalQuery(BaseSerializer):
     dry_run = serializers.BooleanField(default=False)
 
 
-@extend_schema(parameters=[PageQuery], responses={200: RevisionPage, **READ_ERRORS})
-@api_view(["GET"])
-def revisions(request: Request) -> Response:
-    """Every revision, newest first."""
-    found, page = recent_revisions(view_of(request)), page_in(validated_query(PageQuery, request))
-    return Response({"total": found.count(), "results": list(map(revision_as_json, found[page]))})
+class RevisionListView(BaseAPIView):
+    @extend_schema(parameters=[PageQuery], responses={200: RevisionListSerializer, **READ_ERRORS})
+    def get(self, request: Request) -> Response:
+        """Every revision, newest first."""
+        revisions = list_revisions(self.reader)
+        return self.respond(RevisionListSerializer, revisions, page=self.query(PageQuery))
 
 
-@extend_schema(parameters=[PageQuery], responses={200: EventPage, **READ_ERRORS})
-@api_view(["GET"])
-def of_entity(request: Request, entity_id: int) -> Response:
-    """What happened to an entity, its columns, and their edges and tags."""
-    history = view_of(request).history(entity_id)
-    events = history[page_in(validated_query(PageQuery, request))]
-    return Response({"total": len(history), "results": [e.as_json() for e in events]})
+class EntityHistoryView(BaseAPIView):
+    @extend_schema(parameters=[PageQuery], responses={200: EntityHistorySerializer, **READ_ERRORS})
+    def get(self, request: Request, entity_id: int) -> Response:
+        """What happened to an entity, its columns, and their edges and tags."""
+        history = self.reader.history(entity_id)
+        return self.respond(EntityHistorySerializer, history, page=self.query(PageQuery))
 
 
-@extend_schema(parameters=[DiffQuery], responses={200: Diff, **READ_ERRORS})
-@api_view(["GET"])
-def diff(request: Request) -> Response:
-    """What differs between two revisions. Each list is paged."""
-    query = validated_query(DiffQuery, request)
-    before, after = (view_of(request, query[side]) for side in ("before", "after"))
-    return Response(diff_as_json(comparison_of(before, after, query["within"]), page_in(query)))
+class DiffView(BaseAPIView):
+    @extend_schema(parameters=[DiffQuery], responses={200: DiffSerializer, **READ_ERRORS})
+    def get(self, request: Request) -> Response:
+        """What differs between two revisions. Each list is paged."""
+        query = self.query(DiffQuery)
+        before = self.reader_at(query["before"])
+        after = self.reader_at(query["after"])
+        diff = diff_of(comparison_of(before, after, query["within"]))
+        return self.respond(DiffSerializer, diff, page=query)
 
 
-@extend_schema(request=None, responses={200: Result, **WRITE_ERRORS})
-@api_view(["POST"])
-@permission_classes([CuratorsWrite])
-def undo(request: Request, number: int) -> Response:
-    """Take a revision back. A conflict answers 409, with the later `revisions`."""
-    reader = view_of(request)
-    if not may_undo(user_of(request), reader, revision_in(reader, number)):
-        raise PermissionDenied("Only admins may undo an import.")
-    return Response(finish(undoing.undo(number, editor_of(request))).as_json())
+class UndoView(BaseAPIView):
+    permission_classes = (CuratorsWrite,)
+
+    @extend_schema(request=None, responses={200: ImportResultSerializer, **WRITE_ERRORS})
+    def post(self, request: Request, number: int) -> Response:
+        """Take a revision back. A conflict answers 409, with the later `revisions`."""
+        require_undoable(self.reader, number)
+        result = finish_commit(undo(number, self.editor))
+        return self.respond(ImportResultSerializer, result)
 
 
-@extend_schema(responses={200: SourceList, **READ_ERRORS})
-@api_view(["GET"])
-def sources(request: Request) -> Response:
-    """Every source, and how fresh it is."""
-    return Response({"results": [source.as_json() for source in known.sources(view_of(request))]})
+class SourceListView(BaseAPIView):
+    @extend_schema(
+        parameters=[OptionalPageQuery], responses={200: SourceListSerializer, **READ_ERRORS}
+    )
+    def get(self, request: Request) -> Response:
+        """Every source, and how fresh it is."""
+        query = self.query(OptionalPageQuery)
+        return self.respond(SourceListSerializer, list_sources(self.reader), page=query)
 
 
-@extend_schema(parameters=[Removal], responses={200: Result, **WRITE_ERRORS})
-@api_view(["DELETE"])
-@permission_classes([IsAdminUser])
-def delete_source(request: Request, source_id: int) -> Response:
-    """End all that a source claims."""
-    name, query = get_object_or_404(Source, pk=source_id).name, validated_query(Removal, request)
-    return Response(finish(remove_source(name, editor_of(request), **query)).as_json())
+class SourceView(BaseAPIView):
+    permission_classes = (IsAdminUser,)
+
+    @extend_schema(
+        parameters=[SourceRemovalQuery], responses={200: ImportResultSerializer, **WRITE_ERRORS}
+    )
+    def delete(self, request: Request, source_id: int) -> Response:
+        """End all that a source claims."""
+        source = get_object_or_404(Source, pk=source_id)
+        dry_run = self.query(SourceRemovalQuery)["dry_run"]
+        result = finish_commit(remove_source(source.name, self.editor, dry_run=dry_run))
+        return self.respond(ImportResultSerializer, result)
 
 
 urlpatterns = [
-    path("entities/<int:entity_id>/history", of_entity),
-    path("revisions", revisions),
-    path("revisions/<int:number>/undo", undo),
-    path("diff", diff),
-    path("sources", sources),
-    path("sources/<int:source_id>", delete_source),
+    path("entities/<int:entity_id>/history", EntityHistoryView.as_view()),
+    path("revisions", RevisionListView.as_view()),
+    path("revisions/<int:number>/undo", UndoView.as_view()),
+    path("diff", DiffView.as_view()),
+    path("sources", SourceListView.as_view()),
+    path("sources/<int:source_id>", SourceView.as_view()),
 ]

@@ -1,48 +1,38 @@
-from typing import Any
+"""Uploading files, and following, applying or cancelling their import."""
+
 from uuid import UUID
 
 from django.http import FileResponse
-from django.shortcuts import get_object_or_404
-from django.urls import path, reverse
+from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
-from rest_framework.decorators import api_view, permission_classes
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins, serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.permissions import IsAdminUser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from catalog.errors import ConflictError
-from headwater.api.authentication import user_of
+from headwater.api.base import BaseViewSet
 from headwater.api.pagination import PageQuery
-from headwater.api.serializers import ADMIN_ERRORS, SqlChoices, validated, validated_query
+from headwater.api.serializers import ADMIN_ERRORS, SqlChoices
+from headwater.api.v1.jobs import JobSerializer
 from lineage.formats.registry import FORMATS
+from lineage.imports.serializers import ImportResultSerializer
 from lineage.imports.uploads import (
-    Upload,
+    ROW_RESULTS_FILE_NAME,
+    UploadOptions,
     apply_preview,
     cancel_import,
+    import_jobs,
+    open_row_results,
     queue_import,
-    row_results_of,
 )
 from lineage.jobs.models import Job
 from lineage.serializers import BaseSerializer
 
 
-class Counts(BaseSerializer):
-    added = serializers.IntegerField()
-    changed = serializers.IntegerField()
-    removed = serializers.IntegerField()
-
-
-class Problem(BaseSerializer):
-    file = serializers.CharField()
-    line = serializers.IntegerField(allow_null=True)
-    message = serializers.CharField()
-
-
-class NewImport(SqlChoices):
+class NewImportSerializer(SqlChoices):
     file = serializers.FileField(help_text="A zip, or a single file.")
     source = serializers.CharField(  # type: ignore[assignment]
         required=False, allow_blank=True, help_text="By default the file's name."
@@ -60,116 +50,91 @@ class NewImport(SqlChoices):
     encoding = serializers.CharField(required=False, help_text="Such as cp1250. Else detected.")
 
 
-class Consent(BaseSerializer):
+class ApplyImportSerializer(BaseSerializer):
     yes = serializers.BooleanField(default=False, help_text="As for a new import.")
 
 
-class Result(BaseSerializer):
-    revision = serializers.IntegerField(required=False, allow_null=True)
-    entities = Counts(required=False)
-    edges = Counts(required=False)
-    problems = Problem(many=True, required=False)
-    warnings = serializers.ListField(child=serializers.CharField(), required=False)
-    preview = serializers.DictField(required=False, help_text="What a dry run would change.")
+class ImportSerializer(JobSerializer):
+    """An import's progress, and then its result."""
 
+    result_serializer = ImportResultSerializer
 
-class Import(Result):
-    id = serializers.UUIDField()
-    url = serializers.URLField()
-    state = serializers.ChoiceField(Job.State.values)
-    source = serializers.CharField()  # type: ignore[assignment]
-    stage = serializers.CharField()
+    url = serializers.HyperlinkedIdentityField("api-import", lookup_url_kwarg="job_id")
+    source = serializers.CharField(source="arguments.source")  # type: ignore[assignment]
+    stage = serializers.SerializerMethodField()
     progress = serializers.FloatField(help_text="From 0 to 1.")
-    error = serializers.CharField(allow_null=True)
-    cancelled = serializers.BooleanField(help_text="Its state is then failed.")
-
-
-class ImportPage(BaseSerializer):
-    total = serializers.IntegerField()
-    results = Import(many=True)
-
-
-def _as_json(request: Request, job: Job) -> dict[str, Any]:
-    return {
-        "id": job.id,
-        "url": request.build_absolute_uri(reverse("api-import", args=[job.id])),
-        "state": job.state,
-        "source": job.arguments["source"],
-        "stage": "" if job.is_finished else job.stage,
-        "progress": job.progress,
-        "error": job.error or None,
-        "cancelled": job.outcome == "cancelled",
-    } | {name: value for name, value in job.result.items() if name != "needs"}
-
-
-class ImportsView(APIView):
-    permission_classes = (IsAdminUser,)
-    parser_classes = (MultiPartParser,)
-
-    @extend_schema(
-        operation_id="imports_list",
-        parameters=[PageQuery],
-        responses={200: ImportPage, **ADMIN_ERRORS},
+    cancelled = serializers.BooleanField(
+        source="is_cancelled", help_text="Its state is then failed."
     )
-    def get(self, request: Request) -> Response:
-        """Uploads, newest first."""
-        query, jobs = validated_query(PageQuery, request), Job.objects.filter(kind=Job.Kind.IMPORT)
-        page = jobs[query["offset"] : query["offset"] + query["limit"]]
-        return Response({"total": jobs.count(), "results": [_as_json(request, j) for j in page]})
 
-    @extend_schema(request=NewImport, responses={202: Import, **ADMIN_ERRORS})
-    def post(self, request: Request) -> Response:
-        """Queue an import. Get its `url` until its `state` is done or failed."""
-        given = validated(NewImport, request.data)
-        job = queue_import(given.pop("file"), Upload(**given), by=user_of(request))
-        body = _as_json(request, job)
-        return Response(body, status=202, headers={"Location": body["url"]})
+    class Meta:
+        model = Job
+        fields = ("id", "url", "state", "source", "stage", "progress", "error", "cancelled")
+        read_only_fields = ("id", "state")
+
+    def get_stage(self, job: Job) -> str:
+        return "" if job.is_finished else job.stage
 
 
-class ImportView(APIView):
+@extend_schema_view(
+    list=extend_schema(
+        description="Uploads, newest first.",
+        parameters=[PageQuery],
+        responses={200: ImportSerializer(many=True), **ADMIN_ERRORS},
+    ),
+    retrieve=extend_schema(
+        description="One import: its progress, then its result.",
+        responses={200: ImportSerializer, **ADMIN_ERRORS},
+    ),
+)
+class ImportViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, BaseViewSet):
     permission_classes = (IsAdminUser,)
+    queryset = import_jobs()
+    serializer_class = ImportSerializer
+    lookup_url_kwarg = "job_id"
 
-    @extend_schema(responses={200: Import, **ADMIN_ERRORS})
-    def get(self, request: Request, job_id: UUID) -> Response:
-        """One import: its progress, then its result."""
-        return Response(_as_json(request, get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT)))
+    @extend_schema(request=NewImportSerializer, responses={202: ImportSerializer, **ADMIN_ERRORS})
+    def create(self, request: Request) -> Response:
+        """Queue an import. Get its `url` until its `state` is done or failed."""
+        body = self.body(NewImportSerializer)
+        file = body.pop("file")
+        job = queue_import(file, UploadOptions(**body), by=self.user)
+        queued = self.get_serializer(job).data
+        return Response(queued, status=202, headers={"Location": queued["url"]})
 
+    @extend_schema(request=ApplyImportSerializer, responses={202: ImportSerializer, **ADMIN_ERRORS})
+    def apply(self, request: Request, job_id: UUID) -> Response:
+        """Apply a dry run. If its source has changed since, answer 409 and preview it again."""
+        job = self.get_object()
+        if not apply_preview(job, allow_mass_removal=self.body(ApplyImportSerializer)["yes"]):
+            raise ConflictError(
+                "The source has changed since the preview, which is being made again."
+            )
+        job.refresh_from_db()
+        return Response(self.get_serializer(job).data, status=202)
 
-@extend_schema(request=Consent, responses={202: Import, **ADMIN_ERRORS})
-@api_view(["POST"])
-@permission_classes([IsAdminUser])
-def apply(request: Request, job_id: UUID) -> Response:
-    """Apply a dry run. If its source has changed since, this answers 409 and previews it again."""
-    job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT)
-    if not apply_preview(job, allow_mass_removal=validated(Consent, request.data)["yes"]):
-        raise ConflictError("The source has changed since the preview, which is being made again.")
-    job.refresh_from_db()
-    return Response(_as_json(request, job), status=202)
+    @extend_schema(request=None, responses={200: ImportSerializer, **ADMIN_ERRORS})
+    def cancel(self, request: Request, job_id: UUID) -> Response:
+        """Stop a queued or running import, or discard a dry run."""
+        job = self.get_object()
+        cancel_import(job, by=self.user)
+        job.refresh_from_db()
+        return Response(self.get_serializer(job).data)
 
-
-@extend_schema(request=None, responses={200: Import, **ADMIN_ERRORS})
-@api_view(["POST"])
-@permission_classes([IsAdminUser])
-def cancel(request: Request, job_id: UUID) -> Response:
-    """Stop a queued or running import, or discard a dry run."""
-    job = get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT)
-    cancel_import(job, by=user_of(request))
-    job.refresh_from_db()
-    return Response(_as_json(request, job))
-
-
-@extend_schema(responses={(200, "text/csv"): OpenApiTypes.BINARY, **ADMIN_ERRORS})
-@api_view(["GET"])
-@permission_classes([IsAdminUser])
-def results(request: Request, job_id: UUID) -> FileResponse:
-    """What became of each row of a spreadsheet."""
-    return row_results_of(get_object_or_404(Job, pk=job_id, kind=Job.Kind.IMPORT))
+    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.BINARY, **ADMIN_ERRORS})
+    def row_results(self, request: Request, job_id: UUID) -> FileResponse:
+        """What became of each row of a spreadsheet."""
+        file = open_row_results(self.get_object())
+        return FileResponse(file, as_attachment=True, filename=ROW_RESULTS_FILE_NAME)
 
 
 urlpatterns = [
-    path("imports", ImportsView.as_view()),
-    path("imports/<uuid:job_id>", ImportView.as_view(), name="api-import"),
-    path("imports/<uuid:job_id>/apply", apply),
-    path("imports/<uuid:job_id>/cancel", cancel),
-    path("imports/<uuid:job_id>/results", results),
+    path(
+        "imports",
+        ImportViewSet.as_view({"get": "list", "post": "create"}, parser_classes=[MultiPartParser]),
+    ),
+    path("imports/<uuid:job_id>", ImportViewSet.as_view({"get": "retrieve"}), name="api-import"),
+    path("imports/<uuid:job_id>/apply", ImportViewSet.as_view({"post": "apply"})),
+    path("imports/<uuid:job_id>/cancel", ImportViewSet.as_view({"post": "cancel"})),
+    path("imports/<uuid:job_id>/results", ImportViewSet.as_view({"get": "row_results"})),
 ]

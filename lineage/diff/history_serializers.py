@@ -1,0 +1,84 @@
+"""The JSON of revisions, of an entity's history and of sources."""
+
+from rest_framework import serializers
+
+from catalog.models import Revision
+from lineage.serializers import BaseSerializer, PagedList, TimeField
+
+
+class CountsSerializer(BaseSerializer):
+    added = serializers.IntegerField()
+    changed = serializers.IntegerField()
+    removed = serializers.IntegerField()
+
+
+class RevisionSerializer(serializers.ModelSerializer[Revision]):
+    revision = serializers.IntegerField(source="id")
+    time = TimeField(source="made_at")
+    source = serializers.CharField(source="source.name")  # type: ignore[assignment]
+    undoes = serializers.IntegerField(source="undoes_id", allow_null=True)
+    entities = CountsSerializer(source="counts.entities")
+    edges = CountsSerializer(source="counts.edges")
+    tags = CountsSerializer(source="counts.tags", required=False)
+
+    class Meta:
+        model = Revision
+        fields = (
+            "revision",
+            "time",
+            "source",
+            "author",
+            "summary",
+            "file_hash",
+            "undoes",
+            "entities",
+            "edges",
+            "tags",
+        )
+        read_only_fields = ("author", "summary", "file_hash")
+
+
+class RevisionListSerializer(BaseSerializer):
+    total = serializers.IntegerField(help_text="The number of results on all pages.")
+    hidden = serializers.IntegerField(help_text="How many revisions the caller may not see.")
+    results = PagedList(child=RevisionSerializer())
+
+
+class HistoryEntrySerializer(BaseSerializer):
+    revision = serializers.IntegerField()
+    time = TimeField()
+    author = serializers.CharField()
+    source = serializers.CharField(  # type: ignore[assignment]
+        help_text="Empty if it is hidden from the caller."
+    )
+    changes = serializers.ListField(child=serializers.CharField())
+    more = serializers.BooleanField(
+        source="has_more", help_text="There are further changes; see the diff."
+    )
+
+
+class EntityHistorySerializer(BaseSerializer):
+    """The list that `CatalogReader.history` gives."""
+
+    total = serializers.IntegerField(
+        source="__len__", help_text="The number of results on all pages."
+    )
+    results = PagedList(child=HistoryEntrySerializer(), source="*")
+
+
+class SourceSerializer(BaseSerializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    kind = serializers.CharField()
+    checked_at = TimeField()
+    revision = serializers.IntegerField(allow_null=True, help_text="Its latest.")
+    entities = serializers.IntegerField()
+    edges = serializers.IntegerField()
+    stale = serializers.BooleanField(source="is_stale")
+    removed = serializers.BooleanField(source="is_removed")
+
+
+class SourceListSerializer(BaseSerializer):
+    total = serializers.IntegerField(help_text="The number of results on all pages.")
+    hidden = serializers.IntegerField(help_text="How many sources the caller may not see.")
+    results = PagedList(child=SourceSerializer())

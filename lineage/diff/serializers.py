@@ -1,0 +1,128 @@
+"""The JSON of a diff and of a preview."""
+
+from functools import cached_property
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.fields import Field
+
+from catalog.entity import EntityInfo
+from lineage.diff.lists import ChangedEdge, ChangedTag, ChangeRow
+from lineage.serializers import BaseSerializer, PagedList
+
+Fields = dict[str, Field[Any, Any, Any, Any]]
+
+
+class PathField(serializers.CharField):
+    """An entity, given as its path alone."""
+
+    def to_representation(self, value: Any) -> str:
+        return str(value.path)
+
+
+class ChangedEdgeSerializer(BaseSerializer):
+    def get_fields(self) -> Fields:
+        # `from` is a keyword, and so cannot be declared as an attribute.
+        return {
+            "from": PathField(source="start"),
+            "to": PathField(source="end"),
+            "kind": serializers.CharField(),
+        }
+
+
+class ChangedTagSerializer(BaseSerializer):
+    path = PathField(source="entity")
+    tag = serializers.CharField()
+
+
+class EdgeChangesSerializer(BaseSerializer):
+    added = PagedList(child=ChangedEdgeSerializer(), source="added.rows")
+    removed = PagedList(child=ChangedEdgeSerializer(), source="removed.rows")
+
+
+class EntityChangesSerializer(BaseSerializer):
+    added = PagedList(child=PathField(), source="added.rows")
+    changed = PagedList(child=PathField(), source="changed.rows")
+    removed = PagedList(child=PathField(), source="removed.rows")
+
+
+class TagChangesSerializer(BaseSerializer):
+    added = PagedList(child=ChangedTagSerializer(), source="added.rows")
+    removed = PagedList(child=ChangedTagSerializer(), source="removed.rows")
+
+
+class DiffSerializer(BaseSerializer):
+    hidden = serializers.IntegerField(help_text="How many changes the caller may not see.")
+    totals = serializers.DictField(
+        child=serializers.DictField(child=serializers.IntegerField()),
+        help_text="The length of each list before paging.",
+    )
+    links = EdgeChangesSerializer(source="by_subject.links")
+    entities = EntityChangesSerializer(source="by_subject.entities")
+    tags = TagChangesSerializer(source="by_subject.tags")
+    edges = EdgeChangesSerializer(source="by_subject.edges")
+
+    def get_fields(self) -> Fields:
+        revisions: Fields = {
+            "from": serializers.IntegerField(source="before"),
+            "to": serializers.IntegerField(source="after"),
+        }
+        return revisions | super().get_fields()
+
+
+class VanishingEntitySerializer(BaseSerializer):
+    id = serializers.IntegerField(source="entity.id")
+    path = PathField(source="entity")
+    tags = serializers.ListField(child=serializers.CharField())
+    has = serializers.ListField(child=serializers.CharField())
+
+
+class VanishingEntitiesSerializer(BaseSerializer):
+    total = serializers.IntegerField()
+    items = VanishingEntitySerializer(many=True, source="rows")
+
+
+class LikelyRenameSerializer(BaseSerializer):
+    id = serializers.IntegerField(source="old.id")
+    path = PathField(source="old")
+    new_name = serializers.CharField(source="new.name")
+    reason = serializers.CharField()
+
+
+class LikelyRenamesSerializer(BaseSerializer):
+    total = serializers.IntegerField()
+    items = LikelyRenameSerializer(many=True, source="rows")
+
+
+class ChangeRowField(serializers.JSONField):
+    """A row of any list of changes, in the form that it has in a diff."""
+
+    @cached_property
+    def _field_of_type(self) -> dict[type, Field[Any, Any, Any, Any]]:
+        return {
+            EntityInfo: PathField(),
+            ChangedEdge: ChangedEdgeSerializer(),
+            ChangedTag: ChangedTagSerializer(),
+        }
+
+    def to_representation(self, value: ChangeRow) -> Any:  # type: ignore[override]
+        return self._field_of_type[type(value)].to_representation(value)
+
+
+class ChangeListSerializer(BaseSerializer):
+    key = serializers.CharField()
+    title = serializers.CharField()
+    total = serializers.IntegerField()
+    items = serializers.ListField(
+        child=ChangeRowField(), source="rows", help_text="The first rows, as in a diff."
+    )
+
+
+class PreviewSerializer(BaseSerializer):
+    """What a dry run would change."""
+
+    against = serializers.IntegerField(help_text="The revision that it was compared with.")
+    vanishing = VanishingEntitiesSerializer()
+    renames = LikelyRenamesSerializer()
+    lists = ChangeListSerializer(many=True)
+    mass_removal = serializers.CharField(allow_null=True, help_text="Why it would need consent.")

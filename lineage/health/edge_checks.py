@@ -1,0 +1,112 @@
+"""The checks of edges, and of what they join."""
+
+import numpy as np
+
+from catalog.arrays import Groups, Ints, distinct_rows, ints
+from catalog.entity import EntityInfo
+from catalog.paging import LazyList
+from catalog.read.reader import CatalogReader
+from catalog.vocabulary import EdgeKind, Effect, Role
+from catalog.words import join_phrases
+from lineage.flows.graphs import flows_of, graph_of
+from lineage.graph.cycles import cycles_in
+from lineage.health.coverage import with_lineage
+from lineage.health.findings import Finding, Findings, findings_about
+
+_MOST_NAMED_IN_CYCLE = 6
+
+
+def orphans(reader: CatalogReader) -> Findings:
+    """Find the datasets that have no lineage."""
+    state = reader.state
+    datasets = np.flatnonzero(state.alive & (state.role == Role.DATASET) & ~with_lineage(state))
+    return findings_about(reader, datasets, lambda *_: "No lineage was collected for it.")
+
+
+def dangling_edges(reader: CatalogReader) -> Findings:
+    """Find the edges that a source still claims although one of their ends is gone."""
+    alive = reader.state.alive
+    edges = reader.state.rows.edges
+    edges = edges[~(alive[edges.start] & alive[edges.end]) & (edges.hidden == 0)]
+    gone_ends = np.where(alive[edges.start], edges.end, edges.start)
+    other_ends = np.where(alive[edges.start], edges.start, edges.end)
+    source_names = reader.source_names()
+
+    def message(position: int, other_end: EntityInfo) -> str:
+        source = source_names.get(edges.source[position], "a source")
+        return f"It is gone, but {source} still links it with {other_end.path}."
+
+    return findings_about(reader, gone_ends, message, others=other_ends, or_vanished=True)
+
+
+def duplicate_edges(reader: CatalogReader) -> Findings:
+    """Find the edges that are recorded twice. Those that go via different jobs are different."""
+    edges = reader.state.rows.edges[reader.state.edge_is_live]
+    _, pair_of_edge = distinct_rows(edges.start, edges.end, edges.kind)
+    edges = edges[_is_repeated(pair_of_edge)]
+
+    first_of_pair, pair_of_edge = distinct_rows(edges.start, edges.end, edges.kind)
+    _, pair_and_process = distinct_rows(pair_of_edge, edges.via)
+    duplicates = np.unique(pair_of_edge[_is_repeated(pair_and_process) | (edges.via == 0)])
+    edges_of_pair = Groups.by(pair_of_edge, len(first_of_pair))
+    source_names = reader.source_names()
+
+    def message(position: int, end: EntityInfo) -> str:
+        sources = edges.source[edges_of_pair.of(ints([duplicates[position]]))].tolist()
+        names = sorted({source_names[source] for source in sources if source in source_names})
+        by_whom = f", by {join_phrases(names)}" if names else ""
+        return f"Its edge to {end.path} is recorded more than once{by_whom}."
+
+    found = edges[first_of_pair[duplicates]]
+    return findings_about(reader, found.start, message, others=found.end)
+
+
+def _is_repeated(numbers: Ints) -> Ints:
+    is_repeated: Ints = np.bincount(numbers)[numbers] > 1
+    return is_repeated
+
+
+def table_level_edges(reader: CatalogReader) -> Findings:
+    """Find the edges at datasets for which no column lineage says which columns they join."""
+    steps = graph_of(reader.snapshot).downstream
+    role = reader.state.role
+    edges = reader.state.rows.edges[np.unique(steps.edge[steps.effect == Effect.POSSIBLE])]
+    edges = edges[(role[edges.start] == Role.DATASET) | (role[edges.end] == Role.DATASET)]
+    edges = edges[(role[edges.start] != Role.FIELD) | (edges.kind != EdgeKind.FILTER)]
+    first_of_pair, _ = distinct_rows(edges.start, edges.end)
+    edges = edges[first_of_pair]
+
+    def message(position: int, end: EntityInfo) -> str:
+        return f"Its edge to {end.path} has no column lineage."
+
+    return findings_about(reader, edges.start, message, others=edges.end)
+
+
+def cycles(reader: CatalogReader) -> Findings:
+    """Find the entities that feed themselves. A loop that stays inside processes is not counted."""
+    flows = flows_of(reader.state)
+    role = reader.state.role
+    shown = []
+    hidden = 0
+    for cycle in cycles_in(flows.start, flows.end, len(role)):
+        members = cycle[role[cycle] != Role.PROCESS]
+        if reader.visible[members].any():
+            shown.append(members)
+        elif len(members):
+            hidden += 1
+
+    def fetch(page: slice) -> list[Finding]:
+        return [_cycle_finding(reader, members) for members in shown[page]]
+
+    return Findings(LazyList(len(shown), fetch), hidden)
+
+
+def _cycle_finding(reader: CatalogReader, members: Ints) -> Finding:
+    named = members[reader.visible[members]][:_MOST_NAMED_IN_CYCLE]
+    first, *others = reader.describe(named)
+    through = [other.label for other in others]
+    if len(members) > len(named):
+        through.append(f"{len(members) - len(named):,} more")
+    if not through:
+        return Finding(first, "It feeds itself.")
+    return Finding(first, f"It feeds itself through {join_phrases(through)}.")
