@@ -22,12 +22,12 @@ class Coverage:
 
 
 def with_lineage(state: State) -> Mask:
-    """Mark the entities that a flow starts at, ends at or goes via, and all their ancestors."""
+    """For each entity, whether a flow starts at, ends at or goes via it or something below it."""
     flows = flows_of(state)
-    marked = mask_of(np.concatenate([flows.start, flows.end, flows.via]), len(state.alive))
+    has_lineage = mask_of(np.concatenate([flows.start, flows.end, flows.via]), len(state.alive))
     for level in reversed(list(state.tree.levels())):
-        marked[state.tree.parent[level[marked[level]]]] = True
-    return marked
+        has_lineage[state.tree.parent[level[has_lineage[level]]]] = True
+    return has_lineage
 
 
 def coverage_of(reader: CatalogReader) -> list[Coverage]:

@@ -138,7 +138,7 @@ def look_alikes(reader: CatalogReader) -> Findings:
 
 
 def _claimed_only_by(reader: CatalogReader, sources: list[int]) -> Mask:
-    """Mark the entities that these sources claim, and to which no other source gives a type."""
+    """For each entity, whether these sources claim it and no other source gives it a type."""
     claims = reader.state.rows.claims
     size = len(reader.state.alive)
     is_theirs = np.isin(claims.source, sources)
