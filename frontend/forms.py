@@ -1,4 +1,4 @@
-"""What the forms that people fill in share."""
+"""The base of every form that people fill in, and the fields that many of them have."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -44,16 +44,19 @@ class StyledForm(forms.Form):
     def of(
         cls, request: HttpRequest, initial: dict[str, Any] | None = None, **options: Any
     ) -> Self:
+        """The form, bound if the request is a POST. The address's parameters prefill it."""
         data = request.POST if request.method == "POST" else None
         return cls(
             data, request.FILES or None, initial=(initial or {}) | request.GET.dict(), **options
         )
 
     def offer(self, name: str, choices: list[tuple[Any, str]]) -> None:
+        """Set the choices of a field."""
         cast(forms.ChoiceField, self.fields[name]).choices = choices
 
     @contextmanager
     def showing_refusals(self, field: str | None = None) -> Iterator[None]:
+        """Show an error that the catalog raises on a field, or above the form."""
         try:
             yield
         except (BusyError, ForbiddenError):
@@ -62,10 +65,16 @@ class StyledForm(forms.Form):
             self.add_error(field, str(error))
 
     def page(self, request: HttpRequest, title: str, about: str = "", **more: Any) -> HttpResponse:
-        """`more` may have a `button`'s text, and the address to post to in order to `delete`."""
+        """Render the form as a page. `more` may give a `button`'s text and a `delete` address."""
         context = {"form": self, "title": title, "about": about, **more}
         return render(request, "frontend/form.html", context)
 
 
+class StyledModelForm(StyledForm, forms.ModelForm):  # type: ignore[type-arg]
+    """A StyledForm for a model's row. Save it with the catalog's function, which also audits."""
+
+
 class Ticks(forms.CheckboxSelectMultiple):
+    """A list of check boxes."""
+
     template_name = "frontend/parts/ticks.html"

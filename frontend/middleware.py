@@ -1,5 +1,7 @@
 """What applies to every page: the content security policy, and errors shown in plain words."""
 
+from urllib.parse import urlsplit
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
@@ -12,23 +14,32 @@ from catalog.errors import (
     NotFoundError,
 )
 from catalog.read.names import AmbiguousNameError, UnclearNameError
+from frontend.accounts.openid import provider_sign_out_url
 from frontend.past import Handler
 
 # Inline styles stay allowed: the graph positions its cards with them.
 _POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; font-src 'self' data:; "
     "style-src 'self' 'unsafe-inline'; object-src 'none'; base-uri 'none'; "
-    "form-action 'self'; frame-ancestors 'none'"
+    "form-action {form_targets}; frame-ancestors 'none'"
 )
 
 
 def content_security_policy(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        response.headers.setdefault("Content-Security-Policy", _POLICY)
+        policy = _POLICY.format(form_targets=_form_targets(request))
+        response.headers.setdefault("Content-Security-Policy", policy)
         return response
 
     return middleware
+
+
+def _form_targets(request: HttpRequest) -> str:
+    """Browsers check the redirect after a form too, and signing out may lead to the provider."""
+    has_read_session = hasattr(request, "session") and request.session.accessed
+    provider = urlsplit(provider_sign_out_url(request) if has_read_session else "")
+    return f"'self' {provider.scheme}://{provider.netloc}" if provider.netloc else "'self'"
 
 
 def status_of(error: HeadwaterError) -> int:

@@ -16,7 +16,8 @@ ALL_ROWS = slice(None)
 
 
 class BaseSerializer(serializers.Serializer[Any]):
-    """A serializer of something other than a model's row."""
+    # The base for anything but a model's row. A docstring here would show in every OpenAPI schema.
+    pass
 
 
 class EntitySerializer(BaseSerializer):
@@ -28,7 +29,7 @@ class EntitySerializer(BaseSerializer):
 
 
 class EntityRowSerializer(BaseSerializer):
-    """For a value that has an `entity`: that entity's fields come first, and then its own."""
+    # For a value that has an `entity`: that entity's fields come first, and then its own.
 
     def get_fields(self) -> dict[str, Field[Any, Any, Any, Any]]:
         of_entity = deepcopy(EntitySerializer._declared_fields)

@@ -1,1 +1,1 @@
-"""People, tokens, grants and the permission gate."""
+"""Users, groups, tokens, signing in and the audit log. `catalog.read.gate` applies grants."""

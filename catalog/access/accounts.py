@@ -1,4 +1,4 @@
-"""Users and groups."""
+"""Adds, changes and deletes users and groups."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -52,7 +52,7 @@ def an_admin_can_sign_in() -> bool:
 
 
 def find_group(name: str) -> Group | None:
-    """In any letter case, since no two differ by that alone."""
+    """Find a group in any letter case, since no two differ by that alone."""
     return Group.objects.filter(name__iexact=name).first()
 
 
@@ -67,7 +67,7 @@ def group_named(name: str) -> Group:
 def change_user(
     user: User, *, by: str, password: str = "", groups: Sequence[Group] | None = None, **fields: Any
 ) -> None:
-    """`fields` are any of role, email, is_active and restricted."""
+    """Change a user, and audit what changed. `fields` are any of their model's fields."""
     was_admin = user.is_admin and user.is_active
     changes = [
         f"{name} {getattr(user, name)} to {new}"
@@ -85,7 +85,7 @@ def change_user(
     except ValidationError as error:
         raise HeadwaterError(f"Cannot change {user}. {' '.join(error.messages)}") from None
     if was_admin and not (user.is_admin and user.is_active):
-        _keep_an_admin(without=user)
+        _require_another_admin(without=user)
     user.save()
     if groups is not None and set(groups) != set(user.groups.all()):
         user.groups.set(groups)
@@ -96,14 +96,24 @@ def change_user(
 
 
 @transaction.atomic
+def save_user(user: User | None, *, by: str, username: str = "", **fields: Any) -> User:
+    """Change a user, or add one if none is given. `fields` are those of `change_user`."""
+    if user is None:
+        role = fields.pop("role", User.Role.VIEWER)
+        user = add_user(username, role, fields.pop("password", None) or None, by=by)
+    change_user(user, by=by, **fields)
+    return user
+
+
+@transaction.atomic
 def delete_user(user: User, *, by: str) -> None:
     if user.is_admin:
-        _keep_an_admin(without=user)
+        _require_another_admin(without=user)
     user.delete()
     audit(by, f"Deleted the user {user}")
 
 
-def _keep_an_admin(*, without: User) -> None:
+def _require_another_admin(*, without: User) -> None:
     admins = User.objects.select_for_update().filter(role=User.Role.ADMIN, is_active=True)
     if not [admin for admin in admins if admin.pk != without.pk]:
         raise HeadwaterError(f"{without} is the only admin. Make another first.")
@@ -128,6 +138,6 @@ def delete_group(group: Group, *, by: str) -> None:
 
 
 def restrict_holders() -> None:
-    """Whoever has had a grant goes on seeing only what is granted, even if that is nothing."""
+    """Mark all who hold a grant as restricted, so that losing it does not show them everything."""
     holding = Q(grants__isnull=False) | Q(groups__grants__isnull=False)
     User.objects.filter(holding, restricted=False).update(restricted=True)

@@ -74,7 +74,7 @@ class Token(models.Model):
 
 
 class SignInAttempt(models.Model):
-    """One that failed, or is still being checked."""
+    """A sign-in that failed, or is still being checked."""
 
     username = models.CharField(max_length=150, db_index=True)
     address = models.CharField(max_length=64, db_index=True)
@@ -123,7 +123,7 @@ class AuditEntry(models.Model):
 
 
 class UsedNonce(models.Model):
-    """Of a signed request, kept for as long as its date would be accepted."""
+    """The nonce of a signed request, kept for as long as its date would be accepted."""
 
     digest = models.CharField(max_length=64, unique=True)
     made_at = models.DateTimeField(auto_now_add=True, db_index=True)

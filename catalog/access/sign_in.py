@@ -1,4 +1,4 @@
-"""Passwords, which are throttled, and links that work once."""
+"""Checks passwords, with a throttle, and sign-in links, which work once."""
 
 from datetime import timedelta
 
@@ -15,7 +15,9 @@ LINK_LIFETIME = timedelta(hours=24)
 WINDOW = timedelta(minutes=15)
 _LINK_SALT = "sign-in link"
 # The lowest limit is for the pair, so that a few guesses from elsewhere lock nobody out.
-_MOST_FOR_PAIR, _MOST_FOR_NAME, _MOST_FOR_ADDRESS = 5, 25, 100
+_MOST_FOR_PAIR = 5
+_MOST_FOR_NAME = 25
+_MOST_FOR_ADDRESS = 100
 
 
 class ThrottledError(HeadwaterError):
@@ -26,11 +28,14 @@ class ThrottledError(HeadwaterError):
 
 
 def check_password(username: str, password: str, address: str) -> User | None:
-    """The attempt is stored first, so that guesses sent side by side count each other."""
-    name, attempts = username.replace("\0", "").casefold()[:150], SignInAttempt.objects
+    """Return the user if the password is theirs. Raises after too many failures."""
+    # The attempt is stored first, so that guesses sent side by side count each other.
+    name = username.replace("\0", "").casefold()[:150]
+    attempts = SignInAttempt.objects
     attempts.filter(made_at__lt=timezone.now() - WINDOW).delete()
     attempt = attempts.create(username=name, address=address[:64])
-    same_name, same_address = Q(username=name), Q(address=attempt.address)
+    same_name = Q(username=name)
+    same_address = Q(address=attempt.address)
     limits = (
         (same_name & same_address, _MOST_FOR_PAIR),
         (same_name, _MOST_FOR_NAME),
@@ -55,7 +60,7 @@ def sign_in_code(user: User) -> str:
 
 
 def redeem_sign_in_code(code: str) -> User | None:
-    """Works once: the code names the user's last sign-in, and this replaces it."""
+    """Return the code's user, once: the code names their last sign-in, which this replaces."""
     try:
         user_id, last_login = signing.loads(code, salt=_LINK_SALT, max_age=LINK_LIFETIME)
     except signing.BadSignature:

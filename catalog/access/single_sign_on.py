@@ -1,4 +1,4 @@
-"""Users whom an OpenID Connect provider vouches for. It decides their role and their groups."""
+"""Turns an OpenID Connect provider's claims into a user. The provider decides role and groups."""
 
 import hashlib
 import re
@@ -12,54 +12,125 @@ from django.db import transaction
 
 from catalog.access.accounts import LOCAL_ADMIN, find_group, restrict_holders
 from catalog.access.audit import audit
-from catalog.access.models import User
+from catalog.access.models import Grant, User
 from catalog.errors import ForbiddenError
 
-_BY = "single sign-on"
+Claims = Mapping[str, Any]
+
+_AUTHOR = "single sign-on"
+_USUAL_CLAIM = "groups"
+_NO_CLAIM = "none"  # the setting for a provider that has no groups
+
+
+class UnknownGroupsError(ForbiddenError):
+    """To take the groups for none would lift the user's grants, or take away their role."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"You were not signed in. Headwater cannot tell your groups: {cause} Ask an admin."
+        )
 
 
 @transaction.atomic
-def user_for(claims: Mapping[str, Any]) -> User:
-    """Issuer and subject tell who it is. A name or an address could be anyone's."""
+def user_for(claims: Claims) -> User:
+    """Find or create the user by issuer and subject. A name or an address could be anyone's."""
     subject = hashlib.sha256(f"{claims['iss']} {claims['sub']}".encode()).hexdigest()
-    user, groups = User.objects.filter(subject=subject).first(), _groups_in(claims)
-    if not (role := _role_of(groups)) or (user and not user.is_active):
+    user = User.objects.filter(subject=subject).first()
+    group_names = _group_names(claims, user)
+    role = _role_of(group_names)
+    if not role or (user and not user.is_active):
         raise ForbiddenError("Your account may not use Headwater. Ask an admin.")
+
+    before = (user.role, set(user.groups.all())) if user else None
     if user is None:
         user = User(username=_free_name(claims), subject=subject)
         user.set_unusable_password()
-    before = (user.role, set(user.groups.values_list("name", flat=True))) if user.pk else None
-    if any(_roles().values()):
+    if _groups_decide_roles():
         user.role = role
     # An address can make someone a dataset's owner.
     user.email = str(claims.get("email", ""))[:254] if claims.get("email_verified") is True else ""
     user.save()
-    own = [find_group(name) or Group.objects.create(name=name) for name in groups]
-    user.groups.set(own)
+    groups = [find_group(name) or Group.objects.create(name=name) for name in group_names]
+    user.groups.set(groups)
     restrict_holders()
-    if before != (user.role, {group.name for group in own}):
-        audit(_BY, f"Made {user} a {user.role}, in the groups: {', '.join(groups) or 'none'}")
+    if before != (user.role, set(groups)):
+        listed = ", ".join(group_names) or "none"
+        audit(_AUTHOR, f"Made {user} a {user.role}, in the groups: {listed}")
     return user
 
 
-def _roles() -> dict[str, list[str]]:
+def are_complete(claims: Claims) -> bool:
+    """Whether the claims give the groups and a name, and say whether any address is verified."""
+    has_groups = _claim_name() == _NO_CLAIM or _nested(claims, _claim_name()) is not None
+    has_name = "preferred_username" in claims or "email" in claims
+    return has_groups and has_name and ("email" not in claims or "email_verified" in claims)
+
+
+def _claim_name() -> str:
+    return str(settings.OPENID["groups_claim"]) if settings.OPENID else _USUAL_CLAIM
+
+
+def _groups_by_role() -> dict[str, list[str]]:
     return settings.OPENID["roles"] if settings.OPENID else {}
 
 
-def _groups_in(claims: Mapping[str, Any]) -> list[str]:
-    given = claims.get((settings.OPENID and settings.OPENID["groups_claim"]) or "") or []
-    names = map(str, given if isinstance(given, list) else [given])
+def _groups_decide_roles() -> bool:
+    return any(_groups_by_role().values())
+
+
+def _nested(claims: object, name: str) -> object:
+    """The claim of that name, or None. Dots lead into objects, but may also be part of a key."""
+    if not isinstance(claims, Mapping):
+        return None
+    if name in claims:
+        return claims[name]
+    for dot in re.finditer(r"\.", name):
+        found = _nested(claims.get(name[: dot.start()]), name[dot.end() :])
+        if found is not None:
+            return found
+    return None
+
+
+def _group_names(claims: Claims, user: User | None) -> list[str]:
+    """The groups that the provider names. Raises if it does not say, and that could matter."""
+    claim = _claim_name()
+    if claim == _NO_CLAIM:
+        return [group.name for group in user.groups.all()] if user else []
+    given = _nested(claims, claim)
+    # Entra leaves the claim out above 200 groups, and sends one of these in its place.
+    if not given and (claims.get("hasgroups") or _nested(claims.get("_claim_names"), claim)):
+        raise UnknownGroupsError("you are in more groups than the provider will list.")
+    if given is None:
+        if _groups_matter(user):
+            raise UnknownGroupsError(f"the provider sent no claim “{claim}”.")
+        return []
+    values = given if isinstance(given, list) else [given]
+    if not all(type(value) in (str, int) for value in values):
+        raise UnknownGroupsError(f"the provider's claim “{claim}” is not a list of names.")
+    names = map(str, values)
     return sorted({name for name in names if 0 < len(name) <= 150 and name.isprintable()})
 
 
-def _role_of(groups: list[str]) -> str | None:
-    """The highest that they qualify for. Everyone is a viewer, unless viewers' groups are named."""
-    earned = (role for role, allowed in _roles().items() if set(allowed) & set(groups))
-    return next(earned, None if _roles()["viewer"] else User.Role.VIEWER)
+def _groups_matter(user: User | None) -> bool:
+    """Whether anything here relies on the provider's groups."""
+    return (
+        _claim_name() != _USUAL_CLAIM
+        or _groups_decide_roles()
+        or Grant.objects.filter(group__isnull=False).exists()
+        or (user is not None and user.groups.exists())
+    )
 
 
-def _free_name(claims: Mapping[str, Any]) -> str:
-    """Never that of another account, or of a group: either could own datasets."""
+def _role_of(group_names: list[str]) -> str | None:
+    """The highest role that the groups give. Anyone is a viewer, unless viewers' groups are set."""
+    for role, allowed in _groups_by_role().items():
+        if set(allowed) & set(group_names):
+            return role
+    return None if _groups_by_role().get("viewer") else User.Role.VIEWER
+
+
+def _free_name(claims: Claims) -> str:
+    """A user name that no other account and no group has, since either could own datasets."""
     given = str(claims.get("preferred_username") or claims.get("email") or claims["sub"])
     wanted = re.sub(r"[^\w.@+-]", "_", given)[:140]
     return next(

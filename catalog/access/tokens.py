@@ -1,4 +1,4 @@
-"""Programs' credentials."""
+"""Issues, checks and revokes the tokens with which programs act as users."""
 
 import hashlib
 import secrets
@@ -62,7 +62,8 @@ def token_of(bearer: str) -> Token | None:
 
 
 def active_token(column: Literal["digest", "key_id"], key: str) -> Token | None:
-    """In plain SQL: the ORM's own would take a third of the time of a pipeline's request."""
+    """Find a token that may be used, with its user."""
+    # In plain SQL: the ORM's own would take a third of the time of a pipeline's request.
     query = f"SELECT * FROM access_token WHERE {column} = %s"  # noqa: S608
     for token in Token.objects.raw(query, [key.replace("\0", "")]):
         (token.user,) = User.objects.raw("SELECT * FROM access_user WHERE id = %s", [token.user_id])

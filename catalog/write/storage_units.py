@@ -1,6 +1,6 @@
 """Creates, changes and deletes storage units."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from catalog.access.audit import audit
 from catalog.access.models import Grant
@@ -13,35 +13,35 @@ from catalog.write.editor import Editor
 
 
 def save_storage_unit(
-    unit: StorageUnit, providers: Iterable[EntityInfo], editor: Editor
+    unit: StorageUnit, providers: Sequence[EntityInfo], editor: Editor
 ) -> StorageUnit:
-    """The providers move into it. Others that it holds stay."""
-    unit.name, moving = check_definition_name("a storage unit", unit.name, 200), list(providers)
-    if below := [provider.path for provider in moving if provider.parent]:
-        raise HeadwaterError(f"{below[0]} is not a provider.")
+    """Save it, and move these providers into it. Those that it already holds stay."""
+    unit.name = check_definition_name("a storage unit", unit.name, 200)
+    for provider in providers:
+        if provider.parent:
+            raise HeadwaterError(f"{provider.path} is not a provider.")
     with write_lock(wait=editor.wait):
         if StorageUnit.objects.filter(name__iexact=unit.name).exclude(pk=unit.pk).exists():
             raise HeadwaterError(f"There is already a storage unit {quoted(unit.name)}.")
         unit.save()
-        Provider.objects.filter(pk__in=[p.id for p in moving]).update(storage_unit=unit)
-    audit(
-        editor.name, f"Saved the storage unit {unit}" + "".join(f", with {p.name}" for p in moving)
-    )
+        moving = Provider.objects.filter(pk__in=[provider.id for provider in providers])
+        moving.update(storage_unit=unit)
+    moved = "".join(f", with {provider.name}" for provider in providers)
+    audit(editor.name, f"Saved the storage unit {unit}{moved}")
     return unit
 
 
 def delete_storage_unit(reader: CatalogReader, unit: StorageUnit, editor: Editor) -> None:
+    """Delete an empty one with its grants. Its vanished providers move to the first unit."""
     with write_lock(wait=editor.wait):
-        held, first = (
-            Provider.objects.filter(storage_unit=unit),
-            StorageUnit.objects.order_by("pk").first(),
-        )
+        first = StorageUnit.objects.order_by("pk").first()
         if unit == first:
             raise HeadwaterError(f"{unit} takes new providers, so it cannot be deleted.")
-        if living := reader.describe(
-            [p for p in reader.children(0).tolist() if held.filter(pk=p).exists()]
-        ):
-            raise HeadwaterError(f"{unit} still holds {living[0].name}. Move its providers first.")
+        held = Provider.objects.filter(storage_unit=unit)
+        for provider in held.order_by("pk").values_list("pk", flat=True):
+            if reader.can_name(provider):
+                name = reader.describe_one(provider).name
+                raise HeadwaterError(f"{unit} still holds {name}. Move its providers first.")
         held.update(storage_unit=first)
         grants = Grant.objects.filter(storage_unit_id=unit.pk)
         unit.delete()

@@ -14,7 +14,7 @@ from catalog.access.models import Token, User
 from catalog.read.reader import CatalogReader
 from frontend.forms import StyledForm
 from frontend.pages import user_of
-from frontend.requests import Pager
+from frontend.pagination import paginate
 
 _PER_PAGE = 100
 
@@ -40,22 +40,20 @@ def _managed_by(user: User) -> QuerySet[Token]:
 
 @never_cache
 def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    user, issued = user_of(request), None
+    user = user_of(request)
     form = TokenForm.of(request, {"user": user})
-    for field, is_allowed in (("user", user.is_admin), ("reports_only", user.may_curate)):
-        if not is_allowed:
-            del form.fields[field]
+    if not user.is_admin:
+        del form.fields["user"]
+    if not user.may_curate:
+        del form.fields["reports_only"]
+
+    issued = None
     if form.is_valid():
         given: dict[str, Any] = {"user": user, **form.cleaned_data}
         with form.showing_refusals():
             issued = tokens.credentials(*tokens.issue_token(**given, by=str(user)))
-    pager = Pager.of(request, _managed_by(user).count(), _PER_PAGE)
-    context = {
-        "form": form,
-        "issued": issued,
-        "tokens": _managed_by(user)[pager.rows],
-        "pager": pager,
-    }
+    page = paginate(request, _managed_by(user), _PER_PAGE)
+    context = {"form": form, "issued": issued, "page": page}
     return render(request, "frontend/access/tokens.html", context)
 
 

@@ -1,16 +1,16 @@
 from django.urls import path
 from django.views.generic import RedirectView
 
-from frontend.access import grants, people, tokens
+from frontend.access import grants, storage_units, tokens, users
 from frontend.pages import ADMINS, admin_forms, page
 
 urlpatterns = [
-    page("storage-units", grants.units, "units"),
-    *admin_forms("storage-units", "unit", grants.edit_unit, grants.delete_unit),
-    page("users", people.users, "users", ADMINS),
-    *admin_forms("users", "user", people.edit_user, people.delete_user),
-    page("groups", people.groups, "groups", ADMINS),
-    *admin_forms("groups", "group", people.edit_group, people.delete_group),
+    page("storage-units", storage_units.index, "units"),
+    *admin_forms("storage-units", "unit", storage_units.edit, storage_units.delete),
+    page("users", users.users, "users", ADMINS),
+    *admin_forms("users", "user", users.edit_user, users.delete_user),
+    page("groups", users.groups, "groups", ADMINS),
+    *admin_forms("groups", "group", users.edit_group, users.delete_group),
     page("grants", grants.index, "grants", ADMINS),
     page("grants/<int:grant_id>/revoke", grants.revoke, "grant-revoke", ADMINS),
     page("audit", grants.audit, "audit", ADMINS),

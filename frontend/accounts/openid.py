@@ -1,9 +1,10 @@
-"""Signing in through OpenID Connect: the code flow, with PKCE and a nonce."""
+"""Signs users in through OpenID Connect: the code flow, with PKCE and a nonce."""
 
 import logging
 from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.contrib import auth, messages
@@ -13,12 +14,13 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from catalog.access.single_sign_on import user_for
+from catalog.access.single_sign_on import are_complete, user_for
 from catalog.errors import HeadwaterError
 
 log = logging.getLogger(__name__)
 
 _NEXT = "after single sign-on"
+_SIGN_OUT_URL = "provider's sign-out"
 _WAIT_SECONDS = 10
 
 Step = Callable[[HttpRequest], HttpResponse]
@@ -42,7 +44,9 @@ def _provider() -> Any:
     )
 
 
-def _failing_to_the_form(step: Step) -> Step:
+def _with_errors_on_the_form(step: Step) -> Step:
+    """Send the user back to the sign-in form, with a message, if the step fails."""
+
     @login_not_required
     @wraps(step)
     def guarded(request: HttpRequest) -> HttpResponse:
@@ -58,7 +62,7 @@ def _failing_to_the_form(step: Step) -> Step:
     return guarded
 
 
-@_failing_to_the_form
+@_with_errors_on_the_form
 def start(request: HttpRequest) -> HttpResponse:
     wanted = request.GET.get("next", "")
     is_ours = url_has_allowed_host_and_scheme(wanted, request.get_host())
@@ -71,13 +75,40 @@ def start(request: HttpRequest) -> HttpResponse:
     return response
 
 
-@_failing_to_the_form
+@_with_errors_on_the_form
 def finish(request: HttpRequest) -> HttpResponse:
     token = _provider().authorize_access_token(request)
-    claims = dict(token["userinfo"])  # the ID token's, which have been verified
-    if _provider().server_metadata.get("userinfo_endpoint"):
-        more = _provider().userinfo(token=token)  # some providers name groups only there
-        claims = dict(more) | claims if more.get("sub") == claims["sub"] else claims
+    user = user_for(_claims_in(token))
     wanted = request.session.pop(_NEXT, "/")
-    auth.login(request, user_for(claims))
+    auth.login(request, user)
+    request.session[_SIGN_OUT_URL] = _sign_out_url(token["id_token"])
     return HttpResponseRedirect(wanted)
+
+
+def _claims_in(token: dict[str, Any]) -> dict[str, Any]:
+    """The verified ID token's claims, with the userinfo endpoint's if those are not enough."""
+    claims = dict(token["userinfo"])  # Authlib's name for the ID token's claims
+    if are_complete(claims) or not _provider().server_metadata.get("userinfo_endpoint"):
+        return claims
+    try:
+        more = _provider().userinfo(token=token)
+    except (OSError, ValueError) as error:
+        # If the groups were to come from there, `user_for` refuses the sign-in.
+        log.warning("The provider's userinfo endpoint failed: %r", error)
+        return claims
+    return dict(more) | claims if more.get("sub") == claims["sub"] else claims
+
+
+def _sign_out_url(id_token: str) -> str:
+    """The address that ends the provider's session, or "" if the provider offers none."""
+    endpoint = _provider().server_metadata.get("end_session_endpoint")
+    if not endpoint:
+        return ""
+    # No address to come back to is sent: a provider refuses one that was not registered.
+    parameters = urlencode({"id_token_hint": id_token, "client_id": _provider().client_id})
+    return f"{endpoint}{'&' if '?' in endpoint else '?'}{parameters}"
+
+
+def provider_sign_out_url(request: HttpRequest) -> str:
+    """Where signing out must lead, if this session came from the provider. Otherwise empty."""
+    return str(request.session.get(_SIGN_OUT_URL, ""))

@@ -1,3 +1,5 @@
+"""Signing in and out, and setting one's password."""
+
 from typing import Any
 
 from django import forms
@@ -5,14 +7,15 @@ from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
-from django.contrib.auth.views import LoginView
-from django.http import HttpRequest, HttpResponse
+from django.contrib.auth.views import LoginView, LogoutView
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
 
 from catalog.access.audit import audit
 from catalog.access.sign_in import WINDOW, ThrottledError, check_password, redeem_sign_in_code
 from catalog.errors import ForbiddenError
+from frontend.accounts.openid import provider_sign_out_url
 from frontend.pages import user_of
 
 _CAME_BY_LINK = "came by link"
@@ -64,11 +67,22 @@ class SignInForm(AuthenticationForm):
 
 
 class SignIn(LoginView):
-    form_class, template_name = SignInForm, "frontend/accounts/login.html"
-    extra_context = {"has_openid": bool(settings.OPENID)}  # noqa: RUF012 - Django's own attribute
+    form_class = SignInForm
+    template_name = "frontend/accounts/login.html"
+    extra_context = {"has_openid": bool(settings.OPENID)}
 
     def form_invalid(self, form: Any) -> HttpResponse:
         response = super().form_invalid(form)
         if form.is_throttled:
-            response.status_code, response["Retry-After"] = 429, WINDOW.seconds
+            response.status_code = 429
+            response["Retry-After"] = WINDOW.seconds
         return response
+
+
+class SignOut(LogoutView):
+    """Also ends the session at the single sign-on provider, which would else sign them back in."""
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        at_provider = provider_sign_out_url(request)
+        response = super().post(request, *args, **kwargs)
+        return HttpResponseRedirect(at_provider) if at_provider else response

@@ -15,6 +15,7 @@ from catalog import limits
 from catalog.errors import HeadwaterError, quoted
 from catalog.read.reader import CatalogReader
 from catalog.read.search.results import SearchResults
+from frontend.forms import StyledModelForm
 from frontend.pages import user_of
 from frontend.pagination import paginate
 from frontend.requests import checked
@@ -28,7 +29,7 @@ _NAMES_OFFERED = 10
 _MOST_IN_FACET = 50
 
 
-class SavedSearchForm(forms.ModelForm):  # type: ignore[type-arg]
+class SavedSearchForm(StyledModelForm):
     q = forms.CharField(max_length=limits.QUERY_LENGTH)
 
     class Meta:

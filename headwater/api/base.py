@@ -7,6 +7,7 @@ from typing import Any, cast
 from rest_framework import serializers
 from rest_framework.generics import GenericAPIView
 from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
 from rest_framework.viewsets import ViewSetMixin
 
 from catalog.access.models import User
@@ -68,3 +69,13 @@ class BaseAPIView(GenericAPIView[Any]):
 
 class BaseViewSet(ViewSetMixin, BaseAPIView):
     """The routes of one kind of plain row. Add DRF's mixins for the actions that it has."""
+
+    lookup_value_converter = "int"
+
+
+def routes(view_sets: Mapping[str, type[BaseViewSet]]) -> list[Any]:
+    """The URL patterns of view sets, each under its prefix: `users` and `users/7`."""
+    router = SimpleRouter(trailing_slash=False, use_regex_path=False)
+    for prefix, view_set in view_sets.items():
+        router.register(prefix, view_set, basename=f"api-{prefix}")
+    return router.urls

@@ -1,3 +1,5 @@
+"""The commands for users, groups, tokens and grants."""
+
 import sys
 from enum import StrEnum
 from typing import Annotated
@@ -55,7 +57,10 @@ def link(
     from frontend.accounts.links import sign_in_link
 
     made = sign_in_link(url, user_named(user))
-    print_json({"url": made}) if as_json else print_text(made)
+    if as_json:
+        print_json({"url": made})
+    else:
+        print_text(made)
 
 
 def token(
@@ -96,10 +101,8 @@ def group(
 
     stored = accounts.group_named(name) if remove else accounts.find_group(name)
     name = stored.name if stored else name
-    before, given = (
-        set(stored.user_set.all() if stored else ()),
-        set(map(accounts.user_named, members or ())),
-    )
+    before = set(stored.user_set.all() if stored else ())
+    given = set(map(accounts.user_named, members or ()))
     after = sorted(before - given if remove else before | given, key=str)
     accounts.save_group(stored or Group(), name, after, by=author())
     say(f"The members of {name}: {', '.join(map(str, after)) or 'none'}.")
@@ -118,15 +121,18 @@ def grant(
     """Let a user or group see something and all below it, and only what is granted."""
     from catalog.read import grants
     from catalog.write.grants import add_grant, revoke_grants
+    from headwater.api.v1.access import GrantSerializer
+    from lineage.serializers import serialize
 
-    who, place = grants.holder_named(holder), grants.grant_target_named(view_at(), path)
+    who = grants.holder_named(holder)
+    target = grants.grant_target_named(view_at(), path)
     if remove:
-        revoke_grants(grants.grants_at(who, place), by=author())
+        revoke_grants(grants.grants_at(who, target), by=author())
         say(f"Took that grant from {who}, who goes on seeing only what is granted.")
         result = {"holder": holder}
     else:
-        made = add_grant(who, place, by=author())
-        say(f"Granted {made.place} to {who}.")
-        result = made.as_json()
+        made = add_grant(who, target, by=author())
+        say(f"Granted {made.target} to {who}.")
+        result = serialize(GrantSerializer, made)
     if as_json:
         print_json(result)

@@ -16,10 +16,13 @@ settings.configure(
     ROOT_URLCONF=__name__,
     DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "provider.db"}},
     INSTALLED_APPS=["django.contrib.auth", "django.contrib.contenttypes", "oauth2_provider"],
-    MIDDLEWARE=[f"{__name__}.signed_in"],
+    SESSION_ENGINE="django.contrib.sessions.backends.signed_cookies",
+    MIDDLEWARE=["django.contrib.sessions.middleware.SessionMiddleware", f"{__name__}.signed_in"],
     PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"],
     OAUTH2_PROVIDER={
         "OIDC_ENABLED": True,
+        "OIDC_RP_INITIATED_LOGOUT_ENABLED": True,
+        "OIDC_RP_INITIATED_LOGOUT_ALWAYS_PROMPT": False,
         "OIDC_RSA_PRIVATE_KEY": JWK.generate(kty="RSA").export_to_pem(True, None).decode(),
         "SCOPES": dict.fromkeys(["openid", "profile", "email"], ""),
         "OAUTH2_VALIDATOR_CLASS": f"{__name__}.Validator",
@@ -42,7 +45,10 @@ def visitor():
 def signed_in(get_response):
     def middleware(request):
         request.user = User.objects.get_or_create(username=visitor()["account"])[0]
-        return get_response(request)
+        response = get_response(request)
+        with (folder / "requests.log").open("a") as log:
+            print(request.path, response.status_code, file=log)
+        return response
 
     return middleware
 
@@ -52,6 +58,12 @@ class Validator(OAuth2Validator):
 
     def get_additional_claims(self, request):
         return visitor()
+
+    def get_id_token_dictionary(self, token, token_handler, request):
+        claims, expiry = super().get_id_token_dictionary(token, token_handler, request)
+        for name in visitor().get("only_in_userinfo", []):
+            del claims[name]
+        return claims, expiry
 
 
 urlpatterns = [path("", include("oauth2_provider.urls"))]

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 import requests
+from playwright.sync_api import sync_playwright
 
 from tests.support.estate import manta_rows, write_bundle
 from tests.support.installation import Installation
+from tests.support.needs import program
 from tests.support.servers import free_port, is_listening, wait_until
 
 
@@ -87,3 +89,42 @@ def test_a_code_works_only_in_the_browser_that_asked(site):
     other.trust_env = False
     assert "Single sign-on failed" in other.get(callback).text
     assert browser.get(callback).url.endswith("/tags")
+
+
+def requests_to_provider(site):
+    """The paths and statuses since the last call."""
+    log = site.home.parent / "requests.log"
+    lines = log.read_text().splitlines() if log.exists() else []
+    log.write_text("")
+    return lines
+
+
+def test_an_admin_whose_groups_are_left_out_is_refused_and_not_demoted(site):
+    visit(site, "third", groups=["platform"])
+    browser, page = visit(site, "third", hasgroups=True)
+    assert "more groups than the provider will list" in page.text
+    assert browser.get(f"{site.url}/api/v1/tags").status_code == 401
+    assert user(site, "third") == ("admin", ["platform"], "")
+
+
+def test_userinfo_is_asked_only_if_the_id_token_is_not_enough(site):
+    requests_to_provider(site)
+    visit(site, "fourth", groups=["staff"])
+    assert "/userinfo/ 200" not in requests_to_provider(site)
+    visit(site, "fourth", groups=["governance"], only_in_userinfo=["groups"])
+    assert "/userinfo/ 200" in requests_to_provider(site)
+    assert user(site, "fourth")[0] == "steward"
+
+
+def test_signing_out_in_a_browser_ends_the_providers_session(site):
+    visit(site, "fifth", follow=False, groups=["staff"])
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("Chromium", "chromium"))
+        page = browser.new_page()
+        page.goto(f"{site.url}/accounts/oidc/")
+        requests_to_provider(site)
+        with page.expect_navigation():
+            page.locator("form[action$='/logout/']").evaluate("form => form.submit()")
+        assert "/logout/ 302" in requests_to_provider(site)
+        page.goto(f"{site.url}/tags")
+        assert "/accounts/login/" in page.url

@@ -138,3 +138,10 @@ def test_the_last_admin_stays(cast):
     assert cast.admin.delete(url).status_code == 400
     cast.admin.post("/users/new", {"username": "second", "role": "admin", "is_active": "on"})
     assert cast.admin.patch(url, {"role": "viewer"}, JSON).json()["role"] == "viewer"
+
+
+def test_editing_a_user_on_the_page_audits_the_old_and_the_new_value(cast):
+    form = {"username": "ignored", "role": "steward", "is_active": "on"}
+    assert cast.admin.post(f"/users/{cast.viewer.user.pk}/edit", form).status_code == 302
+    latest = cast.admin.get("/api/v1/audit").json()["results"][0]
+    assert latest["action"] == "Changed the user viewer: role viewer to steward"

@@ -1,201 +1,196 @@
 """Users, groups, tokens and the audit log. They are for admins alone."""
 
-from typing import Any
+from typing import Any, ClassVar
 
-from django.contrib.auth.models import Group as StoredGroup
-from django.db import transaction
-from django.shortcuts import get_object_or_404
-from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
+from django.contrib.auth.models import Group
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins, serializers
+from rest_framework.permissions import IsAdminUser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from catalog.access import accounts, models, tokens
+from catalog.access import accounts, tokens
 from catalog.access.audit import audit_log
-from headwater.api.pagination import PageQuery, page_in
-from headwater.api.permissions import AdminView
-from headwater.api.serializers import ADMIN_ERRORS, list_of, validated, validated_query
-from lineage.serializers import BaseSerializer
+from catalog.access.models import AuditEntry, Token, User
+from headwater.api.base import BaseViewSet, routes
+from headwater.api.pagination import OptionalPagination, PageQuery, Pagination
+from headwater.api.serializers import ADMIN_ERRORS
+
+# The catalog's functions check a name, and say what is wrong with it.
+_UNCHECKED: dict[str, Any] = {"validators": [], "max_length": None}
 
 
-class UserChange(BaseSerializer):
-    role = serializers.ChoiceField(models.User.Role.values, required=False)
-    email = serializers.EmailField(required=False, allow_blank=True)
-    is_active = serializers.BooleanField(required=False)
-    restricted = serializers.BooleanField(required=False, help_text="Sees only what is granted.")
+class UserChangeSerializer(serializers.ModelSerializer[User]):
     groups = serializers.SlugRelatedField(
-        slug_field="name", many=True, required=False, queryset=StoredGroup.objects.all()
+        slug_field="name", many=True, required=False, queryset=Group.objects.all()
     )
     password = serializers.CharField(write_only=True, required=False, trim_whitespace=False)
 
-
-class User(UserChange):
-    id = serializers.IntegerField(read_only=True)
-    username = serializers.CharField()
-    last_login = serializers.DateTimeField(read_only=True)
+    class Meta:
+        model = User
+        fields: tuple[str, ...] = ("role", "email", "is_active", "restricted", "groups", "password")
 
 
-class Group(BaseSerializer):
-    id = serializers.IntegerField(read_only=True)
-    name = serializers.CharField()
+class UserSerializer(UserChangeSerializer):
+    class Meta:
+        model = User
+        fields = (*UserChangeSerializer.Meta.fields, "id", "username", "last_login")
+        read_only_fields = ("last_login",)
+        extra_kwargs: ClassVar = {"username": _UNCHECKED}
+
+
+class GroupSerializer(serializers.ModelSerializer[Group]):
     members = serializers.SlugRelatedField(
         slug_field="username",
         source="user_set",
         many=True,
         required=False,
-        queryset=models.User.objects.all(),
+        queryset=User.objects.all(),
     )
 
+    class Meta:
+        model = Group
+        fields = ("id", "name", "members")
+        extra_kwargs: ClassVar = {"name": _UNCHECKED}
 
-class NewToken(BaseSerializer):
-    user = serializers.SlugRelatedField(slug_field="username", queryset=models.User.objects.all())
-    name = serializers.CharField(default="", allow_blank=True)
-    reports_only = serializers.BooleanField(default=False)
+
+class TokenSerializer(serializers.ModelSerializer[Token]):
+    user = serializers.SlugRelatedField(slug_field="username", queryset=User.objects.all())
     days = serializers.IntegerField(default=None, allow_null=True, write_only=True)
+    state = serializers.CharField(read_only=True, help_text="active, expired or revoked")
+
+    class Meta:
+        model = Token
+        read_only_fields = ("id", "key_id", "created_at", "expires_at", "last_used_at")
+        fields: tuple[str, ...] = (
+            "user",
+            "name",
+            "reports_only",
+            "days",
+            "state",
+            *read_only_fields,
+        )
+        extra_kwargs: ClassVar = {"name": _UNCHECKED}
 
 
-class Token(NewToken):
-    id = serializers.IntegerField()
-    key_id = serializers.CharField()
-    state = serializers.CharField(help_text="active, expired or revoked")
-    created_at = serializers.DateTimeField()
-    expires_at = serializers.DateTimeField(allow_null=True)
-    last_used_at = serializers.DateTimeField(allow_null=True)
+class IssuedTokenSerializer(TokenSerializer):
+    token = serializers.SerializerMethodField()
 
+    class Meta(TokenSerializer.Meta):
+        fields = (*TokenSerializer.Meta.fields, "token", "key_secret")
 
-class IssuedToken(Token):
-    token = serializers.CharField()
-    key_secret = serializers.CharField()
+    def get_token(self, token: Token) -> str:
+        """Only its digest is stored."""
+        return str(self.context["bearer"])
 
 
 class AuditQuery(PageQuery):
     q = serializers.CharField(default="")
 
 
-class AuditEntry(BaseSerializer):
-    made_at = serializers.DateTimeField()
-    author = serializers.CharField()
-    action = serializers.CharField()
+class AuditEntrySerializer(serializers.ModelSerializer[AuditEntry]):
+    class Meta:
+        model = AuditEntry
+        fields = ("made_at", "author", "action")
 
 
-class UsersView(AdminView):
-    @extend_schema(responses={200: list_of(User), **ADMIN_ERRORS})
-    def get(self, request: Request) -> Response:
-        """Every user."""
-        users = models.User.objects.prefetch_related("groups").order_by("username")
-        return Response({"results": User(users, many=True).data})
-
-    @extend_schema(request=User, responses={201: User, **ADMIN_ERRORS})
-    def post(self, request: Request) -> Response:
-        """Add a user."""
-        given, by = validated(User, request.data), str(request.user)
-        with transaction.atomic():
-            user = accounts.add_user(
-                given.pop("username"),
-                given.pop("role", "viewer"),
-                given.pop("password", None),
-                by=by,
-            )
-            accounts.change_user(user, by=by, **given)
-        return Response(User(models.User.objects.get(pk=user.pk)).data, status=201)
+class AdminViewSet(mixins.ListModelMixin, BaseViewSet):
+    permission_classes = (IsAdminUser,)
+    pagination_class: type[Pagination] = OptionalPagination
 
 
-class UserView(AdminView):
-    @extend_schema(request=UserChange, responses={200: User, **ADMIN_ERRORS})
-    def patch(self, request: Request, user_id: int) -> Response:
-        """Change a user."""
-        user = get_object_or_404(models.User, pk=user_id)
-        accounts.change_user(user, by=str(request.user), **validated(UserChange, request.data))
-        return Response(User(models.User.objects.get(pk=user_id)).data)
-
-    @extend_schema(responses={204: None, **ADMIN_ERRORS})
-    def delete(self, request: Request, user_id: int) -> Response:
-        """Delete a user, with their tokens and grants."""
-        accounts.delete_user(get_object_or_404(models.User, pk=user_id), by=str(request.user))
-        return Response(status=204)
-
-
-def _saved(request: Request, group: StoredGroup) -> Any:
-    given = validated(Group, request.data)
-    return Group(
-        accounts.save_group(group, given["name"], given.get("user_set", []), by=str(request.user))
-    ).data
-
-
-class GroupsView(AdminView):
-    @extend_schema(responses={200: list_of(Group), **ADMIN_ERRORS})
-    def get(self, request: Request) -> Response:
-        """Every group."""
-        groups = StoredGroup.objects.prefetch_related("user_set").order_by("name")
-        return Response({"results": Group(groups, many=True).data})
-
-    @extend_schema(request=Group, responses={201: Group, **ADMIN_ERRORS})
-    def post(self, request: Request) -> Response:
-        """Add a group."""
-        return Response(_saved(request, StoredGroup()), status=201)
-
-
-class GroupView(AdminView):
-    @extend_schema(request=Group, responses={200: Group, **ADMIN_ERRORS})
-    def put(self, request: Request, group_id: int) -> Response:
-        """Set its name and members."""
-        return Response(_saved(request, get_object_or_404(StoredGroup, pk=group_id)))
-
-    @extend_schema(responses={204: None, **ADMIN_ERRORS})
-    def delete(self, request: Request, group_id: int) -> Response:
-        """Delete it, with its grants."""
-        accounts.delete_group(get_object_or_404(StoredGroup, pk=group_id), by=str(request.user))
-        return Response(status=204)
-
-
-class TokensView(AdminView):
-    @extend_schema(responses={200: list_of(Token), **ADMIN_ERRORS})
-    def get(self, request: Request) -> Response:
-        """Every token, without its secrets."""
-        return Response(
-            {"results": Token(models.Token.objects.select_related("user"), many=True).data}
-        )
-
-    @extend_schema(request=NewToken, responses={201: IssuedToken, **ADMIN_ERRORS})
-    def post(self, request: Request) -> Response:
-        """Issue a token. Its secrets are not shown again."""
-        token, bearer = tokens.issue_token(
-            **validated(NewToken, request.data), by=str(request.user)
-        )
-        return Response(Token(token).data | tokens.credentials(token, bearer), status=201)
-
-
-class TokenView(AdminView):
-    @extend_schema(responses={204: None, **ADMIN_ERRORS})
-    def delete(self, request: Request, token_id: int) -> Response:
-        """Revoke it."""
-        tokens.revoke_token(get_object_or_404(models.Token, pk=token_id), by=str(request.user))
-        return Response(status=204)
-
-
-class AuditView(AdminView):
-    @extend_schema(
-        parameters=[AuditQuery], responses={200: list_of(AuditEntry, paged=True), **ADMIN_ERRORS}
+def _documented(description: str, status: int, response: Any, **more: Any) -> Any:
+    return extend_schema(
+        description=description, responses={status: response, **ADMIN_ERRORS}, **more
     )
-    def get(self, request: Request) -> Response:
-        """Changes to users, grants, tokens and definitions, newest first."""
-        query = validated_query(AuditQuery, request)
-        entries = audit_log(query["q"])
-        return Response(
-            {
-                "total": entries.count(),
-                "results": AuditEntry(entries[page_in(query)], many=True).data,
-            }
-        )
 
 
-urlpatterns = [
-    path("users", UsersView.as_view()),
-    path("users/<int:user_id>", UserView.as_view()),
-    path("groups", GroupsView.as_view()),
-    path("groups/<int:group_id>", GroupView.as_view()),
-    path("tokens", TokensView.as_view()),
-    path("tokens/<int:token_id>", TokenView.as_view()),
-    path("audit", AuditView.as_view()),
-]
+@extend_schema_view(
+    list=_documented("Every user.", 200, UserSerializer(many=True)),
+    create=_documented("Add a user.", 201, UserSerializer),
+    partial_update=_documented("Change a user.", 200, UserSerializer, request=UserChangeSerializer),
+    destroy=_documented("Delete a user, with their tokens and grants.", 204, None),
+)
+class UserViewSet(mixins.CreateModelMixin, mixins.DestroyModelMixin, AdminViewSet):
+    queryset = User.objects.prefetch_related("groups").order_by("username")
+    serializer_class = UserSerializer
+
+    def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
+        user = accounts.save_user(None, by=self.editor.name, **serializer.validated_data)
+        serializer.instance = User.objects.get(pk=user.pk)
+
+    def partial_update(self, request: Request, pk: int) -> Response:
+        changes = UserChangeSerializer(data=request.data, partial=True)
+        changes.is_valid(raise_exception=True)
+        accounts.save_user(self.get_object(), by=self.editor.name, **changes.validated_data)
+        return self.respond(UserSerializer, self.get_object())
+
+    def perform_destroy(self, instance: User) -> None:
+        accounts.delete_user(instance, by=self.editor.name)
+
+
+@extend_schema_view(
+    list=_documented("Every group.", 200, GroupSerializer(many=True)),
+    create=_documented("Add a group.", 201, GroupSerializer),
+    update=_documented("Set its name and members.", 200, GroupSerializer),
+    destroy=_documented("Delete it, with its grants.", 204, None),
+)
+class GroupViewSet(mixins.CreateModelMixin, mixins.DestroyModelMixin, AdminViewSet):
+    queryset = Group.objects.prefetch_related("user_set").order_by("name")
+    serializer_class = GroupSerializer
+
+    def perform_create(self, serializer: serializers.BaseSerializer[Any]) -> None:
+        serializer.instance = self._save(Group(), serializer.validated_data)
+
+    def update(self, request: Request, pk: int) -> Response:
+        self._save(self.get_object(), self.body(GroupSerializer))
+        return self.respond(GroupSerializer, self.get_object())
+
+    def perform_destroy(self, instance: Group) -> None:
+        accounts.delete_group(instance, by=self.editor.name)
+
+    def _save(self, group: Group, given: dict[str, Any]) -> Group:
+        members = given.get("user_set", [])
+        return accounts.save_group(group, given["name"], members, by=self.editor.name)
+
+
+@extend_schema_view(
+    list=_documented("Every token, without its secrets.", 200, TokenSerializer(many=True)),
+    create=_documented(
+        "Issue a token. Its secrets are not shown again.", 201, IssuedTokenSerializer
+    ),
+    destroy=_documented("Revoke it.", 204, None),
+)
+class TokenViewSet(mixins.DestroyModelMixin, AdminViewSet):
+    queryset = Token.objects.select_related("user")
+    serializer_class = TokenSerializer
+
+    def create(self, request: Request) -> Response:
+        token, bearer = tokens.issue_token(**self.body(TokenSerializer), by=self.editor.name)
+        return Response(IssuedTokenSerializer(token, context={"bearer": bearer}).data, status=201)
+
+    def perform_destroy(self, instance: Token) -> None:
+        tokens.revoke_token(instance, by=self.editor.name)
+
+
+@extend_schema_view(
+    list=_documented(
+        "Changes to users, grants, tokens and definitions, newest first.",
+        200,
+        AuditEntrySerializer(many=True),
+        parameters=[AuditQuery],
+    )
+)
+class AuditViewSet(AdminViewSet):
+    serializer_class = AuditEntrySerializer
+    pagination_class = Pagination
+    queryset = AuditEntry.objects.none()  # tells the schema its model
+
+    def get_queryset(self) -> QuerySet[AuditEntry]:
+        return audit_log(self.query(AuditQuery)["q"])
+
+
+urlpatterns = routes(
+    {"users": UserViewSet, "groups": GroupViewSet, "tokens": TokenViewSet, "audit": AuditViewSet}
+)

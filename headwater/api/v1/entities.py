@@ -143,7 +143,7 @@ class EntityView(BaseAPIView):
 
 def _as_lists_of_text(properties: dict[str, Any]) -> dict[str, list[str]]:
     """A single value becomes a list of one, and null an empty list."""
-    lists = {}
+    lists: dict[str, list[str]] = {}
     for name, given in properties.items():
         if given is None:
             lists[name] = []
