@@ -1,3 +1,5 @@
+"""Tags, their assignments to entities, and the blocks that stop them from flowing."""
+
 from django.db import models
 
 from catalog.models.fields import reference
@@ -5,6 +7,8 @@ from catalog.models.history import OPEN, Versioned
 
 
 class Tag(models.Model):
+    """A label or classification, such as PII. The tags below it are its *kinds*, such as Email."""
+
     class Colour(models.TextChoices):
         RED = "red"
         ORANGE = "orange"
@@ -57,6 +61,7 @@ class Assignment(Versioned):
         )
 
     def key(self) -> tuple[int | None, ...]:
+        """What no two open rows have in common."""
         return self.entity_id, self.tag_id, self.source_id
 
     def __str__(self) -> str:
@@ -75,6 +80,7 @@ class Block(Versioned):
     reason = models.TextField(blank=True)
 
     def key(self) -> tuple[int | None, ...]:
+        """What no two open rows have in common."""
         return self.entity_id, self.tag_id, self.start_id, self.origin_id
 
     def __str__(self) -> str:

@@ -1,10 +1,16 @@
+"""Entity types, and the attributes that they and tags define."""
+
 from django.db import models
 
 from catalog import limits
 from catalog.vocabulary import Role
 
+LABEL_LENGTH = 200
+
 
 class EntityType(models.Model):
+    """A kind of entity, such as Table, with the role that its entities play in lineage."""
+
     class Origin(models.TextChoices):
         IMPORTED = "imported"
         DEFINED = "defined"
@@ -19,7 +25,7 @@ class EntityType(models.Model):
         "self", symmetrical=False, blank=True, related_name="subtypes"
     )
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.IMPORTED)
-    label = models.CharField(max_length=200, blank=True)
+    label = models.CharField(max_length=LABEL_LENGTH, blank=True)
     description = models.TextField(blank=True)
     table_type = models.ForeignKey(
         "self",
@@ -37,7 +43,7 @@ class EntityType(models.Model):
 
 
 class AttributeDefinition(models.Model):
-    """A typed value that goes with a tag, with one type, or, if custom, with chosen types."""
+    """Defines a typed value for a tag, for one type or, if it is custom, for chosen types."""
 
     class Kind(models.TextChoices):
         STRING = "string", "Line of text"
@@ -55,7 +61,7 @@ class AttributeDefinition(models.Model):
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.STRING)
     required = models.BooleanField(default=False)
     options = models.JSONField(default=list, help_text="The values that an enum may have.")
-    label = models.CharField(max_length=200, blank=True)
+    label = models.CharField(max_length=LABEL_LENGTH, blank=True)
     description = models.TextField(blank=True)
     shown = models.BooleanField(default=True)
     filterable = models.BooleanField(default=False)

@@ -1,4 +1,4 @@
-"""Which stored entities do not fit their type's attributes."""
+"""Finds the stored entities that do not fit their type's attributes."""
 
 from collections.abc import Iterable, Iterator
 
@@ -12,16 +12,22 @@ from catalog.types.values import faults_in
 
 
 def misfits(snapshot: Snapshot, types: Iterable[int]) -> Iterator[tuple[Ints, dict[str, str]]]:
-    """Groups of entities of these types, each with its fault for each attribute."""
-    tree, state = TypeTree(), snapshot.state
-    definitions = {t: found for t in tree.descendants(types) if (found := tree.attributes_of(t))}
-    entities = np.flatnonzero(state.alive & np.isin(state.type, list(definitions)))
+    """The entities of these types and their subtypes that do not fit, in the whole catalog.
+
+    Entities with the same type and properties come as one group, with a message for each
+    attribute that they do not satisfy.
+    """
+    tree = TypeTree()
+    state = snapshot.state
+    definitions = {type_id: tree.attributes_of(type_id) for type_id in tree.descendants(types)}
+    types_to_check = [type_id for type_id in definitions if definitions[type_id]]
+    entities = np.flatnonzero(state.alive & np.isin(state.type, types_to_check))
     if not len(entities):
         return
-    sets = snapshot.properties(entities)
-    first, group = distinct_rows(state.type[entities], sets.of_entity)
-    members = Groups.by(group, len(first))
-    for number, row in enumerate(first.tolist()):
-        properties = decode(sets.texts[sets.of_entity[row]])
+    merged = snapshot.properties(entities)
+    first_rows, group_of_row = distinct_rows(state.type[entities], merged.of_entity)
+    rows_by_group = Groups.by(group_of_row, len(first_rows))
+    for group, row in enumerate(first_rows.tolist()):
+        properties = decode(merged.texts[merged.of_entity[row]])
         if faults := faults_in(definitions[state.type[entities[row]]], properties):
-            yield entities[members.of(ints([number]))], faults
+            yield entities[rows_by_group.of(ints([group]))], faults

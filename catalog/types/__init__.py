@@ -1,1 +1,1 @@
-"""Entity types and their roles."""
+"""Entity types: their tree, their roles, and the attributes that types and tags define."""

@@ -1,10 +1,10 @@
-"""The first guess at a type's role: from the words in its name, else from its place."""
+"""Guesses a new type's role: from the words in its name, or else from its position in the tree."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from catalog.arrays import NO_ROW, Ints, mask_of, pick
+from catalog.arrays import NO_ROW, Ints, Mask, mask_of, pick
 from catalog.batch.distinct import DistinctBatch
 from catalog.vocabulary import Role
 from catalog.words import words_in
@@ -27,7 +27,7 @@ _UNKNOWN = -1
 
 
 def role_in_name(type_name: str) -> Role | None:
-    """The last telling word decides: a Report Field is a field, a Table Function a process."""
+    """The role that a name's last known word tells: a Report Field is a field."""
     for word in reversed(words_in(type_name)):
         if word in _PART_WORDS:
             return None
@@ -38,38 +38,49 @@ def role_in_name(type_name: str) -> Role | None:
 
 
 def roles_of_types(batch: DistinctBatch, known: Mapping[str, int]) -> Ints:
-    """A role for each of the batch's types."""
-    named = (known.get(name, role_in_name(name)) for name in batch.types)
-    roles = np.array([_UNKNOWN if role is None else role for role in named], np.int32)
+    """A role for each of the batch's types. `known` has those of the stored types."""
+    by_name = [known.get(name, role_in_name(name)) for name in batch.types]
+    roles = np.array([_UNKNOWN if role is None else role for role in by_name], np.int32)
     if (roles == _UNKNOWN).any():
-        _fill_from_places(batch, roles)
+        _fill_from_positions(batch, roles)
     return roles
 
 
-def _fill_from_places(batch: DistinctBatch, roles: Ints) -> None:
-    parent, type_code = batch.entities.parent, batch.entities.type
-    named_role = roles[type_code]
-    has_children = mask_of(parent[parent != NO_ROW], len(parent))
-    like_field = (named_role == Role.FIELD) | ((named_role == _UNKNOWN) & ~has_children)
-    holds_more_than_fields = mask_of(parent[(parent != NO_ROW) & ~like_field], len(parent))
-    role = np.zeros(len(parent), np.int32)
+def _fill_from_positions(batch: DistinctBatch, type_roles: Ints) -> None:
+    """Replace each unknown role by the one that fits where the type's highest entities lie."""
+    parent = batch.entities.parent
+    holds_more_than_fields = _holds_more_than_fields(parent, type_roles[batch.entities.type])
+    entity_roles = np.zeros(len(parent), np.int32)
     for level in batch.levels:
-        above = pick(role, parent[level], Role.CONTAINER)
-        by_place = np.select(
+        parent_roles = pick(entity_roles, parent[level], Role.CONTAINER)
+        roles_by_position = np.select(
             [
-                np.isin(above, (Role.PROCESS, Role.TERM)),
-                np.isin(above, (Role.DATASET, Role.FIELD)),
+                np.isin(parent_roles, (Role.PROCESS, Role.TERM)),
+                np.isin(parent_roles, (Role.DATASET, Role.FIELD)),
                 holds_more_than_fields[level],
             ],
-            [above, Role.FIELD, Role.CONTAINER],
+            [parent_roles, Role.FIELD, Role.CONTAINER],
             Role.DATASET,
         )
-        types = type_code[level]
-        for code in np.unique(types[roles[types] == _UNKNOWN]):
-            places = by_place[types == code]
-            # One empty folder does not make folders datasets, but one full folder tells.
-            holds = (places == Role.CONTAINER).any()
-            roles[code] = Role.CONTAINER if holds else np.bincount(places).argmax()
-            if roles[code] != Role.FIELD and _PART_WORDS.intersection(words_in(batch.types[code])):
-                roles[code] = Role.PROCESS
-        role[level] = np.where(above == Role.PROCESS, above, roles[types])
+        types = batch.entities.type[level]
+        for code in np.unique(types[type_roles[types] == _UNKNOWN]):
+            type_roles[code] = _likeliest_role(batch.types[code], roles_by_position[types == code])
+        is_in_process = parent_roles == Role.PROCESS
+        entity_roles[level] = np.where(is_in_process, parent_roles, type_roles[types])
+
+
+def _holds_more_than_fields(parent: Ints, roles: Ints) -> Mask:
+    """Whether each entity has a child that is neither a field nor a leaf of unknown role."""
+    has_parent = parent != NO_ROW
+    has_children = mask_of(parent[has_parent], len(parent))
+    is_like_field = (roles == Role.FIELD) | ((roles == _UNKNOWN) & ~has_children)
+    return mask_of(parent[has_parent & ~is_like_field], len(parent))
+
+
+def _likeliest_role(type_name: str, roles_by_position: Ints) -> int:
+    # One empty folder does not make folders datasets, but one full folder makes them containers.
+    is_container = (roles_by_position == Role.CONTAINER).any()
+    role = Role.CONTAINER if is_container else int(np.bincount(roles_by_position).argmax())
+    if role != Role.FIELD and _PART_WORDS.intersection(words_in(type_name)):
+        return Role.PROCESS
+    return role

@@ -1,4 +1,4 @@
-"""The types, their supertypes and their attributes."""
+"""The entity types, with their supertypes and their attributes."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,61 +11,85 @@ from catalog.models.types import AttributeDefinition, EntityType
 from catalog.types.values import RESERVED
 
 
+class UnknownTypeError(NotFoundError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"There is no entity type {quoted(name)}.")
+
+
 class TypeTree:
-    """Each part is read when it is first needed."""
+    """All entity types. The types, their links and their attributes each load on first use."""
 
     @cached_property
     def by_id(self) -> dict[int, EntityType]:
         return {entity_type.pk: entity_type for entity_type in EntityType.objects.all()}
 
     @cached_property
-    def _pairs(self) -> list[tuple[int, int]]:
+    def _links(self) -> list[tuple[int, int]]:
+        """Pairs of a subtype and its supertype, in the order in which they were given."""
         links = EntityType.supertypes.through.objects.order_by("pk")
         return list(links.values_list("from_entitytype", "to_entitytype"))
 
     @cached_property
     def own_attributes(self) -> dict[int, list[AttributeDefinition]]:
-        """With the custom attributes that name the type itself."""
-        found = defaultdict(list)
-        for definition in AttributeDefinition.objects.annotate(type_id=F("types")).filter(
-            type_id__gt=0
-        ):
-            found[definition.type_id].append(definition)
-        return dict(found)
+        """For each type, the attributes that it does not inherit, custom ones included."""
+        definitions = AttributeDefinition.objects.annotate(type_id=F("types"))
+        by_type = defaultdict(list)
+        for definition in definitions.filter(type_id__gt=0):
+            by_type[definition.type_id].append(definition)
+        return dict(by_type)
 
     def find(self, name: str) -> EntityType | None:
-        alike = [t for t in self.by_id.values() if t.name.casefold() == name.strip().casefold()]
-        return next((t for t in alike if t.name == name.strip()), alike[0] if alike else None)
+        """The type with this very name, or else one with it in another letter case."""
+        name = name.strip()
+        alike = [each for each in self.by_id.values() if each.name.casefold() == name.casefold()]
+        exact = [each for each in alike if each.name == name]
+        return next(iter(exact or alike), None)
 
     def named(self, name: str) -> EntityType:
         if found := self.find(name):
             return found
-        raise NotFoundError(f"There is no entity type {quoted(name)}.")
+        raise UnknownTypeError(name)
 
     def supertypes(self, type_id: int) -> list[int]:
-        return [above for below, above in self._pairs if below == type_id]
+        return [supertype for subtype, supertype in self._links if subtype == type_id]
 
     def subtypes(self, type_id: int) -> list[int]:
-        return [below for below, above in self._pairs if above == type_id]
+        return [subtype for subtype, supertype in self._links if supertype == type_id]
 
     def ancestors(self, types: Iterable[int]) -> list[int]:
-        """Nearest first."""
-        return _closed(types, self._pairs)
+        """These types and all their supertypes, nearest first."""
+        return _reachable(types, self._links)
 
     def descendants(self, types: Iterable[int]) -> list[int]:
-        return _closed(types, [(above, below) for below, above in self._pairs])
+        """These types and all their subtypes, nearest first."""
+        return _reachable(types, [(supertype, subtype) for subtype, supertype in self._links])
 
     def attributes_of(self, type_id: int) -> list[AttributeDefinition]:
-        """Inherited and custom ones too; of two with one name, the nearer."""
-        owners = reversed(self.ancestors([type_id]))
-        found = {d.name: d for owner in owners for d in self.own_attributes.get(owner, ())}
-        return sorted(
-            (d for d in found.values() if d.name not in RESERVED), key=lambda d: d.is_custom
-        )
+        """A type's own, inherited and custom attributes. Of two with one name, the nearer wins."""
+        by_name = {
+            definition.name: definition
+            for ancestor in reversed(self.ancestors([type_id]))
+            for definition in self.own_attributes.get(ancestor, ())
+            if definition.name not in RESERVED
+        }
+        return sorted(by_name.values(), key=lambda definition: definition.is_custom)
 
 
-def _closed(start: Iterable[int], steps: list[tuple[int, int]]) -> list[int]:
-    found = dict.fromkeys(start)
-    while further := {to: None for at, to in steps if at in found and to not in found}:
-        found |= further
-    return list(found)
+def family_of(tree: TypeTree, entity_type: EntityType) -> list[EntityType]:
+    """The database, table and column types that were made together, or else the type alone."""
+    if not entity_type.table_type_id:
+        return [entity_type]
+    family = [
+        each for each in tree.by_id.values() if each.table_type_id == entity_type.table_type_id
+    ]
+    return sorted(family, key=lambda member: member.role) or [entity_type]
+
+
+def _reachable(starts: Iterable[int], links: list[tuple[int, int]]) -> list[int]:
+    found = list(dict.fromkeys(starts))
+    while True:
+        known = set(found)
+        further = [end for start, end in links if start in known and end not in known]
+        if not further:
+            return found
+        found += dict.fromkeys(further)

@@ -1,4 +1,4 @@
-"""Custom attributes: defined once, for chosen types."""
+"""Makes, changes and deletes custom attributes, each of which is defined once for chosen types."""
 
 from collections.abc import Sequence
 
@@ -18,43 +18,22 @@ CUSTOM_KINDS = (Kind.ENUM, Kind.TEXT, Kind.LINK)
 
 
 def custom_attributes() -> QuerySet[AttributeDefinition]:
-    return (
-        AttributeDefinition.objects.filter(is_custom=True)
-        .prefetch_related("types")
-        .order_by("name")
-    )
+    definitions = AttributeDefinition.objects.filter(is_custom=True)
+    return definitions.prefetch_related("types").order_by("name")
 
 
 def define_custom(
     definition: AttributeDefinition, type_names: Sequence[str], editor: Editor
 ) -> AttributeDefinition:
-    """One that has an id replaces the stored one."""
-    definition.is_custom, is_new = True, definition.pk is None
+    """Save a custom attribute for these types. If it has an id, it replaces the stored one."""
+    is_new = definition.pk is None
+    definition.is_custom = True
     check_definitions([definition])
     with write_lock(wait=editor.wait):
-        tree, names = TypeTree(), dict(custom_attributes().values_list("pk", "name"))
+        tree = TypeTree()
         types = [tree.named(name).pk for name in type_names]
-        rivals = [
-            d.name
-            for t in tree.descendants(types)
-            for d in tree.attributes_of(t)
-            if not d.is_custom
-        ]
-        rivals += [*RESERVED, *(name for pk, name in names.items() if pk != definition.pk)]
-        for is_wrong, message in (
-            (
-                definition.kind not in CUSTOM_KINDS,
-                f"must be one of the kinds {', '.join(CUSTOM_KINDS)}",
-            ),
-            (not types, "needs at least one type"),
-            (definition.name.casefold() in map(str.casefold, rivals), "has a name that is taken"),
-            (
-                not is_new and names[definition.pk] != definition.name,
-                "cannot be another's new name. Give that a label",
-            ),
-        ):
-            if is_wrong:
-                raise HeadwaterError(f"The custom attribute {quoted(definition.name)} {message}.")
+        if fault := _fault_in(definition, types, tree):
+            raise HeadwaterError(f"The custom attribute {quoted(definition.name)} {fault}.")
         with keeping_entities_valid(types):
             definition.save()
             definition.types.set(types)
@@ -62,8 +41,29 @@ def define_custom(
     return definition
 
 
+def _fault_in(definition: AttributeDefinition, types: list[int], tree: TypeTree) -> str | None:
+    if definition.kind not in CUSTOM_KINDS:
+        return f"must be one of the kinds {', '.join(CUSTOM_KINDS)}"
+    if not types:
+        return "needs at least one type"
+    custom_names = dict(custom_attributes().values_list("pk", "name"))
+    stored_name = custom_names.pop(definition.pk, definition.name)
+    names_in_types = [
+        other.name
+        for type_id in tree.descendants(types)
+        for other in tree.attributes_of(type_id)
+        if not other.is_custom
+    ]
+    taken = {name.casefold() for name in (*RESERVED, *names_in_types, *custom_names.values())}
+    if definition.name.casefold() in taken:
+        return "has a name that is taken"
+    if definition.name != stored_name:
+        return "cannot be another's new name. Give that a label"
+    return None
+
+
 def delete_custom(definition: AttributeDefinition, editor: Editor) -> None:
-    """Its values stay, as plain properties."""
+    """Delete a custom attribute. Its values stay, as plain properties."""
     with write_lock(wait=editor.wait):
         definition.delete()
     audit(editor.name, f"Deleted the custom attribute {definition}")

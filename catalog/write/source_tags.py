@@ -1,7 +1,8 @@
-"""The tags that a source puts on entities. They come and go with its claims."""
+"""Writes the tags that a source puts on entities. They come and go with its claims."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from catalog.arrays import Ints, ints
 from catalog.batch import TagRow
@@ -15,57 +16,66 @@ _NAME_LENGTH = 100
 
 @dataclass(frozen=True)
 class TagChange:
-    starting: list[tuple[int, TagRow]]
-    ending: list[int]
+    """The difference between a batch's tags and its source's open assignments."""
+
+    starting: list[tuple[int, TagRow]]  # each with its entity
+    ending: list[int]  # ids of assignments
 
     @classmethod
-    def of(cls, rows: Sequence[TagRow], ids: Ints, source: int, *, add: bool) -> "TagChange":
+    def of(cls, rows: Sequence[TagRow], ids: Ints, source: int, *, add: bool) -> Self:
+        """`ids` has the entity of each batch row. With `add`, tags that the batch omits stay."""
         if add and not rows:
             return cls([], [])
         wanted = {(int(ids[row.owner]), _key(row.name)): row for row in rows if _key(row.name)}
         ending = []
-        for own in Assignment.objects.filter(OPEN, source=source).select_related("tag"):
-            key = own.entity_id, _key(own.tag.name)
+        for stored in Assignment.objects.filter(OPEN, source=source).select_related("tag"):
+            key = (stored.entity_id, _key(stored.tag.name))
             row = wanted.get(key)
-            if row and (row.propagates, row.attributes) == (own.propagates, own.attributes):
+            if row and row.propagates == stored.propagates and row.attributes == stored.attributes:
                 del wanted[key]
             elif row or not add:
-                ending.append(own.id)
-        return cls([(entity, row) for (entity, _), row in wanted.items()], ending)
+                ending.append(stored.id)
+        starting = [(entity, row) for (entity, _), row in wanted.items()]
+        return cls(starting, ending)
 
     @property
     def counts(self) -> Counts | None:
-        added, removed = len(self.starting), len(self.ending)
-        return Counts(added=added, removed=removed) if added or removed else None
+        if not (self.starting or self.ending):
+            return None
+        return Counts(added=len(self.starting), removed=len(self.ending))
 
     def write(self, revision: Revision) -> None:
         Assignment.objects.filter(id__in=among(ints(self.ending))).update(until=revision)
         tags = {_key(tag.name): tag for tag in Tag.objects.filter(deleted_in=None)}
-
-        def tag_named(name: str, parent: str = "") -> Tag:
-            if _key(name) not in tags:
-                above = tag_named(parent) if "" != _key(parent) != _key(name) else None
-                tags[_key(name)] = Tag.objects.create(
-                    name=_fitted(name), parent=above, colour=Tag.Colour.GREY
-                )
-            return tags[_key(name)]
-
-        starting = [
+        assignments = [
             Assignment(
                 entity_id=entity,
-                tag=tag_named(row.name, row.parent),
+                tag=_get_or_create_tag(tags, row.name, row.parent),
                 propagates=row.propagates,
                 automatic=True,
                 attributes=dict(row.attributes),
             )
             for entity, row in self.starting
         ]
-        Assignment.begin(revision, starting)
+        Assignment.begin(revision, assignments)
 
 
-def _fitted(name: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in name).strip()[:_NAME_LENGTH].strip()
+def _get_or_create_tag(tags: dict[str, Tag], name: str, parent_name: str = "") -> Tag:
+    key = _key(name)
+    if key not in tags:
+        has_parent = _key(parent_name) not in ("", key)
+        parent = _get_or_create_tag(tags, parent_name) if has_parent else None
+        tags[key] = Tag.objects.create(
+            name=_valid_name(name), parent=parent, colour=Tag.Colour.GREY
+        )
+    return tags[key]
+
+
+def _valid_name(name: str) -> str:
+    """Make a source's name for a tag printable, and short enough to store."""
+    printable = "".join(character if character.isprintable() else " " for character in name)
+    return printable.strip()[:_NAME_LENGTH].strip()
 
 
 def _key(name: str) -> str:
-    return _fitted(name).casefold()
+    return _valid_name(name).casefold()

@@ -1,76 +1,114 @@
-"""The tags that exist, and making and changing them."""
+"""Makes, changes and deletes tags."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from django.core.exceptions import ValidationError
 
 from catalog.access.audit import audit
+from catalog.access.models import User
 from catalog.database.lock import write_lock
 from catalog.errors import HeadwaterError, quoted
-from catalog.models import Assignment, AttributeDefinition, EntityType, Tag
+from catalog.models import Assignment, AttributeDefinition, Block, EntityType, Tag
 from catalog.models.history import OPEN
+from catalog.read.reader import CatalogReader
 from catalog.read.tags import TagTree
 from catalog.types.attributes import check_definitions, checked_values
-from catalog.write.editor import Editor
+from catalog.write.counts import Counts
+from catalog.write.editor import Editor, new_tag_revision
 
 
 @dataclass(frozen=True)
 class TagDraft:
+    """A tag's whole definition, before it is checked and saved."""
+
     name: str
     colour: str = Tag.Colour.BLUE
     description: str = ""
     parent: Tag | None = None
     applies_to: Sequence[EntityType] = ()
-    attributes: Sequence[AttributeDefinition] = field(default_factory=list)
+    attributes: Sequence[AttributeDefinition] = ()
 
 
-def define_tag(draft: TagDraft, editor: Editor, tag: Tag | None = None) -> Tag:
-    """Makes a tag, or changes `tag`."""
-    is_new, tag = tag is None, tag or Tag()
+def check_may_change_tags(reader: CatalogReader) -> None:
+    """Refuse a restricted user: a tag's definition also binds the entities hidden from them."""
+    reader.require_whole_catalog("change a tag")
+
+
+def check_may_delete_tags(reader: CatalogReader) -> None:
+    reader.require_whole_catalog("delete a tag")
+
+
+def define_tag(draft: TagDraft, editor: Editor, stored: Tag | None = None) -> Tag:
+    """Make a tag, or replace the definition of `stored`, which a restricted user may not do."""
+    if stored:
+        _check_editor_may_change_tags(editor)
+    tag = stored or Tag()
+    tag.name = draft.name.strip()
+    tag.colour = draft.colour
+    tag.description = draft.description
+    tag.parent = draft.parent
     with write_lock(wait=editor.wait):
-        tags = TagTree.load()
-        tag.name, tag.colour, tag.description = draft.name.strip(), draft.colour, draft.description
-        tag.parent = draft.parent
-        _check(tag, draft, tags)
+        _check_definition(tag, draft.attributes)
         tag.save()
         tag.applies_to.set(draft.applies_to)
         tag.attributes.all().delete()
         tag.attributes.set(AttributeDefinition.objects.bulk_create(draft.attributes))
-        _check_stored_values(tag)
-    audit(editor.name, f"{'Made' if is_new else 'Changed'} the tag {tag}")
+        _check_assignments_still_fit(tag)
+    audit(editor.name, f"{'Changed' if stored else 'Made'} the tag {tag}")
     return tag
 
 
-def _check(tag: Tag, draft: TagDraft, tags: TagTree) -> None:
+def _check_editor_may_change_tags(editor: Editor) -> None:
+    user = User.objects.filter(username=editor.name).first()  # a command has none
+    if user:
+        check_may_change_tags(CatalogReader.for_user(user))
+
+
+def _check_definition(tag: Tag, attributes: Sequence[AttributeDefinition]) -> None:
     try:
         tag.clean_fields(exclude=["deleted_in", "parent"])
     except ValidationError as error:
-        causes = " ".join(
-            f"{name}: {' '.join(texts)}" for name, texts in error.message_dict.items()
-        )
-        raise HeadwaterError(f"This tag cannot be saved. {causes}") from None
-    check_definitions(draft.attributes)
-    other = tags.find(tag.name)
-    for is_wrong, message in (
-        (not tag.name.isprintable(), "A tag's name must be printable."),
-        (other and other.pk != tag.pk, f"There is already a tag {quoted(tag.name)}."),
-        (tag.pk in tags.ancestors(tag.parent_id), "A tag cannot be a kind of itself."),
-    ):
-        if is_wrong:
-            raise HeadwaterError(message)
+        causes = [f"{name}: {' '.join(texts)}" for name, texts in error.message_dict.items()]
+        raise HeadwaterError(f"This tag cannot be saved. {' '.join(causes)}") from None
+    check_definitions(attributes)
+    if not tag.name.isprintable():
+        raise HeadwaterError("A tag's name must be printable.")
+    tags = TagTree.load()
+    namesake = tags.find(tag.name)
+    if namesake and namesake.pk != tag.pk:
+        raise HeadwaterError(f"There is already a tag {quoted(tag.name)}.")
+    if tag.pk in tags.ancestors(tag.parent_id):
+        raise HeadwaterError("A tag cannot be a kind of itself.")
 
 
-def _check_stored_values(changed: Tag) -> None:
-    """A dropped attribute's values stay as they are; the others must still fit."""
+def _check_assignments_still_fit(changed: Tag) -> None:
+    """Raise if an assignment of the tag, or of a kind of it, no longer fits its attributes."""
     tags = TagTree.load()
     for tag in map(tags.get, tags.family(changed.pk)):
         definitions = tags.attributes_of(tag)
-        stored = Assignment.objects.filter(OPEN, tag=tag).values_list("attributes", flat=True)
-        for values in stored.distinct():
+        assignments = Assignment.objects.filter(OPEN, tag=tag)
+        for values in assignments.values_list("attributes", flat=True).distinct():
+            # The values of a dropped attribute stay as they are.
+            still_defined = {each.name: values.get(each.name) for each in definitions}
             try:
-                checked_values(definitions, {d.name: values.get(d.name) for d in definitions})
+                checked_values(definitions, still_defined)
             except HeadwaterError as error:
-                raise HeadwaterError(
-                    f"An entity that has {tag} would no longer fit. {error}"
-                ) from None
+                message = f"An entity that has {tag} would no longer fit. {error}"
+                raise HeadwaterError(message) from None
+
+
+def delete_tag(reader: CatalogReader, tag: Tag, editor: Editor) -> int:
+    """Delete a tag, and end its assignments and blocks. Its kinds move up to its parent."""
+    check_may_delete_tags(reader)
+    summary = f"Deleted the tag {tag}"
+    with write_lock(wait=editor.wait):
+        assignments = Assignment.objects.filter(OPEN, tag=tag)
+        blocks = Block.objects.filter(OPEN, tag=tag)
+        counts = Counts(removed=assignments.count() + blocks.count())
+        revision = new_tag_revision(editor, summary, counts)
+        assignments.update(until=revision)
+        blocks.update(until=revision)
+        Tag.objects.filter(pk=tag.pk).update(deleted_in=revision)
+    audit(editor.name, summary)
+    return revision.id

@@ -1,21 +1,25 @@
-"""Making, changing and deleting types."""
+"""Makes, changes and deletes entity types."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
 from catalog import limits
 from catalog.access.audit import audit
+from catalog.arrays import Ints
 from catalog.database.lock import write_lock
 from catalog.errors import HeadwaterError, check_definition_name, quoted
 from catalog.models import AttributeDefinition, Claim, EntityType, Tag
+from catalog.models.types import LABEL_LENGTH
 from catalog.read.conformity import misfits
 from catalog.read.reader import CatalogReader
 from catalog.types.attributes import check_definitions
 from catalog.types.roles import role_in_name
 from catalog.types.tree import TypeTree
+from catalog.types.tree import family_of as family_of
 from catalog.vocabulary import PROVIDER_TYPE, Role
 from catalog.words import join_phrases, pluralise
 from catalog.write.editor import Editor
@@ -23,10 +27,14 @@ from catalog.write.editor import Editor
 Origin = EntityType.Origin
 
 TABLE_MODEL = ("Database", "Table", "Column")
+_MISFITS_NAMED = 5
+_ENTITIES_NAMED = 3
 
 
 @dataclass(frozen=True)
 class TypeDraft:
+    """A type's whole definition, before it is checked and saved."""
+
     name: str
     role: Role | None = None  # none: as its first supertype's, or as its name suggests
     supertypes: Sequence[str] = ()
@@ -36,141 +44,144 @@ class TypeDraft:
 
 
 def define_type(draft: TypeDraft, editor: Editor, stored: EntityType | None = None) -> EntityType:
-    """Makes a type, or changes `stored`. A name never changes, since sources use it."""
+    """Make a type, or change `stored`. A name never changes, since sources use it."""
     with write_lock(wait=editor.wait):
-        saved = _save(draft, stored)
-    audit(editor.name, f"{'Changed' if stored else 'Defined'} the type {saved}")
-    return saved
+        entity_type = _save(draft, stored)
+    audit(editor.name, f"{'Changed' if stored else 'Defined'} the type {entity_type}")
+    return entity_type
 
 
 def extend_table_model(draft: TypeDraft, editor: Editor, names: Sequence[str] = ()) -> EntityType:
-    """A database, a table and a column type. The draft is the table's, which is returned."""
+    """Make a database, a table and a column type together, and return the table type.
+
+    The draft defines the table type. Without `names`, all three are named after the draft.
+    """
     names = names or [f"{draft.name.strip()} {base}" for base in TABLE_MODEL]
+    database_name, table_name, column_name = names
+    table_supertypes = ["Table", *draft.supertypes]
     with write_lock(wait=editor.wait):
-        made = [
-            _save(
-                replace(draft, name=name, role=None, supertypes=[base, *draft.supertypes])
-                if base == "Table"
-                else TypeDraft(name, supertypes=[base]),
-                None,
-            )
-            for name, base in zip(names, TABLE_MODEL, strict=True)
-        ]
-        EntityType.objects.filter(pk__in=[t.pk for t in made]).update(table_type=made[1])
+        database = _save(TypeDraft(database_name, supertypes=["Database"]))
+        table = _save(replace(draft, name=table_name, role=None, supertypes=table_supertypes))
+        column = _save(TypeDraft(column_name, supertypes=["Column"]))
+        EntityType.objects.filter(pk__in=[database.pk, table.pk, column.pk]).update(
+            table_type=table
+        )
     audit(editor.name, f"Defined the types {join_phrases(list(names))}")
-    return EntityType.objects.get(pk=made[1].pk)
+    table.refresh_from_db()
+    return table
 
 
-def _save(draft: TypeDraft, stored: EntityType | None) -> EntityType:
+def _save(draft: TypeDraft, stored: EntityType | None = None) -> EntityType:
     tree = TypeTree()
     name = check_definition_name("a type", draft.name, limits.TYPE_LENGTH)
     if stored and name != stored.name:
         raise HeadwaterError("A type's name cannot change, since sources use it. Give it a label.")
-    saved = stored or _new_type(tree, name)
-    above = [tree.named(supertype) for supertype in draft.supertypes]
-    if saved.pk in tree.ancestors(t.pk for t in above):
-        raise HeadwaterError(f"{saved} cannot be its own supertype.")
+    entity_type = stored or _new_type(tree, name)
+    supertypes = [tree.named(supertype) for supertype in draft.supertypes]
+    if entity_type.pk in tree.ancestors(supertype.pk for supertype in supertypes):
+        raise HeadwaterError(f"{entity_type} cannot be its own supertype.")
     if name == PROVIDER_TYPE and draft.role not in (None, Role.CONTAINER):
         raise HeadwaterError("A provider is always a container.")
-    if len(draft.label) > 200:
-        raise HeadwaterError("A label has at most 200 characters.")
+    if len(draft.label) > LABEL_LENGTH:
+        raise HeadwaterError(f"A label has at most {LABEL_LENGTH} characters.")
     check_definitions(draft.attributes)
-    guesses = (
-        draft.role,
-        stored and stored.role,
-        *(t.role for t in above),
-        role_in_name(name),
-        Role.DATASET,
-    )
-    saved.role = next(role for role in guesses if isinstance(role, int))
-    saved.label, saved.description = draft.label, draft.description
-    saved.origin = Origin.BUILT_IN if saved.origin == Origin.BUILT_IN else Origin.DEFINED
-    with keeping_entities_valid([saved.pk]):
-        saved.save()
-        saved.supertypes.clear()
-        for supertype in above:  # one at a time, which keeps their order
-            saved.supertypes.add(supertype)
-        saved.attributes.filter(is_custom=False).delete()
-        saved.attributes.add(*AttributeDefinition.objects.bulk_create(draft.attributes))
-    return saved
+
+    entity_type.role = _choose_role(draft, stored, supertypes)
+    entity_type.label = draft.label
+    entity_type.description = draft.description
+    if entity_type.origin != Origin.BUILT_IN:
+        entity_type.origin = Origin.DEFINED
+    with keeping_entities_valid([entity_type.pk]):
+        entity_type.save()
+        entity_type.supertypes.clear()
+        for supertype in supertypes:  # one at a time, which keeps their order
+            entity_type.supertypes.add(supertype)
+        entity_type.attributes.filter(is_custom=False).delete()
+        entity_type.attributes.add(*AttributeDefinition.objects.bulk_create(draft.attributes))
+    return entity_type
 
 
 def _new_type(tree: TypeTree, name: str) -> EntityType:
-    """One that was only met in a file, or was deleted, is taken over."""
-    found = tree.find(name)
-    if found and found.origin != Origin.IMPORTED:
-        raise HeadwaterError(f"There is already a type {quoted(found.name)}.")
-    return found if found and found.name == name else EntityType(id=max(tree.by_id) + 1, name=name)
+    """A row for a new definition. It is the stored one if the name was only met in a file."""
+    namesake = tree.find(name)
+    if namesake and namesake.origin != Origin.IMPORTED:
+        raise HeadwaterError(f"There is already a type {quoted(namesake.name)}.")
+    if namesake and namesake.name == name:
+        return namesake
+    return EntityType(id=max(tree.by_id) + 1, name=name)
 
 
-def family_of(tree: TypeTree, entity_type: EntityType) -> list[EntityType]:
-    together = [
-        t
-        for t in tree.by_id.values()
-        if t.table_type_id and t.table_type_id == entity_type.table_type_id
-    ]
-    return sorted(together, key=lambda t: t.role) or [entity_type]
+def _choose_role(draft: TypeDraft, stored: EntityType | None, supertypes: list[EntityType]) -> int:
+    if draft.role is not None:
+        return draft.role
+    if stored:
+        return stored.role
+    if supertypes:
+        return supertypes[0].role
+    suggested = role_in_name(draft.name.strip())
+    return Role.DATASET if suggested is None else suggested
 
 
 def delete_type(entity_type: EntityType, editor: Editor) -> None:
-    """With the types made together with it. A row that past revisions name stays, undefined."""
+    """Delete a type that nothing uses, and the types that were made together with it."""
     with write_lock(wait=editor.wait):
-        tree, reader = TypeTree(), CatalogReader.unrestricted()
+        tree = TypeTree()
         family = family_of(tree, entity_type)
         ids = [member.pk for member in family]
-        living = np.flatnonzero(reader.visible & np.isin(reader.state.type, ids))
-        examples = join_phrases([entity.path for entity in reader.describe(living[:3])])
-        others = [tree.by_id[t].name for t in tree.descendants(ids) if t not in ids]
-        tags = [tag.name for tag in Tag.objects.filter(applies_to__in=ids, deleted_in=None)]
-        for is_wrong, message in (
-            (entity_type.origin == Origin.BUILT_IN, "is built in"),
-            (
-                len(living),
-                f"has {pluralise(len(living), 'entity')}, such as {examples}",
-            ),
-            (others, f"is a supertype of {join_phrases(others)}"),
-            (tags, f"is what the tag {join_phrases(tags)} applies to"),
-        ):
-            if is_wrong:
-                raise HeadwaterError(f"{entity_type} cannot be deleted: it {message}.")
+        if obstacle := _obstacle_to_deleting(tree, entity_type, ids):
+            raise HeadwaterError(f"{entity_type} cannot be deleted: it {obstacle}.")
         AttributeDefinition.objects.filter(types__in=ids, is_custom=False).delete()
         for member in family:
             member.supertypes.clear()
             member.attributes.clear()
+        # A row that past revisions name stays, as if it had only been met in a file.
         rows = EntityType.objects.filter(pk__in=ids)
         rows.update(origin=Origin.IMPORTED, label="", description="", table_type=None)
         rows.exclude(pk__in=Claim.objects.filter(type__in=ids).values("type")).delete()
     audit(editor.name, f"Deleted the type {join_phrases([member.name for member in family])}")
 
 
-_EXAMPLES = 5
+def _obstacle_to_deleting(tree: TypeTree, entity_type: EntityType, family: list[int]) -> str | None:
+    if entity_type.origin == Origin.BUILT_IN:
+        return "is built in"
+    reader = CatalogReader.unrestricted()
+    entities = np.flatnonzero(reader.visible & np.isin(reader.state.type, family))
+    if len(entities):
+        examples = [entity.path for entity in reader.describe(entities[:_ENTITIES_NAMED])]
+        return f"has {pluralise(len(entities), 'entity')}, such as {join_phrases(examples)}"
+    subtypes = [tree.by_id[each].name for each in tree.descendants(family) if each not in family]
+    if subtypes:
+        return f"is a supertype of {join_phrases(subtypes)}"
+    tags = [tag.name for tag in Tag.objects.filter(applies_to__in=family, deleted_in=None)]
+    if tags:
+        return f"is what the tag {join_phrases(tags)} applies to"
+    return None
 
 
 @contextmanager
 def keeping_entities_valid(types: list[int]) -> Iterator[None]:
-    """Use it under the write lock, around a change that touches these types."""
+    """Raise if the enclosed change leaves an entity of these types unfit for an attribute.
+
+    What did not fit before is let be. Use it under the write lock, which then rolls back.
+    """
     reader = CatalogReader.unrestricted()
-    before = {
-        (int(group[0]), name)
-        for group, faults in misfits(reader.snapshot, types)
-        for name in faults
-    }
+    # A group's first entity stands for it, since the change moves no entity to another group.
+    earlier = {int(group[0]): faults for group, faults in misfits(reader.snapshot, types)}
     yield
-    broken = [
-        (group, new[0])
-        for group, faults in misfits(reader.snapshot, types)
-        if (new := [fault for name, fault in faults.items() if (int(group[0]), name) not in before])
-    ]
+    broken = []
+    for group, faults in misfits(reader.snapshot, types):
+        known_faults = earlier.get(int(group[0]), {})
+        new_faults = [message for name, message in faults.items() if name not in known_faults]
+        if new_faults:
+            broken.append((group, new_faults[0]))
     if broken:
-        examples = [
-            (entity, fault) for group, fault in broken[:_EXAMPLES] for entity in group[:_EXAMPLES]
-        ][:_EXAMPLES]
-        named = reader.describe([entity for entity, _ in examples])
-        lines = (
-            f"\n  {entity.path}: {fault}"
-            for entity, (_, fault) in zip(named, examples, strict=True)
-        )
-        total = pluralise(sum(len(group) for group, _ in broken), "entity")
-        raise HeadwaterError(
-            f"Nothing was changed, since {total} would no longer fit:{''.join(lines)}"
-        )
+        raise HeadwaterError(_misfits_in_words(reader, broken))
+
+
+def _misfits_in_words(reader: CatalogReader, broken: list[tuple[Ints, str]]) -> str:
+    every_misfit = ((int(entity), fault) for group, fault in broken for entity in group)
+    examples = dict(islice(every_misfit, _MISFITS_NAMED))
+    total = sum(len(group) for group, _ in broken)
+    lines = [f"Nothing was changed, since {pluralise(total, 'entity')} would no longer fit:"]
+    lines += [f"  {each.path}: {examples[each.id]}" for each in reader.describe(list(examples))]
+    return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""The review queue."""
+"""The review queue, where stewards accept or reject suggested tags."""
 
 import re
 
@@ -9,37 +9,36 @@ from django.views.decorators.http import require_POST
 
 from catalog.errors import HeadwaterError
 from catalog.read.reader import CatalogReader
+from catalog.read.tags import TagTree
 from catalog.words import pluralise
 from frontend.pages import editor_of
-from frontend.requests import Pager, view_of
+from frontend.pagination import paginate
 from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.suggestions import decide, suggestions
 
 _ROWS_PER_PAGE = 100
+_TICKED = re.compile(r"(?P<column>[0-9]{1,9}):(?P<tag>[0-9]{1,9})")
 
 
 def queue(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    waiting = suggestions(entity_tags_of(reader))
-    pager = Pager.of(request, len(waiting), _ROWS_PER_PAGE)
-    shown = waiting[pager.rows]
-    rows = list(
-        zip(shown, reader.describe([suggestion.entity for suggestion in shown]), strict=True)
-    )
-    return render(request, "frontend/tags/review.html", {"rows": rows, "pager": pager})
+    context = {
+        "page": paginate(request, suggestions(entity_tags_of(reader)), _ROWS_PER_PAGE),
+        "is_restricted": reader.restricted,
+    }
+    return render(request, "frontend/tags/review.html", context)
 
 
 @require_POST
 def verdict(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    tagging, accept = entity_tags_of(view_of(request)), "accept" in request.POST
-    ticked = [
-        re.fullmatch(r"([0-9]{1,9}):([0-9]{1,9})", pair)
-        for pair in request.POST.getlist("suggestion")
-    ]
-    pairs = [(int(found[1]), tagging.tags.get(int(found[2]))) for found in ticked if found]
+    tags = TagTree.load()
+    pairs = []
+    for value in request.POST.getlist("suggestion"):
+        if ticked := _TICKED.fullmatch(value):
+            pairs.append((int(ticked["column"]), tags.get(int(ticked["tag"]))))
     if not pairs:
         raise HeadwaterError("Tick at least one suggestion.")
-    decide(tagging.reader, pairs, editor_of(request), accept=accept)
-    messages.success(
-        request, f"{'Accepted' if accept else 'Rejected'} {pluralise(len(pairs), 'suggestion')}."
-    )
+    accept = "accept" in request.POST
+    decide(reader, pairs, editor_of(request), accept=accept)
+    outcome = "Accepted" if accept else "Rejected"
+    messages.success(request, f"{outcome} {pluralise(len(pairs), 'suggestion')}.")
     return redirect("suggestions-review")

@@ -1,124 +1,68 @@
-"""Reading tags: the list, a tag's page, and the tags of one entity."""
+"""The pages that show tags: their list, one tag, and the tags of one entity."""
 
 from typing import Any
 
-import numpy as np
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from catalog.arrays import Ints, ints
 from catalog.errors import NotFoundError
-from catalog.models import Assignment
-from catalog.models.history import valid_at
 from catalog.read.reader import CatalogReader
-from catalog.read.search.facets import FACETS
-from catalog.vocabulary import Effect, Role
 from frontend.entities.header import entity_header
-from frontend.requests import Pager, checked, view_of, with_parameters
-from frontend.tags.diagram import draw_spread
+from frontend.pagination import paginate
+from frontend.requests import checked, with_parameters
+from frontend.tags.diagram import diagram_of
 from lineage.spreadsheets import XLSX, csv_text, workbook
+from lineage.tags.audit import audit_sheets
+from lineage.tags.blocks import blocks_at_entity
 from lineage.tags.entity_tags import EntityTags, HeldTag, entity_tags_of
-from lineage.tags.offers import edges_to_offer, look_of
-from lineage.tags.origins import origins_of, why
-from lineage.tags.picture import stages_of
-from lineage.tags.propagation import Holding
-from lineage.tags.tagged import Tagged, audit_sheets, blocks_of, describe_blocks, tagged
+from lineage.tags.explanations import columns_holding, offers_along, own_tags, paths_to
+from lineage.tags.overview import HOLDER_LISTS, count_tags, holder_list, overview_of
+from lineage.tags.tagged import tagged
 
 _ROWS_PER_PAGE = 50
-_OFFERS_SHOWN = 10
 _ORIGINS_PER_PAGE = 10
 
 
-class PageForm(forms.Form):
-    list = forms.ChoiceField(
-        choices=[(w, w) for w in ("own", "inherited", "may_hold")], required=False
-    )
+class HolderListForm(forms.Form):
+    list = forms.ChoiceField(choices=[(name, name) for name in HOLDER_LISTS], required=False)
     provider = forms.CharField(required=False, strip=False)
 
 
 def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
-    tagging = entity_tags_of(view_of(request))
-    rows = []
-    for tag, depth in tagging.tags.in_order():
-        found = tagged(tagging, tag) if tagging.kinds_in_use(tag.pk) else None
-        rows.append(
-            (
-                tag,
-                depth,
-                len(found.own) if found else 0,
-                len(_data(found, found.inherited)) if found else 0,
-            )
-        )
-    return render(request, "frontend/tags/index.html", {"rows": rows})
+    return render(request, "frontend/tags/index.html", {"rows": count_tags(entity_tags_of(reader))})
 
 
-def _data(found: Tagged, entities: Ints) -> Ints:
-    """Without the parts of scripts, which a tag only passes through."""
-    return ints(entities[found.tagging.reader.state.role[entities] != Role.PROCESS])
-
-
-def _tagged_in(request: HttpRequest, tag_id: int) -> Tagged:
-    tagging = entity_tags_of(view_of(request))
-    return tagged(tagging, tagging.tags.get(tag_id))
-
-
-def page(request: HttpRequest, reader: CatalogReader, tag_id: int) -> HttpResponse:
-    found, given = _tagged_in(request, tag_id), checked(PageForm, request.GET)
-    tagging, reader = found.tagging, found.tagging.reader
-    lists = {
-        "own": found.own,
-        "inherited": _data(found, found.inherited),
-        "may_hold": _data(found, found.may_hold),
-    }
-    chosen = given["list"] or ("inherited" if len(lists["inherited"]) else "own")
-    entities = lists[chosen]
-    if given["provider"]:
-        entities = entities[FACETS["provider"].keeps(reader, entities, [given["provider"]])]
-    pager = Pager.of(request, len(entities), _ROWS_PER_PAGE)
-    offers = edges_to_offer(tagging, tag_id)
-    blocks, hidden_blocks = blocks_of(tagging, found.tag)
-    holders = np.append(lists["own"], lists["inherited"])
+def detail(request: HttpRequest, reader: CatalogReader, tag_id: int) -> HttpResponse:
+    entity_tags = entity_tags_of(reader)
+    found = tagged(entity_tags, entity_tags.tags.get(tag_id))
+    given = checked(HolderListForm, request.GET)
+    holders = holder_list(found, given["list"], given["provider"])
+    overview = overview_of(found)
     context = {
-        "found": found,
         "tag": found.tag,
-        "above": [
-            tagging.tags.get(above) for above in reversed(tagging.tags.ancestors(tag_id)[1:])
-        ],
-        "counts": {name: len(listed) for name, listed in lists.items()},
-        "datasets": len(np.unique(reader.state.rolls_up_to[holders])),
-        "systems": len(FACETS["provider"].counts(reader, holders)),
-        "chosen": chosen,
-        "rows": found.rows(entities[pager.rows], uncertain=chosen == "may_hold"),
-        "pager": pager,
-        "facet": {
-            "title": "By provider",
-            "chosen": bool(given["provider"]),
-            "shares": [
-                (
-                    name,
-                    count,
-                    with_parameters(
-                        request, page=None, provider=None if given["provider"] else name
-                    ),
-                )
-                for name, count in FACETS["provider"].counts(reader, entities)
-            ],
-        },
-        "blocks": blocks,
-        "hidden_blocks": hidden_blocks,
-        "offers": _offers(tagging, offers[:_OFFERS_SHOWN]),
-        "more_offers": max(0, len(offers) - _OFFERS_SHOWN),
-        "picture": draw_spread(*stages_of(found)) if len(found.inherited) else None,
+        "overview": overview,
+        "diagram": diagram_of(overview.outline) if overview.outline else None,
+        "list_name": holders.name,
+        "hidden_in_list": holders.hidden,
+        "page": paginate(request, holders.rows, _ROWS_PER_PAGE),
+        "facet": _provider_facet(request, holders.providers, is_chosen=bool(given["provider"])),
+        "is_restricted": reader.restricted,
     }
     return render(request, "frontend/tags/page.html", context)
 
 
-def _offers(tagging: EntityTags, edges: Ints) -> list[tuple[Any, str]]:
-    described = tagging.reader.describe_edges(edges) if len(edges) else []
-    return [(edge, look) for edge in described if (look := look_of(edge.properties))]
+def _provider_facet(
+    request: HttpRequest, providers: list[tuple[str, int]], *, is_chosen: bool
+) -> dict[str, Any]:
+    """The context of parts/facet.html. A link chooses its provider, or undoes that choice."""
+    shares = []
+    for name, count in providers:
+        url = with_parameters(request, page=None, provider=None if is_chosen else name)
+        shares.append((name, count, url))
+    return {"title": "By provider", "chosen": is_chosen, "shares": shares}
 
 
 def download(
@@ -126,65 +70,40 @@ def download(
 ) -> HttpResponse:
     if extension not in ("xlsx", "csv"):
         raise NotFoundError("There is no such download.")
-    found = _tagged_in(request, tag_id)
-    sheets = audit_sheets(found)
-    revision = found.tagging.reader.revision
-    name = f"{slugify(found.tag.name) or 'tag'}-revision-{revision}.{extension}"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    entity_tags = entity_tags_of(reader)
+    tag = entity_tags.tags.get(tag_id)
+    sheets = audit_sheets(tagged(entity_tags, tag))
+    file_name = f"{slugify(tag.name) or 'tag'}-revision-{reader.revision}.{extension}"
+    headers = {"Content-Disposition": content_disposition_header(True, file_name)}
     if extension == "xlsx":
         return HttpResponse(workbook(sheets), content_type=XLSX, headers=headers)
-    text = "\ufeff" + "\r\n".join(csv_text(sheets.values()))
+    text = "\ufeff" + "\r\n".join(csv_text(sheets.values()))  # Excel needs the BOM to read UTF-8
     return HttpResponse(text, content_type="text/csv; charset=utf-8", headers=headers)
 
 
 def of_entity(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
     context = entity_header(reader, entity_id, "tags")
-    tagging = context["tagging"]
-    entity, blocks = ints([entity_id]), tagging.spreads.blocks
-    own = Assignment.objects.filter(
-        valid_at(reader.revision), entity=entity_id if reader.visible[entity_id] else 0
-    )
-    here = np.isin(blocks.entity, reader.state.tree.ancestors(entity)) & (blocks.start == 0)
-    here |= (blocks.entity == entity_id) | (blocks.start == entity_id)
+    if not reader.can_see(entity_id):
+        return render(request, "frontend/tags/entity.html", context | {"tags_are_hidden": True})
+    entity_tags = entity_tags_of(reader)
+    held_tags = entity_tags.held_by([entity_id])[entity_id]
     context |= {
-        "assignments": [
-            (a, a.tag_id in tagging.spreads.in_use and entity_id in tagging.spreads.own(a.tag_id))
-            for a in own.select_related("tag", "since")
+        "own_tags": own_tags(entity_tags, entity_id),
+        "explanations": [
+            _explanation(request, entity_tags, held, entity_id)
+            for held in held_tags
+            if held.holding != "own"
         ],
-        "reasons": [
-            _reasons(request, tagging, entity_id, mark)
-            for mark in context["marks"]
-            if mark.holding != "own"
-        ],
-        "blocks": describe_blocks(tagging, blocks.id[here])[0],
+        "blocks": blocks_at_entity(entity_tags, entity_id),
     }
     return render(request, "frontend/tags/entity.html", context)
 
 
-def _reasons(
-    request: HttpRequest, tagging: EntityTags, entity: int, mark: HeldTag
+def _explanation(
+    request: HttpRequest, entity_tags: EntityTags, held: HeldTag, entity: int
 ) -> dict[str, Any]:
-    reader, tag = tagging.reader, mark.tag
-    if mark.holding == "contains":
-        holders = np.union1d(
-            *(tagging.spreads.holders(tag.pk, h) for h in (Holding.OWN, Holding.INHERITED))
-        )
-        return {
-            "mark": mark,
-            "columns": reader.describe(holders[reader.state.rolls_up_to[holders] == entity]),
-        }
-    uncertain = mark.holding == "may_hold"
-    origins = origins_of(tagging, [tag.pk], ints([entity]), uncertain=uncertain)[entity]
-    pager = Pager.of(request, len(origins), _ORIGINS_PER_PAGE)
-    paths = why(
-        tagging, tag, entity, origins[pager.rows], Effect.POSSIBLE if uncertain else Effect.DIRECT
-    )
-    on_the_way = np.intersect1d(
-        edges_to_offer(tagging, tag.pk), [edge for path in paths for edge in path.edges]
-    )
-    return {
-        "mark": mark,
-        "paths": paths,
-        "pager": pager,
-        "offers": _offers(tagging, ints(on_the_way)),
-    }
+    """The context of the card that tells why an entity has a tag which is not its own."""
+    if held.holding == "contains":
+        return {"held": held, "columns": columns_holding(entity_tags, held.tag, entity)}
+    paths = paginate(request, paths_to(entity_tags, held, entity), _ORIGINS_PER_PAGE)
+    return {"held": held, "paths": paths, "offers": offers_along(entity_tags, held.tag, paths)}

@@ -1,3 +1,5 @@
+"""The commands that tag entities, and list what has a tag or probably should."""
+
 from typing import Annotated
 
 from typer import Argument, Option
@@ -25,95 +27,98 @@ def tag(
     as_json: AsJson = False,
 ) -> None:
     """Put a tag on an entity, making the tag if it is new."""
-    from catalog.arrays import ints
     from catalog.models import Tag
     from catalog.write import tags
     from catalog.write.tag_definitions import TagDraft, define_tag
+    from lineage.serializers import NewRevisionSerializer, serialize
     from lineage.tags.entity_tags import entity_tags_of
     from lineage.tags.preview import would_free, would_reach
 
     if (block or remove) and (no_propagate or values):
         raise HeadwaterError("--no-propagate and --set go only with putting a tag on.")
-    reader, by = view_at(), editor()
-    found, tagging = reader.resolve(entity), entity_tags_of(reader)
-    terms = tags.AssignmentOptions(
-        propagates=not no_propagate, attributes=_attributes(values or [])
-    )
-    chosen = tagging.tags.named(name) if remove else tagging.tags.find(name)
+    reader = view_at()
+    entity_id = reader.resolve(entity)
+    entity_tags = entity_tags_of(reader)
+    attributes = _parse_attributes(values or [])
+    options = tags.AssignmentOptions(propagates=not no_propagate, attributes=attributes)
+
+    chosen = entity_tags.tags.named(name) if remove else entity_tags.tags.find(name)
     if chosen is None:
-        tags.checked_options(reader, Tag(name=name), ints([found]), terms)
-        chosen = define_tag(TagDraft(name), by)
+        # Check first, so that a refused command leaves no new tag behind.
+        tags.checked_options(reader, Tag(name=name), [entity_id], options)
+        chosen = define_tag(TagDraft(name), editor())
         say(f"Made the new tag {quoted(chosen.name)}.")
-    stop = tags.BlockTarget(found, tag=chosen.pk)
+
+    target = tags.BlockTarget(entity_id, tag=chosen.pk)
     revision: int | None
     if block and remove:
-        revision, effect = tags.unblock(reader, stop, by), "Lifted the block."
+        revision = tags.unblock(reader, target, editor())
+        outcome = "Lifted the block."
     elif block:
-        effect = f"Blocked {chosen}. That frees {would_free(tagging, stop).in_words}."
-        revision = tags.block(reader, stop, reason, by)
+        freed = would_free(entity_tags, target)
+        revision = tags.block(reader, target, reason, editor())
+        outcome = f"Blocked {chosen}. That frees {freed.in_words}."
     elif remove:
-        revision, effect = tags.unassign(reader, [found], chosen, by), f"Took {chosen} off."
+        revision = tags.unassign(reader, [entity_id], chosen, editor())
+        outcome = f"Took {chosen} off."
     else:
-        reach = would_reach(tagging, chosen.pk, ints([found] if terms.propagates else []))
-        effect = f"Tagged it {chosen}. That newly reaches {reach.in_words}."
-        revision = tags.assign(reader, [found], chosen, terms, by)
-    say(f"{effect} This is revision {revision}." if revision else "It already was so.")
+        reach = would_reach(entity_tags, chosen.pk, [entity_id] if options.propagates else [])
+        revision = tags.assign(reader, [entity_id], chosen, options, editor())
+        outcome = f"Tagged it {chosen}. That newly reaches {reach.in_words}."
+    say(f"{outcome} This is revision {revision}." if revision else "It already was so.")
     if as_json:
-        print_json({"revision": revision})
+        print_json(serialize(NewRevisionSerializer, {"revision": revision}))
 
 
-def _attributes(given: list[str]) -> dict[str, str]:
-    if bad := [pair for pair in given if "=" not in pair]:
-        raise HeadwaterError(f"--set takes NAME=VALUE, not {quoted(bad[0])}.")
-    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in given)}
+def _parse_attributes(pairs: list[str]) -> dict[str, str]:
+    attributes = {}
+    for pair in pairs:
+        name, equals_sign, value = pair.partition("=")
+        if not equals_sign:
+            raise HeadwaterError(f"--set takes NAME=VALUE, not {quoted(pair)}.")
+        attributes[name.strip()] = value
+    return attributes
 
 
 def tagged(name: TagName, at: AtRevision = None, as_json: AsJson = False) -> None:
     """List all that has a tag or a kind of it, and where each got it."""
-    from lineage.tags import tagged as listing
+    from lineage.serializers import serialize
     from lineage.tags.entity_tags import entity_tags_of
+    from lineage.tags.serializers import TaggedSerializer
+    from lineage.tags.tagged import tagged as find_tagged
 
-    tagging = entity_tags_of(view_at(at))
-    found = listing.tagged(tagging, tagging.tags.named(name))
+    entity_tags = entity_tags_of(view_at(at))
+    found = find_tagged(entity_tags, entity_tags.tags.named(name))
     if as_json:
-        print_json(found.as_json())
+        print_json(serialize(TaggedSerializer, found))
         return
-    certain = [("inherited" if r.inherited else "own", r) for r in found.rows(found.entities)]
-    rows = [*certain, *(("may hold", r) for r in found.rows(found.may_hold, uncertain=True))]
-    shown = [(how, row) for how, row in rows if how == "own" or row.entity.role != "process"]
-    print_text(
-        f"{found.tag}: {len(found.own):,} own, {len(found.inherited):,} inherited.",
-        "bold",
-    )
-    if shown:
-        print_table(
-            ("Has it", "Type", "Path", "From"),
-            (
-                (
-                    how,
-                    r.entity.type,
-                    r.entity.path,
-                    ", ".join(o.label for o in r.origins if o != r.entity),
-                )
-                for how, r in shown
-            ),
-        )
-    if len(shown) < len(rows):
-        say(f"--json also lists {pluralise(len(rows) - len(shown), 'script part')}.")
+
+    print_text(f"{found.tag}: {len(found.own):,} own, {len(found.inherited):,} inherited.", "bold")
+    table = []
+    script_parts = 0
+    for row in found.all_rows():
+        if row.inherited and row.entity.role == "process":
+            script_parts += 1
+            continue
+        origins = ", ".join(origin.label for origin in row.origins if origin != row.entity)
+        table.append((row.holding, row.entity.type, row.entity.path, origins))
+    if table:
+        print_table(("Has it", "Type", "Path", "From"), table)
+    if script_parts:
+        say(f"--json also lists {pluralise(script_parts, 'script part')}.")
 
 
 def suggest(as_json: AsJson = False) -> None:
     """List columns that probably hold personal data, and those that may still hold a tag."""
     from lineage.tags.entity_tags import entity_tags_of
-    from lineage.tags.suggestions import suggestions, suggestions_as_json
+    from lineage.tags.serializers import TagSuggestionSerializer
+    from lineage.tags.suggestions import suggestions
 
-    reader = view_at()
-    results = suggestions_as_json(reader, suggestions(entity_tags_of(reader)))
+    queue = suggestions(entity_tags_of(view_at()))
     if as_json:
-        print_json({"results": results})
-    elif results:
-        print_table(
-            ("Tag", "Path", "Reason"), ((r["tag"], r["path"], r["reason"]) for r in results)
-        )
+        print_json({"results": TagSuggestionSerializer(queue, many=True).data})
+    elif queue:
+        table = [(each.tag.name, each.entity.path, each.reason) for each in queue]
+        print_table(("Tag", "Path", "Reason"), table)
     else:
         say("There is nothing to review.")

@@ -1,4 +1,4 @@
-"""The tags that one reader sees on entities."""
+"""The tags that one user sees on entities."""
 
 from dataclasses import dataclass
 
@@ -8,71 +8,85 @@ from catalog.arrays import Ids, Ints, Mask, ints
 from catalog.models import Tag
 from catalog.read.reader import CatalogReader
 from catalog.read.tags import TagTree
-from lineage.tags.propagation import Holding, Propagation, recent_spreads
+from lineage.tags.propagation import Holding, Propagation, propagation_of
 
 
 @dataclass(frozen=True)
 class HeldTag:
+    """A tag that an entity has, and how it has it."""
+
     tag: Tag
-    holding: str
+    holding: str  # the word of a `Holding`
 
     def __str__(self) -> str:
-        return (
-            self.tag.name
-            if self.holding == "own"
-            else f"{self.tag} ({self.holding.replace('_', ' ')})"
-        )
+        if self.holding == Holding.OWN.word:
+            return self.tag.name
+        return f"{self.tag} ({self.holding.replace('_', ' ')})"
 
 
 @dataclass(frozen=True)
 class EntityTags:
-    """The tags that one reader sees."""
+    """A reader, with the tags that exist at its revision and where they flow."""
 
     reader: CatalogReader
     tags: TagTree
-    spreads: Propagation
+    propagation: Propagation
 
     def kinds_in_use(self, tag: int) -> list[int]:
-        return [kind for kind in self.tags.family(tag) if kind in self.spreads.of_tag]
+        """Those of the tag and its kinds that are assigned to some entity."""
+        return [kind for kind in self.tags.family(tag) if kind in self.propagation.of_tag]
 
     def holders(self, tag: int, *holdings: Holding) -> Ints:
-        """Of the tag or any kind of it, before the gate."""
-        found = (self.spreads.holders(kind, h) for kind in self.kinds_in_use(tag) for h in holdings)
+        """All that hold the tag or a kind of it in one of these ways, hidden entities included."""
         is_holder = np.zeros(len(self.reader.visible), np.bool_)
-        for entities in found:
-            is_holder[entities] = True
+        for kind in self.kinds_in_use(tag):
+            for holding in holdings:
+                is_holder[self.propagation.holders(kind, holding)] = True
         return np.flatnonzero(is_holder)
 
-    def has(self, bits: Ints, tag: int) -> Mask:
-        """`bits` comes from `bits_of`. Kinds of the tag count."""
-        found = np.zeros(bits.shape[1], np.bool_)
-        for place in map(self.spreads.in_use.index, self.kinds_in_use(tag)):
-            found |= bits[place // 8] & (1 << place % 8) != 0
-        return found
-
     def bits_of(self, entities: Ints, holding: Holding) -> Ints:
-        bits: Ints = self.spreads.bits[holding].take(entities, axis=1)
+        """The tags that these entities hold in this way, in the form that `has` takes."""
+        bits: Ints = self.propagation.bits[holding].take(entities, axis=1)
         return bits
 
-    def marks(self, entities: Ids) -> dict[int, list[HeldTag]]:
-        """Each tag once, as the entity holds it most surely. A dataset's columns count apart."""
-        found: dict[int, list[HeldTag]] = {entity: [] for entity in ints(entities).tolist()}
-        entities = ints(list(found))
-        bits = self.spreads.bits[:, :, entities] * self.reader.visible[entities]
-        held = np.unpackbits(bits, axis=1, count=len(self.spreads.in_use), bitorder="little")
-        surest, holdings = held.argmax(axis=0), Holding.words()
-        places, rows = np.nonzero(held.any(axis=0))
-        order = np.argsort(surest[places, rows], kind="stable")
-        places, rows = places[order], rows[order]
-        for place, entity, holding in zip(
-            places.tolist(), entities[rows].tolist(), surest[places, rows].tolist(), strict=True
-        ):
-            found[entity].append(
-                HeldTag(self.tags.by_id[self.spreads.in_use[place]], holdings[holding])
-            )
+    def has(self, bits: Ints, tag: int) -> Mask:
+        """For each entity given to `bits_of`, whether it holds the tag or a kind of it."""
+        found = np.zeros(bits.shape[1], np.bool_)
+        for kind in self.kinds_in_use(tag):
+            byte, bit = self.propagation.bit_of(kind)
+            found |= (bits[byte] & bit) != 0
         return found
+
+    def held_by(self, entities: Ids) -> dict[int, list[HeldTag]]:
+        """Each entity's tags, surest first, and each tag once. A hidden entity has none."""
+        held: dict[int, list[HeldTag]] = {entity: [] for entity in ints(entities).tolist()}
+        distinct = ints(list(held))
+        in_use = self.propagation.in_use
+        bits = self.propagation.bits[:, :, distinct] * self.reader.visible[distinct]
+        # Indexed by holding, position in `in_use` and position in `distinct`.
+        is_held = np.unpackbits(bits, axis=1, count=len(in_use), bitorder="little")
+        tag_positions, entity_positions = np.nonzero(is_held.any(axis=0))
+        holdings = is_held.argmax(axis=0)[tag_positions, entity_positions]
+
+        surest_first = np.argsort(holdings, kind="stable")
+        rows = zip(
+            distinct[entity_positions[surest_first]].tolist(),
+            tag_positions[surest_first].tolist(),
+            holdings[surest_first].tolist(),
+            strict=True,
+        )
+        words = Holding.words()
+        for entity, tag_position, holding in rows:
+            held[entity].append(HeldTag(self.tags.by_id[in_use[tag_position]], words[holding]))
+        return held
+
+    marks = held_by
+
+    @property
+    def spreads(self) -> Propagation:
+        return self.propagation
 
 
 def entity_tags_of(reader: CatalogReader) -> EntityTags:
     tags = TagTree.load(reader.revision)
-    return EntityTags(reader, tags, recent_spreads.get(reader.snapshot, tags))
+    return EntityTags(reader, tags, propagation_of(reader.snapshot, tags))

@@ -1,4 +1,4 @@
-"""How one tag flows from its origins, past the blocks that name it."""
+"""Follows one tag from its origins along DIRECT edges, as far as the blocks let it go."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,6 +18,8 @@ from lineage.graph.steps import Adjacency
 
 @dataclass(frozen=True)
 class Blocks(Rows):
+    """The columns of `Block`, with 0 for none."""
+
     id: Ints
     entity: Ints
     start: Ints
@@ -27,33 +29,38 @@ class Blocks(Rows):
 
 @dataclass(frozen=True)
 class Barrier:
-    """The steps that a tag may take: those of DIRECT edges, unless a block is in the way."""
+    """Tells a walk which steps a tag may take: those of DIRECT edges that no block stops."""
 
     snapshot: Snapshot
     blocks: Blocks
-    within: Mask | None = None  # of nodes; keeps a search for one entity's origins small
+    within: Mask | None = None  # the nodes to stay in, which keeps a search for origins small
 
     @cached_property
-    def closed(self) -> Mask:
-        tops = self.blocks.entity[self.blocks.start == 0]
-        nodes = len(graph_of(self.snapshot).is_stop)
-        return mask_of(self.snapshot.state.tree.descendants(tops), nodes)
+    def is_blocked(self) -> Mask:
+        """For each node, whether a block sits on it or on an entity above it."""
+        blocked = self.blocks.entity[self.blocks.start == 0]
+        node_count = len(graph_of(self.snapshot).is_stop)
+        return mask_of(self.snapshot.state.tree.descendants(blocked), node_count)
 
     def cuts(self, start: Ints, end: Ints) -> Mask:
+        """For each edge, whether a block sits on it."""
         on_edges = self.blocks[self.blocks.start != 0]
         return np.not_equal(match_rows([start, end], [on_edges.start, on_edges.entity]), NO_ROW)
 
     def __call__(self, steps: Adjacency, rows: Ints) -> Mask:
-        edges, effect = self.snapshot.state.rows.edges, steps.effect[rows]
+        edges = self.snapshot.state.rows.edges
+        effect = steps.effect[rows]
         passable: Mask = effect == Effect.DIRECT
-        coarse = np.flatnonzero(effect == Effect.POSSIBLE)
-        passable[coarse] = edges.kind[steps.edge[rows[coarse]]] == EdgeKind.DIRECT
+        possible = np.flatnonzero(effect == Effect.POSSIBLE)
+        passable[possible] = edges.kind[steps.edge[rows[possible]]] == EdgeKind.DIRECT
         if self.within is not None:
             passable &= self.within[steps.target[rows]]
         if len(self.blocks) and len(rows):
             edge = steps.edge[rows]
-            stopped = self.closed[edges.via[edge]] | self.cuts(edges.start[edge], edges.end[edge])
-            passable &= ~(self.closed[steps.target[rows]] | (stopped & (edge != NO_ROW)))
+            is_cut = self.cuts(edges.start[edge], edges.end[edge])
+            is_cut |= self.is_blocked[edges.via[edge]]
+            passable &= ~(is_cut & (edge != NO_ROW))
+            passable &= ~self.is_blocked[steps.target[rows]]
         return passable
 
 
@@ -63,7 +70,7 @@ class Stream:
 
     carriers: Ints
     barrier: Barrier
-    marks_datasets: bool  # a dataset's tag marks datasets; a field's marks all that it reaches
+    rolls_up: bool  # only datasets inherit a dataset's tag; all that a field reaches inherits its
 
     @property
     def starts(self) -> Ints:
@@ -71,58 +78,78 @@ class Stream:
         inside = state.tree.descendants(self.carriers)
         return inside[state.alive[inside]]
 
-    def marked(self) -> Reached:
-        """An entity may come more than once."""
-        state, graph = self.barrier.snapshot.state, graph_of(self.barrier.snapshot)
-        reached = reached_by(Walk(graph, self.starts, passable=self.barrier, reaches_starts=True))
-        if not self.marks_datasets:
+    def reached(self) -> Reached:
+        """The entities that get the tag from these carriers. One may be listed more than once."""
+        snapshot = self.barrier.snapshot
+        walk = Walk(graph_of(snapshot), self.starts, passable=self.barrier, reaches_starts=True)
+        reached = reached_by(walk)
+        if not self.rolls_up:
             return reached
-        units = Reached(state.rolls_up_to[reached.entity], reached.effect, reached.hops)
-        return units[state.role[units.entity] == Role.DATASET]
+        rolled_up = snapshot.state.rolls_up_to[reached.entity]
+        is_dataset = snapshot.state.role[rolled_up] == Role.DATASET
+        return Reached(rolled_up, reached.effect, reached.hops)[is_dataset]
 
 
-def streams(
+@dataclass(frozen=True)
+class Flow:
+    """How a tag leaves a group of origins that meet the same blocks."""
+
+    mapped: Ints  # the entities that the terms among those origins are mapped to
+    streams: list[Stream]
+
+
+def flows_from(
     snapshot: Snapshot, origins: Ints, blocks: Blocks, within: Mask | None = None
-) -> Iterator[tuple[Ints, list[Stream]]]:
-    """For each group of origins that meet the same blocks: what their terms mean, and the flows."""
+) -> Iterator[Flow]:
+    """One flow for each origin that a block names, and one for all the other origins."""
+    named_by_blocks = set(blocks.origin.tolist())
     groups = defaultdict(list)
-    singled_out = set(blocks.origin.tolist())
     for origin in origins.tolist():
-        groups[origin if origin in singled_out else 0].append(origin)
-    mappings = all_mappings(snapshot)
-    for key, members in groups.items():
-        barrier = Barrier(snapshot, blocks[np.isin(blocks.origin, (0, key))], within)
-        ties = mappings[np.isin(mappings.term, members)]
-        is_cut = barrier.cuts(ties.term, ties.mapped) | barrier.cuts(ties.mapped, ties.term)
-        meant = ties.mapped[~is_cut & ~barrier.closed[ties.mapped]]
-        carriers = np.union1d(ints(members), meant)
-        is_whole = np.isin(snapshot.state.role[carriers], (Role.DATASET, Role.CONTAINER))
-        kinds = ((carriers[is_whole], True), (carriers[~is_whole], False))
-        yield meant, [Stream(some, barrier, whole) for some, whole in kinds if len(some)]
+        groups[origin if origin in named_by_blocks else 0].append(origin)
+
+    every_mapping = all_mappings(snapshot)
+    for named_origin, members in groups.items():
+        barrier = Barrier(snapshot, blocks[np.isin(blocks.origin, (0, named_origin))], within)
+        mappings = every_mapping[np.isin(every_mapping.term, members)]
+        is_cut = barrier.cuts(mappings.term, mappings.mapped)
+        is_cut |= barrier.cuts(mappings.mapped, mappings.term)
+        mapped = mappings.mapped[~is_cut & ~barrier.is_blocked[mappings.mapped]]
+
+        carriers = np.union1d(ints(members), mapped)
+        rolls_up = np.isin(snapshot.state.role[carriers], (Role.DATASET, Role.CONTAINER))
+        streams = [
+            Stream(carriers[rolls_up], barrier, rolls_up=True),
+            Stream(carriers[~rolls_up], barrier, rolls_up=False),
+        ]
+        yield Flow(mapped, [stream for stream in streams if len(stream.carriers)])
 
 
 @dataclass(frozen=True)
 class Spread:
-    """Both are sorted, and neither has an entity of the other."""
+    """The entities that a tag reaches. Both lists are sorted, and they have none in common."""
 
     inherited: Ints
-    hops: Ints  # of each that inherits
-    may_hold: Ints
+    hops: Ints  # for each entity in `inherited`, from the nearest origin
+    may_hold: Ints  # reached only with the help of table-level lineage
 
 
 def spread_from(
     snapshot: Snapshot, origins: Ints, blocks: Blocks, within: Mask | None = None
 ) -> Spread:
-    found = [Reached(ints(), ints(), ints())]
-    for meant, flows in streams(snapshot, origins, blocks, within):
-        found.append(
-            Reached(meant, np.full(len(meant), Effect.DIRECT), np.ones(len(meant), np.int32))
-        )
-        found += [stream.marked() for stream in flows]
-    reached = Reached.joined(found)
+    parts = [Reached(ints(), ints(), ints())]
+    for flow in flows_from(snapshot, origins, blocks, within):
+        count = len(flow.mapped)
+        parts.append(Reached(flow.mapped, np.full(count, Effect.DIRECT), np.ones(count, np.int32)))
+        parts += [stream.reached() for stream in flow.streams]
+    reached = Reached.joined(parts)
+
+    # With the entity in the high bits and the hops in the low, one sort finds the fewest hops.
     certain = reached[reached.effect == Effect.DIRECT]
     keys = np.sort(certain.entity.astype(np.int64) << 32 | certain.hops)
-    keys = keys[np.diff(keys >> 32, prepend=-1) != 0]
+    is_first_of_entity = np.diff(keys >> 32, prepend=-1) != 0
+    keys = keys[is_first_of_entity]
     inherited = ints(keys >> 32)
+
     possible = np.unique(reached.entity[reached.effect != Effect.DIRECT])
-    return Spread(inherited, keys.astype(np.int32), ints(possible[~np.isin(possible, inherited)]))
+    may_hold = ints(possible[~np.isin(possible, inherited)])
+    return Spread(inherited=inherited, hops=keys.astype(np.int32), may_hold=may_hold)

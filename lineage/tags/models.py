@@ -1,4 +1,4 @@
-"""The review queue's own rows. They hold plain ids: on SQLite the catalog is another database."""
+"""The rows of the review queue. They hold plain ids: on SQLite the catalog is another database."""
 
 from django.db import models
 

@@ -1,59 +1,103 @@
-"""Edges where a tag could probably stop. A person decides: a hash can be reversed."""
+"""Offers a block on each edge whose expression seems to anonymise a tagged value.
+
+A person decides whether to set it, since a hash can be reversed.
+"""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 
-from catalog.arrays import Ints, ints, mask_of, match_rows
+from catalog.arrays import NO_ROW, Ints, Mask, ints, mask_of, match_rows
 from catalog.batch.properties import decode
 from catalog.database.texts import texts_by_id
 from catalog.properties import PropertySet
+from catalog.read.edges import EdgeInfo
+from catalog.read.expressions import readable_expressions
+from catalog.read.reader import CatalogReader
 from catalog.vocabulary import MASKING, EdgeKind, Role
 from lineage.flows.links import one_hop
 from lineage.tags.entity_tags import EntityTags
 from lineage.tags.propagation import Holding
 
-_CALL = re.compile(r"([A-Za-z_][\w.]*)\s*\(")
-_LOOKS = {
+_CHARACTERS_READ = 10_000
+_FUNCTION_CALL = re.compile(r"([A-Za-z_][\w.]*)\s*\(")
+_ANONYMISING_FUNCTIONS = {
     "hashing": re.compile(r"hash|^(md[245]|sha\d*|crc32|hmac|digest|checksum)(_|$)|fingerprint"),
     "masking": re.compile(r"mask|redact|anonymi|pseudonymi|tokeni[sz]e|obfuscat|(?<!de)encrypt"),
     "counting": re.compile(r"^(approx_)?count(_|if$|$)"),
 }
 
 
-def looks_like(expression: str) -> str | None:
-    functions = [name.lower().rpartition(".")[2] for name in _CALL.findall(expression[:10_000])]
-    return next(
-        (look for look, pattern in _LOOKS.items() if any(map(pattern.search, functions))), None
-    )
+@dataclass(frozen=True)
+class Offer:
+    edge: EdgeInfo
+    anonymisation: str  # "hashing", "masking" or "counting"
 
 
-def look_of(facts: PropertySet) -> str | None:
-    """A producer's own word counts for more than a guess from the expression."""
-    return "masking" if facts.named(MASKING) else looks_like(facts.expression)
+def anonymisation_in(expression: str) -> str | None:
+    """How an expression seems to anonymise its input, judging by the functions that it calls."""
+    calls = _FUNCTION_CALL.findall(expression[:_CHARACTERS_READ])
+    functions = [name.lower().rpartition(".")[2] for name in calls]
+    for anonymisation, pattern in _ANONYMISING_FUNCTIONS.items():
+        if any(map(pattern.search, functions)):
+            return anonymisation
+    return None
 
 
-def edges_to_offer(tagging: EntityTags, tag: int) -> Ints:
-    """Rows of the ledger, along which the tag flows through such an expression."""
-    reader, edges = tagging.reader, tagging.reader.state.rows.edges
-    holds = (
-        mask_of(tagging.holders(tag, Holding.OWN, Holding.INHERITED), len(reader.visible))
-        & reader.visible
-    )
-    rows = np.flatnonzero(edges.properties)
-    rows = rows[
-        holds[edges.start[rows]]
-        & holds[edges.end[rows]]
-        & reader.state.edge_is_live[rows]
-        & (edges.kind[rows] == EdgeKind.DIRECT)
+def look_of(properties: PropertySet) -> str | None:
+    """How an edge anonymises: as its producer says, or else as its expression suggests."""
+    return "masking" if properties.named(MASKING) else anonymisation_in(properties.expression)
+
+
+def edges_to_offer(entity_tags: EntityTags, tag: int) -> Ints:
+    """The unblocked edges that carry the tag and anonymise it, in code that the user may read.
+
+    They are given by their positions in `state.rows.edges`.
+    """
+    reader = entity_tags.reader
+    edges = reader.state.rows.edges
+    holders = entity_tags.holders(tag, Holding.OWN, Holding.INHERITED)
+    is_holder = mask_of(holders, len(reader.visible)) & reader.visible
+
+    positions = np.flatnonzero(edges.properties)
+    positions = positions[
+        is_holder[edges.start[positions]]
+        & is_holder[edges.end[positions]]
+        & reader.state.edge_is_live[positions]
+        & (edges.kind[positions] == EdgeKind.DIRECT)
     ]
-    blocks = tagging.spreads.blocks_of(tag)
-    rows = rows[match_rows([edges.start[rows], edges.end[rows]], [blocks.start, blocks.entity]) < 0]
-    texts = texts_by_id(edges.properties[rows])
-    telling = [text for text, value in texts.items() if look_of(PropertySet(decode(value)))]
-    rows = rows[np.isin(edges.properties[rows], telling)]
-    # No offer for an edge into a script if the tag already stops where that script writes.
-    ends, is_process = np.unique(edges.end[rows]), reader.state.role == Role.PROCESS
-    onward = one_hop(reader, ends, ends, upstream=False)
-    goes_on = onward.origin[holds[onward.other] & ~is_process[onward.other]]
-    return ints(rows[~is_process[edges.end[rows]] | np.isin(edges.end[rows], goes_on)])
+    blocks = entity_tags.propagation.blocks_of(tag)
+    ends = [edges.start[positions], edges.end[positions]]
+    positions = positions[match_rows(ends, [blocks.start, blocks.entity]) == NO_ROW]
+    positions = positions[_anonymises(edges.properties[positions])]
+    if len(positions):
+        positions = positions[readable_expressions(reader, positions)]
+    return ints(positions[_leads_to_data(reader, edges.end[positions], is_holder)])
+
+
+def _anonymises(property_texts: Ints) -> Mask:
+    texts = texts_by_id(property_texts)
+    found = [text_id for text_id, text in texts.items() if look_of(PropertySet(decode(text)))]
+    return np.isin(property_texts, found)
+
+
+def _leads_to_data(reader: CatalogReader, ends: Ints, is_holder: Mask) -> Mask:
+    """For each end of an edge, whether it is data, or a process that writes the tag to data."""
+    is_process = reader.state.role == Role.PROCESS
+    distinct = np.unique(ends)
+    links = one_hop(reader, distinct, distinct, upstream=False)
+    passing_it_on = links.origin[is_holder[links.other] & ~is_process[links.other]]
+    leads_to_data: Mask = ~is_process[ends] | np.isin(ends, passing_it_on)
+    return leads_to_data
+
+
+def describe_offers(reader: CatalogReader, positions: Ints) -> list[Offer]:
+    """Describe edges that `edges_to_offer` found."""
+    if not len(positions):
+        return []
+    offers = []
+    for edge in reader.describe_edges(positions):
+        if anonymisation := look_of(edge.properties):
+            offers.append(Offer(edge, anonymisation))
+    return offers

@@ -1,13 +1,15 @@
-"""Where an inherited tag comes from, found on demand."""
+"""Finds, on demand, where an inherited tag comes from, and by which path."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
-from catalog.arrays import NO_ROW, Ints, Mask, ints, mask_of
+from catalog.arrays import NO_ROW, Ids, Ints, Mask, ints, mask_of
 from catalog.entity import EntityInfo
 from catalog.models import Tag
+from catalog.read.reader import CatalogReader
+from catalog.snapshot.loader import Snapshot
 from catalog.vocabulary import Effect
 from lineage.flows.graphs import graph_of
 from lineage.flows.paths import PathStep, describe_routes
@@ -15,91 +17,128 @@ from lineage.flows.terms import all_mappings
 from lineage.graph.closure import Walk
 from lineage.graph.routes import Arrival, Routes
 from lineage.tags.entity_tags import EntityTags
-from lineage.tags.flow import Barrier, spread_from, streams
-
-
-def _upstream(tagging: EntityTags, entities: Ints) -> tuple[Mask, Mask]:
-    """The nodes from which a tag could flow to these entities, and where it could be put."""
-    snapshot, tree = tagging.reader.snapshot, tagging.reader.state.tree
-    graph, inside = graph_of(snapshot), tree.descendants(entities)
-    walk = Walk(
-        graph, inside, upstream=True, passable=Barrier(snapshot, tagging.spreads.blocks[:0])
-    )
-    for _ in walk:
-        pass
-    nodes = walk.effect > 0
-    nodes[graph.entity_count :] = True
-    holders = mask_of(tree.ancestors(np.flatnonzero(nodes[: graph.entity_count])), len(tree))
-    holders[graph.stands_for] = True
-    mappings = all_mappings(snapshot)
-    holders[mappings.term[holders[mappings.mapped]]] = True
-    return nodes, holders
+from lineage.tags.flow import Barrier, Blocks, Stream, flows_from, spread_from
 
 
 def origins_of(
-    tagging: EntityTags, tags: list[int], entities: Ints, *, uncertain: bool = False
+    entity_tags: EntityTags, tags: list[int], entities: Ids, *, uncertain: bool = False
 ) -> dict[int, list[int]]:
-    """For each entity, those whose assignment of one of these tags it has or may have."""
-    spreads, found = tagging.spreads, defaultdict(set)
-    within, could_be_origin = _upstream(tagging, entities)
-    is_asked = mask_of(entities, len(could_be_origin))
-    for kind in tags:
-        own, origins, blocks = spreads.own(kind), spreads.origins(kind), spreads.blocks_of(kind)
+    """For each entity, the entities from which it has one of these tags, hidden ones included.
+
+    An entity is the origin of its own tags. `uncertain` asks for the origins of what it may
+    hold, in place of those of what it inherits.
+    """
+    asked = ints(entities)
+    snapshot = entity_tags.reader.snapshot
+    propagation = entity_tags.propagation
+    upstream = _upstream_nodes(snapshot, asked)
+    could_be_origin = _possible_origins(snapshot, upstream)
+    is_asked = mask_of(asked, len(could_be_origin))
+
+    found = defaultdict(set)
+    for tag in tags:
+        own = propagation.own(tag)
         for entity in own[is_asked[own]].tolist():
             found[entity].add(entity)
+        origins = propagation.origins(tag)
+        blocks = propagation.blocks_of(tag)
         for origin in origins[could_be_origin[origins]].tolist():
-            spread = spread_from(spreads.snapshot, ints([origin]), blocks, within)
+            spread = spread_from(snapshot, ints([origin]), blocks, within=upstream)
             reached = spread.may_hold if uncertain else spread.inherited
             for entity in reached[is_asked[reached]].tolist():
                 found[entity].add(origin)
-    return {entity: sorted(found[entity]) for entity in entities.tolist()}
+    return {entity: sorted(found[entity]) for entity in asked.tolist()}
+
+
+def _upstream_nodes(snapshot: Snapshot, entities: Ints) -> Mask:
+    """The graph's nodes from which a tag could flow to these entities if nothing blocked it."""
+    graph = graph_of(snapshot)
+    inside = snapshot.state.tree.descendants(entities)
+    walk = Walk(graph, inside, upstream=True, passable=Barrier(snapshot, Blocks.none()))
+    for _ in walk:
+        pass
+    is_upstream: Mask = walk.effect > 0
+    is_upstream[graph.entity_count :] = True
+    return is_upstream
+
+
+def _possible_origins(snapshot: Snapshot, is_upstream: Mask) -> Mask:
+    """The entities whose tag would start at one of these nodes."""
+    graph = graph_of(snapshot)
+    tree = snapshot.state.tree
+    upstream_entities = np.flatnonzero(is_upstream[: graph.entity_count])
+    is_possible = mask_of(tree.ancestors(upstream_entities), len(tree))
+    is_possible[graph.stands_for] = True
+    mappings = all_mappings(snapshot)
+    is_possible[mappings.term[is_possible[mappings.mapped]]] = True
+    return is_possible
 
 
 def describe_origins(
-    tagging: EntityTags, origins: dict[int, list[int]]
+    reader: CatalogReader, origins: dict[int, list[int]]
 ) -> dict[int, list[EntityInfo]]:
-    """Origins that the reader may not see read as one "hidden"."""
-    reader = tagging.reader
-    ids = ints(list({origin for found in origins.values() for origin in found}))
-    known = dict(zip(ids.tolist(), reader.describe(ids * reader.visible[ids]), strict=True))
-    return {
-        entity: list({known[o].id: known[o] for o in found}.values())
-        for entity, found in origins.items()
-    }
+    """Describe a result of `origins_of`. An entity's hidden origins become one "hidden"."""
+    ids = list({origin for of_entity in origins.values() for origin in of_entity})
+    known = dict(zip(ids, describe_visible(reader, ints(ids)), strict=True))
+    described = {}
+    for entity, of_entity in origins.items():
+        by_id = {known[origin].id: known[origin] for origin in of_entity}
+        described[entity] = list(by_id.values())
+    return described
+
+
+def describe_visible(reader: CatalogReader, entities: Ints) -> list[EntityInfo]:
+    """Describe entities, giving "hidden" also for those of which the user knows only the name."""
+    return reader.describe(entities * reader.visible[entities])
 
 
 @dataclass(frozen=True)
-class Reason:
-    path: list[PathStep]
-    edges: list[int]  # rows of the ledger
+class OriginPath:
+    """A shortest path by which a tag gets from one origin to an entity."""
+
+    steps: list[PathStep]
+    edges: list[int]  # positions in `state.rows.edges`
 
 
-def why(
-    tagging: EntityTags, tag: Tag, entity: int, origins: list[int], effect: Effect
-) -> list[Reason]:
-    """A shortest path from each of these origins."""
-    routes = [_route(tagging, tag.pk, origin, entity, effect) for origin in origins]
-    paths = describe_routes(tagging.reader, routes)
+def paths_from_origins(
+    entity_tags: EntityTags, tag: Tag, entity: int, origins: list[int], effect: Effect
+) -> list[OriginPath]:
+    """A path from each of these origins to the entity, with no step weaker than `effect`."""
+    reader = entity_tags.reader
+    blocks = entity_tags.propagation.blocks_of(tag.pk)
+    routes = [_route(reader.snapshot, blocks, origin, entity, effect) for origin in origins]
     return [
-        Reason(path, [a.edge for a in route if a.edge != NO_ROW])
-        for route, path in zip(routes, paths, strict=True)
+        OriginPath(steps, [arrival.edge for arrival in route if arrival.edge != NO_ROW])
+        for route, steps in zip(routes, describe_routes(reader, routes), strict=True)
     ]
 
 
 def _route(
-    tagging: EntityTags, tag: int, origin: int, entity: int, effect: Effect
+    snapshot: Snapshot, blocks: Blocks, origin: int, entity: int, effect: Effect
 ) -> list[Arrival]:
-    snapshot, tree = tagging.reader.snapshot, tagging.reader.state.tree
-    first = Arrival(origin, None, NO_ROW)
-    for meant, flows in streams(snapshot, ints([origin]), tagging.spreads.blocks_of(tag)):
-        for stream in flows if entity not in meant else ():
-            routes = Routes(
-                graph_of(snapshot), stream.starts, effect, upstream=False, passable=stream.barrier
-            )
-            ends = tree.descendants(ints([entity])) if stream.marks_datasets else ints([entity])
-            if (end := routes.first_reached(ends)) is not None:
-                start, *rest = routes.to(end)
-                if start.entity == origin:
-                    return [first, *rest]
-                return [first, Arrival(start.entity, Effect.DIRECT, NO_ROW), *rest]
-    return [first, Arrival(entity, Effect.DIRECT, NO_ROW)]
+    at_origin = Arrival(origin, None, NO_ROW)
+    for flow in flows_from(snapshot, ints([origin]), blocks):
+        if entity in flow.mapped:
+            continue
+        for stream in flow.streams:
+            route = _route_in_stream(stream, entity, effect)
+            if not route:
+                continue
+            start, *rest = route
+            if start.entity == origin:
+                return [at_origin, *rest]
+            # The walk began at a part of the origin, or at what the origin is mapped to.
+            return [at_origin, Arrival(start.entity, Effect.DIRECT, NO_ROW), *rest]
+    return [at_origin, Arrival(entity, Effect.DIRECT, NO_ROW)]
+
+
+def _route_in_stream(stream: Stream, entity: int, effect: Effect) -> list[Arrival]:
+    """A shortest route from the stream's starts to the entity. It is empty if there is none."""
+    snapshot = stream.barrier.snapshot
+    graph = graph_of(snapshot)
+    routes = Routes(graph, stream.starts, effect, upstream=False, passable=stream.barrier)
+    ends = ints([entity])
+    if stream.rolls_up:
+        ends = snapshot.state.tree.descendants(ends)
+    end = routes.first_reached(ends)
+    return [] if end is None else routes.to(end)

@@ -6,7 +6,7 @@ def test_tag_a_column_see_why_it_spreads_and_stop_it(page):
     page.get_by_role("link", name="Tag it…").click()
     page.get_by_label("Tag", exact=True).select_option(label="PII › Phone")
     expect(page.locator("[name=shown]")).to_have_value(page.locator("#tag").input_value())
-    expect(page.locator("#terms")).to_contain_text("2 columns and 2 script parts")
+    expect(page.locator("#options")).to_contain_text("2 columns and 2 script parts")
     page.get_by_label("Retention days").fill("long")
     page.get_by_role("button", name="Tag", exact=True).click()
     expect(page.get_by_role("alert")).to_contain_text("“retention days” must be a whole number")

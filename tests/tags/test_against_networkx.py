@@ -14,7 +14,7 @@ COLUMNS = [f"{table}.{column}" for table in TABLES for column in "xy"]
 FAMILIES = {"PII": ("PII", "Email", "Phone"), "Email": ("Email",), "Phone": ("Phone",)}
 
 
-def with_below(name):
+def descendants(name):
     return {name, *(column for column in COLUMNS if column[0] == name)}
 
 
@@ -24,19 +24,20 @@ def inheritors(origin, tag, direct_edges, blocks):
         for start, end, blocked, only_from in blocks
         if (blocked is None or tag in FAMILIES[blocked]) and only_from in (None, origin)
     ]
-    closed = {name for start, end in applying if start is None for name in with_below(end)}
+    closed = {name for start, end in applying if start is None for name in descendants(end)}
     graph = nx.DiGraph(
         edge for edge in direct_edges if edge not in applying and edge[1] not in closed
     )
-    graph.add_nodes_from(with_below(origin))
-    first = {end for start in with_below(origin) for end in graph.successors(start)}
+    graph.add_nodes_from(descendants(origin))
+    first = {end for start in descendants(origin) for end in graph.successors(start)}
     reached = first.union(*(nx.descendants(graph, end) for end in first))
     return {column[0] for column in reached} if origin in TABLES else reached
 
 
 def expected(asked, assignments, direct_edges, blocks):
     """For each entity: whether it only inherits, and its origins."""
-    origins, own = {}, set()
+    origins = {}
+    own = set()
     for (origin, tag), propagates in assignments.items():
         if tag in FAMILIES[asked]:
             own.add(origin)
@@ -56,12 +57,17 @@ def actual(catalog, asked, at=None):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_tags_are_right_on_the_very_next_read(catalog, seed):
-    rng, assignments, blocks, direct, history = random.Random(seed), {}, {}, [], {}
+    rng = random.Random(seed)
+    assignments = {}
+    blocks = {}
+    direct = []
+    history = {}
     for step in range(30):
         action = (
             rng.choice(["import", "tag", "tag", "block", "untag", "unblock"]) if step else "import"
         )
-        entity, tag = rng.choice([*COLUMNS, *COLUMNS, *TABLES]), rng.choice(list(FAMILIES))
+        entity = rng.choice([*COLUMNS, *COLUMNS, *TABLES])
+        tag = rng.choice(list(FAMILIES))
         if action == "import":
             pairs = [tuple(rng.sample(COLUMNS, 2)) for _ in range(12)]
             direct = pairs[:9]
@@ -85,6 +91,6 @@ def test_tags_are_right_on_the_very_next_read(catalog, seed):
         for asked in ("Email", "PII"):
             wanted = expected(asked, assignments, direct, blocks)
             assert actual(catalog, asked) == wanted, (step, action)
-        history[CatalogReader.unrestricted().snapshot.revision] = wanted
+        history[CatalogReader.unrestricted().revision] = wanted
     for revision, wanted in history.items():
         assert actual(catalog, "PII", revision) == wanted

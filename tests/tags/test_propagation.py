@@ -2,20 +2,23 @@ from datetime import date, timedelta
 
 import pytest
 
-from catalog.arrays import ints
 from catalog.errors import HeadwaterError
 from catalog.models import AttributeDefinition, Revision
 from catalog.read.reader import CatalogReader
 from catalog.types.tree import TypeTree
 from catalog.vocabulary import Effect
-from catalog.write.tag_definitions import TagDraft, define_tag
-from catalog.write.tags import BlockTarget, delete_tag, unassign, unblock
+from catalog.write.tag_definitions import TagDraft, define_tag, delete_tag
+from catalog.write.tags import BlockTarget, unassign, unblock
 from lineage.search import search
 from lineage.tags.entity_tags import entity_tags_of
-from lineage.tags.origins import why
+from lineage.tags.origins import paths_from_origins
 from lineage.tags.preview import would_free, would_reach
 from tests.support.estate import EDITOR, Estate, short
 from tests.support.needs import sample
+
+
+def read_tags():
+    return entity_tags_of(CatalogReader.unrestricted())
 
 
 def may_hold(catalog):
@@ -50,11 +53,11 @@ def test_a_filter_carries_no_tag(catalog):
 def test_a_block_stops_a_tag_but_not_its_other_paths(catalog):
     catalog.load("a.x > hashed.x > c.x")
     catalog.tag("a.x")
-    stop = catalog.block("hashed.x")
+    target = catalog.block("hashed.x")
     assert catalog.inheritors() == set()
     catalog.load("a.x > hashed.x > c.x", "a.x > c.x")
     assert catalog.inheritors() == {"c.x"}
-    unblock(CatalogReader.unrestricted(), stop, EDITOR)
+    unblock(CatalogReader.unrestricted(), target, EDITOR)
     assert catalog.inheritors() == {"hashed.x", "c.x"}
 
 
@@ -83,10 +86,8 @@ def test_a_datasets_tag_marks_datasets_and_a_columns_shows_as_contains(catalog):
     catalog.tag("b.y", "Email")
     assert catalog.inheritors("Email") == {"d.y"}
     assert catalog.inheritors() == {"b", "c", "d.y"}
-    marks = entity_tags_of(CatalogReader.unrestricted()).marks(ints([catalog.id("b")]))[
-        catalog.id("b")
-    ]
-    assert [str(mark) for mark in marks] == ["PII (inherited)", "Email (contains)"]
+    held = read_tags().held_by([catalog.id("b")])[catalog.id("b")]
+    assert [str(each) for each in held] == ["PII (inherited)", "Email (contains)"]
 
 
 def test_a_terms_tag_crosses_one_mapping_and_flows_on(catalog):
@@ -113,7 +114,7 @@ def test_a_tag_waits_for_its_column_to_return(catalog):
     catalog.load("a.x > b.x")
     catalog.tag("a.x")
     catalog.load("a.y", "b.x")
-    assert catalog.tagged().as_json()["total"] == 0
+    assert catalog.tagged().total == 0
     catalog.load("a.x > b.x")
     assert catalog.inheritors() == {"b.x"}
 
@@ -135,41 +136,31 @@ def test_why_gives_a_path_that_goes_round_the_block(catalog):
     catalog.load("a.x > short.x > z.x", "a.x > b.x > c.x > z.x")
     catalog.tag("a.x")
     catalog.block("z.x", start="short.x")
-    ends = catalog.id("z.x"), [catalog.id("a.x")]
-    (reason,) = why(
-        entity_tags_of(CatalogReader.unrestricted()), catalog.tag_named("PII"), *ends, Effect.DIRECT
+    (path,) = paths_from_origins(
+        read_tags(), catalog.tag_named("PII"), catalog.id("z.x"), [catalog.id("a.x")], Effect.DIRECT
     )
-    assert [short(step.entity) for step in reason.path] == ["a.x", "b.x", "c.x", "z.x"]
+    assert [short(step.entity) for step in path.steps] == ["a.x", "b.x", "c.x", "z.x"]
 
 
 def test_previews_count_what_would_change(catalog):
     catalog.load("a.x > job.p > b.x > c.x", "other.x > c.x")
     catalog.tag("other.x")
-    pii, start = catalog.tag_named("PII").pk, ints([catalog.id("a.x")])
-    assert (
-        would_reach(entity_tags_of(CatalogReader.unrestricted()), pii, start).in_words
-        == "1 column and 1 script part"
-    )
+    pii = catalog.tag_named("PII").pk
+    start = [catalog.id("a.x")]
+    assert would_reach(read_tags(), pii, start).in_words == "1 column and 1 script part"
     catalog.tag("a.x")
-    assert (
-        would_free(
-            entity_tags_of(CatalogReader.unrestricted()), BlockTarget(catalog.id("b"))
-        ).in_words
-        == "1 column"
-    )
+    assert would_free(read_tags(), BlockTarget(catalog.id("b"))).in_words == "1 column"
 
 
 def test_search_tells_own_from_inherited_and_a_parent_finds_its_kinds(catalog):
     catalog.load("a.x > b.x > c.x")
     catalog.tag("a.x", "Email")
     totals = [
-        search(entity_tags_of(CatalogReader.unrestricted()), q).total
+        search(read_tags(), q).total
         for q in ("tag:pii", "own:PII", "x inherited:Email", "tag:Phone")
     ]
     assert totals == [3, 1, 2, 0]
-    assert dict(
-        search(entity_tags_of(CatalogReader.unrestricted()), "x").facet_counts("inherited")
-    ) == {
+    assert dict(search(read_tags(), "x").facet_counts("inherited")) == {
         "PII": 2,
         "Email": 2,
     }

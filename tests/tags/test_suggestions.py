@@ -3,21 +3,27 @@ import pytest
 from catalog.properties import PropertySet
 from catalog.read.reader import CatalogReader
 from lineage.tags.entity_tags import entity_tags_of
-from lineage.tags.offers import edges_to_offer, looks_like
+from lineage.tags.offers import anonymisation_in, edges_to_offer
 from lineage.tags.personal_data import guess
 from lineage.tags.suggestions import decide, suggestions
 from tests.support.estate import EDITOR, Estate, short
 
 
+def read_tags():
+    return entity_tags_of(CatalogReader.unrestricted())
+
+
 def queue():
-    reader = CatalogReader.unrestricted()
-    return {short(reader.describe_one(s.entity)): s for s in suggestions(entity_tags_of(reader))}
+    return {short(each.entity): each for each in suggestions(read_tags())}
 
 
 def give_verdict(name, accept):
     suggestion = queue()[name]
     decide(
-        CatalogReader.unrestricted(), [(suggestion.entity, suggestion.tag)], EDITOR, accept=accept
+        CatalogReader.unrestricted(),
+        [(suggestion.entity.id, suggestion.tag)],
+        EDITOR,
+        accept=accept,
     )
 
 
@@ -75,7 +81,7 @@ def test_a_column_that_loses_a_tag_to_new_lineage_may_still_hold_it(catalog):
 
 
 @pytest.mark.parametrize(
-    ("expression", "look"),
+    ("expression", "anonymisation"),
     [
         ("SHA2(email, 256)", "hashing"),
         ("dbms_crypto.hash (x)", "hashing"),
@@ -85,8 +91,8 @@ def test_a_column_that_loses_a_tag_to_new_lineage_may_still_hold_it(catalog):
         ("lower(email_hash)", None),
     ],
 )
-def test_expressions_that_anonymise_are_recognised(expression, look):
-    assert looks_like(expression) == look
+def test_expressions_that_anonymise_are_recognised(expression, anonymisation):
+    assert anonymisation_in(expression) == anonymisation
 
 
 def test_a_block_is_offered_and_never_set_unasked(catalog):
@@ -95,12 +101,7 @@ def test_a_block_is_offered_and_never_set_unasked(catalog):
     catalog.commit(estate)
     catalog.tag("a.x")
     pii = catalog.tag_named("PII").pk
-    assert (
-        len(edges_to_offer(entity_tags_of(CatalogReader.unrestricted()), pii)),
-        "b.x" in catalog.inheritors(),
-    ) == (
-        1,
-        True,
-    )
+    assert len(edges_to_offer(read_tags(), pii)) == 1
+    assert "b.x" in catalog.inheritors()
     catalog.block("b.x")
-    assert len(edges_to_offer(entity_tags_of(CatalogReader.unrestricted()), pii)) == 0
+    assert len(edges_to_offer(read_tags(), pii)) == 0

@@ -39,7 +39,8 @@ def test_a_tags_life_through_the_api(catalog, cast):
 
 def test_a_viewer_changes_nothing_on_any_route(catalog, cast):
     catalog.load("a.email > b.x")
-    entity, revisions = catalog.id("a.email"), Revision.objects.count()
+    entity = catalog.id("a.email")
+    revisions = Revision.objects.count()
     form = {
         "entity": entity,
         "tag": 1,
@@ -51,8 +52,11 @@ def test_a_viewer_changes_nothing_on_any_route(catalog, cast):
     }
     refused = set()
     for url in every_url(1):
-        for send in (cast.viewer.post, cast.viewer.delete) if "logout" not in url else ():
-            refused |= {url} if send(url, form).status_code == 403 else set()
+        if "logout" in url:
+            continue
+        for send in (cast.viewer.post, cast.viewer.delete):
+            if send(url, form).status_code == 403:
+                refused.add(url)
     assert {"/tags/assign", "/tags/1/delete", "/api/v1/blocks", "/api/v1/tags/1"} <= refused
     assert Revision.objects.count() == revisions
 
@@ -70,7 +74,7 @@ def test_a_restricted_steward_tags_only_what_they_see(catalog, cast):
         assert cast.steward.post("/tags/assign", {"entity": catalog.id(name)}).status_code == status
 
 
-def test_the_auditors_download_is_stamped(catalog, cast):
+def test_the_auditors_download_names_its_revision_and_files(catalog, cast):
     catalog.import_sheets(manta_rows("a.x > secret.x > c.x > d.x"))
     catalog.tag("a.x")
     catalog.block("d.x")
@@ -93,3 +97,28 @@ def test_every_kind_of_entity_can_be_tagged_and_its_pages_open(catalog, cast, na
             assert cast.steward.get(url).status_code == 200
     for url in ("/tags", "/tags/1", "/tags/1?list=may_hold", "/tags/1/audit.csv", "/tags/1/delete"):
         assert cast.steward.get(url).status_code == 200
+
+
+@pytest.mark.parametrize("route", ["tags", "types", "attributes", "blocks"])
+def test_a_list_takes_a_limit_and_is_whole_without_one(catalog, cast, route):
+    catalog.load("a.x", "b.x", "c.x")
+    for name in "abc":
+        catalog.block(name)
+        post(cast.admin, "attributes", name=name, kind="text", types=["Table"])
+    url = f"/api/v1/{route}"
+    whole = cast.viewer.get(url).json()
+    assert whole["total"] == len(whole["results"]) >= 3
+    page = cast.viewer.get(url, {"limit": 1, "offset": 1}).json()
+    assert (page["total"], page["results"]) == (whole["total"], whole["results"][1:2])
+    assert cast.viewer.get(url, {"limit": -1}).status_code == 400
+
+
+def test_the_form_makes_and_changes_a_tag_and_refuses_a_taken_name(catalog, cast):
+    rows = {"form-TOTAL_FORMS": 1, "form-INITIAL_FORMS": 0, "form-0-kind": "int"}
+    form = rows | {"colour": "red", "form-0-name": "days", "applies_to": ["Table"], "parent": 1}
+    assert "There is already a tag" in cast.steward.post("/tags/new", form | {"name": "PII"}).text
+    page = cast.steward.post("/tags/new", form | {"name": "Health"}).url
+    cast.steward.post(f"{page}/edit", form | {"name": "Medical"})
+    tag = catalog.tag_named("Medical")
+    assert (page, tag.parent.name, tag.applies_to.get().name) == (f"/tags/{tag.pk}", "PII", "Table")
+    assert list(tag.attributes.values_list("name", "kind")) == [("days", "int")]

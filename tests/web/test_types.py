@@ -157,7 +157,7 @@ def test_a_custom_attribute_is_edited_counted_and_outlasts_imports(catalog, cast
     assert [finding["path"] for finding in unfit] == ["/P/c"]
 
 
-def test_a_terms_tag_reaches_what_it_is_tied_to_and_flows_on(catalog, cast):
+def test_a_terms_tag_reaches_what_it_is_mapped_to_and_flows_on(catalog, cast):
     catalog.load("a.x > b.x", "c.x = term")
     made = cast.steward.post(
         "/api/v1/terms", {"name": "Customer", "definition": "Who buys."}, JSON
@@ -173,3 +173,39 @@ def test_a_terms_tag_reaches_what_it_is_tied_to_and_flows_on(catalog, cast):
     ]
     cast.steward.delete(f"/api/v1/terms/{catalog.id('/P/term')}/ties?entity=c.x")
     assert catalog.inheritors() == {"a.x", "b.x"}
+
+
+def attribute_rows(*rows):
+    """What a browser sends for these rows of the table of attributes."""
+    data = {"form-TOTAL_FORMS": len(rows), "form-INITIAL_FORMS": 0}
+    for number, row in enumerate(rows):
+        data |= {f"form-{number}-{name}": value for name, value in row.items()}
+    return data
+
+
+def test_the_form_defines_a_type_that_was_only_met_in_a_file(catalog, cast):
+    catalog.load("job")
+    rows = attribute_rows(
+        {"name": "tier", "kind": "enum", "options": r"a; b\;c", "filterable": "on"},
+        {"name": "", "kind": "string", "shown": "on"},
+    )
+    page = cast.admin.post("/types/new", {"name": "Script", "label": "Batch"} | rows).url
+    made = cast.admin.get(f"/api/v1{page}").json()
+    assert (made["label"], made["role"], made["origin"]) == ("Batch", "process", "defined")
+    assert [(each["name"], each["options"]) for each in made["attributes"]] == [
+        ("tier", ["a", "b;c"])
+    ]
+    cast.admin.post(f"{page}/edit", {"name": "Other", "label": "Job"} | attribute_rows())
+    changed = cast.admin.get(f"/api/v1{page}").json()
+    assert (changed["name"], changed["label"], changed["attributes"]) == ("Script", "Job", [])
+
+
+def test_the_form_changes_a_custom_attribute_but_not_its_name(catalog, cast):
+    form = {"name": "tier", "kind": "enum", "options": "gold; tin", "types": ["Table"]}
+    cast.admin.post("/attributes/new", form | {"shown": "on"})
+    (made,) = cast.admin.get("/api/v1/attributes").json()["results"]
+    assert (made["options"], made["shown"], made["filterable"]) == (["gold", "tin"], True, False)
+    change = {"name": "other", "kind": "text", "options": "", "types": ["Column"]}
+    cast.admin.post(f"/attributes/{made['id']}/edit", change)
+    (changed,) = cast.admin.get("/api/v1/attributes").json()["results"]
+    assert changed == made | {"kind": "text", "options": [], "types": ["Column"], "shown": False}

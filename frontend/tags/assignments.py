@@ -1,0 +1,145 @@
+"""Puts a tag on entities, and takes it off. The form shows how far the tag would flow."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from catalog.errors import BusyError, HeadwaterError
+from catalog.models import Assignment, AttributeDefinition, Tag
+from catalog.read.reader import CatalogReader
+from catalog.read.tags import TagTree
+from catalog.types.attributes import as_text
+from catalog.write import tags
+from frontend.pages import editor_of
+from frontend.requests import IdsField, back, checked, number, page_or_fragment
+from frontend.types.fields import field_name
+from lineage.search import search
+from lineage.tags.entity_tags import EntityTags, entity_tags_of
+from lineage.tags.preview import would_reach
+from lineage.tags.targets import open_assignment, taggable_results
+
+_ENTITIES_NAMED = 12
+
+
+class TargetsForm(forms.Form):
+    """A tag, and either chosen entities or a search."""
+
+    entity = IdsField(required=False)
+    q = forms.CharField(required=False)
+    tag = number()
+
+
+class OptionsForm(forms.Form):
+    stays = forms.BooleanField(required=False)
+    valid_from = forms.DateField(required=False)
+    valid_until = forms.DateField(required=False)
+
+
+def assign(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    data = request.POST if request.method == "POST" else request.GET
+    given = checked(TargetsForm, data)
+    entity_tags = entity_tags_of(reader)
+    entities = _entities_in(given, entity_tags)
+    tag = entity_tags.tags.get(given["tag"]) if given["tag"] else _default_tag(entity_tags.tags)
+    if tag is None:
+        return redirect("tag-new")
+    definitions = entity_tags.tags.attributes_of(tag)
+
+    error = ""
+    if request.method == "POST":
+        try:
+            options = _options_in(data, definitions)
+            revision = tags.assign(reader, entities, tag, options, editor_of(request))
+        except BusyError:
+            raise
+        except HeadwaterError as failure:
+            error = str(failure)
+        else:
+            done = f"Tagged as {tag}, in revision {revision}."
+            messages.success(request, done if revision else "It already was so.")
+            return redirect("tag", tag.pk)
+
+    values = _values_to_show(reader, data, tag, entities)
+    attributes = []
+    for definition in definitions:
+        name = field_name(definition.name)
+        attributes.append((definition, name, as_text(values.get(name, ""))))
+    context = {
+        "given": given,
+        "tag": tag,
+        "tags": list(entity_tags.tags.in_order()),
+        "count": len(entities),
+        "named": reader.describe(entities[:_ENTITIES_NAMED]),
+        "values": values,
+        "attributes": attributes,
+        "reach": would_reach(entity_tags, tag.pk, [] if values.get("stays") else entities),
+        "error": error,
+    }
+    return page_or_fragment(
+        request, "frontend/tags/assign.html", "frontend/tags/assign_form.html", context
+    )
+
+
+@require_POST
+def unassign(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    given = checked(TargetsForm, request.POST)
+    entity_tags = entity_tags_of(reader)
+    tag = entity_tags.tags.get(given["tag"])
+    revision = tags.unassign(reader, _entities_in(given, entity_tags), tag, editor_of(request))
+    messages.success(request, f"Took {tag} off, in revision {revision}.")
+    return back(request, "tags")
+
+
+def _entities_in(given: dict[str, Any], entity_tags: EntityTags) -> list[int]:
+    """The entities that a `TargetsForm` chose, or else the results of its search."""
+    reader = entity_tags.reader
+    entities: list[int]
+    if given["entity"] or not given["q"]:
+        entities = reader.require_curatable(given["entity"]).tolist()
+    else:
+        entities = taggable_results(reader, search(entity_tags, given["q"]))
+    if not entities:
+        raise HeadwaterError("Tick at least one entity to tag.")
+    return entities
+
+
+def _default_tag(tree: TagTree) -> Tag | None:
+    return tree.find("PII") or next(iter(tree.by_id.values()), None)
+
+
+def _options_in(data: QueryDict, definitions: list[AttributeDefinition]) -> tags.AssignmentOptions:
+    given = checked(OptionsForm, data)
+    return tags.AssignmentOptions(
+        propagates=not given["stays"],
+        valid_from=given["valid_from"],
+        valid_until=given["valid_until"],
+        attributes={each.name: data.get(field_name(each.name)) for each in definitions},
+    )
+
+
+def _values_to_show(
+    reader: CatalogReader, data: QueryDict, tag: Tag, entities: list[int]
+) -> dict[str, Any]:
+    """What the user typed or, when a tag is first shown, what the entity's assignment has.
+
+    Otherwise, sending the form for an existing assignment would wipe its options.
+    """
+    is_first_shown = data.get("shown") != str(tag.pk)
+    if is_first_shown and len(entities) == 1:
+        stored = open_assignment(reader, tag, entities[0])
+        if stored:
+            return _values_of(stored)
+    return data.dict()
+
+
+def _values_of(assignment: Assignment) -> dict[str, Any]:
+    return {
+        "stays": not assignment.propagates,
+        "valid_from": assignment.valid_from,
+        "valid_until": assignment.valid_until,
+        **{field_name(name): value for name, value in assignment.attributes.items()},
+    }

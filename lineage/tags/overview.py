@@ -1,0 +1,130 @@
+"""Sums up where tags are: the counts of every tag, and the overview of one.
+
+Lists and counts here leave out the parts of scripts, which a tag only passes through.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from catalog.arrays import Ints, ints
+from catalog.models import Tag
+from catalog.paging import LazyList
+from catalog.read.reader import CatalogReader
+from catalog.read.search.facets import FACETS
+from catalog.vocabulary import Role
+from lineage.tags.blocks import BlockList, blocks_of_tag
+from lineage.tags.entity_tags import EntityTags
+from lineage.tags.offers import Offer, describe_offers, edges_to_offer
+from lineage.tags.outline import Outline, outline_of
+from lineage.tags.tagged import Tagged, TaggedRow, tagged
+
+HOLDER_LISTS = ("own", "inherited", "may_hold")
+_OFFERS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class TagCounts:
+    tag: Tag
+    depth: int  # in the tree of tags
+    own: int = 0
+    inherited: int = 0
+    hidden: int = 0
+
+
+def count_tags(entity_tags: EntityTags) -> list[TagCounts]:
+    """Every tag in tree order, with how many entities hold it or a kind of it."""
+    counts = []
+    for tag, depth in entity_tags.tags.in_order():
+        if not entity_tags.kinds_in_use(tag.pk):
+            counts.append(TagCounts(tag, depth))
+            continue
+        found = tagged(entity_tags, tag)
+        inherited = _without_processes(entity_tags.reader, found.inherited)
+        counts.append(
+            TagCounts(tag, depth, own=len(found.own), inherited=len(inherited), hidden=found.hidden)
+        )
+    return counts
+
+
+@dataclass(frozen=True)
+class TagOverview:
+    ancestors: list[Tag]  # what the tag is a kind of, from the top down
+    counts: dict[str, int]  # for each of `HOLDER_LISTS`
+    hidden: int  # how many hidden entities certainly hold it
+    hidden_may_hold: int
+    datasets: int
+    providers: int
+    blocks: BlockList
+    offers: list[Offer]
+    more_offers: int
+    outline: Outline | None  # none if the user sees nothing that inherits it
+
+    @property
+    def is_in_use(self) -> bool:
+        """Whether anything holds or blocks the tag, be it hidden or not."""
+        return any([*self.counts.values(), self.hidden, self.hidden_may_hold, self.blocks])
+
+
+def overview_of(found: Tagged) -> TagOverview:
+    entity_tags = found.entity_tags
+    reader = entity_tags.reader
+    lists = _holder_lists(found)
+    holders = np.append(lists["own"], lists["inherited"])
+    ancestors = entity_tags.tags.ancestors(found.tag.parent_id)
+    offered = edges_to_offer(entity_tags, found.tag.pk)
+    return TagOverview(
+        ancestors=[entity_tags.tags.get(ancestor) for ancestor in reversed(ancestors)],
+        counts={name: len(entities) for name, entities in lists.items()},
+        hidden=found.hidden,
+        hidden_may_hold=found.hidden_may_hold,
+        datasets=len(np.unique(reader.state.rolls_up_to[holders])),
+        providers=len(FACETS["provider"].counts(reader, holders)),
+        blocks=blocks_of_tag(entity_tags, found.tag),
+        offers=describe_offers(reader, offered[:_OFFERS_SHOWN]),
+        more_offers=len(offered[_OFFERS_SHOWN:]),
+        outline=outline_of(found) if len(found.inherited) else None,
+    )
+
+
+@dataclass(frozen=True)
+class HolderList:
+    name: str  # one of `HOLDER_LISTS`
+    rows: LazyList[TaggedRow]
+    hidden: int  # in all providers
+    providers: list[tuple[str, int]]  # each with its number of rows
+
+
+def holder_list(found: Tagged, name: str = "", provider: str = "") -> HolderList:
+    """One of `HOLDER_LISTS`, perhaps for one provider. The default is "inherited", unless empty."""
+    reader = found.entity_tags.reader
+    lists = _holder_lists(found)
+    if not name:
+        name = "inherited" if len(lists["inherited"]) else "own"
+    entities = lists[name]
+    if provider:
+        entities = entities[FACETS["provider"].keeps(reader, entities, [provider])]
+    hidden = {
+        "own": found.hidden_own,
+        "inherited": found.hidden_inherited,
+        "may_hold": found.hidden_may_hold,
+    }
+    return HolderList(
+        name=name,
+        rows=found.lazy_rows(entities, uncertain=name == "may_hold"),
+        hidden=hidden[name],
+        providers=FACETS["provider"].counts(reader, entities),
+    )
+
+
+def _holder_lists(found: Tagged) -> dict[str, Ints]:
+    reader = found.entity_tags.reader
+    return {
+        "own": found.own,
+        "inherited": _without_processes(reader, found.inherited),
+        "may_hold": _without_processes(reader, found.may_hold),
+    }
+
+
+def _without_processes(reader: CatalogReader, entities: Ints) -> Ints:
+    return ints(entities[reader.state.role[entities] != Role.PROCESS])
