@@ -1,24 +1,20 @@
-"""Text in whatever encoding it was saved, as UTF-8."""
+"""Turns a file's bytes into text, whatever encoding it was saved in."""
 
-import codecs
 import re
 
 from catalog.errors import HeadwaterError, quoted, unreadable
 from lineage.formats.base import ReadContext
-from lineage.formats.code_pages import WESTERN, code_page_of
+from lineage.formats.code_pages import PAGES
 from lineage.formats.files import InputFile
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_END_OF_FILE_MARK = b"\x1a"
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_DOS_END_OF_FILE = b"\x1a"
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_CELL_BOUNDARY = re.compile(r'[,;\t\r\n"]')
 
 
 def check_encoding(name: str | None) -> None:
+    """Refuse an `--encoding` that names no text encoding."""
     try:
         b"a".decode(name or "utf-8", errors="ignore")
     except (LookupError, ValueError):
@@ -27,58 +23,69 @@ def check_encoding(name: str | None) -> None:
         ) from None
 
 
-def unicode_encoding_of(data: bytes, *, whole: bool = True) -> str | None:
-    """None if it is in some code page."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    sample = data[:400]
-    if sample[1::2].count(0) > len(sample) // 4:
-        return "utf-16-le"
-    if sample[::2].count(0) > len(sample) // 4:
-        return "utf-16-be"
-    if data.isascii():
-        return "utf-8"
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(data, final=whole)
-    except UnicodeDecodeError:
-        # Mostly UTF-8 means a damaged file. Reading it in a code page would garble every name.
-        text = data.decode(errors="replace")
-        damaged = text.count("\ufffd")
-        sound = len(text) - len(text.encode("ascii", errors="ignore")) - damaged
-        return "utf-8" if sound > damaged else None
-    return "utf-8"
-
-
 def sample_text(head: bytes) -> str:
-    return head.decode(unicode_encoding_of(head, whole=False) or WESTERN, errors="replace")
+    """Decode the start of a file, well enough to recognise its format. This never fails."""
+    if _is_ascii_text(head):
+        return head.decode()
+    return head.decode(_detect_encoding(head) or "utf-8", errors="replace")
 
 
-def as_utf8(file: InputFile, reading: ReadContext) -> bytes:
-    data, file_name = file.read(), file.name
-    if not data.isascii() or b"\0" in data[:400]:
-        encoding = (
-            unicode_encoding_of(data) or reading.encoding or _guessed(data, file_name, reading)
-        )
-        try:
-            data = data.decode(encoding).lstrip("\ufeff").encode()
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            message = f"These bytes are not {encoding} text. Save the file as UTF-8."
-            raise unreadable(file_name, message, line) from None
-    if (place := data.find(b"\0")) != -1:
-        line = data.count(b"\n", 0, place) + 1
-        raise unreadable(file_name, "It holds a NUL character, so it is not text.", line)
-    return data.removesuffix(_END_OF_FILE_MARK)
+def as_utf8(file: InputFile, context: ReadContext) -> bytes:
+    """Read a text file and return its contents in UTF-8, without a byte-order mark."""
+    data = file.read()
+    if not _is_ascii_text(data):
+        data = _decode(data, file.name, context).lstrip("\ufeff").encode()
+        if b"\0" in data:
+            line = _line_at(data, data.index(b"\0"))
+            raise unreadable(file.name, "It holds a NUL character, so it is not text.", line)
+    return data.removesuffix(_DOS_END_OF_FILE)
 
 
-def _guessed(data: bytes, file_name: str, reading: ReadContext) -> str:
-    page = codecs.lookup(code_page_of(data)).name
-    start = next(re.finditer(rb"[\x80-\xff]", data)).start()
-    near = data[max(0, start - 40) : start + 40].decode(page, errors="replace")
-    example = next((word for word in re.split(r'[,;\t\r\n"]', near) if not word.isascii()), "")
-    reading.warnings.append(
-        f"{file_name} is not Unicode. It was read as {page}, which gives {quoted(example)}. "
-        "If that is wrong, name the encoding."
+def _is_ascii_text(data: bytes) -> bool:
+    """Whether the bytes need no decoding. UTF-16 can be all ASCII bytes too, but has NULs."""
+    return data.isascii() and b"\0" not in data
+
+
+def _detect_encoding(data: bytes) -> str | None:
+    """Return the likeliest encoding, or None if the bytes do not look like text."""
+    import chardet  # slow to import
+
+    guess = chardet.detect(
+        data,
+        max_bytes=max(len(data), 1),  # the only accented name may come last
+        include_encodings=[*_UNICODE, *PAGES, "latin-1"],  # Latin-1 counts for cp1252
+        prefer_superset=True,
+        compat_names=False,
     )
-    return page
+    return guess["encoding"]
+
+
+def _decode(data: bytes, file_name: str, context: ReadContext) -> str:
+    """Decode a whole file, and warn if its code page had to be guessed."""
+    encoding = _detect_encoding(data)
+    if encoding not in _UNICODE:  # `--encoding` is only for files that are not Unicode
+        encoding = context.encoding or encoding or "utf-8"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        message = f"These bytes are not {encoding} text. Save the file as UTF-8."
+        raise unreadable(file_name, message, _line_at(data, error.start)) from None
+    if encoding not in _UNICODE and not context.encoding:
+        context.warnings.append(
+            f"{file_name} is not Unicode. It was read as {encoding}, "
+            f"which gives {quoted(_example_from(text))}. If that is wrong, name the encoding."
+        )
+    return text
+
+
+def _example_from(text: str) -> str:
+    """Return the first cell that is not ASCII, by which a user can judge a guessed encoding."""
+    first = _NOT_ASCII.search(text)
+    if first is None:
+        return ""
+    nearby = text[max(0, first.start() - 40) : first.start() + 40]
+    return next(cell for cell in _CELL_BOUNDARY.split(nearby) if not cell.isascii())
+
+
+def _line_at(data: bytes, offset: int) -> int:
+    return data.count(b"\n", 0, offset) + 1
