@@ -13,7 +13,7 @@ import sqlglot
 from catalog.vocabulary import Use
 from lineage.formats.sql.model import Column
 from tests.support.needs import program, sample
-from tests.support.sql import Read
+from tests.support.sql import Replayed
 
 USES = """
 SELECT DISTINCT v.relnamespace::regnamespace || '.' || v.relname,
@@ -28,12 +28,12 @@ WHERE v.oid >= 16384 AND d.refobjsubid > 0
 
 
 def uses_we_find(*scripts):
-    read = Read(*scripts)
+    read = Replayed(*scripts)
     assert read.problems == []
     return {
-        (str(getattr(link.end, "table", link.end)), str(link.start.table), link.start.name.text)
-        for link in read.links
-        if isinstance(link.start, Column) and link.use != Use.WHOLE_ROW
+        (str(getattr(edge.end, "table", edge.end)), str(edge.start.table), edge.start.name.text)
+        for edge in read.sql_edges
+        if isinstance(edge.start, Column) and edge.use != Use.WHOLE_ROW
     }
 
 

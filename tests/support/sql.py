@@ -2,7 +2,7 @@
 
 from catalog.vocabulary import EdgeKind
 from lineage.formats.sql.dialects import rules_of
-from lineage.formats.sql.links import links_of
+from lineage.formats.sql.links import edges_of
 from lineage.formats.sql.model import Column, Script, Table
 from lineage.formats.sql.replay import Replay
 from lineage.formats.sql.warehouse import Warehouse
@@ -16,25 +16,29 @@ def short(end):
     return f"{short(end.table)}.{end.name.text.lower()}"
 
 
-class Read:
+class Replayed:
+    """The tables, edges and problems of some scripts."""
+
     def __init__(self, *texts, dialect="postgres"):
         self.warehouse = Warehouse(rules_of(dialect))
         scripts = [Script(f"{number}.sql", text) for number, text in enumerate(texts)]
         replay = Replay(self.warehouse)
         for script in scripts:
             replay.add(script)
-        self.links = links_of(replay.run(), self.warehouse.rules)
-        self.problems = [problem for script in scripts for problem in script.faults + script.doubts]
+        self.sql_edges = edges_of(replay.run(), self.warehouse.rules)
+        self.problems = [
+            problem for script in scripts for problem in script.errors + script.warnings
+        ]
 
     def edges(self, kind=Column):
         return {
-            f"{short(link.start)} {'>' if link.kind == EdgeKind.DIRECT else '~'} {short(link.end)}"
-            for link in self.links
-            if isinstance(link.start, kind)
+            f"{short(edge.start)} {'>' if edge.kind == EdgeKind.DIRECT else '~'} {short(edge.end)}"
+            for edge in self.sql_edges
+            if isinstance(edge.start, kind)
         }
 
     def columns(self, name):
-        table = next(t for t in self.warehouse.tables if short(t) == name)
+        table = next(table for table in self.warehouse.tables if short(table) == name)
         return {column.name.text: column for column in table.columns}
 
 

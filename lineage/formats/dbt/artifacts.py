@@ -13,8 +13,11 @@ class Owner(Document):
 
     @property
     def names(self) -> list[str]:
+        """The owner's name or, without one, the addresses."""
+        if self.name:
+            return [self.name]
         emails = [self.email] if isinstance(self.email, str) else self.email
-        return list(filter(None, [self.name] if self.name else emails))
+        return [email for email in emails if email]
 
 
 class Config(Document):
@@ -24,6 +27,8 @@ class Config(Document):
 
 
 class Described(Document):
+    """What a node and a documented column have in common."""
+
     name: NameText
     description: str = ""
     tags: list[str] = Field(default_factory=list)
@@ -34,16 +39,21 @@ class Described(Document):
     @property
     def all_tags(self) -> list[str]:
         configured = self.config.tags
-        return sorted(
-            {*self.tags, *([configured] if isinstance(configured, str) else configured)} - {""}
-        )
+        if isinstance(configured, str):
+            configured = [configured]
+        return sorted({*self.tags, *configured} - {""})
 
     @property
     def named_owners(self) -> list[str]:
-        said = (self.config.meta | self.meta).get("owner")
-        owners = said if isinstance(said, list) else [said]
-        names = (o.get("name") or o.get("email") if isinstance(o, dict) else o for o in owners)
-        return [name for name in names if isinstance(name, str) and name]
+        """The owners in `meta`, where a project may put a name, an object or a list of either."""
+        given = (self.config.meta | self.meta).get("owner")
+        owners = given if isinstance(given, list) else [given]
+        names = []
+        for owner in owners:
+            name = (owner.get("name") or owner.get("email")) if isinstance(owner, dict) else owner
+            if isinstance(name, str) and name:
+                names.append(name)
+        return names
 
 
 class Dependencies(Document):
@@ -63,6 +73,8 @@ class Element(Document):
 
 
 class Node(Described):
+    """Anything in a manifest: a model, seed, source, test, exposure, metric or group."""
+
     resource_type: str
     package_name: str = ""
     original_file_path: str = ""
@@ -92,6 +104,7 @@ class Node(Described):
 
     @property
     def is_relation(self) -> bool:
+        """Whether it is a table or view in the database."""
         kinds = ("model", "seed", "snapshot", "source")
         return self.resource_type in kinds and self.config.materialized != "ephemeral"
 
@@ -101,8 +114,13 @@ class Node(Described):
 
     @property
     def expressions(self) -> dict[str, str]:
+        """The SQL of each element of a semantic model, by name."""
         elements = [*self.entities, *self.dimensions, *self.measures]
-        return {e.name: e.expr or e.name for e in elements if isinstance(e, Element)}
+        return {
+            element.name: element.expr or element.name
+            for element in elements
+            if isinstance(element, Element)
+        }
 
 
 class Metadata(Document):
@@ -121,7 +139,7 @@ class Manifest(Document):
     groups: dict[str, Node] = Field(default_factory=dict)
 
     def all_nodes(self) -> dict[str, Node]:
-        """Seeds before sources, since the two can be one table."""
+        """Return all nodes but hooks. Seeds come before sources, as the two can be one table."""
         nodes = self.nodes | self.sources | self.exposures | self.semantic_models | self.metrics
         nodes |= self.saved_queries
         return {key: node for key, node in nodes.items() if node.resource_type != "operation"}
@@ -143,6 +161,8 @@ class WarehouseTable(Document):
 
 
 class Catalog(Document):
+    """dbt's catalog.json, which lists the columns that it found in the database."""
+
     nodes: dict[str, WarehouseTable] = Field(default_factory=dict)
     sources: dict[str, WarehouseTable] = Field(default_factory=dict)
 

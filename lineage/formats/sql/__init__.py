@@ -1,4 +1,17 @@
-"""SQL scripts and schema dumps. They are parsed, and never run."""
+"""Reads SQL scripts and schema dumps: files in, a batch of tables, scripts and edges out.
+
+The SQL is parsed, and never run. It goes through these stages:
+
+1. `scripts` chooses and orders the files, and `splitter` cuts each into statements.
+2. `statements` drops those that cannot affect lineage and opens routines; `parser` parses the rest.
+3. `outline` lists the tables that each statement creates and needs, so `replay` can order them.
+4. `ddl` and `dml` apply each statement to the `warehouse`, and record a `Flow` for what it moves.
+   `queries` works out where each column of a query comes from.
+5. The flows become edges, and `claims` puts the tables, scripts and edges into a batch.
+
+`model` holds the types that these stages share. `migration` uses the same stages to list what a
+script would drop, rename or retype.
+"""
 
 from collections.abc import Sequence
 
@@ -8,10 +21,10 @@ from lineage.formats.files import InputFile
 from lineage.formats.sql.scripts import sql_files
 
 
-def read(files: Sequence[InputFile], reading: ReadContext) -> Batch:
+def read(files: Sequence[InputFile], context: ReadContext) -> Batch:
     from lineage.formats.sql.estate import read_scripts  # sqlglot is slow to import
 
-    return read_scripts(files, reading)
+    return read_scripts(files, context)
 
 
 SQL = Format(

@@ -1,4 +1,4 @@
-"""What was read from SQL, as claims on the catalog's tree."""
+"""Puts the tables, scripts and edges that were read from SQL into a batch."""
 
 from catalog.vocabulary import (
     DATA_TYPE,
@@ -11,99 +11,117 @@ from catalog.vocabulary import (
     Role,
 )
 from lineage.formats.resolver import EntityNode
-from lineage.formats.sql.dialects import Qualified
-from lineage.formats.sql.links import End, Link
+from lineage.formats.sql.dialects import QualifiedName
+from lineage.formats.sql.links import EdgeEnd, SqlEdge
 from lineage.formats.sql.model import Column, Script, Table
-from lineage.formats.sql.warehouse import Home, Warehouse
+from lineage.formats.sql.warehouse import Destination, Warehouse
 from lineage.formats.tree_batch import TreeBatchBuilder
 
 
-class Claims:
-    def __init__(self, warehouse: Warehouse, home: Home) -> None:
-        self.batch = TreeBatchBuilder(home.resolver)
-        self._warehouse, self._home, self._resolver = warehouse, home, home.resolver
-        self._scripts: dict[Script, EntityNode] = {}
+class SqlClaims:
+    """Gives each table, column and script an entity, and claims it in `batch`."""
 
-    def add_script(self, script: Script, place: EntityNode, *, is_shown: bool = True) -> None:
-        self._scripts[script] = place
-        faults, doubts = (
-            [f"Line {line}: {message}" for line, message in sorted(found)]
-            for found in (script.faults, script.doubts)
-        )
-        text = script.text if is_shown else ""
-        self.batch.declare_along(place, {SOURCE_CODE: text, ERROR: faults, WARNING: doubts})
+    def __init__(self, warehouse: Warehouse, destination: Destination) -> None:
+        self.batch = TreeBatchBuilder(destination.resolver)
+        self._warehouse = warehouse
+        self._provider = destination.provider
+        self._resolver = destination.resolver
+        self._script_nodes: dict[Script, EntityNode] = {}
+
+    def add_script(self, script: Script, node: EntityNode, *, keeps_text: bool = True) -> None:
+        self._script_nodes[script] = node
+        properties = {
+            SOURCE_CODE: script.text if keeps_text else "",
+            ERROR: _with_line_numbers(script.errors),
+            WARNING: _with_line_numbers(script.warnings),
+        }
+        self.batch.declare_along(node, properties)
 
     def add_tables(self) -> None:
         for table in self._warehouse.tables:
             if not table.is_dropped:
                 self._add_table(table)
 
-    def add_links(self, links: list[Link]) -> None:
-        reading = {link.end for link in links if isinstance(link.end, Script)}
-        writing = {link.start for link in links if link.start is link.via}
-        both = reading & writing  # what such a script only reads must not seem to be written
+    def add_edges(self, edges: list[SqlEdge]) -> None:
+        """Add edges, whose scripts must have been added.
 
-        def end_of(end: End, part: str) -> EntityNode:
-            place = self.place_of(end)
-            return (
-                self._resolver.child(place, part, "Statement", Role.PROCESS)
-                if end in both
-                else place
-            )
+        A script that both runs bare queries and writes constants gets a child for each. Otherwise
+        what it only reads would seem to flow into what it writes.
+        """
+        querying = {edge.end for edge in edges if isinstance(edge.end, Script)}
+        writing_constants = {edge.start for edge in edges if edge.start is edge.via}
+        doing_both = querying & writing_constants
 
-        for link in links:
-            start, end = end_of(link.start, "constants"), end_of(link.end, "queries")
-            is_inside = isinstance(link.start, Script) or isinstance(link.end, Script)
-            via = None if is_inside else self._scripts[link.via]
-            is_complete = link.is_complete and not (
-                isinstance(link.start, Column) or isinstance(link.end, Column)
-            )
-            self.batch.edge(start, end, link.kind, link.properties, via=via, complete=is_complete)
+        def node_or_child(end: EdgeEnd, child_name: str) -> EntityNode:
+            node = self.node_of(end)
+            if end in doing_both:
+                return self._resolver.child(node, child_name, "Statement", Role.PROCESS)
+            return node
 
-    def place_of(self, end: End) -> EntityNode:
+        for edge in edges:
+            start = node_or_child(edge.start, "constants")
+            end = node_or_child(edge.end, "queries")
+            touches_script = isinstance(edge.start, Script) or isinstance(edge.end, Script)
+            touches_column = isinstance(edge.start, Column) or isinstance(edge.end, Column)
+            via = None if touches_script else self._script_nodes[edge.via]
+            is_complete = edge.is_complete and not touches_column
+            self.batch.edge(start, end, edge.kind, edge.properties, via=via, complete=is_complete)
+
+    def node_of(self, end: EdgeEnd) -> EntityNode:
+        """Return the entity of a script, table or column. That of a new table or column is made."""
         if isinstance(end, Script):
-            return self._scripts[end]
+            return self._script_nodes[end]
         if isinstance(end, Column):
-            if end.place is None:
-                table = self.place_of(end.table)
-                end.place = self._resolver.column(table, end.name.text, exact=True)
-                if end.table.is_dropped and end.is_declared:
-                    self.batch.declare(end.place)
-            return end.place
-        if end.place is None:
-            name, schema = end.parts[-1], self._container(end.parts[:-1])
-            end.place = self._resolver.child(schema, name.text, end.type, Role.DATASET, exact=True)
-            if end.is_dropped and end.is_declared:
-                self.batch.declare_along(end.place, {DROPPED: "yes"})
-        return end.place
+            return self._column_node(end)
+        return self._table_node(end)
+
+    def _column_node(self, column: Column) -> EntityNode:
+        if column.node is None:
+            table = self._table_node(column.table)
+            column.node = self._resolver.column(table, column.name.text, exact=True)
+            if column.table.is_dropped and column.is_declared:
+                self.batch.declare(column.node)
+        return column.node
+
+    def _table_node(self, table: Table) -> EntityNode:
+        if table.node is None:
+            schema = self._schema_node(table.parts[:-1])
+            name = table.parts[-1].text
+            table.node = self._resolver.child(schema, name, table.type, Role.DATASET, exact=True)
+            if table.is_dropped and table.is_declared:  # data passed through it
+                self.batch.declare_along(table.node, {DROPPED: "yes"})
+        return table.node
+
+    def _schema_node(self, parts: QualifiedName) -> EntityNode:
+        if not parts:
+            return self._provider
+        schemas = self._warehouse.stored_schemas(parts)
+        stored = [schema for schema in schemas if schema.lies_in(self._provider)]
+        if len(stored) == 1:
+            return stored[0]
+        node = self._provider
+        for depth, name in enumerate(parts, 1):
+            type_name = "Schema" if depth == len(parts) else "Database"
+            node = self._resolver.child(
+                node, name.text, type_name, Role.CONTAINER, exact=name.is_exact
+            )
+        return node
 
     def _add_table(self, table: Table) -> None:
         if table.is_declared:
-            place = self.place_of(table)
-            place.type = table.type
-            self.batch.declare_along(place, {DESCRIPTION: table.comment})
+            node = self._table_node(table)
+            node.type = table.type
+            self.batch.declare_along(node, {DESCRIPTION: table.comment})
         elif table.comment:
-            self.batch.describe(self.place_of(table), {DESCRIPTION: table.comment})
+            self.batch.describe(self._table_node(table), {DESCRIPTION: table.comment})
         for position, column in enumerate(table.columns, 1):
-            said = {DATA_TYPE: column.data_type, DESCRIPTION: column.comment}
+            properties = {DATA_TYPE: column.data_type, DESCRIPTION: column.comment}
             if column.is_declared:
-                order = str(position) if table.is_closed else ""
-                self.batch.declare(self.place_of(column), said | {POSITION: order})
+                properties[POSITION] = str(position) if table.is_closed else ""
+                self.batch.declare(self._column_node(column), properties)
             elif column.comment:
-                self.batch.describe(self.place_of(column), said)
+                self.batch.describe(self._column_node(column), properties)
 
-    def _container(self, parts: Qualified) -> EntityNode:
-        if not parts:
-            return self._home.provider
-        stored = [
-            p for p in self._warehouse.stored_schemas(parts) if p.lies_in(self._home.provider)
-        ]
-        if len(stored) == 1:
-            return stored[0]
-        place = self._home.provider
-        for depth, name in enumerate(parts, 1):
-            type_name = "Schema" if depth == len(parts) else "Database"
-            place = self._resolver.child(
-                place, name.text, type_name, Role.CONTAINER, exact=name.is_exact
-            )
-        return place
+
+def _with_line_numbers(messages: list[tuple[int, str]]) -> list[str]:
+    return [f"Line {line}: {message}" for line, message in sorted(messages)]

@@ -1,29 +1,42 @@
-"""What running one statement needs, and where what it finds goes."""
+"""What the replay of one statement can use, and where it records what it finds."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sqlglot import exp
 
-from lineage.formats.sql.dialects import Qualified, Rules
-from lineage.formats.sql.model import Column, Flow, Relation, Script, Table, Uses, Value, united
-from lineage.formats.sql.queries import Queries
+from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
+from lineage.formats.sql.model import (
+    Assignments,
+    Flow,
+    Relation,
+    Script,
+    Table,
+    Uses,
+    Value,
+    merge_values,
+)
+from lineage.formats.sql.parser import Statement
+from lineage.formats.sql.queries import QueryAnalyser
 from lineage.formats.sql.scope import Scope
-from lineage.formats.sql.trees import Statement
 from lineage.formats.sql.warehouse import Warehouse
 
 
+class NotFollowedError(Exception):
+    """The statement parses, but its lineage cannot be followed. The message is for the user."""
+
+
 @dataclass
-class Context:
+class StatementContext:
     warehouse: Warehouse
     script: Script
     statement: Statement
-    references: list[Qualified]
-    temporary: dict[str, Table]  # the script's own
-    flows: list[Flow]
+    table_names: list[QualifiedName]  # all that the statement names
+    temporary_tables: dict[str, Table]  # shared by the statements of one script
+    flows: list[Flow]  # shared by all statements
 
     @property
-    def rules(self) -> Rules:
+    def rules(self) -> DialectRules:
         return self.warehouse.rules
 
     @cached_property
@@ -32,61 +45,86 @@ class Context:
 
     @cached_property
     def scope(self) -> Scope:
+        """The statement's outermost scope."""
         return Scope(self.uses, has_variables=self.statement.has_variables)
 
     @cached_property
-    def queries(self) -> Queries:
-        return Queries(self.rules, self.table)
+    def queries(self) -> QueryAnalyser:
+        return QueryAnalyser(self.rules, self.table)
 
-    def parts(self, node: exp.Expr) -> Qualified:
+    def value(self, expression: exp.Expr, scope: Scope) -> Value:
+        return self.queries.expressions.value(expression, scope)
+
+    def column_names(self, node: exp.Expr) -> list[Name]:
+        """Return the names that are listed after a table, as in `INSERT INTO t (a, b)`."""
+        return [self.rules.name_of(column) for column in node.expressions]
+
+    def table_name(self, node: exp.Expr) -> QualifiedName:
+        """Return the name in a table's node, which may have a list of columns too."""
         table = node.this if isinstance(node, exp.Schema) else node
-        if not (isinstance(table, exp.Table) and (parts := self.rules.parts_of(table))):
+        parts = self.rules.parts_of(table) if isinstance(table, exp.Table) else ()
+        if not parts:
             raise NotFollowedError("What this statement writes to is not a table.")
         return parts
 
-    def find(self, parts: Qualified) -> Table | None:
-        if len(parts) == 1 and parts[0].key in self.temporary:
-            return self.temporary[parts[0].key]
-        others = [name for name in self.references if len(name) > 1]
-        return self.warehouse.find(parts, self.statement.search_path, others)
+    def find_table(self, parts: QualifiedName) -> Table | None:
+        if len(parts) == 1 and parts[0].key in self.temporary_tables:
+            return self.temporary_tables[parts[0].key]
+        qualified = [name for name in self.table_names if len(name) > 1]
+        return self.warehouse.find(parts, self.statement.search_path, qualified)
 
-    def table(self, parts: Qualified) -> Table:
-        if found := self.find(parts):
+    def table(self, parts: QualifiedName) -> Table:
+        """Return the table of that name. An unknown one is added, with no known columns."""
+        if found := self.find_table(parts):
             return found
         if parts[-1].text.startswith("#"):
-            self.uses.is_whole = False
-            return self.temporary_table(parts, Relation(any_other=Value()))
+            self.uses.is_complete = False
+            return self.add_temporary_table(parts, Relation(unlisted=Value()))
         return self.warehouse.mention(parts, self.statement.search_path)
 
-    def temporary_table(self, parts: Qualified, contents: Relation) -> Table:
-        table = self.temporary[parts[-1].key] = Table(parts, contents=contents, is_closed=True)
-        for value in contents.columns:
+    def table_at(self, node: exp.Expr) -> Table:
+        return self.table(self.table_name(node))
+
+    def add_temporary_table(self, parts: QualifiedName, rows: Relation) -> Table:
+        table = Table(parts, temporary_rows=rows, is_closed=True)
+        for value in rows.columns:
             table.column(value.name)
+        self.temporary_tables[parts[-1].key] = table
         return table
 
-    def record(
-        self,
-        kind: str,
-        target: Table | None,
-        written: list[tuple[Column, Value]],
-        rows: Relation,
+    def record_flow(
+        self, kind: str, target: Table | None, assignments: Assignments, rows: Relation
     ) -> None:
-        """What goes into a temporary table is kept there, for the statement that takes it out."""
-        if target and target.contents is not None:
-            held = target.contents
-            columns = {value.name.key: value for value in held.columns}
-            for column, value in written:
-                key = column.name.key
-                columns[key] = united([columns.get(key, Value(column.name)), value])
-            target.contents = replace(
-                held, columns=tuple(columns.values()), filters=held.filters | rows.filters
-            )
-            target, written = None, []
-        flow = Flow(self.script, kind, self.uses, target, written, rows.filters, rows.open)
+        """Record what the statement writes. `rows` supplies the filters and the open tables.
+
+        A temporary table is no target. It keeps what is written, for the statements that read it.
+        """
+        if target and target.temporary_rows is not None:
+            target.temporary_rows = _with_rows_added(target.temporary_rows, assignments, rows)
+            target = None
+            assignments = []
+        flow = Flow(
+            script=self.script,
+            kind=kind,
+            uses=self.uses,
+            target=target,
+            assignments=assignments,
+            filters=rows.filters,
+            copied_tables=rows.open_tables,
+        )
         if kind == "select":
-            flow.shown = united(rows.columns)
+            flow.selected = merge_values(rows.columns)
         self.flows.append(flow)
 
+    def record_select(self, rows: Relation) -> None:
+        """Record that the statement reads these rows and writes them to no table."""
+        self.record_flow("select", None, [], rows)
 
-class NotFollowedError(Exception):
-    """The statement parses, but says something that this reader cannot follow."""
+
+def _with_rows_added(existing: Relation, assignments: Assignments, rows: Relation) -> Relation:
+    columns = {value.name.key: value for value in existing.columns}
+    for column, value in assignments:
+        before = columns.get(column.name.key, Value(column.name))
+        columns[column.name.key] = merge_values([before, value])
+    filters = existing.filters | rows.filters
+    return replace(existing, columns=tuple(columns.values()), filters=filters)

@@ -1,213 +1,279 @@
-"""Statements that make, change or drop tables and views."""
+"""Replays the statements that create, alter or drop tables and views, and bare queries."""
 
 from dataclasses import replace
 
 from sqlglot import exp
 
 from lineage.formats.sql.alterations import Action, Alteration
-from lineage.formats.sql.context import Context, NotFollowedError
-from lineage.formats.sql.dialects import Name, Qualified
+from lineage.formats.sql.context import NotFollowedError, StatementContext
+from lineage.formats.sql.dialects import Name, QualifiedName
 from lineage.formats.sql.model import Column, Relation, Table, Value
-from lineage.formats.sql.warehouse import ends_alike
+from lineage.formats.sql.warehouse import suffixes_match
 
-_GENERATED = (exp.ComputedColumnConstraint, exp.GeneratedAsIdentityColumnConstraint)
+_GENERATED = (
+    exp.ComputedColumnConstraint,
+    exp.GeneratedAsIdentityColumnConstraint,
+    exp.AutoIncrementColumnConstraint,
+)
 
 
-def create(context: Context, statement: exp.Create) -> None:
-    if statement.kind not in ("TABLE", "VIEW"):
-        if statement.kind not in ("SCHEMA", "DATABASE", "INDEX", "SEQUENCE"):
-            raise NotFollowedError(f"CREATE {statement.kind} is not understood.")
+def create(context: StatementContext, statement: exp.Create) -> None:
+    if statement.kind in ("SCHEMA", "DATABASE", "INDEX", "SEQUENCE"):
         return
+    if statement.kind not in ("TABLE", "VIEW"):
+        raise NotFollowedError(f"CREATE {statement.kind} is not understood.")
     clause = statement.args.get("properties")
-    properties = clause.expressions if clause else []
-    kinds = {type(found) for found in properties}
-    type_name = "Materialized View" if exp.MaterializedProperty in kinds else statement.kind.title()
-    definitions = [
-        *(statement.this.expressions if isinstance(statement.this, exp.Schema) else []),
-        *(
-            d
-            for p in properties
-            if isinstance(p, exp.PartitionedByProperty)
-            for d in p.this.expressions
-            if isinstance(d, exp.ColumnDef)
-        ),
-    ]
-    names = [
-        context.rules.name_of(d)
-        for d in definitions
-        if isinstance(d, exp.ColumnDef | exp.Identifier)
-    ]
-    rows = None
-    if query := statement.expression or (
-        statement.args.get("clone") and statement.args["clone"].this
-    ):
-        rows = context.queries.result(query, context.queries.scope_of(statement, context.scope))
-        context.uses.is_whole &= not (rows.open and names)
-        is_by_name = context.rules.name == "mysql" and type_name == "Table"
-        rows = rows if is_by_name else rows.renamed(names)
-    models = [context.table(context.parts(node)) for node in _models(statement)]
-    table = define(
+    options = clause.expressions if clause else []
+    option_types = {type(option) for option in options}
+    is_materialized = exp.MaterializedProperty in option_types
+    type_name = "Materialized View" if is_materialized else statement.kind.title()
+
+    definitions = _column_definitions(statement, options)
+    names = [context.rules.name_of(definition) for definition in definitions]
+    rows = _initial_rows(context, statement, type_name, names)
+    templates = [context.table_at(node) for node in _template_tables(statement)]
+    inherited = [column.name for template in templates for column in template.columns]
+    table = define_table(
         context,
-        context.parts(statement.this),
+        context.table_name(statement.this),
         type_name,
         rows,
-        [*(column.name for model in models for column in model.columns), *names],
-        is_temporary=exp.TemporaryProperty in kinds,
-        keeps_existing=bool(statement.args.get("exists")),
+        [*inherited, *names],
+        is_temporary=exp.TemporaryProperty in option_types,
+        if_not_exists=bool(statement.args.get("exists")),
     )
-    table.is_closed &= all(model.is_closed for model in models)
-    table.comment = _comment_in(properties) or table.comment
-    for original in (column for model in models for column in model.columns):
-        table.column(original.name).data_type = original.data_type
-    for definition in definitions:
+    table.comment = _comment_in(options) or table.comment
+    for template in templates:
+        table.is_closed &= template.is_closed
+        for original in template.columns:
+            table.column(original.name).data_type = original.data_type
+    for name, definition in zip(names, definitions, strict=True):
         if isinstance(definition, exp.ColumnDef):
-            _describe(context, table.column(context.rules.name_of(definition)), definition)
-    for parent in (
-        p for p in properties if isinstance(p, exp.InheritsProperty | exp.PartitionedOfProperty)
-    ):
-        for node in parent.find_all(exp.Table):  # reading a parent reads its children's rows too
-            whole = context.table(context.parts(node))
-            pairs = [(column, Value.of(table.column(column.name))) for column in whole.columns]
-            context.uses.tables[table] = None
-            context.record("partition", whole, pairs, Relation())
+            _define_column(context, table.column(name), definition)
+    for option in options:
+        if isinstance(option, exp.InheritsProperty | exp.PartitionedOfProperty):
+            for node in option.find_all(exp.Table):
+                _record_partition(context, table, context.table_at(node))
 
 
-def define(
-    context: Context,
-    parts: Qualified,
+def _column_definitions(statement: exp.Create, options: list[exp.Expr]) -> list[exp.Expr]:
+    """List a CREATE's columns, with those that PARTITIONED BY adds. Some are only names."""
+    listed = statement.this.expressions if isinstance(statement.this, exp.Schema) else []
+    definitions = [node for node in listed if isinstance(node, exp.ColumnDef | exp.Identifier)]
+    for option in options:
+        if isinstance(option, exp.PartitionedByProperty):
+            keys = option.this.expressions
+            definitions += [node for node in keys if isinstance(node, exp.ColumnDef)]
+    return list(definitions)
+
+
+def _initial_rows(
+    context: StatementContext, statement: exp.Create, type_name: str, names: list[Name]
+) -> Relation | None:
+    """Analyse the query of CREATE … AS, or the table of CREATE … CLONE, if there is one."""
+    clone = statement.args.get("clone")
+    query = statement.expression or (clone and clone.this)
+    if not query:
+        return None
+    rows = context.queries.result(query, context.queries.scope_of(statement, context.scope))
+    if rows.open_tables and names:
+        context.uses.is_complete = False
+    matches_by_name = context.rules.name == "mysql" and type_name == "Table"
+    return rows if matches_by_name else rows.renamed(names)
+
+
+def _template_tables(statement: exp.Create) -> list[exp.Table]:
+    """List the tables whose columns a new one takes over, by LIKE, INHERITS or PARTITION OF."""
+    clauses = statement.find_all(exp.LikeProperty, exp.InheritsProperty, exp.PartitionedOfProperty)
+    return [table for clause in clauses for table in clause.find_all(exp.Table)]
+
+
+def _record_partition(context: StatementContext, child: Table, parent: Table) -> None:
+    """Record a flow from child to parent, since reading the parent reads the child's rows too."""
+    assignments = [(column, Value.of(child.column(column.name))) for column in parent.columns]
+    context.uses.tables[child] = None
+    context.record_flow("partition", parent, assignments, Relation())
+
+
+def define_table(
+    context: StatementContext,
+    parts: QualifiedName,
     type_name: str,
     rows: Relation | None,
     names: list[Name],
     *,
     is_temporary: bool = False,
-    keeps_existing: bool = False,
+    if_not_exists: bool = False,
 ) -> Table:
-    """A table with these columns, and with those of `rows`, from which it is filled."""
+    """Create or replace a table. It has the named columns and those of `rows`, which fill it."""
     if is_temporary or parts[-1].text.startswith("#"):
-        table = context.temporary_table(parts, rows or Relation(tuple(map(Value, names))))
-        context.record("create", None, [], rows or Relation())
+        table = context.add_temporary_table(parts, rows or Relation(tuple(map(Value, names))))
+        context.record_flow("create", None, [], rows or Relation())
         return table
     table = context.warehouse.define(parts, context.statement.search_path)
-    if table.is_view and table.is_declared:
-        context.flows[:] = [f for f in context.flows if f.target is not table or f.kind != "view"]
-    is_kept = keeps_existing and table.is_declared and not table.is_dropped
-    table.type, table.is_declared, table.is_dropped = type_name, True, False
-    fill(context, table, "view" if table.is_view else "create", rows, names, is_kept=is_kept)
+    if table.is_view and table.is_declared:  # its former query no longer holds
+        context.flows[:] = [
+            flow for flow in context.flows if flow.target is not table or flow.kind != "view"
+        ]
+    keeps_columns = if_not_exists and table.is_declared and not table.is_dropped
+    table.type = type_name
+    table.is_declared = True
+    table.is_dropped = False
+    kind = "view" if table.is_view else "create"
+    _fill_table(context, table, kind, rows, names, keeps_columns=keeps_columns)
     return table
 
 
-def fill(
-    context: Context,
+def _fill_table(
+    context: StatementContext,
     table: Table,
     kind: str,
     rows: Relation | None,
     names: list[Name],
     *,
-    is_kept: bool = False,
+    keeps_columns: bool,
 ) -> None:
+    """Declare a table's columns, and record the flow from `rows` into them."""
     values = rows.columns if rows else ()
-    columns = [table.column(name) for name in [*names, *(value.name for value in values)]]
-    if not is_kept:
-        table.copies = tuple(
-            source for source in (rows.open if rows else ()) if source is not table
-        )
-        table.is_closed = bool(columns) and not (rows and rows.open)
-        for column in set(table.columns).difference(columns) if table.is_closed else ():
-            column.is_dropped = True
-        table.known = {column.name.key: column for column in [*columns, *table.known.values()]}
+    columns = [table.column(name) for name in names]
+    columns += [table.column(value.name) for value in values]
+    if not keeps_columns:
+        _replace_columns(table, columns, rows.open_tables if rows else ())
     for column in columns:
         column.is_declared = True
     if rows is not None:
-        context.record(kind, table, [(table.column(v.name), v) for v in values], rows)
+        assignments = [(table.column(value.name), value) for value in values]
+        context.record_flow(kind, table, assignments, rows)
 
 
-def select(context: Context, query: exp.Expr) -> None:
+def _replace_columns(table: Table, columns: list[Column], open_tables: tuple[Table, ...]) -> None:
+    """Put these columns first. Drop the others, unless `*` over an open table may supply them."""
+    table.copied_tables = tuple(other for other in open_tables if other is not table)
+    table.is_closed = bool(columns) and not open_tables
+    if table.is_closed:
+        for column in set(table.columns).difference(columns):
+            column.is_dropped = True
+    reordered = [*columns, *table.columns_by_key.values()]
+    table.columns_by_key = {column.name.key: column for column in reordered}
+
+
+def select(context: StatementContext, query: exp.Expr) -> None:
+    """Replay a bare query. It may create a table by INTO, or fill its script's result."""
     rows = context.queries.result(query, context.scope)
-    into = next((s.args["into"] for s in query.find_all(exp.Select) if s.args.get("into")), None)
-    is_variable = context.statement.has_variables and context.rules.name != "tsql"
-    if into and isinstance(into.this, exp.Table) and not is_variable:
+    clauses = (node.args.get("into") for node in query.find_all(exp.Select))
+    into = next(filter(None, clauses), None)
+    is_into_variable = context.statement.has_variables and context.rules.name != "tsql"
+    if into and isinstance(into.this, exp.Table) and not is_into_variable:
+        name = context.table_name(into.this)
         is_temporary = bool(into.args.get("temporary"))
-        define(context, context.parts(into.this), "Table", rows, [], is_temporary=is_temporary)
-    elif context.script.result:
-        result = context.script.result
-        fill(context, result, "model", rows, [], is_kept=result.is_closed)
+        define_table(context, name, "Table", rows, [], is_temporary=is_temporary)
+    elif result := context.script.result:
+        _fill_table(context, result, "model", rows, [], keeps_columns=result.is_closed)
     else:
-        context.record("select", None, [], rows)
+        context.record_select(rows)
 
 
-def comment(context: Context, statement: exp.Comment) -> None:
+def comment(context: StatementContext, statement: exp.Comment) -> None:
     if not isinstance(statement.this, exp.Table | exp.Column):
         raise NotFollowedError("What this comment is on is not understood.")
-    parts, text = context.rules.parts_of(statement.this), statement.expression.name
+    parts = context.rules.parts_of(statement.this)
+    text = statement.expression.name
     if isinstance(statement.this, exp.Column) and len(parts) > 1:
         context.table(parts[:-1]).column(parts[-1]).comment = text
     else:
         context.table(parts).comment = text
 
 
-def alter(context: Context, change: Alteration) -> None:
+def alter(context: StatementContext, change: Alteration) -> None:
+    """Apply one change of an ALTER, DROP or RENAME to the warehouse."""
     if change.action == Action.UNKNOWN:
         raise NotFollowedError("What this statement alters is not understood.")
     if change.kind == "SCHEMA":
-        for inside in context.warehouse.tables:
-            *schema, name = inside.parts
-            if inside.is_declared and schema and ends_alike(tuple(schema), change.target):
-                moved = (*change.new_name, name)
-                alter(context, replace(change, kind="TABLE", target=inside.parts, new_name=moved))
+        _alter_schema(context, change)
     elif change.column:
         _alter_column(context, context.table(change.target), change.column, change)
-    elif change.kind == "TABLE" and (table := context.find(change.target)):
-        if table.contents is not None:
-            del context.temporary[table.parts[-1].key]
-        elif change.action == Action.RENAME:
-            context.warehouse.rename(
-                table, (*table.parts[: -len(change.new_name)], *change.new_name)
-            )
-        elif context.warehouse.find(change.target, context.statement.search_path, [table.parts]):
-            _drop(context, table, cascades=change.cascades)
+    elif change.kind == "TABLE" and (table := context.find_table(change.target)):
+        _alter_table(context, table, change)
 
 
-def _drop(context: Context, table: Table, *, cascades: bool) -> None:
-    doomed = [table]
-    for dropped in doomed:
-        dropped.is_dropped = True
-        readers = (f.target for f in context.flows if f.kind == "view" and dropped in f.uses.tables)
-        doomed += [view for view in readers if view and not view.is_dropped] if cascades else []
+def _alter_schema(context: StatementContext, change: Alteration) -> None:
+    """Drop or move each table that the scripts have declared in a schema."""
+    for table in context.warehouse.tables:
+        schema = table.parts[:-1]
+        if table.is_declared and schema and suffixes_match(schema, change.target):
+            new_name = (*change.new_name, table.parts[-1])
+            alter(context, replace(change, kind="TABLE", target=table.parts, new_name=new_name))
 
 
-def _alter_column(context: Context, table: Table, name: Name, change: Alteration) -> None:
-    if change.action == Action.DROP and not table.find(name):
-        return
-    column = table.column(name)
-    if change.action == Action.DROP:
-        column.is_dropped = True
+def _alter_table(context: StatementContext, table: Table, change: Alteration) -> None:
+    warehouse = context.warehouse
+    if table.is_temporary:
+        del context.temporary_tables[table.parts[-1].key]
     elif change.action == Action.RENAME:
-        column.name, column.place, column.is_declared = change.new_name[-1], None, True
-        others = (c for c in table.known.values() if c is column or c.name.key != column.name.key)
-        table.known = {c.name.key: c for c in others}
-    elif change.definition:
-        _describe(context, column, change.definition)
+        schema = table.parts[: -len(change.new_name)]
+        warehouse.rename(table, (*schema, *change.new_name))
+    elif warehouse.find(change.target, context.statement.search_path, [table.parts]):
+        # The second lookup rules out a table whose schema was only guessed.
+        _drop_table(context, table, cascades=change.cascades)
 
 
-def _describe(context: Context, column: Column, definition: exp.Expr) -> None:
+def _drop_table(context: StatementContext, table: Table, *, cascades: bool) -> None:
+    pending = [table]
+    while pending:
+        dropped = pending.pop()
+        dropped.is_dropped = True
+        if not cascades:
+            return
+        for flow in context.flows:
+            view = flow.target if flow.kind == "view" else None
+            if view and not view.is_dropped and dropped in flow.uses.tables:
+                pending.append(view)
+
+
+def _alter_column(context: StatementContext, table: Table, name: Name, change: Alteration) -> None:
+    if change.action == Action.DROP:
+        if column := table.find(name):
+            column.is_dropped = True
+    elif change.action == Action.RENAME:
+        _rename_column(table.column(name), change.new_name[-1])
+    else:
+        column = table.column(name)
+        if change.definition:
+            _define_column(context, column, change.definition)
+
+
+def _rename_column(column: Column, name: Name) -> None:
+    """Rename a column. It becomes a new entity, and displaces any column that has that name."""
+    column.name = name
+    column.node = None
+    column.is_declared = True
+    column.table.columns_by_key = {
+        other.name.key: other
+        for other in column.table.columns_by_key.values()
+        if other is column or other.name.key != name.key
+    }
+
+
+def _define_column(context: StatementContext, column: Column, definition: exp.Expr) -> None:
+    """Take a column's type, comment and formula from its definition, or from a bare type."""
     column.is_declared = True
     data_type = definition.args.get("kind") if isinstance(definition, exp.ColumnDef) else definition
     if data_type:
         column.data_type = data_type.sql(context.rules.dialect)
     column.comment = _comment_in(list(definition.walk())) or column.comment
-    if generated := definition.find(*_GENERATED, exp.AutoIncrementColumnConstraint):
-        column.is_generated = True
-        formula = (
-            generated.this
-            if isinstance(generated, exp.ComputedColumnConstraint)
-            else generated.expression
-        )
-        if isinstance(formula, exp.Expr):
-            scope = context.scope.inner()
-            scope.add(column.table.parts, column.table.as_relation())
-            value = context.queries.expressions.value(formula, scope)
-            own = replace(context)  # its uses are not the whole statement's
-            own.record("generated column", column.table, [(column, value)], Relation())
+
+    generated = definition.find(*_GENERATED)
+    if not generated:
+        return
+    column.is_generated = True
+    is_computed = isinstance(generated, exp.ComputedColumnConstraint)
+    formula = generated.this if is_computed else generated.expression
+    if isinstance(formula, exp.Expr):
+        scope = context.scope.inner()
+        scope.add(column.table.parts, column.table.as_relation())
+        value = context.value(formula, scope)
+        fresh = replace(context)  # so that the flow does not share the whole statement's uses
+        fresh.record_flow("generated column", column.table, [(column, value)], Relation())
 
 
 def _comment_in(nodes: list[exp.Expr]) -> str:
@@ -217,9 +283,3 @@ def _comment_in(nodes: list[exp.Expr]) -> str:
         if type(node) is exp.Property and node.name.lower() == "description":
             return node.text("value")
     return ""
-
-
-def _models(statement: exp.Create) -> list[exp.Table]:
-    """The tables whose columns it takes over."""
-    clauses = statement.find_all(exp.LikeProperty, exp.InheritsProperty, exp.PartitionedOfProperty)
-    return [table for clause in clauses for table in clause.find_all(exp.Table)]

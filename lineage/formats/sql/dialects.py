@@ -11,7 +11,7 @@ from sqlglot.dialects.dialect import Dialect, Dialects, NormalizationStrategy
 
 from catalog.errors import HeadwaterError, quoted
 
-_SPELLINGS = {
+_ALIASES = {
     "postgresql": "postgres",
     "pg": "postgres",
     "mssql": "tsql",
@@ -41,7 +41,8 @@ _DEFAULT_SCHEMAS = {
     "databricks": "default",
     "hive": "default",
 }
-_TELLTALES = {
+# Syntax that gives a dialect away.
+_SIGNATURES = {
     "tsql": r"^\s*GO\s*$|\[dbo\]|\bNVARCHAR\s*\(\s*MAX"
     r"|\bSELECT\s+TOP\b|\bCREATE\s+OR\s+ALTER\b|\bdbo\.",
     "oracle": r"\bN?VARCHAR2\b|\bFROM\s+DUAL\b|\bCONNECT\s+BY\b",
@@ -50,33 +51,40 @@ _TELLTALES = {
     "spark": r"\bUSING\s+(DELTA|PARQUET|ORC)\b|\bLATERAL\s+VIEW\b|\bINSERT\s+OVERWRITE\b",
     "mysql": r"\bENGINE\s*=\s*(InnoDB|MyISAM)|\bAUTO_INCREMENT\b|\b(TABLE|VIEW|FROM)\s+`",
 }
-_USUAL = "postgres"
+_DEFAULT_DIALECT = "postgres"
 
 
 @dataclass(frozen=True, slots=True)
 class Name:
-    text: str  # as the database would keep it
+    """One identifier, with the dialect's rules of letter case applied."""
+
+    text: str  # as the database would store it
     key: str  # equal for two names exactly if the database takes them for one
-    is_exact: bool = False  # quoted, where that makes letter case matter
+    is_exact: bool = False  # quoted, in a dialect where that makes letter case matter
 
 
-Qualified = tuple[Name, ...]
-Named = TypeVar("Named")
+QualifiedName = tuple[Name, ...]  # such as database, schema, table
+SearchPath = tuple[QualifiedName, ...]  # the schemas in which a bare name is looked up, in order
+T = TypeVar("T")
 
 
-def is_alike(one: Name, other: Name) -> bool:
-    """Equal but for letter case, where no quotes insist on it."""
-    is_loose = not (one.is_exact or other.is_exact)
-    return one.key == other.key or (is_loose and one.text.casefold() == other.text.casefold())
+def names_match(one: Name, other: Name) -> bool:
+    """Whether two names are equal, ignoring letter case unless quotes insist on it."""
+    if one.key == other.key:
+        return True
+    return not (one.is_exact or other.is_exact) and one.text.casefold() == other.text.casefold()
 
 
-def pick_named(name: Name, candidates: Iterable[tuple[Name, Named]]) -> Named | None:
-    fitting = [candidate for other, candidate in candidates if is_alike(name, other)]
-    return fitting[0] if len(fitting) == 1 else None
+def only_match(name: Name, candidates: Iterable[tuple[Name, T]]) -> T | None:
+    """Return the candidate whose name matches, or None if there is none or there are several."""
+    matches = [candidate for other, candidate in candidates if names_match(name, other)]
+    return matches[0] if len(matches) == 1 else None
 
 
 @dataclass(frozen=True)
-class Rules:
+class DialectRules:
+    """A dialect's grammar, its default schema, and how it treats the letter case of names."""
+
     name: str
     dialect: Dialect
 
@@ -89,18 +97,19 @@ class Rules:
         return _DEFAULT_SCHEMAS.get(self.name, "")
 
     def name_of(self, node: exp.Expr) -> Name:
-        """Of an identifier, or of the column or definition that it names."""
+        """Return the name of an identifier, a column or a column's definition."""
         while isinstance(node, exp.Column | exp.ColumnDef | exp.Ordered):
             node = node.this
         is_temporary = node.args.get("temporary") or node.args.get("global_")
-        mark = "#" if is_temporary or isinstance(node, exp.Parameter) else ""
+        prefix = "#" if is_temporary or isinstance(node, exp.Parameter) else ""
         is_quoted = bool(node.args.get("quoted")) or node.is_string
-        return self.spelled(mark + node.name, is_quoted=is_quoted)
+        return self.sql_name(prefix + node.name, is_quoted=is_quoted)
 
-    def parts_of(self, node: exp.Table | exp.Column) -> Qualified:
+    def parts_of(self, node: exp.Table | exp.Column) -> QualifiedName:
         return tuple(self.name_of(part) for part in node.parts if part.name)
 
-    def spelled(self, text: str, *, is_quoted: bool = False) -> Name:
+    def sql_name(self, text: str, *, is_quoted: bool = False) -> Name:
+        """Make a name from text that is written in SQL, folding its case as the database would."""
         strategy = self.dialect.normalization_strategy
         if strategy not in (NormalizationStrategy.LOWERCASE, NormalizationStrategy.UPPERCASE):
             return Name(text, text.casefold())
@@ -108,37 +117,46 @@ class Rules:
             text = text.upper() if strategy == NormalizationStrategy.UPPERCASE else text.lower()
         return Name(text, text, is_quoted)
 
-    def stored(self, text: str) -> Name:
-        """A name that a catalog gave, and no SQL."""
-        return Name(text, self.spelled(text, is_quoted=True).key)
+    def stored_name(self, text: str) -> Name:
+        """Make a name from text that a catalog holds, whose letter case is already final."""
+        return Name(text, self.sql_name(text, is_quoted=True).key)
+
+    stored = stored_name  # former name
 
 
 def title_of(name: str) -> str:
+    """Return a dialect's name as its vendor writes it."""
     return _TITLES.get(name, name.capitalize())
 
 
 def dialect_names() -> list[str]:
-    return sorted(filter(None, (dialect.value for dialect in Dialects)))
+    return sorted(dialect.value for dialect in Dialects if dialect.value)
 
 
 def known_dialect(name: str) -> str | None:
+    """Return sqlglot's name for a dialect, or None if it has none. That of standard SQL is empty."""
     plain = re.sub(r"[\W_]", "", name.lower())
-    plain = _SPELLINGS.get(plain, plain)
+    plain = _ALIASES.get(plain, plain)
     return plain if plain in ("", *dialect_names()) else None
 
 
 @cache
-def rules_of(name: str) -> Rules:
-    if (known := known_dialect(name)) is None:
+def rules_of(name: str) -> DialectRules:
+    known = known_dialect(name)
+    if known is None:
         raise HeadwaterError(
             f"There is no dialect {quoted(name)}. Use {', '.join(dialect_names())}."
         )
-    return Rules(known, Dialect.get_or_raise(known))
+    return DialectRules(known, Dialect.get_or_raise(known))
 
 
 def guess_dialect(texts: list[str], usual: str | None = None) -> str:
+    """Return the dialect whose own syntax the scripts use most, else `usual`, else PostgreSQL."""
     sample = "\n".join(text[:20_000] for text in texts[:200])
     sample = re.sub(r"--.*|'[^'\n]*'", "", sample)
-    signs = {name: len(re.findall(sign, sample, re.I | re.M)) for name, sign in _TELLTALES.items()}
-    best = max(signs, key=signs.__getitem__)
-    return best if signs[best] else usual or _USUAL
+    counts = {
+        name: len(re.findall(signature, sample, re.I | re.M))
+        for name, signature in _SIGNATURES.items()
+    }
+    best = max(counts, key=counts.__getitem__)
+    return best if counts[best] else usual or _DEFAULT_DIALECT

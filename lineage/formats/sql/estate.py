@@ -1,4 +1,4 @@
-"""A set of SQL files, read into one batch."""
+"""Reads a set of SQL files into one batch."""
 
 from collections.abc import Sequence
 
@@ -8,74 +8,85 @@ from catalog.vocabulary import Role
 from lineage.formats.base import ReadContext, SqlOptions, without_collecting
 from lineage.formats.files import InputFile
 from lineage.formats.resolver import EntityNode, EntityResolver
-from lineage.formats.sql.claims import Claims
-from lineage.formats.sql.dialects import Rules, guess_dialect, rules_of
-from lineage.formats.sql.links import links_of
+from lineage.formats.sql.claims import SqlClaims
+from lineage.formats.sql.dialects import DialectRules, QualifiedName, guess_dialect, rules_of
+from lineage.formats.sql.links import edges_of
 from lineage.formats.sql.model import Script
 from lineage.formats.sql.replay import Replay
 from lineage.formats.sql.scripts import in_reading_order, text_of
-from lineage.formats.sql.search_path import name_at
-from lineage.formats.sql.splitter import split
-from lineage.formats.sql.warehouse import Home, Warehouse
+from lineage.formats.sql.splitter import name_at, split
+from lineage.formats.sql.warehouse import Destination, Warehouse
 
 _SCRIPTS_FOLDER = "SQL scripts"
 
 
 @without_collecting()
-def read_scripts(files: Sequence[InputFile], reading: ReadContext) -> Batch:
-    scripts = [_script_in(file, reading) for file in in_reading_order(files, reading)]
-    rules = rules_of(reading.sql.dialect or guess_dialect([script.text for script in scripts]))
-    warehouse, home = open_warehouse(rules, reading.resolver, reading.sql)
+def read_scripts(files: Sequence[InputFile], context: ReadContext) -> Batch:
+    scripts = [_read_script(file, context) for file in in_reading_order(files, context)]
+    rules = rules_of(context.sql.dialect or guess_dialect([script.text for script in scripts]))
+    warehouse, destination = open_warehouse(rules, context.resolver, context.sql)
     replay = Replay(warehouse)
     for done, script in enumerate(scripts):
-        reading.progress(f"Reading {script.name}", 0.2 * done / len(scripts))
+        context.progress(f"Reading {script.name}", 0.2 * done / len(scripts))
         replay.add(script)
-    links = links_of(replay.run(), rules)
-    report_faults(scripts, reading)
-    if reading.problems and not reading.sql.dialect:
-        reading.warnings.append(
+    edges = edges_of(replay.run(), rules)
+    add_problems(scripts, context)
+    if context.problems and not context.sql.dialect:
+        context.warnings.append(
             f"This was read as {rules.title}. If that is wrong, name the dialect."
         )
-    claims = Claims(warehouse, home)
-    if not (links or warehouse.tables):
-        return claims.batch.builder.build()
-    claims.add_tables()
-    for script in scripts:
-        folders = [_SCRIPTS_FOLDER, reading.source, *script.name.split("/")[:-1]]
-        folder = folder_at(home.resolver, home.provider, folders)
-        name = script.name.rpartition("/")[2]
-        claims.add_script(
-            script, home.resolver.child(folder, name, "SQL Script", Role.PROCESS, exact=True)
-        )
-    claims.add_links(links)
+
+    claims = SqlClaims(warehouse, destination)
+    if edges or warehouse.tables:
+        claims.add_tables()
+        for script in scripts:
+            *folders, name = script.name.split("/")
+            folder = folder_at(destination, [_SCRIPTS_FOLDER, context.source, *folders])
+            node = context.resolver.child(folder, name, "SQL Script", Role.PROCESS, exact=True)
+            claims.add_script(script, node)
+        claims.add_edges(edges)
     return claims.batch.builder.build()
 
 
 def open_warehouse(
-    rules: Rules, places: EntityResolver, options: SqlOptions
-) -> tuple[Warehouse, Home]:
-    home = Home(places, places.provider(options.provider or rules.title), bool(options.provider))
-    piece = next(split(options.schema or "", rules), None)
-    schema = name_at(piece.tokens, 0, rules) if piece else ()
-    if piece and len(piece.tokens) > 2 * len(schema):  # such as my-project.sales
-        schema = tuple(map(rules.stored, piece.text.split(".")))
-    return Warehouse(rules, home, schema), home
+    rules: DialectRules, resolver: EntityResolver, options: SqlOptions
+) -> tuple[Warehouse, Destination]:
+    """Make a warehouse over the catalog. Its provider is the user's choice, or the dialect's."""
+    provider = resolver.provider(options.provider or rules.title)
+    destination = Destination(resolver, provider, is_exclusive=bool(options.provider))
+    schema = _parse_schema(options.schema or "", rules)
+    return Warehouse(rules, destination, schema), destination
 
 
-def folder_at(places: EntityResolver, top: EntityNode, names: list[str]) -> EntityNode:
+def _parse_schema(text: str, rules: DialectRules) -> QualifiedName:
+    span = next(split(text, rules), None)
+    if span is None:
+        return ()
+    schema = name_at(span.tokens, 0, rules)
+    if len(span.tokens) > 2 * len(schema):  # it is no name in SQL, such as my-project.sales
+        return tuple(map(rules.stored_name, span.text.split(".")))
+    return schema
+
+
+def folder_at(destination: Destination, names: list[str]) -> EntityNode:
+    """Return the folder at a path in the destination's provider. Empty names are skipped."""
+    node = destination.provider
     for name in filter(None, names):
-        top = places.child(top, name, "Folder", Role.CONTAINER, exact=True)
-    return top
+        node = destination.resolver.child(node, name, "Folder", Role.CONTAINER, exact=True)
+    return node
 
 
-def report_faults(scripts: list[Script], reading: ReadContext) -> None:
-    reading.problems.extend(
-        Problem(s.name, line, message) for s in scripts for line, message in s.faults + s.doubts
-    )
+def add_problems(scripts: list[Script], context: ReadContext) -> None:
+    """List the scripts' errors and warnings as problems of the import."""
+    for script in scripts:
+        for line, message in script.errors + script.warnings:
+            context.problems.append(Problem(script.name, line, message))
 
 
-def _script_in(file: InputFile, reading: ReadContext) -> Script:
+def _read_script(file: InputFile, context: ReadContext) -> Script:
+    """Read one file. One that is not text becomes an empty script with an error."""
     try:
-        return Script(file.name, text_of(file, reading))
+        return Script(file.name, text_of(file, context))
     except BadInputError as error:
-        return Script(file.name, "", faults=[(p.line or 1, p.message) for p in error.problems])
+        errors = [(problem.line or 1, problem.message) for problem in error.problems]
+        return Script(file.name, "", errors=errors)

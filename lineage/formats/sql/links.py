@@ -1,4 +1,4 @@
-"""Flows as edges: column to column, column to table, and table to table."""
+"""Turns flows into edges: column to column, column to table, and table to table."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -7,44 +7,55 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from catalog.vocabulary import EXPRESSION, STATEMENT, USE, EdgeKind, Use
-from lineage.formats.sql.dialects import Rules
-from lineage.formats.sql.model import Column, Flow, Script, Table, Value
+from lineage.formats.sql.dialects import DialectRules
+from lineage.formats.sql.model import Assignments, Column, Flow, Script, Table, Value
 
 _LONGEST_EXPRESSION = 2_000
-# These name the columns that they write, so they fail without them.
-_WRITERS = ("insert", "update", "merge", "copy")
+# These statements name the columns that they write, so they fail without them.
+_WRITING_KINDS = ("insert", "update", "merge", "copy")
 
-End = Column | Table | Script
+# A script is an edge's end if it only reads, and its start if it writes constants.
+EdgeEnd = Column | Table | Script
+End = EdgeEnd  # former name
 
 
 @dataclass
-class Link:
-    start: End
-    end: End
+class SqlEdge:
+    """An edge that one or more statements of a script make."""
+
+    start: EdgeEnd
+    end: EdgeEnd
     kind: EdgeKind
     via: Script
-    is_complete: bool = True
-    use: Use = Use.NAMED  # the most binding way in which it is used
-    statements: set[str] = field(default_factory=set)
+    is_complete: bool = True  # for a table-level edge: every column that is used is known
+    use: Use = Use.NAMED  # the most binding way in which the start is used
+    statements: set[str] = field(default_factory=set)  # their kinds
     expressions: set[str] = field(default_factory=set)
 
     @property
     def properties(self) -> dict[str, list[str]]:
-        use = [] if self.use == Use.NAMED else [self.use.value]
-        said = {EXPRESSION: sorted(self.expressions), STATEMENT: sorted(self.statements), USE: use}
-        return {name: values for name, values in said.items() if values}
+        properties = {
+            EXPRESSION: sorted(self.expressions),
+            STATEMENT: sorted(self.statements),
+            USE: [] if self.use == Use.NAMED else [self.use.value],
+        }
+        return {name: values for name, values in properties.items() if values}
 
 
-def links_of(flows: list[Flow], rules: Rules) -> list[Link]:
-    links = _Links(rules)
-    for flow in _lasting(flows):
-        links.add_flow(flow)
-    return list(links.found.values())
+def edges_of(flows: list[Flow], rules: DialectRules) -> list[SqlEdge]:
+    collector = _EdgeCollector(rules)
+    for flow in _lasting_flows(flows):
+        collector.add_flow(flow)
+    return list(collector.edges.values())
 
 
-def _lasting(flows: list[Flow]) -> list[Flow]:
-    """A dropped table matters only as a stage on the way to one that stays."""
-    kept, needed = [], set[Table]()
+links_of = edges_of  # former name
+
+
+def _lasting_flows(flows: list[Flow]) -> list[Flow]:
+    """Leave out the flows into dropped tables, unless those were stages on the way to others."""
+    kept = []
+    needed: set[Table] = set()
     for flow in reversed(flows):
         if not flow.target or not flow.target.is_dropped or flow.target in needed:
             kept.append(flow)
@@ -52,80 +63,106 @@ def _lasting(flows: list[Flow]) -> list[Flow]:
     return kept[::-1]
 
 
-class _Links:
-    def __init__(self, rules: Rules) -> None:
-        self.found: dict[tuple[End, End, EdgeKind, Script], Link] = {}
+class _EdgeCollector:
+    """Collects the edges of flows, and merges those that one script makes more than once."""
+
+    def __init__(self, rules: DialectRules) -> None:
+        self.edges: dict[tuple[EdgeEnd, EdgeEnd, EdgeKind, Script], SqlEdge] = {}
         self._rules = rules
-        self._texts: dict[int, str] = {}
+        self._expression_texts: dict[int, str] = {}
 
     def add_flow(self, flow: Flow) -> None:
-        whole, uses = flow.target or flow.script, flow.uses
-        columns = [*flow.written, *_copied(flow)]
-        written: list[tuple[End, Value]] = [pair for pair in columns if not pair[0].is_dropped]
-        written += [] if flow.target else [(flow.script, flow.shown)]
-        for column, value in written:
-            for origin, expression in value.direct.items():
-                self._add(flow, origin, column, EdgeKind.DIRECT, expression)
-            for origin in _ordered(value.indirect.difference(value.direct)):
-                self._add(flow, origin, column, EdgeKind.FILTER)
-            if flow.target and not value.origins and flow.kind in _WRITERS:
-                self._add(flow, flow.script, column, EdgeKind.DIRECT)
-        carried = {origin for _, value in written for origin in value.origins}
-        pinned = uses.named | uses.starred if flow.kind == "view" else uses.named
-        deciding = flow.filters | (pinned - carried)
-        for origin in _ordered(deciding):
-            self._add(flow, origin, whole, EdgeKind.FILTER)
-        suppliers = {origin.table for _, value in written for origin in value.direct}
-        tables = [*uses.tables, *(origin.table for origin in _ordered(carried | deciding))]
-        others = [table for table in dict.fromkeys(tables) if table is not whole]
-        for table in others:
-            is_whole = uses.is_whole and table not in flow.copies
-            supplies = table in suppliers or not (is_whole and flow.target)
-            link = self._add(flow, table, whole, EdgeKind.DIRECT if supplies else EdgeKind.FILTER)
-            link.is_complete &= is_whole
-        if flow.target and not others and flow.kind != "generated column":
-            self._add(flow, flow.script, whole, EdgeKind.DIRECT).is_complete &= uses.is_whole
+        outputs = _outputs_of(flow)
+        for output, value in outputs:
+            self._add_value(flow, output, value)
 
-    def _add(
-        self, flow: Flow, start: End, end: End, kind: EdgeKind, expression: exp.Expr | None = None
-    ) -> Link:
-        link = Link(start, end, kind, flow.script, use=Use.WHOLE_ROW)
+        # A column that reaches no output is still needed by the statement as a whole.
+        origins = {origin for _, value in outputs for origin in value.origins}
+        required = flow.uses.named | flow.uses.starred if flow.kind == "view" else flow.uses.named
+        filters = flow.filters | (required - origins)
+        for column in _sorted_columns(filters):
+            self._add(flow, column, flow.target or flow.script, EdgeKind.FILTER)
+
+        tables = [column.table for column in _sorted_columns(origins | filters)]
+        suppliers = {origin.table for _, value in outputs for origin in value.direct}
+        self._add_tables(flow, [*flow.uses.tables, *tables], suppliers)
+
+    def _add_value(self, flow: Flow, output: EdgeEnd, value: Value) -> None:
+        for origin, expression in value.direct.items():
+            edge = self._add(flow, origin, output, EdgeKind.DIRECT)
+            if expression is not None:
+                edge.expressions.add(self._text_of(expression))
+        for origin in _sorted_columns(value.indirect.difference(value.direct)):
+            self._add(flow, origin, output, EdgeKind.FILTER)
+        if flow.target and not value.origins and flow.kind in _WRITING_KINDS:
+            self._add(flow, flow.script, output, EdgeKind.DIRECT)
+
+    def _add_tables(self, flow: Flow, tables: list[Table], suppliers: set[Table]) -> None:
+        """Add the table-level edges. One is a FILTER only if it is known to carry no values."""
+        end = flow.target or flow.script
+        starts = [table for table in dict.fromkeys(tables) if table is not end]
+        for table in starts:
+            is_complete = flow.uses.is_complete and table not in flow.copied_tables
+            only_filters = is_complete and flow.target and table not in suppliers
+            edge = self._add(flow, table, end, EdgeKind.FILTER if only_filters else EdgeKind.DIRECT)
+            edge.is_complete &= is_complete
+        if flow.target and not starts and flow.kind != "generated column":
+            edge = self._add(flow, flow.script, end, EdgeKind.DIRECT)
+            edge.is_complete &= flow.uses.is_complete
+
+    def _add(self, flow: Flow, start: EdgeEnd, end: EdgeEnd, kind: EdgeKind) -> SqlEdge:
+        """Add an edge or extend the same one. One from a dropped column is returned, not kept."""
+        edge = SqlEdge(start, end, kind, flow.script, use=Use.WHOLE_ROW)
         if not (isinstance(start, Column) and start.is_dropped):
-            link = self.found.setdefault((start, end, kind, flow.script), link)
-        link.statements.add(flow.kind)
-        link.use = min(link.use, _use_of(start, flow), key=list(Use).index)
-        if expression is not None:
-            link.expressions.add(self._text_of(expression))
-        return link
+            edge = self.edges.setdefault((start, end, kind, flow.script), edge)
+        edge.statements.add(flow.kind)
+        edge.use = min(edge.use, _use_of(start, flow), key=list(Use).index)
+        return edge
 
     def _text_of(self, expression: exp.Expr) -> str:
-        if id(expression) not in self._texts:
+        if id(expression) not in self._expression_texts:
             try:
                 text = expression.sql(self._rules.dialect, comments=False)
             except (RecursionError, SqlglotError):
                 text = "…"
-            is_long = len(text) > _LONGEST_EXPRESSION
-            self._texts[id(expression)] = text[:_LONGEST_EXPRESSION] + "…" * is_long
-        return self._texts[id(expression)]
+            if len(text) > _LONGEST_EXPRESSION:
+                text = text[:_LONGEST_EXPRESSION] + "…"
+            self._expression_texts[id(expression)] = text
+        return self._expression_texts[id(expression)]
 
 
-def _use_of(start: End, flow: Flow) -> Use:
+def _outputs_of(flow: Flow) -> list[tuple[EdgeEnd, Value]]:
+    """List where a flow's values end: in living columns or, without a target, in its script."""
+    assignments = [*flow.assignments, *_copied_columns(flow)]
+    outputs: list[tuple[EdgeEnd, Value]] = [
+        (column, value) for column, value in assignments if not column.is_dropped
+    ]
+    if not flow.target:
+        outputs.append((flow.script, flow.selected))
+    return outputs
+
+
+def _copied_columns(flow: Flow) -> Assignments:
+    """List what `*` carries from open tables: at least the columns that any statement names."""
+    if not flow.target or flow.target.is_closed:
+        return []
+    assigned = {column.name.key for column, _ in flow.assignments}
+    return [
+        (flow.target.column(column.name), Value.of(column))
+        for table in flow.copied_tables
+        for column in table.columns
+        if column.name.key not in assigned
+    ]
+
+
+def _use_of(start: EdgeEnd, flow: Flow) -> Use:
     uses = flow.uses
     if start in uses.named:
         return Use.NAMED
-    if start in uses.starred or (isinstance(start, Column) and start.table in flow.copies):
+    if start in uses.starred or (isinstance(start, Column) and start.table in flow.copied_tables):
         return Use.STAR
     return Use.WHOLE_ROW if start in uses.in_whole_rows else Use.NAMED
 
 
-def _copied(flow: Flow) -> list[tuple[Column, Value]]:
-    """`*` over a table of unknown columns carries at least those that some statement names."""
-    if not flow.target or flow.target.is_closed:
-        return []
-    own = {column.name.key for column, _ in flow.written}
-    columns = (c for table in flow.copies for c in table.columns if c.name.key not in own)
-    return [(flow.target.column(column.name), Value.of(column)) for column in columns]
-
-
-def _ordered(columns: Iterable[Column]) -> list[Column]:
+def _sorted_columns(columns: Iterable[Column]) -> list[Column]:
     return sorted(columns, key=lambda column: (str(column.table), column.name.key))

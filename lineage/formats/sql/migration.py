@@ -1,120 +1,142 @@
-"""What a migration takes away from the tables that the catalog knows."""
+"""Lists what a migration drops, renames or retypes among the entities that the catalog knows."""
 
 from dataclasses import dataclass, field, replace
 
 from catalog.errors import quoted
 from lineage.formats.resolver import EntityNode
 from lineage.formats.sql.alterations import Action, Alteration
-from lineage.formats.sql.model import Script, Table
+from lineage.formats.sql.model import Column, Script, Table
 from lineage.formats.sql.replay import Replay, Step
 from lineage.formats.sql.warehouse import Warehouse
 
 
 @dataclass(frozen=True)
 class SchemaChange:
+    """One change that a statement makes to a stored entity, or one that could not be resolved."""
+
     file: str
     line: int
     statement: str
     action: Action
-    place: EntityNode | None = None
-    doubt: str = ""  # why there is no place
-    is_put_back: bool = False  # a view that the migration drops, and makes again
+    node: EntityNode | None = None
+    unresolved_reason: str = ""  # why there is no node
+    is_recreated: bool = False  # a view that the migration drops, and makes again
     is_still_read: bool = False  # by a view that the migration itself has made
+
+    place = property(lambda self: self.node)  # former name
+    doubt = property(lambda self: self.unresolved_reason)  # former name
+    is_put_back = property(lambda self: self.is_recreated)  # former name
 
 
 @dataclass(frozen=True)
 class Migration:
     changes: list[SchemaChange] = field(default_factory=list)
-    redefined: set[int] = field(default_factory=set)  # views whose stored definition gives way
+    redefined: set[int] = field(default_factory=set)  # ids of views that it drops or replaces
 
 
 def read_migration(scripts: list[Script], warehouse: Warehouse) -> Migration:
-    replay, migration = Replay(warehouse), Migration()
-    for step in (step for script in scripts for step in replay.add(script)):
-        if not step.statement.is_in_routine:
-            _read_step(replay, step, migration)
-    remade = {t.place for t in warehouse.tables if t.is_view and t.is_declared and not t.is_dropped}
-    migration.changes[:] = [
-        replace(
-            change, is_put_back=change.action == Action.DROP and change.place in remade - {None}
-        )
-        for change in migration.changes
-    ]
+    """Replay scripts strictly in order, and list their changes. Stored routines are skipped."""
+    replay = Replay(warehouse)
+    migration = Migration()
+    for script in scripts:
+        for step in replay.add(script):
+            if not step.statement.is_in_routine:
+                _run_step(replay, step, migration)
+
+    created_views = {
+        table.node
+        for table in warehouse.tables
+        if table.node and table.is_view and table.is_declared and not table.is_dropped
+    }
+    for position, change in enumerate(migration.changes):
+        if change.action == Action.DROP and change.node in created_views:
+            migration.changes[position] = replace(change, is_recreated=True)
     return migration
 
 
-def _read_step(replay: Replay, step: Step, migration: Migration) -> None:
-    piece, context = step.statement.piece, replay.context_of(step)
-    blank = SchemaChange(step.script.name, piece.line, piece.text, Action.UNKNOWN)
+def _run_step(replay: Replay, step: Step, migration: Migration) -> None:
+    """Run one statement and add its changes: those it states, and those of replacing a table."""
+    span = step.statement.span
+    context = replay.context_of(step)
+    blank = SchemaChange(step.script.name, span.line, span.text, Action.UNKNOWN)
     for alteration in step.outline.alterations:
-        if alteration.action not in (Action.ADD, Action.UNKNOWN):
-            table = context.find(alteration.target) if alteration.kind == "TABLE" else None
-            migration.changes.extend(
-                _changes(replace(blank, action=alteration.action), alteration, table, replay)
-            )
-            if table and table.place and table.is_view and alteration.action == Action.DROP:
-                migration.redefined.add(table.place.id)
-    remade = [] if step.outline.alterations else [context.find(name) for name in step.outline.makes]
-    before = [c for t in replay.warehouse.tables if t.is_dropped or t in remade for c in t.columns]
-    faults = len(step.script.faults)
+        if alteration.action in (Action.ADD, Action.UNKNOWN):
+            continue
+        table = context.find_table(alteration.target) if alteration.kind == "TABLE" else None
+        change = _resolve(replace(blank, action=alteration.action), alteration, table, replay)
+        if change:
+            migration.changes.append(change)
+        if table and table.node and table.is_view and alteration.action == Action.DROP:
+            migration.redefined.add(table.node.id)
+
+    created = [] if step.outline.alterations else step.outline.creates
+    replaced = list(filter(None, map(context.find_table, created)))
+    columns_at_risk = [
+        column
+        for table in replay.warehouse.tables
+        if table.is_dropped or table in replaced
+        for column in table.columns
+    ]
+    errors_before = len(step.script.errors)
     replay.run_step(step)
-    migration.changes.extend(
-        replace(blank, doubt=fault) for _, fault in step.script.faults[faults:]
-    )
-    migration.changes.extend(
-        replace(blank, action=Action.DROP, place=c.place)
-        for c in before
-        if c.is_dropped and c.place
-    )
-    for table in filter(None, remade):
-        if table.place and table.is_declared and not table.is_closed:
-            migration.changes.append(
-                replace(blank, doubt=f"Which columns {quoted(str(table))} keeps is not known.")
-            )
-        if table.place and table.is_declared and table.is_view:
-            migration.redefined.add(table.place.id)
+
+    for _, error in step.script.errors[errors_before:]:
+        migration.changes.append(replace(blank, unresolved_reason=error))
+    for column in columns_at_risk:
+        if column.is_dropped and column.node:
+            migration.changes.append(replace(blank, action=Action.DROP, node=column.node))
+    for table in replaced:
+        if not (table.node and table.is_declared):
+            continue
+        if not table.is_closed:
+            reason = f"Which columns {quoted(str(table))} keeps is not known."
+            migration.changes.append(replace(blank, unresolved_reason=reason))
+        if table.is_view:
+            migration.redefined.add(table.node.id)
 
 
-def _changes(
+def _resolve(
     change: SchemaChange, alteration: Alteration, table: Table | None, replay: Replay
-) -> list[SchemaChange]:
+) -> SchemaChange | None:
+    """Give a change its entity, or the reason why it has none.
+
+    Return None if it cannot affect the catalog, as when the migration itself made the table.
+    """
+
+    def unresolved(reason: str) -> SchemaChange:
+        return replace(change, unresolved_reason=reason)
+
     name = quoted(".".join(part.text for part in alteration.target))
     if alteration.kind == "ROUTINE":
-        return [replace(change, doubt=f"What calls {name} is not tracked.")]
+        return unresolved(f"What calls {name} is not tracked.")
     if alteration.kind == "SCHEMA":
-        places = replay.warehouse.stored_schemas(alteration.target)
-        doubt = f"The catalog has {'several schemas' if places else 'no schema'} {name}."
-        return [
-            replace(change, place=places[0]) if len(places) == 1 else replace(change, doubt=doubt)
-        ]
-    if table is None or not (table.place or table.is_declared or table.contents):
-        is_ambiguous = len(replay.warehouse.fitting(alteration.target)) > 1
-        advice = (
-            "Several tables could be {}. Name the schema or the provider."
-            if is_ambiguous
-            else "The catalog has no table {}."
-        )
-        return [replace(change, doubt=advice.format(name))]
+        schemas = replay.warehouse.stored_schemas(alteration.target)
+        if len(schemas) == 1:
+            return replace(change, node=schemas[0])
+        count = "several schemas" if schemas else "no schema"
+        return unresolved(f"The catalog has {count} {name}.")
+    if table is None or not (table.node or table.is_declared or table.is_temporary):
+        if len(replay.warehouse.matching(alteration.target)) > 1:
+            return unresolved(f"Several tables could be {name}. Name the schema or the provider.")
+        return unresolved(f"The catalog has no table {name}.")
+
     column = table.find(alteration.column) if alteration.column else None
     if alteration.column and not column:
-        if alteration.is_optional and table.is_closed:
-            return []
-        return [
-            replace(
-                change,
-                doubt=f"The catalog has no column {quoted(alteration.column.text)} in {name}.",
-            )
-        ]
+        if alteration.if_exists and table.is_closed:
+            return None
+        return unresolved(f"The catalog has no column {quoted(alteration.column.text)} in {name}.")
     subject = column or table
+    if subject.node:
+        return replace(change, node=subject.node, is_still_read=_is_read_by_view(subject, replay))
+    if subject.is_declared or table.is_temporary:
+        return None
+    return unresolved(f"The catalog lacks that column of {name}.")
+
+
+def _is_read_by_view(subject: Column | Table, replay: Replay) -> bool:
+    """Whether a view that the replay has made, and not dropped, reads a column or table."""
     views = {flow.target: flow.uses for flow in replay.flows if flow.kind == "view"}
-    is_read = any(
+    return any(
         view and not view.is_dropped and subject in {*uses.named, *uses.starred, *uses.tables}
         for view, uses in views.items()
-    )
-    if subject.place:
-        return [replace(change, place=subject.place, is_still_read=is_read)]
-    return (
-        []
-        if subject.is_declared or table.contents
-        else [replace(change, doubt=f"The catalog lacks that column of {name}.")]
     )

@@ -1,4 +1,9 @@
-"""What SQL is read into: tables, the values that queries make of them, and flows between them."""
+"""What SQL is read into: tables, the values that queries make of them, and flows between them.
+
+A table is *closed* if all its columns are known, and *open* if it may have others, as one that a
+query mentions and nothing defines. A column is a *direct* origin of a value if it supplies it, and
+an *indirect* one if it only filters, groups or sorts.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,56 +12,68 @@ from functools import cached_property
 from sqlglot import exp
 
 from lineage.formats.resolver import EntityNode
-from lineage.formats.sql.dialects import Name, Qualified, pick_named
+from lineage.formats.sql.dialects import Name, QualifiedName, only_match
 
 
 @dataclass(eq=False)
 class Column:
     table: "Table" = field(repr=False)
     name: Name
-    place: EntityNode | None = None
+    node: EntityNode | None = None  # its entity in the catalog, once that is known
     data_type: str = ""
     comment: str = ""
-    is_declared: bool = False
+    is_declared: bool = False  # defined by the scripts, rather than only mentioned
     is_dropped: bool = False
-    is_generated: bool = False  # an INSERT without a list of columns passes it over
+    is_generated: bool = False  # an INSERT without a list of columns skips it
 
 
 @dataclass(eq=False)
 class Table:
-    parts: Qualified
-    place: EntityNode | None = None
+    """A table or view, as it stands after the statements that have been replayed so far."""
+
+    parts: QualifiedName
+    node: EntityNode | None = None  # its entity in the catalog, once that is known
     type: str = "Table"
     comment: str = ""
-    is_declared: bool = False
+    is_declared: bool = False  # defined by the scripts, rather than only mentioned
     is_closed: bool = False  # it has no columns but the known ones
     is_dropped: bool = False
-    known: dict[str, Column] = field(default_factory=dict)  # by key, in their order
-    copies: tuple["Table", ...] = ()  # open tables that it takes by `*`
-    contents: "Relation | None" = None  # of a temporary table, which is read through
+    columns_by_key: dict[str, Column] = field(default_factory=dict)  # in order; dropped ones too
+    copied_tables: tuple["Table", ...] = ()  # open tables whose columns it takes by `*`
+    temporary_rows: "Relation | None" = None  # what a temporary table holds; None for any other
+
+    copies = property(lambda self: self.copied_tables)  # former name
 
     @property
     def columns(self) -> list[Column]:
-        return [column for column in self.known.values() if not column.is_dropped]
+        return [column for column in self.columns_by_key.values() if not column.is_dropped]
 
     @property
     def is_view(self) -> bool:
         return self.type.endswith("View")
 
+    @property
+    def is_temporary(self) -> bool:
+        return self.temporary_rows is not None
+
     def find(self, name: Name) -> Column | None:
-        column = self.known.get(name.key) or pick_named(name, ((c.name, c) for c in self.columns))
+        column = self.columns_by_key.get(name.key)
+        if column is None:
+            column = only_match(name, ((other.name, other) for other in self.columns))
         return column if column and not column.is_dropped else None
 
     def column(self, name: Name) -> Column:
-        """Made if it is new."""
-        column = self.find(name) or self.known.pop(name.key, None) or Column(self, name)
+        """Return the column of that name. One that is new or was dropped is added at the end."""
+        column = self.find(name) or self.columns_by_key.pop(name.key, None) or Column(self, name)
         column.is_dropped = False
-        return self.known.setdefault(column.name.key, column)
+        return self.columns_by_key.setdefault(column.name.key, column)
 
     def as_relation(self) -> "Relation":
-        if self.contents is not None:
-            return self.contents
-        return Relation(tuple(map(Value.of, self.columns)), open=() if self.is_closed else (self,))
+        """Return what a query gets by reading it. A temporary table gives what was put into it."""
+        if self.temporary_rows is not None:
+            return self.temporary_rows
+        open_tables = () if self.is_closed else (self,)
+        return Relation(tuple(map(Value.of, self.columns)), open_tables=open_tables)
 
     def __str__(self) -> str:
         return ".".join(part.text for part in self.parts)
@@ -64,12 +81,13 @@ class Table:
 
 @dataclass(frozen=True, slots=True)
 class Value:
-    """One column of a query's result."""
+    """One column of a query's result, and the table columns that it comes from."""
 
     name: Name = Name("", "")  # noqa: RUF009 - it is frozen
-    direct: Mapping[Column, exp.Expr | None] = field(default_factory=dict)  # with the expression
+    # Each direct origin, with the expression that transforms it, if there is one.
+    direct: Mapping[Column, exp.Expr | None] = field(default_factory=dict)
     indirect: frozenset[Column] = frozenset()
-    unnamed: frozenset[Column] = frozenset()  # what came this far without being named
+    unnamed: frozenset[Column] = frozenset()  # origins that the SQL has so far taken only by `*`
 
     @classmethod
     def of(cls, column: Column) -> "Value":
@@ -79,82 +97,106 @@ class Value:
     def origins(self) -> frozenset[Column]:
         return self.indirect.union(self.direct)
 
-    def called(self, name: Name) -> "Value":
+    def with_name(self, name: Name) -> "Value":
         return replace(self, name=name)
 
-    def decided_by(self, columns: Iterable[Column]) -> "Value":
+    def with_indirect(self, columns: Iterable[Column]) -> "Value":
         return replace(self, indirect=self.indirect.union(columns))
 
 
-def united(values: Iterable[Value]) -> Value:
-    """Under the first one's name."""
+Assignments = list[tuple[Column, Value]]  # each column that is written, and what goes into it
+
+
+def merge_values(values: Iterable[Value]) -> Value:
+    """Return one value that has the origins of all these, and the name of the first."""
     first, *others = list(values) or [Value()]
     direct = dict(first.direct)
     for other in others:
-        direct |= {column: how or direct.get(column) for column, how in other.direct.items()}
+        for column, expression in other.direct.items():
+            direct[column] = expression or direct.get(column)
     indirect = first.indirect.union(*(other.indirect for other in others))
-    return Value(first.name, direct, indirect, first.unnamed.union(*(o.unnamed for o in others)))
+    unnamed = first.unnamed.union(*(other.unnamed for other in others))
+    return Value(first.name, direct, indirect, unnamed)
 
 
 @dataclass(frozen=True)
 class Relation:
+    """The lineage of a set of rows: those of a query, a table or a function in FROM."""
+
     columns: tuple[Value, ...] = ()
     filters: frozenset[Column] = frozenset()  # what decides which rows it has
-    open: tuple[Table, ...] = ()  # it also has whatever columns these have
-    any_other: Value | None = None  # a function's result has columns that SQL does not list
+    open_tables: tuple[Table, ...] = ()  # it also has whatever unknown columns these have
+    unlisted: Value | None = None  # stands for any other column, such as a function may return
 
     @cached_property
     def _by_key(self) -> dict[str, Value]:
         return {value.name.key: value for value in reversed(self.columns)}
 
     def find(self, name: Name) -> Value | None:
-        found = self._by_key.get(name.key) or pick_named(name, ((v.name, v) for v in self.columns))
-        mentioned = (Value.of(column) for table in self.open if (column := table.find(name)))
-        return found or next(mentioned, None)
+        """Return the column of that name, also if an open table has gained it since."""
+        found = self._by_key.get(name.key)
+        if found is None:
+            found = only_match(name, ((value.name, value) for value in self.columns))
+        if found:
+            return found
+        for table in self.open_tables:
+            if column := table.find(name):
+                return Value.of(column)
+        return None
 
     def renamed(self, names: list[Name]) -> "Relation":
+        """Give the first columns these names, as `AS t (a, b)` does. Extra names add columns."""
         if not names:
             return self
-        blanks = [self.any_other or Value()] * (len(names) - len(self.columns))
-        columns = [*self.columns, *blanks]
-        called = (value.called(name) for value, name in zip(columns, names, strict=False))
-        return replace(self, columns=(*called, *columns[len(names) :]))
+        columns = list(self.columns)
+        while len(columns) < len(names):
+            columns.append(self.unlisted or Value())
+        for position, name in enumerate(names):
+            columns[position] = columns[position].with_name(name)
+        return replace(self, columns=tuple(columns))
 
 
 @dataclass
 class Uses:
-    """All that one statement touches, whether or not it reaches the result."""
+    """The tables and columns that one statement reads, whether or not they reach its result."""
 
-    tables: dict[Table, None] = field(default_factory=dict)
+    tables: dict[Table, None] = field(default_factory=dict)  # an ordered set
     named: set[Column] = field(default_factory=set)
-    starred: set[Column] = field(default_factory=set)
-    in_whole_rows: set[Column] = field(default_factory=set)
-    doubts: list[str] = field(default_factory=list)  # these are reported
-    is_whole: bool = True
+    starred: set[Column] = field(default_factory=set)  # taken by `*`
+    in_whole_rows: set[Column] = field(default_factory=set)  # as by `to_json(orders)`
+    warnings: list[str] = field(default_factory=list)
+    is_complete: bool = True  # every column that it uses is known
 
-    def doubt(self, message: str) -> None:
-        self.doubts.append(message)
-        self.is_whole = False
+    is_whole = property(lambda self: self.is_complete)  # former name
+
+    def warn(self, message: str) -> None:
+        """Tell the user of something that could not be resolved, which leaves this incomplete."""
+        self.warnings.append(message)
+        self.is_complete = False
 
 
 @dataclass(eq=False)
 class Script:
+    """One file of SQL, and what went wrong in it, as line numbers and messages."""
+
     name: str
     text: str
-    result: Table | None = None  # what its bare query fills, as in a dbt model
-    faults: list[tuple[int, str]] = field(default_factory=list)  # what is not understood, by line
-    doubts: list[tuple[int, str]] = field(default_factory=list)  # columns that were not found
+    result: Table | None = None  # the table that its bare query fills, as in a dbt model
+    errors: list[tuple[int, str]] = field(default_factory=list)  # statements not understood
+    warnings: list[tuple[int, str]] = field(default_factory=list)  # columns not resolved
+
+    faults = property(lambda self: self.errors)  # former name
 
 
 @dataclass(eq=False)
 class Flow:
-    """What one statement moves into one table, or only reads."""
+    """What one statement writes into one table. Without a target, what it only reads."""
 
     script: Script
-    kind: str
+    kind: str  # the kind of statement, such as "view" or "insert"
     uses: Uses
     target: Table | None = None
-    written: list[tuple[Column, Value]] = field(default_factory=list)
-    filters: frozenset[Column] = frozenset()
-    copies: tuple[Table, ...] = ()
-    shown: Value = field(default_factory=Value)  # all that a query with no target gives
+    assignments: Assignments = field(default_factory=list)
+    filters: frozenset[Column] = frozenset()  # what decides which rows are written
+    copied_tables: tuple[Table, ...] = ()  # open tables whose columns it takes by `*`
+    selected: Value = field(default_factory=Value)  # all that a query without a target returns

@@ -1,15 +1,14 @@
-"""Which tables a statement names, told before it is run, and even if it cannot be parsed."""
+"""Lists the tables that a statement names, before it is replayed and even if it has no tree."""
 
 from dataclasses import dataclass, field
 
 from sqlglot import exp
 
 from lineage.formats.sql.alterations import Action, Alteration, alterations_of
-from lineage.formats.sql.dialects import Qualified, Rules
-from lineage.formats.sql.search_path import name_at
-from lineage.formats.sql.sources import names_a_table
-from lineage.formats.sql.splitter import Token
-from lineage.formats.sql.trees import Statement
+from lineage.formats.sql.dialects import DialectRules, QualifiedName
+from lineage.formats.sql.from_clause import names_a_table
+from lineage.formats.sql.parser import Statement
+from lineage.formats.sql.splitter import Span, name_at
 
 _BEFORE_A_NAME = {"IF", "NOT", "EXISTS", "ONLY", "TABLE", "INTO", "OVERWRITE", "FROM", "LATERAL"}
 _ENDS_FROM = {"WHERE", "GROUP", "ORDER", "HAVING", "UNION", "SELECT", "SET", "LIMIT", "WINDOW"}
@@ -17,96 +16,119 @@ _ENDS_FROM = {"WHERE", "GROUP", "ORDER", "HAVING", "UNION", "SELECT", "SET", "LI
 
 @dataclass(frozen=True)
 class Outline:
-    makes: list[Qualified] = field(default_factory=list)
-    needs: list[Qualified] = field(default_factory=list)
+    """The tables that a statement creates and those that must exist first, as it writes them."""
+
+    creates: list[QualifiedName] = field(default_factory=list)
+    needs: list[QualifiedName] = field(default_factory=list)
     alterations: list[Alteration] = field(default_factory=list)
 
 
-def outline_of(statement: Statement, rules: Rules) -> Outline:
-    tree, alterations = statement.tree, alterations_of(statement, rules)
-    if alterations:
-        tables = [change for change in alterations if change.kind == "TABLE" and change.target]
-        renamed = [c for c in tables if c.action == Action.RENAME and not c.column and c.new_name]
-        makes = [(*change.target[: -len(change.new_name)], *change.new_name) for change in renamed]
-        return Outline(
-            makes, [c.target for c in tables if c.column or c.action != Action.DROP], alterations
-        )
-    if tree is None:
-        target, read = tables_in_words(statement.piece.tokens, rules)
-        if target and statement.piece.tokens[0].word == "CREATE":
-            return Outline([target], read)
-        return Outline([], [*read, *filter(None, [target])])
+def outline_of(statement: Statement, rules: DialectRules) -> Outline:
+    if alterations := alterations_of(statement, rules):
+        return _outline_of_alterations(alterations)
+    if statement.tree is not None:
+        return _outline_of_tree(statement.tree, rules)
+    target, read = guess_tables(statement.span, rules)
+    if not target:
+        return Outline(needs=read)
+    if statement.span.tokens[0].word == "CREATE":
+        return Outline(creates=[target], needs=read)
+    return Outline(needs=[*read, target])
+
+
+def _outline_of_alterations(alterations: list[Alteration]) -> Outline:
+    outline = Outline(alterations=alterations)
+    for change in alterations:
+        if change.kind != "TABLE" or not change.target:
+            continue
+        if change.action == Action.RENAME and change.new_name and not change.column:
+            schema = change.target[: -len(change.new_name)]
+            outline.creates.append((*schema, *change.new_name))
+        if change.column or change.action != Action.DROP:
+            outline.needs.append(change.target)
+    return outline
+
+
+def _outline_of_tree(tree: exp.Expr, rules: DialectRules) -> Outline:
     if isinstance(tree, exp.Comment) and isinstance(tree.this, exp.Column):
-        return Outline([], list(filter(None, [rules.parts_of(tree.this)[:-1]])))
+        table = rules.parts_of(tree.this)[:-1]
+        return Outline(needs=[table] if table else [])
+
     created = tree.this.find(exp.Table) if isinstance(tree, exp.Create) else None
-    outline, common = Outline(), set()
+    creates = []
+    named = []
+    cte_names = set()
     for node in tree.find_all(exp.Table, exp.CTE):
         if isinstance(node, exp.CTE):
-            common.add(node.alias.lower())
-        elif (
-            isinstance(node, exp.Table)
-            and names_a_table(node)
-            and not isinstance(node.parent, exp.Reference)
-        ):
-            is_made = node is created or isinstance(node.parent, exp.Into)
-            (outline.makes if is_made else outline.needs).append(rules.parts_of(node))
-    is_shadowed = [len(name) == 1 and name[0].text.lower() in common for name in outline.needs]
-    return Outline(
-        outline.makes,
-        [n for n, hidden in zip(outline.needs, is_shadowed, strict=True) if not hidden],
-    )
+            cte_names.add(node.alias.lower())
+        elif isinstance(node, exp.Table) and names_a_table(node):
+            if isinstance(node.parent, exp.Reference):
+                continue  # a foreign key
+            if node is created or isinstance(node.parent, exp.Into):
+                creates.append(rules.parts_of(node))
+            else:
+                named.append(rules.parts_of(node))
+    needs = [name for name in named if len(name) != 1 or name[0].text.lower() not in cte_names]
+    return Outline(creates, needs)
 
 
-def tables_in_words(tokens: list[Token], rules: Rules) -> tuple[Qualified, list[Qualified]]:
-    """What it seems to write, and what it seems to read."""
-    words = [token.word for token in tokens]
-    common = {words[p - 2] for p in range(2, len(words)) if words[p - 1 : p + 1] == ["AS", "("]}
-    target: Qualified = ()
-    read: dict[Qualified, None] = {}
-    querying, listing = {0}, set()  # the depths at which a query, and its FROM, are under way
-    for place, (word, token) in enumerate(zip(words, tokens, strict=True)):
-        depth = token.depth
+def guess_tables(span: Span, rules: DialectRules) -> tuple[QualifiedName, list[QualifiedName]]:
+    """Guess from its tokens alone which table a statement writes, if any, and which it reads."""
+    words = span.words()
+    cte_names = {
+        words[position - 2]
+        for position in range(2, len(words))
+        if words[position - 1 : position + 1] == ["AS", "("]
+    }
+    not_tables = (cte_names | _ENDS_FROM) - {"?"}
+    target: QualifiedName = ()
+    read: dict[QualifiedName, None] = {}
+    query_depths = {0}  # the depths of parentheses at which a query is under way
+    from_depths: set[int] = set()  # and those at which its FROM clause is
+    for position, word in enumerate(words):
+        depth = span.tokens[position].depth
         if word == ")":
-            querying.discard(depth + 1)
-            listing.discard(depth + 1)
+            query_depths.discard(depth + 1)
+            from_depths.discard(depth + 1)
         elif word in _ENDS_FROM:
-            listing.discard(depth)
-            querying |= {depth} if word == "SELECT" else set()
-        elif not (target or depth) and _opens_target(words, place):
-            target = name_at(tokens, _skipped(words, place), rules)
+            from_depths.discard(depth)
+            if word == "SELECT":
+                query_depths.add(depth)
+        elif not target and depth == 0 and _introduces_target(words, position):
+            target = name_at(span.tokens, _name_start(words, position), rules)
         elif (
             word == "JOIN"
-            or (word == "," and depth in listing)
-            or (
-                word in ("FROM", "USING")
-                and depth in querying
-                and words[place - 1] not in ("DISTINCT", "DELETE")
-                and (word == "FROM" or words[0] in ("MERGE", "DELETE"))
-            )
+            or (word == "," and depth in from_depths)
+            or (depth in query_depths and _starts_from_clause(words, position))
         ):
-            listing.add(depth)
-            start = _skipped(words, place)
-            name = name_at(tokens, start, rules)
-            is_call = words[start + 2 * len(name) - 1 :][:1] == ["("]
-            if (
-                name
-                and not is_call
-                and not (len(name) == 1 and words[start] in (common | _ENDS_FROM) - {"?"})
-            ):
+            from_depths.add(depth)
+            start = _name_start(words, position)
+            name = name_at(span.tokens, start, rules)
+            end = start + 2 * len(name) - 1
+            is_call = words[end : end + 1] == ["("]
+            if name and not is_call and (len(name) > 1 or words[start] not in not_tables):
                 read[name] = None
     return target, [name for name in read if name != target]
 
 
-def _opens_target(words: list[str], place: int) -> bool:
-    if words[place] in ("TABLE", "VIEW"):
-        return words[0] == "CREATE" and place < 6
-    return words[place] in ("INSERT", "UPDATE", "MERGE", "DELETE") and words[0] in (
-        words[place],
-        "WITH",
-    )
+def _introduces_target(words: list[str], position: int) -> bool:
+    word = words[position]
+    if word in ("TABLE", "VIEW"):
+        return words[0] == "CREATE" and position < 6
+    return word in ("INSERT", "UPDATE", "MERGE", "DELETE") and words[0] in (word, "WITH")
 
 
-def _skipped(words: list[str], place: int) -> int:
-    return next(
-        (p for p in range(place + 1, len(words)) if words[p] not in _BEFORE_A_NAME), len(words)
-    )
+def _starts_from_clause(words: list[str], position: int) -> bool:
+    if words[position - 1] in ("DISTINCT", "DELETE"):
+        return False
+    if words[position] == "USING":
+        return words[0] in ("MERGE", "DELETE")
+    return words[position] == "FROM"
+
+
+def _name_start(words: list[str], keyword: int) -> int:
+    """Find where the name after a keyword starts, past words such as IF NOT EXISTS."""
+    position = keyword + 1
+    while position < len(words) and words[position] in _BEFORE_A_NAME:
+        position += 1
+    return position

@@ -1,188 +1,238 @@
-"""What each column of a query's result comes from, and what decides its rows."""
+"""Works out where each column of a query's result comes from, and what decides its rows."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from sqlglot import exp
 
-from lineage.formats.sql.dialects import Qualified, Rules
-from lineage.formats.sql.expressions import Expressions
-from lineage.formats.sql.model import Relation, Table, Value, united
+from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
+from lineage.formats.sql.expressions import ExpressionAnalyser
+from lineage.formats.sql.from_clause import FromClauseAnalyser, column_aliases, names_a_table
+from lineage.formats.sql.model import Relation, Table, Value, merge_values
 from lineage.formats.sql.scope import Scope
-from lineage.formats.sql.sources import Sources, names_a_table
 
 _CONDITIONS = ("where", "prewhere", "having", "qualify", "connect", "match", "limit", "offset")
 _ORDERINGS = ("order", "sort", "cluster", "distribute")
+_DIALECTS_THAT_SAY_RECURSIVE = ("postgres", "bigquery", "mysql")
 
 
-class Queries:
-    def __init__(self, rules: Rules, table: Callable[[Qualified], Table]) -> None:
+class QueryAnalyser:
+    """Turns the tree of a query into a Relation. `resolve_table` finds the tables that it names."""
+
+    def __init__(
+        self, rules: DialectRules, resolve_table: Callable[[QualifiedName], Table]
+    ) -> None:
         self._rules = rules
-        self.expressions = Expressions(rules, self.result)
-        self.sources = Sources(rules, table, self.result, self.expressions)
+        self.expressions = ExpressionAnalyser(rules, self.result)
+        self.from_clause = FromClauseAnalyser(rules, resolve_table, self.result, self.expressions)
 
     def result(self, query: exp.Expr, outer: Scope) -> Relation:
+        """Return the lineage of a query's rows, and record what it reads in the scope's `uses`."""
         scope = self.scope_of(query, outer)
         if isinstance(query, exp.Select):
             return self._select(query, scope)
         if isinstance(query, exp.Values):
-            rows = (
-                row.expressions if isinstance(row, exp.Tuple) else [row]
-                for row in query.expressions
-            )
-            columns = zip(
-                *([self.expressions.value(c, scope) for c in row] for row in rows), strict=False
-            )
-            names = (self._rules.spelled(f"column{n}") for n in range(1, 10_000))
-            return Relation(
-                tuple(united(c).called(n) for c, n in zip(columns, names, strict=False))
-            )
+            return self._values(query, scope)
         if isinstance(query, exp.SetOperation):
             scope.add((), self._set_operation(query, scope))
         elif isinstance(query, exp.Subquery | exp.Paren):
             scope.add((), self.result(query.this, scope))
         elif isinstance(query, exp.Table):
-            self.sources.add(query, scope)
-            scope.uses.starred |= united(scope.row).unnamed
+            self.from_clause.add(query, scope)
+            scope.uses.starred |= merge_values(scope.row).unnamed
         else:
-            scope.uses.doubt(f"A {query.key.upper()} inside another statement is not followed.")
-            return Relation(any_other=Value())
-        self._note_filters(query, scope.row, scope)
+            scope.uses.warn(f"A {query.key.upper()} inside another statement is not followed.")
+            return Relation(unlisted=Value())
+        self._add_filters(query, scope.row, scope)
         return scope.as_relation()
 
     def scope_of(self, statement: exp.Expr, outer: Scope) -> Scope:
-        """A new scope that knows the statement's common table expressions."""
-        scope, clause = outer.inner(), statement.args.get("with_")
-        for common in clause.expressions if clause else []:
-            key = self._rules.name_of(common.args["alias"].this).key
-            names, body = self.sources.column_names(common), common.this.unnest()
-            if not (isinstance(body, exp.SetOperation) and self._is_recursive(common, key)):
-                scope.common_tables[key] = self.result(common.this, scope).renamed(names)
-                continue
-            # Each round carries values one column further, until nothing more moves.
-            before, now = None, self.result(_branches(body)[0][1], scope).renamed(names)
-            while before is None or _origins(before) != _origins(now):
-                before = scope.common_tables[key] = now
-                now = _stacked(before, self.result(body, scope).renamed(names))
+        """Make a scope for a statement, which holds its common table expressions."""
+        scope = outer.inner()
+        clause = statement.args.get("with_")
+        for cte in clause.expressions if clause else []:
+            key = self._rules.name_of(cte.args["alias"].this).key
+            names = column_aliases(cte, self._rules)
+            body = cte.this.unnest()
+            if isinstance(body, exp.SetOperation) and self._is_recursive(cte, key):
+                self._add_recursive_cte(key, names, body, scope)
+            else:
+                scope.ctes[key] = self.result(cte.this, scope).renamed(names)
         return scope
 
-    def _is_recursive(self, common: exp.CTE, key: str) -> bool:
-        clause = common.parent
-        if self._rules.name in ("postgres", "bigquery", "mysql") and not (
-            clause and clause.args.get("recursive")
-        ):
+    def _is_recursive(self, cte: exp.CTE, key: str) -> bool:
+        says_recursive = cte.parent and cte.parent.args.get("recursive")
+        if self._rules.name in _DIALECTS_THAT_SAY_RECURSIVE and not says_recursive:
             return False
-        tables = (table for table in common.this.find_all(exp.Table) if names_a_table(table))
-        return any([name.key for name in self._rules.parts_of(t)] == [key] for t in tables)
+        tables = filter(names_a_table, cte.this.find_all(exp.Table))
+        return any([name.key for name in self._rules.parts_of(table)] == [key] for table in tables)
+
+    def _add_recursive_cte(
+        self, key: str, names: list[Name], body: exp.SetOperation, scope: Scope
+    ) -> None:
+        """Analyse the body repeatedly, since each round may carry an origin one column further."""
+        anchor, _ = _branches(body)
+        rows = self.result(anchor, scope).renamed(names)
+        while True:
+            scope.ctes[key] = rows
+            extended = _union(rows, self.result(body, scope).renamed(names))
+            if _all_origins(extended) == _all_origins(rows):
+                return
+            rows = extended
+
+    def _values(self, values: exp.Values, scope: Scope) -> Relation:
+        rows = []
+        for row in values.expressions:
+            cells = row.expressions if isinstance(row, exp.Tuple) else [row]
+            rows.append([self.expressions.value(cell, scope) for cell in cells])
+        columns = (
+            merge_values(column).with_name(self._rules.sql_name(f"column{number}"))
+            for number, column in enumerate(zip(*rows, strict=False), 1)
+        )
+        return Relation(tuple(columns))
 
     def _select(self, select: exp.Select, scope: Scope) -> Relation:
-        self.sources.add_all(select, scope)
+        self.from_clause.add_all(select, scope)
         scope.windows = {window.name.lower(): window for window in select.args.get("windows") or []}
         for window in scope.windows.values():
             self.expressions.value(window, scope)  # even an unused one names its columns
         columns: list[Value] = []
-        opened: list[Table] = []
+        open_tables: list[Table] = []
         for item in select.expressions:
             if isinstance(item, exp.Star) or (isinstance(item, exp.Column) and item.is_star):
-                starred = self._star(item, scope)
+                starred = self._expand_star(item, scope)
                 columns += starred.columns
-                opened += starred.open
+                open_tables += starred.open_tables
             elif isinstance(item, exp.Aliases):
                 value = self.expressions.value(item.this, scope)
-                columns += [value.called(self._rules.name_of(name)) for name in item.aliases]
+                columns += [value.with_name(self._rules.name_of(name)) for name in item.aliases]
             else:
-                value = self.expressions.value(item, scope)
-                is_plain = (
-                    isinstance(item, exp.Column) and value.name.key == self._rules.name_of(item).key
-                )
-                columns.append(
-                    value
-                    if is_plain
-                    else value.called(self.expressions.output_name(item, len(columns)))
-                )
-                scope.aliases.setdefault(columns[-1].name.key, columns[-1])
-        self._note_filters(select, columns, scope)
-        return Relation(tuple(columns), frozenset(scope.filters), tuple(dict.fromkeys(opened)))
+                value = self._output_column(item, len(columns), scope)
+                columns.append(value)
+                scope.aliases.setdefault(value.name.key, value)
+        self._add_filters(select, columns, scope)
+        return Relation(tuple(columns), frozenset(scope.filters), tuple(dict.fromkeys(open_tables)))
 
-    def _star(self, item: exp.Expr, scope: Scope) -> Relation:
-        star, relation = item, scope.as_relation()
+    def _output_column(self, item: exp.Expr, position: int, scope: Scope) -> Value:
+        """Analyse and name one item of a SELECT list. A plain column keeps its own spelling."""
+        value = self.expressions.value(item, scope)
+        if isinstance(item, exp.Column) and value.name.key == self._rules.name_of(item).key:
+            return value
+        return value.with_name(self.expressions.output_name(item, position))
+
+    def _expand_star(self, item: exp.Expr, scope: Scope) -> Relation:
+        """Return the columns of `*` or `t.*`, after any EXCEPT, REPLACE and RENAME."""
+        name_of = self._rules.name_of
         if isinstance(item, exp.Column):
-            star, parts = item.this, self._rules.parts_of(item)[:-1]
-            relation = scope.source(parts) or Relation((scope.column(parts),))
+            star = item.this
+            parts = self._rules.parts_of(item)[:-1]
+            relation = scope.find_relation(parts) or Relation((scope.column(parts),))
+        else:
+            star = item
+            relation = scope.as_relation()
+
         changes: dict[str, Value | None] = {}
-        for left_out in star.args.get("except_") or []:
-            changes[scope.column_of(relation, self._rules.name_of(left_out)).name.key] = None
-        for new in star.args.get("replace") or []:
-            old = scope.column_of(relation, self._rules.name_of(new.args["alias"])).name
-            changes[old.key] = self.expressions.value(new, scope).called(old)
-        for new in star.args.get("rename") or []:
-            value = scope.column_of(relation, self._rules.name_of(new.this))
-            changes[value.name.key] = value.called(self._rules.name_of(new.args["alias"]))
-        columns = tuple(filter(None, (changes.get(v.name.key, v) for v in relation.columns)))
-        scope.uses.starred.update(*(value.unnamed for value in columns))
-        return Relation(columns, open=relation.open)
+        for excluded in star.args.get("except_") or []:
+            old = scope.column_of(relation, name_of(excluded))
+            changes[old.name.key] = None
+        for replacement in star.args.get("replace") or []:
+            old = scope.column_of(relation, name_of(replacement.args["alias"]))
+            changes[old.name.key] = self.expressions.value(replacement, scope).with_name(old.name)
+        for rename in star.args.get("rename") or []:
+            old = scope.column_of(relation, name_of(rename.this))
+            changes[old.name.key] = old.with_name(name_of(rename.args["alias"]))
 
-    def _note_filters(self, query: exp.Expr, outputs: list[Value], scope: Scope) -> None:
-        def note(key: exp.Expr, *, outputs_first: bool) -> None:
-            key = key.this if isinstance(key, exp.Ordered) else key
-            found = None
-            if isinstance(key, exp.Literal) and key.is_int and 0 < int(key.name) <= len(outputs):
-                found = outputs[int(key.name) - 1]
-            elif outputs_first and isinstance(key, exp.Column) and not key.table:
-                found = Relation(tuple(outputs)).find(self._rules.name_of(key))
-            scope.filters |= scope.named(found or self.expressions.value(key, scope)).origins
+        changed = (changes.get(value.name.key, value) for value in relation.columns)
+        columns = tuple(value for value in changed if value)
+        for value in columns:
+            scope.uses.starred |= value.unnamed
+        return Relation(columns, open_tables=relation.open_tables)
 
-        for condition in filter(None, map(query.args.get, _CONDITIONS)):
-            scope.filters |= self.expressions.value(condition, scope).origins
-        if group := query.args.get("group"):
-            plain = [item for item in query.expressions if not item.find(exp.AggFunc, exp.Star)]
-            for key in [*group.iter_expressions(), *(plain if group.args.get("all") else [])]:
-                note(key, outputs_first=False)
-        distinct = query.args.get("distinct")
-        on = distinct.args.get("on") if isinstance(distinct, exp.Distinct) else None
-        for clause in filter(None, [on, *map(query.args.get, _ORDERINGS)]):
-            for key in clause.expressions:
-                note(key, outputs_first=True)
+    def _add_filters(self, query: exp.Expr, outputs: list[Value], scope: Scope) -> None:
+        """Add the columns that filter, group or sort a query's rows to the scope's filters."""
+        for clause in _CONDITIONS:
+            if condition := query.args.get(clause):
+                scope.filters |= self.expressions.value(condition, scope).origins
+        for key in _grouping_keys(query):
+            self._add_key(key, outputs, scope, prefers_outputs=False)
+        for key in _sort_keys(query):
+            self._add_key(key, outputs, scope, prefers_outputs=True)
+
+    def _add_key(
+        self, key: exp.Expr, outputs: list[Value], scope: Scope, *, prefers_outputs: bool
+    ) -> None:
+        """Add a key of GROUP BY or ORDER BY, which may be the number or name of an output."""
+        if isinstance(key, exp.Ordered):
+            key = key.this
+        output = None
+        if isinstance(key, exp.Literal) and key.is_int and 0 < int(key.name) <= len(outputs):
+            output = outputs[int(key.name) - 1]
+        elif prefers_outputs and isinstance(key, exp.Column) and not key.table:
+            output = Relation(tuple(outputs)).find(self._rules.name_of(key))
+        value = output or self.expressions.value(key, scope)
+        scope.filters |= scope.use_by_name(value).origins
 
     def _set_operation(self, query: exp.SetOperation, scope: Scope) -> Relation:
-        (_, first), *others = _branches(query)
+        first, others = _branches(query)
         result = self.result(first, scope)
-        for operation, branch in others:
-            other = self.result(branch, scope)
+        for operation in others:
+            other = self.result(operation.expression, scope)
             if isinstance(operation, exp.Except):
-                result = replace(
-                    result, filters=result.filters | other.filters | united(other.columns).origins
-                )
+                filters = result.filters | other.filters | merge_values(other.columns).origins
+                result = replace(result, filters=filters)
             elif operation.args.get("by_name"):
-                names = {
-                    value.name.key: value.name for value in (*result.columns, *other.columns)
-                }.values()
-                result, other = (
-                    replace(side, columns=tuple(side.find(name) or Value(name) for name in names))
-                    for side in (result, other)
-                )
-                result = _stacked(result, other)
+                result = _union_by_name(result, other)
             else:
-                scope.uses.is_whole &= not (result.open or other.open)
-                result = _stacked(result, other)
+                if result.open_tables or other.open_tables:  # their positions are unknown
+                    scope.uses.is_complete = False
+                result = _union(result, other)
         return result
 
 
-def _branches(query: exp.SetOperation) -> list[tuple[exp.SetOperation, exp.Expr]]:
-    """Left to right, each with the operation that brings it in."""
-    branches = [(query, query.expression)]
-    while isinstance(query.this, exp.SetOperation):
-        query = query.this
-        branches.append((query, query.expression))
-    return [(query, query.this), *reversed(branches)]
+def _grouping_keys(query: exp.Expr) -> list[exp.Expr]:
+    group = query.args.get("group")
+    if not group:
+        return []
+    keys = list(group.iter_expressions())
+    if group.args.get("all"):
+        keys += [item for item in query.expressions if not item.find(exp.AggFunc, exp.Star)]
+    return keys
 
 
-def _stacked(top: Relation, bottom: Relation) -> Relation:
+def _sort_keys(query: exp.Expr) -> list[exp.Expr]:
+    """List the keys of DISTINCT ON, ORDER BY and their like."""
+    distinct = query.args.get("distinct")
+    distinct_on = distinct.args.get("on") if isinstance(distinct, exp.Distinct) else None
+    clauses = [distinct_on, *map(query.args.get, _ORDERINGS)]
+    return [key for clause in clauses if clause for key in clause.expressions]
+
+
+def _branches(query: exp.SetOperation) -> tuple[exp.Expr, list[exp.SetOperation]]:
+    """Flatten a chain of set operations: its first query, and the operation that adds each next."""
+    operations = [query]
+    while isinstance(operations[-1].this, exp.SetOperation):
+        operations.append(operations[-1].this)
+    return operations[-1].this, operations[::-1]
+
+
+def _union(top: Relation, bottom: Relation) -> Relation:
+    """Merge two relations' columns by position, under the names of the first."""
     pairs = zip(top.columns, bottom.columns, strict=False)
-    columns = (*map(united, pairs), *top.columns[len(bottom.columns) :])
-    opened = tuple(dict.fromkeys(top.open + bottom.open)) if top.open else ()
-    return Relation(columns, top.filters | bottom.filters, opened)
+    columns = (*map(merge_values, pairs), *top.columns[len(bottom.columns) :])
+    open_tables = top.open_tables + bottom.open_tables if top.open_tables else ()
+    return Relation(columns, top.filters | bottom.filters, tuple(dict.fromkeys(open_tables)))
 
 
-def _origins(relation: Relation) -> object:
+def _union_by_name(top: Relation, bottom: Relation) -> Relation:
+    names = {value.name.key: value.name for value in (*top.columns, *bottom.columns)}
+
+    def aligned(relation: Relation) -> Relation:
+        columns = (relation.find(name) or Value(name) for name in names.values())
+        return replace(relation, columns=tuple(columns))
+
+    return _union(aligned(top), aligned(bottom))
+
+
+def _all_origins(relation: Relation) -> object:
+    """Return a relation's origins without their expressions, for comparing."""
     return [(set(value.direct), value.indirect) for value in relation.columns], relation.filters

@@ -1,4 +1,4 @@
-"""Going through scripts as a database would, without running them, to learn what flows where."""
+"""Goes through scripts as a database would, without running them, to learn what flows where."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -6,24 +6,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
 from lineage.formats.sql import ddl, dml
 from lineage.formats.sql.alterations import Action
-from lineage.formats.sql.context import Context, NotFollowedError
-from lineage.formats.sql.dialects import Qualified
+from lineage.formats.sql.context import NotFollowedError, StatementContext
+from lineage.formats.sql.dialects import Name, QualifiedName
 from lineage.formats.sql.model import Flow, Relation, Script, Table, Value
-from lineage.formats.sql.outline import Outline, outline_of, tables_in_words
-from lineage.formats.sql.scripts import forward_part
+from lineage.formats.sql.outline import Outline, guess_tables, outline_of
+from lineage.formats.sql.parser import SQLGLOT_FAILURES, TOO_DEEP, Statement
+from lineage.formats.sql.scripts import without_rollback
 from lineage.formats.sql.statements import statements_of
-from lineage.formats.sql.trees import Statement, too_deep
-from lineage.formats.sql.warehouse import Warehouse, ends_alike
+from lineage.formats.sql.warehouse import Warehouse, suffixes_match
 
-_RUNNERS: dict[type[exp.Expr], Callable[[Context, Any], None]] = {
+_HANDLERS: dict[type[exp.Expr], Callable[[StatementContext, Any], None]] = {
     exp.Create: ddl.create,
     exp.Comment: ddl.comment,
     exp.Insert: dml.insert,
-    exp.MultitableInserts: dml.insert_many,
+    exp.MultitableInserts: dml.multitable_insert,
     exp.Update: dml.update,
     exp.Delete: dml.delete,
     exp.Merge: dml.merge,
@@ -33,6 +32,8 @@ _RUNNERS: dict[type[exp.Expr], Callable[[Context, Any], None]] = {
 
 @dataclass(eq=False)
 class Step:
+    """One statement of a replay."""
+
     script: Script
     statement: Statement
     outline: Outline
@@ -40,140 +41,186 @@ class Step:
 
 
 class Replay:
-    """Statements run in order, but one that makes a table runs before any that needs it."""
+    """Applies the statements of several scripts to a warehouse, and collects their flows.
+
+    Statements run in order, except that one which creates a table runs before any in another
+    script that needs it. So the files may come in any order.
+    """
 
     def __init__(self, warehouse: Warehouse) -> None:
-        self.warehouse, self.flows = warehouse, list[Flow]()
+        self.warehouse = warehouse
+        self.flows: list[Flow] = []
         self._steps: list[Step] = []
-        self._makers: dict[str, list[tuple[Qualified, Step]]] = defaultdict(list)
-        self._alterers: dict[str, list[Step]] = defaultdict(list)
-        self._temporary: dict[Script, dict[str, Table]] = defaultdict(dict)
+        # The steps that create a table, and those that alter its columns, by `_table_key`.
+        self._creators: dict[str, list[tuple[QualifiedName, Step]]] = defaultdict(list)
+        self._column_changers: dict[str, list[Step]] = defaultdict(list)
+        self._temporary_tables: dict[Script, dict[str, Table]] = defaultdict(dict)
 
     def add(self, script: Script) -> list[Step]:
+        """Parse a script and queue its statements."""
         rules = self.warehouse.rules
-        steps = [
-            Step(script, s, outline_of(s, rules))
-            for s in statements_of(forward_part(script.text), rules)
-        ]
+        statements = statements_of(without_rollback(script.text), rules)
+        steps = [Step(script, statement, outline_of(statement, rules)) for statement in statements]
         for step in steps:
-            made = [self._meanings(name, step)[0] for name in step.outline.makes]
-            for name in [*made, *([script.result.parts] if script.result else [])]:
-                self._makers[_last(name)].append((name, step))
-            for altered in {_last(c.target) for c in step.outline.alterations if c.column}:
-                self._alterers[altered].append(step)
+            created = [self._full_names(name, step)[0] for name in step.outline.creates]
+            if script.result:
+                created.append(script.result.parts)
+            for name in created:
+                self._creators[_table_key(name)].append((name, step))
+            alterations = step.outline.alterations
+            for key in {_table_key(change.target) for change in alterations if change.column}:
+                self._column_changers[key].append(step)
         self._steps += steps
         return steps
 
     def run(self) -> list[Flow]:
+        """Run all queued steps, each after its prerequisites."""
         for first in self._steps:
+            if first.is_started:
+                continue
             # A stack of our own: a chain of views may be longer than Python's.
-            stack = [] if first.is_started else [(first, self._awaited(first))]
+            stack = [(first, self._prerequisites(first))]
             while stack:
-                step, awaited = stack[-1]
+                step, prerequisites = stack[-1]
                 step.is_started = True
-                if earlier := next((other for other in awaited if not other.is_started), None):
-                    stack.append((earlier, self._awaited(earlier)))
+                earlier = next((other for other in prerequisites if not other.is_started), None)
+                if earlier:
+                    stack.append((earlier, self._prerequisites(earlier)))
                 else:
-                    self.run_step(stack.pop()[0])
+                    stack.pop()
+                    self.run_step(step)
         return self.flows
 
-    def context_of(self, step: Step) -> Context:
-        named = [*step.outline.makes, *step.outline.needs]
-        temporary = self._temporary[step.script]
-        return Context(self.warehouse, step.script, step.statement, named, temporary, self.flows)
+    def context_of(self, step: Step) -> StatementContext:
+        """Make a new context for a step, in which nothing has been used yet."""
+        return StatementContext(
+            warehouse=self.warehouse,
+            script=step.script,
+            statement=step.statement,
+            table_names=[*step.outline.creates, *step.outline.needs],
+            temporary_tables=self._temporary_tables[step.script],
+            flows=self.flows,
+        )
 
     def run_step(self, step: Step) -> None:
-        context, fault, done = self.context_of(step), step.statement.fault, len(self.flows)
-        line = step.statement.piece.line
+        """Run one step. If it is not understood, its script gets an error and table-level flows."""
+        context = self.context_of(step)
+        flows_before = len(self.flows)
+        error = step.statement.error
         try:
-            _run(context, step)
-        except NotFollowedError as error:
-            fault = str(error)
+            _apply(context, step)
+        except NotFollowedError as cause:
+            error = str(cause)
         except RecursionError:
-            fault = too_deep()
-        except (SqlglotError, AttributeError, IndexError, KeyError, TypeError, ValueError):
-            fault = "This statement has a form that is not understood."  # trees have many shapes
-        if fault:
-            del self.flows[done:]
-            _run_by_words(self.context_of(step))
-            step.script.faults.append((line, fault))
+            error = TOO_DEEP
+        except SQLGLOT_FAILURES:
+            error = "This statement has a form that is not understood."
+
+        line = step.statement.span.line
+        if error:
+            del self.flows[flows_before:]
+            _apply_guessed_tables(self.context_of(step))
+            step.script.errors.append((line, error))
         else:
-            step.script.doubts += [(line, doubt) for doubt in dict.fromkeys(context.uses.doubts)]
+            for warning in dict.fromkeys(context.uses.warnings):
+                step.script.warnings.append((line, warning))
 
-    def _meanings(self, name: Qualified, step: Step) -> list[Qualified]:
-        return self.warehouse.meanings(name, step.statement.search_path)
+    def _full_names(self, name: QualifiedName, step: Step) -> list[QualifiedName]:
+        return self.warehouse.full_names(name, step.statement.search_path)
 
-    def _awaited(self, step: Step) -> Iterator[Step]:
+    def _prerequisites(self, step: Step) -> Iterator[Step]:
+        """Yield the steps that must run first. Each is chosen only once those before have run."""
         for name in step.outline.needs:
-            if len(name) == 1 and name[0].key in self._temporary[step.script]:
+            if len(name) == 1 and name[0].key in self._temporary_tables[step.script]:
                 continue
-            maker = self._maker(name, step)
-            if maker:
-                yield maker
-            if alterers := self._alterers.get(_last(name)):
-                yield from self._alterations_awaited(name, step, maker, alterers)
+            creator = self._pending_creator(name, step)
+            if creator:
+                yield creator
+            yield from self._pending_column_changes(name, step, creator)
 
-    def _maker(self, name: Qualified, step: Step) -> Step | None:
-        makers = [pair for pair in self._makers.get(_last(name), []) if pair[1] is not step]
-        guesses = [name] * self.warehouse.may_guess(name, step.statement.search_path)
-        for full in [*self._meanings(name, step), *guesses]:
-            if fitting := [maker for made, maker in makers if ends_alike(made, full)]:
-                is_made = any(maker.is_started for maker in fitting)
-                return None if is_made or fitting[0].script is step.script else fitting[0]
+    def _pending_creator(self, name: QualifiedName, step: Step) -> Step | None:
+        """Find the step of another script that creates a table, unless the table exists by now."""
+        creators = self._creators.get(_table_key(name), [])
+        candidates = self._full_names(name, step)
+        if self.warehouse.may_guess_schema(name, step.statement.search_path):
+            candidates.append(name)
+        for candidate in candidates:
+            matches = [
+                creator
+                for created, creator in creators
+                if creator is not step and suffixes_match(created, candidate)
+            ]
+            if matches:
+                exists = any(creator.is_started for creator in matches)
+                return None if exists or matches[0].script is step.script else matches[0]
         return None
 
-    def _alterations_awaited(
-        self, name: Qualified, step: Step, maker: Step | None, alterers: list[Step]
+    def _pending_column_changes(
+        self, name: QualifiedName, step: Step, creator: Step | None
     ) -> Iterator[Step]:
-        """Those beside a definition that ran early, and those that bring a column that is used."""
-        table = None if step.outline.alterations else self.context_of(step).find(name)
-        words = {token.text.strip('"`[]').casefold() for token in step.statement.piece.tokens}
-        for other in alterers if table else []:
+        """Yield the ALTERs of a table, in other scripts, that must run before a step.
+
+        They are those in the script of `creator`, and those that add a column that the step names.
+        """
+        changers = self._column_changers.get(_table_key(name))
+        if not changers or step.outline.alterations:
+            return
+        table = self.context_of(step).find_table(name)
+        if table is None:
+            return
+        words = {token.text.strip('"`[]').casefold() for token in step.statement.span.tokens}
+        for other in changers:
             if other.is_started or other.script is step.script:
                 continue
-            changes = [
-                c for c in other.outline.alterations if c.action in (Action.ADD, Action.RENAME)
-            ]
-            new = [n for c in changes if (n := c.new_name[-1] if c.new_name else c.column)]
-            is_needed = table and any(n.text.casefold() in words and not table.find(n) for n in new)
-            if is_needed or (maker and other.script is maker.script):
+            adds_needed_column = any(
+                new.text.casefold() in words and not table.find(new) for new in _new_names(other)
+            )
+            if adds_needed_column or (creator and other.script is creator.script):
                 yield other
 
 
-def _last(name: Qualified) -> str:
+def _table_key(name: QualifiedName) -> str:
     return name[-1].text.casefold()
 
 
-def _run(context: Context, step: Step) -> None:
+def _new_names(step: Step) -> Iterator[Name]:
+    """Yield the names that a step's alterations bring in, by adding or renaming."""
+    for change in step.outline.alterations:
+        name = change.new_name[-1] if change.new_name else change.column
+        if name and change.action in (Action.ADD, Action.RENAME):
+            yield name
+
+
+def _apply(context: StatementContext, step: Step) -> None:
+    """Pass a statement to the function that handles its kind."""
     tree = step.statement.tree
     for change in step.outline.alterations:
         ddl.alter(context, change)
     if isinstance(tree, exp.Query | exp.Values):
         ddl.select(context, tree)
-    elif isinstance(tree, exp.Alter) and (
-        query := next((a for a in tree.actions if isinstance(a, exp.Query)), None)
-    ):
-        rows = context.queries.result(query, context.scope)
-        ddl.define(context, context.parts(tree.this), "View", rows, [])
-    elif tree is not None and type(tree) in _RUNNERS:
-        _RUNNERS[type(tree)](context, tree)
+    elif isinstance(tree, exp.Alter):
+        query = next((action for action in tree.actions if isinstance(action, exp.Query)), None)
+        if query:  # ALTER VIEW … AS
+            rows = context.queries.result(query, context.scope)
+            ddl.define_table(context, context.table_name(tree.this), "View", rows, [])
+    elif tree is not None and type(tree) in _HANDLERS:
+        _HANDLERS[type(tree)](context, tree)
 
 
-def _run_by_words(context: Context) -> None:
-    """Table to table is all that can be said of a statement that is not understood."""
-    piece = context.statement.piece
-    name, read = tables_in_words(piece.tokens, context.rules)
-    context.uses.is_whole = False
-    tables = (context.table(parts) for parts in read)
-    context.uses.tables = {table: None for table in tables if table.contents is None}
-    if name and piece.tokens[0].word == "CREATE":
-        words = piece.opening.split()[:6]
-        kind, is_temporary = (
-            "View" if "VIEW" in words else "Table",
-            bool({"TEMP", "TEMPORARY"} & set(words)),
-        )
-        rows = Relation(any_other=Value()) if read else None
-        ddl.define(context, name, kind, rows, [], is_temporary=is_temporary)
-    elif name or read:
-        target = context.table(name) if name else context.script.result
-        context.record(piece.tokens[0].word.lower(), target, [], Relation())
+def _apply_guessed_tables(context: StatementContext) -> None:
+    """Record an incomplete flow between the tables that a statement seems to read and write."""
+    span = context.statement.span
+    verb = span.tokens[0].word
+    target_name, read = guess_tables(span, context.rules)
+    tables = [context.table(name) for name in read]
+    context.uses.tables = {table: None for table in tables if not table.is_temporary}
+    context.uses.is_complete = False
+    if target_name and verb == "CREATE":
+        words = span.opening.split()[:6]
+        type_name = "View" if "VIEW" in words else "Table"
+        is_temporary = "TEMP" in words or "TEMPORARY" in words
+        rows = Relation(unlisted=Value()) if read else None
+        ddl.define_table(context, target_name, type_name, rows, [], is_temporary=is_temporary)
+    elif target_name or read:
+        target = context.table(target_name) if target_name else context.script.result
+        context.record_flow(verb.lower(), target, [], Relation())

@@ -1,4 +1,4 @@
-"""What the names in one query can mean."""
+"""Resolves the names of tables and columns inside one query."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,9 +7,9 @@ from sqlglot import exp
 
 from catalog.errors import quoted
 from catalog.words import join_phrases
-from lineage.formats.sql.dialects import Name, Qualified
-from lineage.formats.sql.model import Column, Relation, Table, Uses, Value, united
-from lineage.formats.sql.warehouse import ends_alike
+from lineage.formats.sql.dialects import Name, QualifiedName
+from lineage.formats.sql.model import Column, Relation, Table, Uses, Value, merge_values
+from lineage.formats.sql.warehouse import suffixes_match
 
 _PSEUDO_COLUMNS = frozenset(
     [
@@ -43,106 +43,131 @@ _PSEUDO_COLUMNS = frozenset(
 
 
 @dataclass(frozen=True)
-class Source:
-    name: Qualified
+class FromItem:
+    """A table, subquery or function in a FROM clause, with its alias or its own name."""
+
+    name: QualifiedName
     relation: Relation
 
 
 @dataclass
 class Scope:
+    """What the names in one query can refer to. Resolving a column also records it in `uses`."""
+
     uses: Uses
     outer: "Scope | None" = None
-    common_tables: dict[str, Relation] = field(default_factory=dict)
-    sources: list[Source] = field(default_factory=list)
+    ctes: dict[str, Relation] = field(default_factory=dict)
+    from_items: list[FromItem] = field(default_factory=list)
     row: list[Value] = field(default_factory=list)  # what `*` gives
-    shared: dict[str, Value] = field(default_factory=dict)  # columns that USING made one
-    aliases: dict[str, Value] = field(default_factory=dict)
+    using_columns: dict[str, Value] = field(default_factory=dict)  # that USING made one of two
+    aliases: dict[str, Value] = field(default_factory=dict)  # from the SELECT list so far
     windows: dict[str, exp.Window] = field(default_factory=dict)
-    filters: set[Column] = field(default_factory=set)
-    has_variables: bool = False
+    filters: set[Column] = field(default_factory=set)  # what decides which rows the query has
+    has_variables: bool = False  # a name that is no column may be a variable
 
     def inner(self) -> "Scope":
+        """Make the scope of a subquery."""
         return Scope(self.uses, self, has_variables=self.has_variables)
 
-    def add(self, name: Qualified, relation: Relation) -> None:
-        self.sources.append(Source(name, relation))
+    def add(self, name: QualifiedName, relation: Relation) -> None:
+        """Add an item to the FROM clause."""
+        self.from_items.append(FromItem(name, relation))
         self.row += relation.columns
         self.filters |= relation.filters
 
     def as_relation(self) -> Relation:
-        opened = tuple(table for source in self.sources for table in source.relation.open)
-        return Relation(tuple(self.row), frozenset(self.filters), opened)
+        """Return what `SELECT *` would give here."""
+        open_tables = (table for item in self.from_items for table in item.relation.open_tables)
+        return Relation(tuple(self.row), frozenset(self.filters), tuple(open_tables))
 
-    def common_table(self, name: Name) -> Relation | None:
-        return next(
-            (s.common_tables[name.key] for s in self._outward() if name.key in s.common_tables),
-            None,
-        )
+    def find_cte(self, name: Name) -> Relation | None:
+        for scope in self._outward():
+            if name.key in scope.ctes:
+                return scope.ctes[name.key]
+        return None
 
-    def source(self, name: Qualified) -> Relation | None:
-        sources = (source for scope in self._outward() for source in scope.sources)
-        return next((s.relation for s in sources if s.name and ends_alike(s.name, name)), None)
+    def find_relation(self, name: QualifiedName) -> Relation | None:
+        """Find an item of this or an enclosing FROM clause, by its alias or name."""
+        for scope in self._outward():
+            for item in scope.from_items:
+                if item.name and suffixes_match(item.name, name):
+                    return item.relation
+        return None
 
-    def named(self, value: Value) -> Value:
+    def use_by_name(self, value: Value) -> Value:
+        """Record that the SQL names this value, and with it the columns that `*` brought here."""
         self.uses.named |= value.unnamed
         return Value(value.name, value.direct, value.indirect)
 
-    def whole_row(self, relation: Relation) -> Value:
-        row = united(relation.columns)
+    def use_whole_row(self, relation: Relation) -> Value:
+        """Record that the SQL takes a row as one value, as in `to_json(orders)`, and return it."""
+        row = merge_values(relation.columns)
         self.uses.in_whole_rows |= row.unnamed
-        self.uses.is_whole &= not relation.open
+        if relation.open_tables:
+            self.uses.is_complete = False
         return Value(row.name, row.direct, row.indirect)
 
-    def column(self, parts: Qualified) -> Value:
-        """Parts before the column name its table, and parts after it a field inside it."""
-        for split in range(len(parts) - 1, 0, -1):
-            if (relation := self.source(parts[:split])) is not None:
-                return self.column_of(relation, parts[split])
-        return self.named(self._bare(parts))
+    def column(self, parts: QualifiedName) -> Value:
+        """Resolve a column. Parts before its name are its table, and any after it a field in it."""
+        for position in range(len(parts) - 1, 0, -1):
+            if relation := self.find_relation(parts[:position]):
+                return self.column_of(relation, parts[position])
+        return self.use_by_name(self._unqualified_column(parts))
 
     def column_of(self, relation: Relation, name: Name) -> Value:
-        found = relation.find(name) or self._unlisted([relation], name)
-        return self.named(found or self._missing((name,)))
+        """Resolve a column of a given relation."""
+        found = relation.find(name) or self._unlisted_column([relation], name)
+        return self.use_by_name(found or self._missing_column((name,)))
 
-    def _bare(self, parts: Qualified) -> Value:
+    def _unqualified_column(self, parts: QualifiedName) -> Value:
+        """Resolve a name that starts with no table, from the innermost query outward."""
         name = parts[0]
         for scope in self._outward():
-            relations = [source.relation for source in scope.sources]
-            listed_ = (value for relation in relations if (value := relation.find(name)))
-            if (
-                found := scope.shared.get(name.key)
-                or next(listed_, None)
-                or scope.aliases.get(name.key)
-            ):
+            if found := scope._listed_column(name):
                 return found
-            if len(parts) == 1 and (whole := self.source(parts)) is not None and not whole.open:
-                if any(whole is relation for relation in relations):
-                    return self.whole_row(whole)
-            elif not _is_pseudo(parts) and (found := self._unlisted(relations, name)):
+            relations = [item.relation for item in scope.from_items]
+            row = self.find_relation(parts) if len(parts) == 1 else None
+            if row and not row.open_tables:
+                if any(row is relation for relation in relations):
+                    return self.use_whole_row(row)
+            elif not _is_pseudo_column(parts) and (found := self._unlisted_column(relations, name)):
                 return found
-        if len(parts) == 1 and (whole := self.source(parts)) is not None:
-            return self._unlisted([whole], name) or Value(name)
-        return self._missing(parts)
+        if len(parts) == 1 and (row := self.find_relation(parts)):
+            return self._unlisted_column([row], name) or Value(name)
+        return self._missing_column(parts)
 
-    def _unlisted(self, relations: list[Relation], name: Name) -> Value | None:
-        tables = list(dict.fromkeys(table for relation in relations for table in relation.open))
+    def _listed_column(self, name: Name) -> Value | None:
+        """Find a known column or an alias in this query alone."""
+        if name.key in self.using_columns:
+            return self.using_columns[name.key]
+        for item in self.from_items:
+            if value := item.relation.find(name):
+                return value
+        return self.aliases.get(name.key)
+
+    def _unlisted_column(self, relations: list[Relation], name: Name) -> Value | None:
+        """Attribute an unknown column to the only open table, or else to a function's result."""
+        tables = list(
+            dict.fromkeys(table for relation in relations for table in relation.open_tables)
+        )
         if len(tables) == 1:
-            return Value.of(mention(tables[0], name))
+            return Value.of(mention_column(tables[0], name))
         if tables:
-            self.uses.doubt(
+            self.uses.warn(
                 f"The column {quoted(name.text)} could belong to "
                 f"{join_phrases(list(map(str, tables)), 'or')}. "
                 "Import their definitions too, or qualify it."
             )
             return Value(name)
-        return next((relation.any_other for relation in relations if relation.any_other), None)
+        return next((relation.unlisted for relation in relations if relation.unlisted), None)
 
-    def _missing(self, parts: Qualified) -> Value:
+    def _missing_column(self, parts: QualifiedName) -> Value:
+        """Record that a name is no column of any table, and return a value with no origins."""
         if self.has_variables:
-            self.uses.is_whole = False
-        elif not _is_pseudo(parts):
+            self.uses.is_complete = False
+        elif not _is_pseudo_column(parts):
             name = ".".join(part.text for part in parts)
-            self.uses.doubt(f"No table that this statement reads has a column {quoted(name)}.")
+            self.uses.warn(f"No table that this statement reads has a column {quoted(name)}.")
         return Value(parts[-1])
 
     def _outward(self) -> Iterator["Scope"]:
@@ -152,15 +177,19 @@ class Scope:
             scope = scope.outer
 
 
-def mention(table: Table, name: Name) -> Column:
-    """What a copy of one open table has, that table has too."""
-    source = table
-    while len(source.copies) == 1 and not source.copies[0].find(name):
-        source = source.copies[0]
-        source.column(name)
+def mention_column(table: Table, name: Name) -> Column:
+    """Add a column to an open table, and to the table that it copies by `*`, if there is one."""
+    original = table
+    while len(original.copied_tables) == 1 and not original.copied_tables[0].find(name):
+        original = original.copied_tables[0]
+        original.column(name)
     return table.column(name)
 
 
-def _is_pseudo(parts: Qualified) -> bool:
+mention = mention_column  # former name
+
+
+def _is_pseudo_column(parts: QualifiedName) -> bool:
+    """Whether a name is a variable, or one that the database supplies, such as ROWNUM."""
     name = parts[-1]
     return not name.is_exact and (name.text.lower() in _PSEUDO_COLUMNS or name.text[:1] in "@$")

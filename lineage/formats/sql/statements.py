@@ -1,4 +1,4 @@
-"""The statements of a script that bear on lineage, also those inside routines."""
+"""Picks out the statements of a script that bear on lineage, also from inside routines."""
 
 import re
 from collections.abc import Iterator
@@ -7,18 +7,18 @@ from itertools import pairwise
 
 from sqlglot import exp
 
-from lineage.formats.sql.dialects import Qualified, Rules
-from lineage.formats.sql.search_path import name_at, search_path_after
-from lineage.formats.sql.splitter import Piece, Token, split
-from lineage.formats.sql.trees import Statement, start_of, tree_of
-from lineage.formats.sql.unmarked import unmarked_starts
+from lineage.formats.sql import tsql
+from lineage.formats.sql.dialects import DialectRules, SearchPath
+from lineage.formats.sql.parser import Statement, excerpt_of, parse_statement
+from lineage.formats.sql.search_path import search_path_after
+from lineage.formats.sql.splitter import Span, name_at, split
 
-_NO_DATA = (
+_OBJECTS_WITHOUT_DATA = (
     "INDEX|SEQUENCE|ROLE|USER|EXTENSION|TYPE|DOMAIN|POLICY|AGGREGATE|STATISTICS|TABLESPACE|LANGUAGE"
     "|OPERATOR|CAST|COLLATION|PUBLICATION|SERVER|WAREHOUSE|STAGE|FILE FORMAT|TEXT SEARCH|LOGIN"
 )
 # Statements that neither define nor move a column.
-_BESIDE_THE_POINT = re.compile(
+_HARMLESS = re.compile(
     r"(GRANT|REVOKE|DENY|COMMIT|ROLLBACK|SAVEPOINT|RELEASE|START TRANSACTION|ANALY[SZ]E|VACUUM"
     r"|CLUSTER|REINDEX|REFRESH|LOCK|UNLOCK|RESET|SHOW|DESCRIBE|EXPLAIN|PRINT|CHECKPOINT|OPTIMIZE"
     r"|MSCK|EXIT|UNCACHE|PRAGMA|DISCARD|TRUNCATE|UPDATE STATISTICS)\b"
@@ -26,7 +26,7 @@ _BESIDE_THE_POINT = re.compile(
     r"|SELECT PG_CATALOG \. SET(VAL|_CONFIG)\b"
     r"|ALTER (SESSION|SYSTEM|DEFAULT PRIVILEGES)\b|CREATE( OR REPLACE)? DATABASE\b"
     rf"|(CREATE|ALTER|DROP)( (OR REPLACE|UNIQUE|(NON)?CLUSTERED|BITMAP|FULLTEXT))*"
-    rf" ({_NO_DATA})\b(?! BODY)"
+    rf" ({_OBJECTS_WITHOUT_DATA})\b(?! BODY)"
     r"|COMMENT ON (?!TABLE|COLUMN|VIEW|MATERIALIZED)|DROP (TRIGGER|RULE)\b"
     r"|ALTER [^,]* OWNER TO [^,]*$"
     r"|ALTER TABLE( IF EXISTS)?( ONLY)? \S+( \. \S+)*( WITH (NO)?CHECK| ALTER( COLUMN)? \S+)?"
@@ -34,114 +34,151 @@ _BESIDE_THE_POINT = re.compile(
     r"|VALIDATE CONSTRAINT|ADD GENERATED|SET STATISTICS|SET STORAGE|SET TBLPROPERTIES)\b"
 )
 _QUERY_WORDS = {"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE"}
+_BLOCK_START = re.compile(r"(DO|DECLARE|BEGIN|IF|WHILE|SET)\b")
+_UNFOLLOWED_WORDS = {"EXECUTE", "EXEC", "CURSOR", "LOOP"}
 
 
-def statements_of(script: str, rules: Rules) -> list[Statement]:
-    statements: list[Statement] = []
-    path: tuple[Qualified, ...] = ()
-    for piece in split(script, rules):
-        if (chosen := search_path_after(piece, rules, path)) is not None:
-            path = chosen
-        else:
-            found = _parsed(piece, rules)
-            statements += [replace(s, search_path=s.search_path or path) for s in found]
+def statements_of(script: str, rules: DialectRules) -> list[Statement]:
+    """Parse a script's statements, and give each the search path that holds where it stands."""
+    statements = []
+    path: SearchPath = ()
+    for span in split(script, rules):
+        new_path = search_path_after(span, rules, path)
+        if new_path is not None:
+            path = new_path
+            continue
+        for statement in _statements_in(span, rules):
+            statements.append(replace(statement, search_path=statement.search_path or path))
     return statements
 
 
-def _parsed(piece: Piece, rules: Rules) -> Iterator[Statement]:
-    if rules.name == "tsql" and not piece.is_routine and (cuts := unmarked_starts(piece)):
-        for part in piece.cut_before(cuts):
-            yield from _parsed(part, rules)
-    elif _is_beside_the_point(piece):
+def _statements_in(span: Span, rules: DialectRules) -> Iterator[Statement]:
+    may_be_several = rules.name == "tsql" and not span.is_routine
+    if may_be_several and (starts := tsql.statement_starts(span)):
+        for part in span.cut_before(starts):
+            yield from _statements_in(part, rules)
+    elif _is_harmless(span):
         return
-    elif piece.opening.startswith("CREATE SCHEMA"):
-        yield from _schema_elements(piece, rules)
-    elif piece.is_routine or re.match(r"(DO|DECLARE|BEGIN|IF|WHILE|SET)\b", piece.opening):
-        yield from _routine(piece, rules)
+    elif span.opening.startswith("CREATE SCHEMA"):
+        yield from _schema_elements(span, rules)
+    elif span.is_routine or _BLOCK_START.match(span.opening):
+        yield from _procedural_statements(span, rules)
     else:
-        yield tree_of(piece, rules)
+        yield parse_statement(span, rules)
 
 
-def _is_beside_the_point(piece: Piece) -> bool:
-    if not _BESIDE_THE_POINT.match(piece.opening):
+def _is_harmless(span: Span) -> bool:
+    """Whether a statement is known to have no effect on lineage."""
+    if not _HARMLESS.match(span.opening):
         return False
-    top = [token.word for token in piece.tokens if not token.depth]
-    takes_more_along = top[0] == "DROP" and top[-1] == "CASCADE" and top[1] != "INDEX"
-    return not (takes_more_along or (top[:2] == ["ALTER", "TABLE"] and "," in top))
+    words = [token.word for token in span.tokens if not token.depth]
+    drops_dependents = words[0] == "DROP" and words[-1] == "CASCADE" and words[1] != "INDEX"
+    has_further_actions = words[:2] == ["ALTER", "TABLE"] and "," in words
+    return not (drops_dependents or has_further_actions)
 
 
-def _schema_elements(piece: Piece, rules: Rules) -> Iterator[Statement]:
-    """CREATE SCHEMA s CREATE TABLE … CREATE VIEW …: the elements belong to s."""
-    words = [token.word for token in piece.tokens]
-    cuts = [place for place, word in enumerate(words) if place and word in ("CREATE", "GRANT")]
-    at = 5 if words[2:3] == ["IF"] else 3 if words[2:3] == ["AUTHORIZATION"] else 2
-    path = (name_at(piece.tokens, at, rules), (rules.stored(rules.default_schema),))
-    for element in piece.cut_before(cuts)[1:]:
-        yield from (replace(found, search_path=path) for found in _parsed(element, rules))
+def _schema_elements(span: Span, rules: DialectRules) -> Iterator[Statement]:
+    """Parse the elements of CREATE SCHEMA s CREATE TABLE … CREATE VIEW …, which belong to s."""
+    words = span.words()
+    if words[2:3] == ["IF"]:
+        name_start = 5
+    elif words[2:3] == ["AUTHORIZATION"]:
+        name_start = 3
+    else:
+        name_start = 2
+    schema = name_at(span.tokens, name_start, rules)
+    path = (schema, (rules.stored_name(rules.default_schema),))
+    starts = [position for position, word in enumerate(words) if word in ("CREATE", "GRANT")]
+    for element in span.cut_before(starts)[1:]:
+        for statement in _statements_in(element, rules):
+            yield replace(statement, search_path=path)
 
 
-def _routine(piece: Piece, rules: Rules) -> Iterator[Statement]:
-    """Its plain statements are read. Variables, cursors and SQL in strings cannot be followed."""
-    found, is_whole = [], True
-    # A stored routine's DROP or ALTER says nothing of how tables stand now.
-    first_words = _QUERY_WORDS | ({"CREATE"} if piece.is_routine else {"CREATE", "ALTER", "DROP"})
-    for part in _body_of(piece, rules):
-        words = [token.word for token in part.tokens]
-        starts = (
-            p
-            for p, word in enumerate(words)
-            if word in first_words
-            and _starts_query(words, p)
-            and not part.part(p, p + 9).is_routine
-        )
-        is_whole &= not {"EXECUTE", "EXEC", "CURSOR", "LOOP"} & set(words)
-        if (start := next(starts, None)) is not None:
-            depth = part.tokens[start].depth
-            stop = next(
-                (p for p in range(start, len(words)) if part.tokens[p].depth < depth), len(words)
-            )
-            stop -= words[stop - 1] == "END" and words.count("END") > words.count("CASE")
-            found += [
-                replace(s, is_in_routine=piece.is_routine, has_variables=True)
-                for s in _parsed(part.part(start, stop), rules)
-            ]
-            is_whole &= not first_words & set(words[stop:])
-    is_trigger = "TRIGGER" in piece.opening.split()
-    if is_trigger and "EXECUTE" in (token.word for token in piece.tokens[-12:]):
+def _procedural_statements(span: Span, rules: DialectRules) -> Iterator[Statement]:
+    """Parse the plain statements in a routine or block.
+
+    Variables, cursors and SQL in strings are not followed. If it has any, an error comes last.
+    """
+    first_words = _QUERY_WORDS | {"CREATE"}
+    if not span.is_routine:  # a stored routine's DROP or ALTER says nothing of tables as they are
+        first_words |= {"ALTER", "DROP"}
+
+    statements = []
+    is_complete = True
+    for part in _body_of(span, rules):
+        words = part.words()
+        if _UNFOLLOWED_WORDS.intersection(words):
+            is_complete = False
+        start = _plain_statement_start(part, words, first_words)
+        if start is None:
+            continue
+        stop = _plain_statement_stop(part, words, start)
+        for statement in _statements_in(part.part(start, stop), rules):
+            statements.append(replace(statement, is_in_routine=span.is_routine, has_variables=True))
+        if first_words.intersection(words[stop:]):
+            is_complete = False
+
+    is_trigger = "TRIGGER" in span.opening.split()
+    if is_trigger and any(token.word == "EXECUTE" for token in span.tokens[-12:]):
         return  # it only names a function
-    yield from found
-    if not is_whole or is_trigger or any(_uses_variables(statement) for statement in found):
-        fault = f"{start_of(piece)} is procedural code. Only its plain statements were read."
-        yield Statement(piece.part(0, 1), fault=fault, is_in_routine=piece.is_routine)
+    yield from statements
+    if not is_complete or is_trigger or any(map(_assigns_variables, statements)):
+        error = f"{excerpt_of(span)} is procedural code. Only its plain statements were read."
+        yield Statement(span.part(0, 1), error=error, is_in_routine=span.is_routine)
 
 
-def _starts_query(words: list[str], place: int) -> bool:
-    before, after = words[place - 1] if place else "", words[place + 1 : place + 4]
-    if words[place] == "WITH":
+def _plain_statement_start(span: Span, words: list[str], first_words: set[str]) -> int | None:
+    """Find where a plain statement starts, after procedural words such as IF … THEN."""
+    for position, word in enumerate(words):
+        if (
+            word in first_words
+            and _can_start_statement(words, position)
+            and not span.part(position, position + 9).is_routine
+        ):
+            return position
+    return None
+
+
+def _can_start_statement(words: list[str], position: int) -> bool:
+    """Whether a keyword is used as a statement's first, unlike INSERT in AFTER INSERT."""
+    if words[position] == "WITH":
+        after = words[position + 1 : position + 4]
         return "AS" in after or "(" in after[1:2]
+    before = words[position - 1] if position else ""
     return before not in ("BEFORE", "AFTER", "OF", "OR", "FOR", "ON", ",")
 
 
-def _uses_variables(statement: Statement) -> bool:
-    return isinstance(statement.tree, exp.Select) and (
-        bool(statement.tree.args.get("into")) or statement.piece.tokens[1].text.startswith("@")
-    )
+def _plain_statement_stop(span: Span, words: list[str], start: int) -> int:
+    """Find where a plain statement ends: at its enclosing parenthesis, or at its block's END."""
+    stop = start
+    while stop < len(words) and span.tokens[stop].depth >= span.tokens[start].depth:
+        stop += 1
+    ends_block = words[stop - 1] == "END" and words.count("END") > words.count("CASE")
+    return stop - 1 if ends_block else stop
 
 
-def _body_of(piece: Piece, rules: Rules) -> Iterator[Piece]:
-    tokens = piece.tokens
-    for before, token in pairwise(tokens):
-        is_dollars = token.text.startswith("$")
-        if token.kind == "string" and (is_dollars or before.word == "AS"):
-            mark = token.text.index("$", 1) + 1 if is_dollars else 1
-            body = token.text[mark:-mark] if is_dollars else token.text[1:-1].replace("''", "'")
-            yield from split(
-                body, rules, piece.line + piece.script.count("\n", tokens[0].start, token.start)
-            )
+def _assigns_variables(statement: Statement) -> bool:
+    if not isinstance(statement.tree, exp.Select):
+        return False
+    return bool(statement.tree.args.get("into")) or statement.span.tokens[1].text.startswith("@")
+
+
+def _body_of(span: Span, rules: DialectRules) -> Iterator[Span]:
+    """Cut a routine at its semicolons. If its body is a string, that is cut instead."""
+    for before, token in pairwise(span.tokens):
+        if token.kind == "string" and (token.text.startswith("$") or before.word == "AS"):
+            yield from split(_unquoted(token.text), rules, span.line_of(token))
             return
     start = 0
-    for place, token in enumerate([*tokens, Token(";", "mark", 0, 0)]):
-        if token.text == ";":
-            if place > start:
-                yield piece.part(start, place)
-            start = place + 1
+    semicolons = [position for position, token in enumerate(span.tokens) if token.text == ";"]
+    for stop in [*semicolons, len(span.tokens)]:
+        if stop > start:
+            yield span.part(start, stop)
+        start = stop + 1
+
+
+def _unquoted(string: str) -> str:
+    if string.startswith("$"):
+        tag_length = string.index("$", 1) + 1
+        return string[tag_length:-tag_length]
+    return string[1:-1].replace("''", "'")

@@ -1,4 +1,4 @@
-"""Which table a name in SQL means: one that the scripts made, one in the catalog, or a new one."""
+"""Resolves a name in SQL to a table: one that the scripts made, one in the catalog or a new one."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -6,145 +6,199 @@ from dataclasses import dataclass
 
 from catalog.vocabulary import Role
 from lineage.formats.resolver import EntityNode, EntityResolver
-from lineage.formats.sql.dialects import Name, Qualified, Rules, is_alike
+from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName, SearchPath, names_match
 from lineage.formats.sql.model import Column, Table
 
-SearchPath = tuple[Qualified, ...]
+
+def suffixes_match(one: QualifiedName, other: QualifiedName) -> bool:
+    """Whether the shorter name is the end of the longer, as `sales.orders` of `db.sales.orders`."""
+    return all(map(names_match, reversed(one), reversed(other)))
 
 
-def ends_alike(one: Qualified, other: Qualified) -> bool:
-    """`db.sales.orders` and `sales.orders` may be one table."""
-    return all(is_alike(a, b) for a, b in zip(reversed(one), reversed(other), strict=False))
+ends_alike = suffixes_match  # former name
 
 
 @dataclass(frozen=True)
-class Home:
-    """Where new tables go, and where stored ones are sought first."""
+class Destination:
+    """The provider that new tables go into, and in which stored ones are looked up first."""
 
     resolver: EntityResolver
     provider: EntityNode
-    is_chosen: bool = False  # then nothing outside it is used
+    is_exclusive: bool = False  # the user chose it, so no other provider's tables are used
 
 
 class Warehouse:
-    def __init__(self, rules: Rules, home: Home | None = None, schema: Qualified = ()) -> None:
-        self.rules, self._home, self._schema = rules, home, schema
-        self._by_name: dict[str, list[Table]] = defaultdict(list)
-        self._stored: dict[str, list[EntityNode]] = {}
-        self._adopted: dict[EntityNode, Table] = {}
+    """The tables that the scripts have made or used so far.
+
+    Tables of the catalog are loaded as their names come up. Without a destination, there is no
+    catalog. `schema` is the user's choice of a schema for bare names.
+    """
+
+    def __init__(
+        self,
+        rules: DialectRules,
+        destination: Destination | None = None,
+        schema: QualifiedName = (),
+    ) -> None:
+        self.rules = rules
+        self._destination = destination
+        self._schema = schema
+        self._tables_by_name: dict[str, list[Table]] = defaultdict(list)
+        self._nodes_by_name: dict[str, list[EntityNode]] = {}
+        self._loaded: dict[EntityNode, Table] = {}
 
     @property
     def tables(self) -> list[Table]:
-        return [table for alike in self._by_name.values() for table in alike]
+        return [table for namesakes in self._tables_by_name.values() for table in namesakes]
 
     def add(self, table: Table) -> Table:
-        self._by_name[table.parts[-1].text.casefold()].append(table)
+        self._namesakes(table.parts).append(table)
         return table
 
-    def rename(self, table: Table, parts: Qualified) -> None:
-        self._by_name[table.parts[-1].text.casefold()].remove(table)
-        if displaced := self._exactly(parts):
-            self._by_name[parts[-1].text.casefold()].remove(displaced)
+    def rename(self, table: Table, parts: QualifiedName) -> None:
+        """Rename a table. It becomes a new entity, and displaces any table that has that name."""
+        self._namesakes(table.parts).remove(table)
+        if displaced := self._find_exact(parts):
+            self._namesakes(parts).remove(displaced)
             displaced.is_dropped = True
-        table.parts, table.place, table.is_declared = parts, None, True
+        table.parts = parts
+        table.node = None
+        table.is_declared = True
         for column in table.columns:
-            column.place, column.is_declared = None, True
+            column.node = None
+            column.is_declared = True
         self.add(table)
 
-    def meanings(self, parts: Qualified, path: SearchPath) -> list[Qualified]:
-        """The full names to try, in order."""
-        default = (self.rules.stored(self.rules.default_schema),) * bool(self.rules.default_schema)
-        schemas = [(*self._schema[:-1], *s) if len(s) == 1 else s for s in path]
-        schemas = schemas or [self._schema or default]
+    def full_names(self, parts: QualifiedName, path: SearchPath) -> list[QualifiedName]:
+        """List the full names that a name may stand for, in the order in which they are tried."""
+        database = self._schema[:-1]
+        schemas = [(*database, *schema) if len(schema) == 1 else schema for schema in path]
+        schemas = schemas or [self._default_schema()]
         if len(parts) == 1:
             return [(*schema, *parts) for schema in schemas]
-        return [(*schemas[0][:-1], *parts) if len(parts) == 2 else parts]
+        if len(parts) == 2:
+            return [(*schemas[0][:-1], *parts)]
+        return [parts]
 
-    def may_guess(self, parts: Qualified, path: SearchPath) -> bool:
-        """With no schema set, a bare name means the only table of that name."""
+    def may_guess_schema(self, parts: QualifiedName, path: SearchPath) -> bool:
+        """Whether a name is bare and no schema is set, so that any schema's table will do."""
         return len(parts) == 1 and not path and not self._schema
 
     def find(
-        self, parts: Qualified, path: SearchPath, others: Collection[Qualified] = ()
+        self, parts: QualifiedName, path: SearchPath, others: Collection[QualifiedName] = ()
     ) -> Table | None:
-        """`others` are the statement's qualified names, which a bare one is not guessed to mean."""
-        for full in self.meanings(parts, path):
-            if found := self.fitting(full):
+        """Return the table that a name means, or None if there is none or there are several.
+
+        `others` are the statement's qualified names, which a bare one is not guessed to mean.
+        """
+        for full_name in self.full_names(parts, path):
+            if found := self.matching(full_name):
                 return found[0] if len(found) == 1 else None
-        found = self.fitting(parts) if self.may_guess(parts, path) else []
-        is_only = len(found) == 1 and not any(ends_alike(found[0].parts, o) for o in others)
-        return found[0] if is_only else None
+        found = self.matching(parts) if self.may_guess_schema(parts, path) else []
+        if len(found) == 1 and not any(suffixes_match(found[0].parts, other) for other in others):
+            return found[0]
+        return None
 
-    def mention(self, parts: Qualified, path: SearchPath) -> Table:
-        full = self.meanings(parts, path)[0]
-        return self._exactly(full) or self.add(Table(full))
+    def mention(self, parts: QualifiedName, path: SearchPath) -> Table:
+        """Return an open table for a name that is used and that `find` cannot resolve."""
+        full_name = self.full_names(parts, path)[0]
+        return self._find_exact(full_name) or self.add(Table(full_name))
 
-    def define(self, parts: Qualified, path: SearchPath) -> Table:
-        """The table that a CREATE of that name makes, or makes anew."""
-        full = self.meanings(parts, path)[0]
-        if table := self._exactly(full):
+    def define(self, parts: QualifiedName, path: SearchPath) -> Table:
+        """Return the table that a CREATE of that name makes or replaces."""
+        full_name = self.full_names(parts, path)[0]
+        if table := self._find_exact(full_name):
             return table
-        stored = [table for table in self._in_catalog(full) if self._is_at_home(table)]
-        return stored[0] if len(stored) == 1 else self.add(Table(full))
+        stored = [table for table in self._stored_tables(full_name) if self._in_destination(table)]
+        return stored[0] if len(stored) == 1 else self.add(Table(full_name))
 
-    def fitting(self, full: Qualified) -> list[Table]:
-        own = [t for t in self._by_name[full[-1].text.casefold()] if not t.is_dropped]
-        own = _closest(full, [t for t in own if t.is_declared or t.place not in self._adopted])
-        return [t for t in own if t.is_declared] or self._in_catalog(full) or own
+    def matching(self, name: QualifiedName) -> list[Table]:
+        """List the best matches among declared tables, else stored ones, else mentioned ones."""
+        candidates = [
+            table
+            for table in self._namesakes(name)
+            if not table.is_dropped and (table.is_declared or table.node not in self._loaded)
+        ]
+        closest = _closest(name, candidates)
+        declared = [table for table in closest if table.is_declared]
+        return declared or self._stored_tables(name) or closest
 
-    def stored_schemas(self, parts: Qualified) -> list[EntityNode]:
-        found = self._stored_named(parts[-1], Role.CONTAINER)
-        named = ((place, self._parts_of(place)) for place in found if place.parent)
-        fitting = [p for p, full in named if len(full) >= len(parts) and ends_alike(full, parts)]
-        exact = [p for p in fitting if self._parts_of(p)[-1].key == parts[-1].key]
-        return exact or fitting
+    def stored_schemas(self, parts: QualifiedName) -> list[EntityNode]:
+        """List the catalog's schemas and databases of that name, in the same letter case if any."""
+        matches = []
+        exact = []
+        for node in self._stored_nodes(parts[-1], Role.CONTAINER):
+            full_name = self._name_of(node)
+            if node.parent and len(full_name) >= len(parts) and suffixes_match(full_name, parts):
+                matches.append(node)
+                if full_name[-1].key == parts[-1].key:
+                    exact.append(node)
+        return exact or matches
 
-    def _exactly(self, full: Qualified) -> Table | None:
-        alike = self._by_name[full[-1].text.casefold()]
-        return next((table for table in alike if _keys(table.parts) == _keys(full)), None)
+    def _default_schema(self) -> QualifiedName:
+        if self._schema or not self.rules.default_schema:
+            return self._schema
+        return (self.rules.stored_name(self.rules.default_schema),)
 
-    def _in_catalog(self, full: Qualified) -> list[Table]:
-        places = self._stored_named(full[-1], Role.DATASET)
-        tables = (self._adopt(p) for p in places if ends_alike(self._parts_of(p), full))
-        found = [t for t in tables if t.place and not t.is_dropped]
-        at_home = [table for table in found if self._is_at_home(table)]
-        if at_home or (self._home and self._home.is_chosen):
-            return _closest(full, at_home)
-        return _closest(full, [table for table in found if len(table.parts) >= len(full)])
+    def _namesakes(self, name: QualifiedName) -> list[Table]:
+        """Return the list that holds the tables whose last name is this, in any letter case."""
+        return self._tables_by_name[name[-1].text.casefold()]
 
-    def _is_at_home(self, table: Table) -> bool:
-        return bool(self._home and table.place and table.place.lies_in(self._home.provider))
+    def _find_exact(self, name: QualifiedName) -> Table | None:
+        keys = _keys(name)
+        return next((table for table in self._namesakes(name) if _keys(table.parts) == keys), None)
 
-    def _stored_named(self, name: Name, role: Role) -> list[EntityNode]:
+    def _stored_tables(self, name: QualifiedName) -> list[Table]:
+        """List the catalog's best matches for a name. Those in the destination win."""
+        nodes = self._stored_nodes(name[-1], Role.DATASET)
+        tables = [self._load(node) for node in nodes if suffixes_match(self._name_of(node), name)]
+        tables = [table for table in tables if table.node and not table.is_dropped]
+        in_destination = [table for table in tables if self._in_destination(table)]
+        if in_destination or (self._destination and self._destination.is_exclusive):
+            return _closest(name, in_destination)
+        return _closest(name, [table for table in tables if len(table.parts) >= len(name)])
+
+    def _in_destination(self, table: Table) -> bool:
+        if self._destination is None or table.node is None:
+            return False
+        return table.node.lies_in(self._destination.provider)
+
+    def _stored_nodes(self, name: Name, role: Role) -> list[EntityNode]:
+        if self._destination is None:
+            return []
         folded = name.text.casefold()
-        if folded not in self._stored:
-            self._stored[folded] = self._home.resolver.stored_named(name.text) if self._home else []
-        return [place for place in self._stored[folded] if place.role == role]
+        if folded not in self._nodes_by_name:
+            self._nodes_by_name[folded] = self._destination.resolver.stored_named(name.text)
+        return [node for node in self._nodes_by_name[folded] if node.role == role]
 
-    def _parts_of(self, place: EntityNode) -> Qualified:
-        return tuple(map(self.rules.stored, place.parts[1:]))
+    def _name_of(self, node: EntityNode) -> QualifiedName:
+        """Return an entity's name in SQL, which is its path without the provider."""
+        return tuple(map(self.rules.stored_name, node.parts[1:]))
 
-    def _adopt(self, place: EntityNode) -> Table:
-        if place not in self._adopted and self._home:
-            table = self._adopted[place] = self.add(Table(self._parts_of(place), place, place.type))
-            for child in self._home.resolver.columns(place):
-                name = self.rules.stored(child.name)
-                table.known.setdefault(name.key, Column(table, name, child))
-            table.is_closed = place.is_declared and bool(table.known)
-        return self._adopted[place]
+    def _load(self, node: EntityNode) -> Table:
+        """Return the table for a dataset of the catalog, with its columns."""
+        if node not in self._loaded and self._destination:
+            table = self.add(Table(self._name_of(node), node, node.type))
+            for child in self._destination.resolver.columns(node):
+                name = self.rules.stored_name(child.name)
+                table.columns_by_key.setdefault(name.key, Column(table, name, child))
+            table.is_closed = node.is_declared and bool(table.columns_by_key)
+            self._loaded[node] = table
+        return self._loaded[node]
 
 
-def _keys(parts: Qualified) -> list[str]:
+def _keys(parts: QualifiedName) -> list[str]:
     return [part.key for part in parts]
 
 
-def _closest(full: Qualified, tables: Iterable[Table]) -> list[Table]:
-    """The same spelling beats another letter case, and a whole name beats a tail."""
+def _closest(name: QualifiedName, tables: Iterable[Table]) -> list[Table]:
+    """Keep the best matches: the same letter case beats another, and a whole name a suffix."""
 
     def closeness(table: Table) -> tuple[bool, bool]:
-        shared = min(len(full), len(table.parts))
-        return _keys(table.parts[-shared:]) == _keys(full[-shared:]), len(table.parts) == len(full)
+        shared = min(len(name), len(table.parts))
+        has_same_case = _keys(table.parts[-shared:]) == _keys(name[-shared:])
+        return has_same_case, len(table.parts) == len(name)
 
-    fitting = [table for table in tables if ends_alike(table.parts, full)]
-    best = max(map(closeness, fitting), default=None)
-    return [table for table in fitting if closeness(table) == best]
+    matches = [table for table in tables if suffixes_match(table.parts, name)]
+    best = max(map(closeness, matches), default=None)
+    return [table for table in matches if closeness(table) == best]

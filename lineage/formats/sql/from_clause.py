@@ -1,0 +1,181 @@
+"""Adds the tables, subqueries and functions of a FROM clause to a scope, and follows its joins."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from sqlglot import exp
+
+from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
+from lineage.formats.sql.expressions import ExpressionAnalyser, QueryResult
+from lineage.formats.sql.model import Relation, Table, Value, merge_values
+from lineage.formats.sql.scope import Scope
+from lineage.formats.sql.table_functions import apply_pivot, function_result, with_ordinality
+
+_DIALECTS_WITH_DUAL = ("oracle", "mysql", "snowflake")
+_DIALECTS_WITH_IMPLICIT_UNNEST = ("bigquery", "redshift")
+
+
+def names_a_table(node: exp.Expr) -> bool:
+    """Whether a node is a table's name. sqlglot makes a Table of a function in FROM too."""
+    is_named = isinstance(node.this, exp.Identifier | exp.Parameter) or (
+        isinstance(node.this, exp.Dot) and isinstance(node.this.expression, exp.Identifier)
+    )
+    return isinstance(node, exp.Table) and is_named and bool(node.name)
+
+
+def column_aliases(node: exp.Expr, rules: DialectRules) -> list[Name]:
+    """Return the names of columns in a node's alias, as in `AS t (a, b)`."""
+    alias = node.args.get("alias")
+    if not isinstance(alias, exp.TableAlias):
+        return []
+    return [rules.name_of(column) for column in alias.columns]
+
+
+class FromClauseAnalyser:
+    def __init__(
+        self,
+        rules: DialectRules,
+        resolve_table: Callable[[QualifiedName], Table],
+        query_result: QueryResult,
+        expressions: ExpressionAnalyser,
+    ) -> None:
+        self._rules = rules
+        self._resolve_table = resolve_table
+        self._query_result = query_result
+        self._expressions = expressions
+
+    def add_all(self, statement: exp.Expr, scope: Scope) -> None:
+        """Add a statement's FROM clause and its joins to the scope."""
+        if clause := statement.args.get("from_"):
+            self.add(clause.this, scope)
+        self._add_joins(statement, scope, left_start=0)
+
+    def add(self, node: exp.Expr, scope: Scope) -> None:
+        """Add one item of a FROM clause to the scope, with all that is joined to it."""
+        left_start = len(scope.row)
+        if isinstance(node, exp.Subquery) and not isinstance(node.unnest(), exp.Query | exp.Values):
+            self._add_parenthesised_join(node, scope)
+        else:
+            self._add_item(node, scope)
+        self._add_joins(node, scope, left_start)
+
+    def _add_item(self, node: exp.Expr, scope: Scope) -> None:
+        rules = self._rules
+        alias_node = node.args.get("alias")
+        alias = rules.name_of(alias_node.this) if alias_node and alias_node.this else None
+        name, relation = self._name_and_relation(node, alias, scope)
+        relation = with_ordinality(relation.renamed(column_aliases(node, rules)), node, rules)
+        for pivot in node.args.get("pivots") or []:
+            relation = apply_pivot(relation, pivot, scope, self._expressions, rules)
+            relation = relation.renamed(column_aliases(pivot, rules))
+            if pivot.alias:
+                alias = rules.name_of(pivot.args["alias"].this)
+        scope.add((alias,) if alias else name, relation)
+
+    def _name_and_relation(
+        self, node: exp.Expr, alias: Name | None, scope: Scope
+    ) -> tuple[QualifiedName, Relation]:
+        """Return the name that an item has without an alias, if any, and its rows."""
+        rules = self._rules
+        if isinstance(node, exp.Table) and names_a_table(node):
+            parts = rules.parts_of(node)
+            has_column_aliases = bool(column_aliases(node, rules))
+            return parts, self._named_relation(parts, scope, has_column_aliases=has_column_aliases)
+
+        inner = node.this if isinstance(node, exp.Table | exp.Lateral | exp.TableFromRows) else node
+        if isinstance(inner, exp.Query | exp.Values):
+            query = inner.this if isinstance(inner, exp.Subquery) else inner
+            return (), self._subquery_result(query, scope, is_lateral=isinstance(node, exp.Lateral))
+
+        call = inner or exp.Tuple(expressions=node.args.get("rows_from"))
+        relation = function_result(call, alias, scope, self._expressions, rules)
+        if isinstance(call, exp.Unnest) and call is not node:
+            return (), with_ordinality(relation.renamed(column_aliases(call, rules)), call, rules)
+        return (rules.sql_name(self._expressions.function_name(call)),), relation
+
+    def _subquery_result(self, query: exp.Expr, scope: Scope, *, is_lateral: bool) -> Relation:
+        """Analyse a subquery in FROM. Only a LATERAL one can refer to the items before it."""
+        if is_lateral:
+            return self._query_result(query, scope)
+        neighbours = scope.from_items
+        scope.from_items = []
+        relation = self._query_result(query, scope)
+        scope.from_items = neighbours
+        return relation
+
+    def _named_relation(
+        self, parts: QualifiedName, scope: Scope, *, has_column_aliases: bool
+    ) -> Relation:
+        """Resolve a name in FROM: a common table expression, DUAL, an array column or a table."""
+        if len(parts) == 1 and (cte := scope.find_cte(parts[0])):
+            return cte
+        if parts[-1].text.lower() == "dual" and self._rules.name in _DIALECTS_WITH_DUAL:
+            return Relation()
+        may_be_array = self._rules.name in _DIALECTS_WITH_IMPLICIT_UNNEST and len(parts) > 1
+        if may_be_array and scope.find_relation(parts[:1]):
+            array = scope.column(parts)  # FROM orders o, o.items
+            return Relation((array,), unlisted=array)
+        table = self._resolve_table(parts)
+        if not table.is_temporary:
+            scope.uses.tables[table] = None
+        if has_column_aliases and not table.is_closed:  # they go by positions, which are unknown
+            scope.uses.is_complete = False
+        return replace(table.as_relation())  # a copy, since scopes compare relations by identity
+
+    def _add_parenthesised_join(self, node: exp.Subquery, scope: Scope) -> None:
+        if not node.alias:
+            self.add(node.this, scope)
+            return
+        inner = scope.inner()
+        self.add(node.this, inner)
+        name = self._rules.name_of(node.args["alias"].this)
+        scope.add((name,), inner.as_relation().renamed(column_aliases(node, self._rules)))
+
+    def _add_joins(self, node: exp.Expr, scope: Scope, left_start: int) -> None:
+        """Add a node's joins. The columns of their left side begin at `left_start` in the row."""
+        for join in node.args.get("joins") or []:
+            is_comma = not any(value for key, value in join.args.items() if key != "this")
+            if is_comma:
+                left_start = len(scope.row)
+            self._add_join(join, scope, left_start)
+        for lateral in node.args.get("laterals") or []:
+            self.add(lateral, scope)
+
+    def _add_join(self, join: exp.Join, scope: Scope, left_start: int) -> None:
+        before = scope.as_relation()
+        right_start = len(scope.row)
+        items_before = len(scope.from_items)
+        self.add(join.this, scope)
+
+        left = replace(before, columns=before.columns[left_start:])
+        right_items = scope.from_items[items_before:]
+        open_tables = tuple(table for item in right_items for table in item.relation.open_tables)
+        right = Relation(tuple(scope.row[right_start:]), open_tables=open_tables)
+        self._merge_using_columns(join, left, right, scope, left_start)
+        for key in ("on", "match_condition"):
+            if condition := join.args.get(key):
+                scope.filters |= self._expressions.value(condition, scope).origins
+        if join.kind in ("SEMI", "ANTI"):
+            del scope.row[right_start:]
+
+    def _merge_using_columns(
+        self, join: exp.Join, left: Relation, right: Relation, scope: Scope, left_start: int
+    ) -> None:
+        """Make one column of each pair that USING or NATURAL joins on, and put those first."""
+        names = [self._rules.name_of(name) for name in join.args.get("using") or []]
+        if join.method == "NATURAL":
+            names = [value.name for value in left.columns if right.find(value.name)]
+            if left.open_tables or right.open_tables:
+                scope.uses.is_complete = False
+        merged: dict[str, Value] = {}
+        for name in names:
+            left_value = scope.column_of(left, name)
+            right_value = scope.column_of(right, name)
+            both = merge_values([left_value, right_value])
+            scope.filters |= both.origins
+            value = {"FULL": both, "RIGHT": right_value}.get(join.side, left_value)
+            merged |= dict.fromkeys((name.key, left_value.name.key, right_value.name.key), value)
+        if merged:
+            others = [value for value in scope.row[left_start:] if value.name.key not in merged]
+            scope.row[left_start:] = [merged[name.key] for name in names] + others
+            scope.using_columns |= merged
