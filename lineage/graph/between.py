@@ -1,4 +1,4 @@
-"""What lies on the paths from some entities to others."""
+"""Finds the steps that lie on any path from some entities to others."""
 
 from dataclasses import dataclass
 
@@ -18,20 +18,31 @@ class StepsBetween(Rows):
 
 
 def steps_between(graph: Graph, starts: Ints, ends: Ints, *, one_hop: bool = False) -> StepsBetween:
-    sources = np.flatnonzero(_passable(graph, starts, upstream=False, one_hop=one_hop))
-    leads_to_end = _passable(graph, ends, upstream=True, one_hop=one_hop)
+    """Every step from a node that a start reaches to a node that reaches an end.
+
+    With `one_hop`, only paths that pass through nothing but processes count.
+    """
+    sources = np.flatnonzero(_nodes_on_paths(graph, starts, upstream=False, one_hop=one_hop))
+    leads_to_end = _nodes_on_paths(graph, ends, upstream=True, one_hop=one_hop)
     steps = graph.downstream
     counts = steps.offsets[sources + 1] - steps.offsets[sources]
     step = ranges(steps.offsets[sources], counts)
-    found = StepsBetween(
-        sources.repeat(counts), steps.target[step], steps.effect[step], steps.edge[step]
+    onward = StepsBetween(
+        source=sources.repeat(counts),
+        target=steps.target[step],
+        effect=steps.effect[step],
+        edge=steps.edge[step],
     )
-    return found[leads_to_end[found.target]]
+    return onward[leads_to_end[onward.target]]
 
 
-def _passable(graph: Graph, starts: Ints, *, upstream: bool, one_hop: bool) -> Mask:
+def _nodes_on_paths(graph: Graph, starts: Ints, *, upstream: bool, one_hop: bool) -> Mask:
+    """For each node, whether it is a start, or a path from one may go on through it."""
     walk = Walk(graph, starts, upstream=upstream, most_hops=1 if one_hop else None)
-    passable = mask_of(walk.starts, len(graph.is_stop))
+    is_on_path = mask_of(walk.starts, len(graph.is_stop))
     for advance in walk:
-        passable[advance.node[~graph.is_stop[advance.node]] if one_hop else advance.node] = True
-    return passable
+        nodes = advance.node
+        if one_hop:
+            nodes = nodes[~graph.is_stop[nodes]]
+        is_on_path[nodes] = True
+    return is_on_path

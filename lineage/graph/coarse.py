@@ -1,18 +1,24 @@
-"""Which edges warn of everything below their ends, because no finer edge says better."""
+"""Finds the coarse edges, which warn of everything below their ends.
+
+An edge between two tables may carry any column to any other, unless it is complete or a *finer*
+edge says better. A finer edge has the same kind, and joins the start or something below it to the
+end or something below it, with at least one end strictly lower. A path through processes alone
+counts as an edge. Where the coarse edge goes via a process, the finer one must too.
+"""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from catalog.arrays import NO_ROW, Groups, Ints, Rows, ints, match_rows, unseen
+from catalog.arrays import Groups, Ints, Mask, Rows, mask_of, rows_among, unseen
 from catalog.snapshot.tree import Tree
 
 
 @dataclass(frozen=True)
 class Flows(Rows):
-    """The DIRECT and FILTER edges that count."""
+    """The live DIRECT and FILTER edges."""
 
-    edge: Ints
+    edge: Ints  # its position among all the snapshot's edges
     start: Ints
     end: Ints
     kind: Ints
@@ -21,70 +27,86 @@ class Flows(Rows):
 
 
 @dataclass(frozen=True)
-class _Links(Rows):
-    """Paths through processes alone that leave `top` or something below it."""
+class _Paths(Rows):
+    """Paths through processes alone, each of which may refine a candidate that starts at `top`."""
 
     top: Ints
-    witness: Ints  # a process that the path went via or through, or 0
+    via: Ints  # a candidate's via process that the path went via or through, or 0
     end: Ints
     kind: Ints  # FILTER, the greater number, if any of its edges is
-    from_below: Ints
+    from_below: Ints  # whether it starts below `top`, and not at it
 
 
-def unrefined(tree: Tree, is_process: Ints, flows: Flows) -> Ints:
+def coarse_edges(tree: Tree, is_process: Mask, flows: Flows) -> Ints:
     """The rows of the flows that are not complete, have an end with parts, and no finer edge."""
     has_parts = tree.size > 1
     rows = np.flatnonzero((has_parts[flows.start] | has_parts[flows.end]) & (flows.complete == 0))
     if not len(rows):
         return rows
-    coarse = flows[rows]
-    links = _Search(tree, is_process, flows, coarse).links()
-    wanted = [coarse.start, coarse.via, coarse.end, coarse.kind]
-    refined = np.zeros(len(rows), np.bool_)
-    for height, (places, above) in enumerate(tree.ancestry(links.end)):
-        finer = replace(links[places], end=above)
-        if height == 0:
-            finer = finer[finer.from_below == 1]
-        refined |= match_rows(wanted, [finer.top, finer.witness, finer.end, finer.kind]) != NO_ROW
-    return rows[~refined]
+    candidates = flows[rows]
+    paths = _PathSearch(tree, is_process, flows, candidates).all_paths()
+    wanted = [candidates.start, candidates.via, candidates.end, candidates.kind]
+    is_refined = np.zeros(len(rows), np.bool_)
+    # Lift the end of each path a level at a time, and see which candidates it then equals.
+    for height, (positions, ancestor) in enumerate(tree.ancestry(paths.end)):
+        lifted = replace(paths[positions], end=ancestor)
+        if height == 0:  # its end is no lower, so its start must be
+            lifted = lifted[lifted.from_below == 1]
+        is_refined |= rows_among(wanted, [lifted.top, lifted.via, lifted.end, lifted.kind])
+    return rows[~is_refined]
 
 
 @dataclass(frozen=True)
-class _Search:
+class _PathSearch:
     tree: Tree
-    is_process: Ints
+    is_process: Mask
     flows: Flows
-    coarse: Flows
+    candidates: Flows
 
-    def links(self) -> _Links:
-        out = Groups.by(self.flows.start, len(self.tree))
-        found, frontier = _Links(*[ints()] * 5), self._first_links()
+    def all_paths(self) -> _Paths:
+        """Lengthen the paths that end at a process, an edge at a time, until none is new."""
+        flows_from = Groups.by(self.flows.start, len(self.tree))
+        found = _Paths.none()
+        frontier = self._single_edges()
         while len(frontier := unseen(frontier, found)):
-            found = _Links.joined([found, frontier])
-            going_on = frontier[self.is_process[frontier.end]]
-            going_on = self._witnessed(going_on, going_on.end)
-            onward = self.flows[out.of(going_on.end)]
-            longer = going_on[np.arange(len(going_on)).repeat(out.counts(going_on.end))]
+            found = _Paths.joined([found, frontier])
+            at_process = frontier[self.is_process[frontier.end]]
+            at_process = self._with_via(at_process, at_process.end)
+            onward = self.flows[flows_from.of(at_process.end)]
+            longer = at_process[
+                np.arange(len(at_process)).repeat(flows_from.counts(at_process.end))
+            ]
             longer = replace(longer, end=onward.end, kind=np.maximum(longer.kind, onward.kind))
-            frontier = self._witnessed(longer, onward.via)
+            frontier = self._with_via(longer, onward.via)
         return found
 
-    def _first_links(self) -> _Links:
-        is_top = np.zeros(len(self.tree), np.bool_)
-        is_top[self.coarse.start] = True
-        links = []
-        for height, (places, above) in enumerate(self.tree.ancestry(self.flows.start)):
-            flows, top = self.flows[places[is_top[above]]], above[is_top[above]]
-            from_below = np.full(len(top), height > 0, np.int32)
-            first = _Links(top, np.zeros_like(top), flows.end, flows.kind, from_below)
-            links.append(self._witnessed(first, flows.via))
-        return _Links.joined(links)
+    def _single_edges(self) -> _Paths:
+        """A path for each flow, once for every candidate's start that it leaves from or below."""
+        is_top = mask_of(self.candidates.start, len(self.tree))
+        found = []
+        for height, (positions, ancestor) in enumerate(self.tree.ancestry(self.flows.start)):
+            at_top = is_top[ancestor]
+            flows = self.flows[positions[at_top]]
+            top = ancestor[at_top]
+            paths = _Paths(
+                top=top,
+                via=np.zeros_like(top),
+                end=flows.end,
+                kind=flows.kind,
+                from_below=np.full(len(top), height > 0, np.int32),
+            )
+            found.append(self._with_via(paths, flows.via))
+        return _Paths.joined(found)
 
-    def _witnessed(self, links: _Links, process: Ints) -> _Links:
-        """The links, and a copy for each coarse edge whose via is this process or holds it."""
-        copies = [links]
-        if self.coarse.via.any():
-            for places, above in self.tree.ancestry(np.where(links.witness == 0, process, 0)):
-                asked = match_rows([links.top[places], above], [self.coarse.start, self.coarse.via])
-                copies.append(replace(links[places], witness=above)[asked != NO_ROW])
-        return _Links.joined(copies)
+    def _with_via(self, paths: _Paths, process: Ints) -> _Paths:
+        """Note that each path has passed a process, or 0 for none.
+
+        A path gains a copy for each candidate whose via is that process or holds it.
+        """
+        copies = [paths]
+        if self.candidates.via.any():
+            wanted = [self.candidates.start, self.candidates.via]
+            for positions, ancestor in self.tree.ancestry(np.where(paths.via == 0, process, 0)):
+                is_wanted = rows_among([paths.top[positions], ancestor], wanted)
+                copies.append(replace(paths[positions], via=ancestor)[is_wanted])
+        return _Paths.joined(copies)

@@ -1,4 +1,4 @@
-"""The groups of nodes that all lead to each other."""
+"""Finds the groups of nodes that all lead to each other."""
 
 import numpy as np
 
@@ -6,22 +6,28 @@ from catalog.arrays import Groups, Ints, Mask, ints
 
 
 def cycles_in(start: Ints, end: Ints, size: int) -> list[Ints]:
-    """Arrays peel off all that no cycle both feeds and is fed by; networkx does the rest."""
+    """The nodes of each cycle among these edges, whose ends are all below `size`.
+
+    Arrays first peel off all that no cycle feeds, and then all that feeds no cycle. networkx,
+    which is slow on a whole catalog, gets the little that is left.
+    """
     import networkx as nx
 
-    for _ in range(2):
-        kept = ~_fed_by_no_cycle(start, end, size)[start]
-        start, end = end[kept], start[kept]
+    start, end = _edges_after_cycles(start, end, size)
+    end, start = _edges_after_cycles(end, start, size)
     graph: nx.DiGraph[int] = nx.DiGraph(zip(start.tolist(), end.tolist(), strict=True))
-    groups = (sorted(group) for group in nx.strongly_connected_components(graph))
-    return [ints(g) for g in sorted(groups) if len(g) > 1 or graph.has_edge(g[0], g[0])]
+    groups = sorted(sorted(group) for group in nx.strongly_connected_components(graph))
+    return [ints(group) for group in groups if len(group) > 1 or graph.has_edge(group[0], group[0])]
 
 
-def _fed_by_no_cycle(start: Ints, end: Ints, size: int) -> Mask:
-    out, waiting = Groups.by(start, size), np.bincount(end, minlength=size)
-    frontier = np.flatnonzero(waiting == 0)
+def _edges_after_cycles(start: Ints, end: Ints, size: int) -> tuple[Ints, Ints]:
+    """Keep the edges in or after a cycle, by removing nodes that nothing feeds while any remain."""
+    edges_from = Groups.by(start, size)
+    inputs_left = np.bincount(end, minlength=size)
+    frontier = np.flatnonzero(inputs_left == 0)
     while len(frontier):
-        reached, counts = np.unique(end[out.of(frontier)], return_counts=True)
-        waiting[reached] -= counts
-        frontier = reached[waiting[reached] == 0]
-    return np.equal(waiting, 0)
+        reached, counts = np.unique(end[edges_from.of(frontier)], return_counts=True)
+        inputs_left[reached] -= counts
+        frontier = reached[inputs_left[reached] == 0]
+    is_kept: Mask = (inputs_left != 0)[start]
+    return start[is_kept], end[is_kept]

@@ -1,4 +1,4 @@
-"""The path that explains a row: the shortest of those that have its effect."""
+"""Finds the paths that explain an answer: the shortest to each entity, or all between two."""
 
 from dataclasses import dataclass
 
@@ -12,13 +12,15 @@ from lineage.graph.steps import Graph
 
 @dataclass(frozen=True)
 class Arrival:
+    """One entity on a path."""
+
     entity: int
     effect: Effect | None  # of the step that led here; none at the start
-    edge: int
+    edge: int  # the stored edge behind that step
 
 
 class Routes:
-    """Shortest paths from the starts over steps of at least one effect."""
+    """The shortest paths from some starts, over steps that have at least this effect."""
 
     def __init__(
         self,
@@ -29,11 +31,13 @@ class Routes:
         upstream: bool,
         passable: Passable | None = None,
     ) -> None:
+        # With `only`, a walk reaches each node once, so the steps that it takes form a tree.
         walk = Walk(graph, starts, upstream=upstream, only=effect, passable=passable)
         advances = list(walk)
         nodes = np.concatenate([ints(), *(advance.node for advance in advances)])
         taken = np.concatenate([ints(), *(advance.step for advance in advances)])
-        self._graph, self._steps = graph, walk.steps
+        self._graph = graph
+        self._steps = walk.steps
         self._step_to = np.full(len(graph.is_stop), NO_ROW, np.int32)
         self._step_to[nodes] = taken
         self._node_before = np.empty(len(graph.is_stop), np.int32)
@@ -43,31 +47,39 @@ class Routes:
         self._node_of[entities_of(graph, nodes)[::-1]] = nodes[::-1]
 
     def first_reached(self, entities: Ints) -> int | None:
+        """The first of these entities that a path leads to."""
         reached = entities[self._node_of[entities] != 0]
         return int(reached[0]) if len(reached) else None
 
     def to(self, entity: int) -> list[Arrival]:
-        """From a start to this entity, which must have been reached."""
-        arrivals, node = [], int(self._node_of[entity])
+        """The path from a start to this entity, which must have been reached."""
+        arrivals = []
+        node = int(self._node_of[entity])
         while self._step_to[node] != NO_ROW:
-            here, effect, edge = self._entity_of(node), int(Effect.DIRECT), NO_ROW
-            while True:
-                step = self._step_to[node]
-                effect = min(effect, self._steps.effect[step])
-                edge = max(edge, int(self._steps.edge[step]))
-                node = int(self._node_before[node])
-                if self._entity_of(node):
-                    break
-            arrivals.append(Arrival(here, Effect(effect), edge))
-        arrivals.append(Arrival(self._entity_of(node), None, NO_ROW))
+            arrival, node = self._arrival_at(node)
+            arrivals.append(arrival)
+        arrivals.append(Arrival(self._entity_of(node), effect=None, edge=NO_ROW))
         return arrivals[::-1]
 
     def last_before(self, entities: Ints) -> Ints:
         """The entity just before each of these on its path."""
         nodes = self._node_before[self._node_of[entities]]
-        while (inside := entities_of(self._graph, nodes) == 0).any():
-            nodes[inside] = self._node_before[nodes[inside]]
+        while (is_no_entity := entities_of(self._graph, nodes) == 0).any():
+            nodes[is_no_entity] = self._node_before[nodes[is_no_entity]]
         return entities_of(self._graph, nodes)
+
+    def _arrival_at(self, node: int) -> tuple[Arrival, int]:
+        """Go back to the previous entity's node, past any gather and scatter nodes between."""
+        entity = self._entity_of(node)
+        effect = int(Effect.DIRECT)
+        edge = NO_ROW
+        while True:
+            step = self._step_to[node]
+            effect = min(effect, self._steps.effect[step])
+            edge = max(edge, int(self._steps.edge[step]))  # only one of the steps has an edge
+            node = int(self._node_before[node])
+            if self._entity_of(node):
+                return Arrival(entity, Effect(effect), edge), node
 
     def _entity_of(self, node: int) -> int:
         helper = node - self._graph.entity_count
