@@ -1,4 +1,7 @@
-"""Making a backup, and putting it back."""
+"""Makes a backup, and restores one.
+
+A backup is a zip of a manifest, a member for each table, and the files that jobs refer to.
+"""
 
 import json
 import shutil
@@ -16,6 +19,7 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connections, router, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
@@ -34,137 +38,162 @@ from lineage.jobs.models import Job
 
 FORMAT = 1
 _MANIFEST = "headwater-backup.json"
-_NOT_KEPT = "sessions.session"  # a restore signs everyone out
+_SESSIONS = "sessions.session"  # left out, so that a restore signs everyone out
+
+Manifest = dict[str, Any]
 
 
 def back_up(path: Path, progress: Progress = silent) -> dict[str, Any]:
-    """Headwater may be in use meanwhile."""
-    kept = [table for table in _tables(apps) if table._meta.label_lower != _NOT_KEPT]
+    """Write a backup while Headwater stays in use. Returns its revision, time and row count."""
     with drafted(path) as draft:
         draft.touch(mode=0o600)  # it holds password hashes and signing secrets
         with (
             zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
             consistent_read(),
         ):
-            manifest: dict[str, Any] = {
+            manifest: Manifest = {
                 "format": FORMAT,
                 "made_at": timezone.now().isoformat(timespec="seconds"),
                 "revision": Revision.next_id() - 1,
                 "migrations": MigrationLoader(None).graph.leaf_nodes(),
-                "tables": {},
-                "files": [],
             }
-            for name in Job.objects.exclude(file="").values_list("file", flat=True):
-                if default_storage.exists(name):
-                    with (
-                        default_storage.open(name) as stored,
-                        archive.open(f"files/{name}", "w", force_zip64=True) as file,
-                    ):
-                        shutil.copyfileobj(stored, file)
-                    manifest["files"].append(name)
-            for done, table in enumerate(kept):
-                progress(f"Saving {table._meta.verbose_name_plural}", done / len(kept))
-                with archive.open(tables.member_name(table), "w", force_zip64=True) as file:
-                    about = {
-                        "columns": tables.column_names(table),
-                        "rows": tables.dump(table, file),
-                    }
-                manifest["tables"][table._meta.label_lower] = about
+            files = _save_files(archive)
+            manifest["tables"] = _save_tables(archive, progress)
+            manifest["files"] = files
             archive.writestr(_MANIFEST, json.dumps(manifest, indent=1))
         draft.replace(path)
     return _summary(manifest)
 
 
+def _save_files(archive: zipfile.ZipFile) -> list[str]:
+    """Add the files of jobs, and return their names."""
+    saved = []
+    for name in Job.objects.exclude(file="").values_list("file", flat=True):
+        if default_storage.exists(name):
+            with (
+                default_storage.open(name) as stored,
+                archive.open(f"files/{name}", "w", force_zip64=True) as member,
+            ):
+                shutil.copyfileobj(stored, member)
+            saved.append(name)
+    return saved
+
+
+def _save_tables(archive: zipfile.ZipFile, progress: Progress) -> dict[str, dict[str, Any]]:
+    """Add the tables, and return the columns and the row count of each."""
+    kept = [table for table in _all_tables(apps) if tables.table_name(table) != _SESSIONS]
+    saved = {}
+    for done, table in enumerate(kept):
+        progress(f"Saving {table._meta.verbose_name_plural}", done / len(kept))
+        with archive.open(tables.member_name(table), "w", force_zip64=True) as member:
+            count = tables.dump(table, member)
+        saved[tables.table_name(table)] = {"columns": tables.column_names(table), "rows": count}
+    return saved
+
+
 def restore(path: Path, progress: Progress = silent, *, replace: bool = False) -> dict[str, Any]:
-    """An older release's backup is loaded into that release's tables, then migrated."""
-    with _opened(path) as (archive, manifest):
-        graph = MigrationLoader(None).graph
-        then = [(app, name) for app, name in manifest["migrations"]]
-        if manifest["format"] > FORMAT or any(node not in graph.nodes for node in then):
+    """Load a backup into an empty Headwater, or with `replace` over all that it holds.
+
+    An older release's backup is loaded into that release's tables, which are then migrated.
+    """
+    with _open_checked(path) as (archive, manifest):
+        loader = MigrationLoader(None)
+        migrations = [(app, name) for app, name in manifest["migrations"]]
+        are_known = all(migration in loader.graph.nodes for migration in migrations)
+        if manifest["format"] > FORMAT or not are_known:
             raise HeadwaterError("A newer Headwater made this backup. Upgrade to restore it.")
-        is_older = sorted(then) != graph.leaf_nodes()
-        if Revision.objects.exists() or User.objects.exclude(username=LOCAL_ADMIN).exists():
-            if is_older:
-                raise HeadwaterError(
-                    "An older Headwater made this backup. Restore it into an empty one."
-                )
-            if not replace:
-                raise HeadwaterError(
-                    "This Headwater is not empty. --yes replaces all that it holds."
-                )
-        for connection in connections.all() if is_older else ():
-            MigrationExecutor(connection).migrate(then)
-        try:
-            _load(
-                archive,
-                manifest,
-                MigrationLoader(None).project_state(then).apps if is_older else apps,
-                progress,
+        is_older = sorted(migrations) != loader.graph.leaf_nodes()
+        is_in_use = Revision.objects.exists() or User.objects.exclude(username=LOCAL_ADMIN).exists()
+        if is_in_use and is_older:
+            raise HeadwaterError(
+                "An older Headwater made this backup. Restore it into an empty one."
             )
-        finally:
-            if is_older:
-                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        if is_in_use and not replace:
+            raise HeadwaterError("This Headwater is not empty. --yes replaces all that it holds.")
+        if is_older:
+            with _migrated_back_to(migrations):
+                _load(archive, manifest, loader.project_state(migrations).apps, progress)
+        else:
+            _load(archive, manifest, apps, progress)
     refresh_statistics(Text, SearchText, Entity, Claim, Edge)
     return _summary(manifest)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
-    """Every member is checked before anything is changed."""
+def _open_checked(path: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
+    """Open a backup and check every member, so that a damaged one changes nothing."""
     with ExitStack() as stack:
         try:
             archive = stack.enter_context(zipfile.ZipFile(path))
             manifest = json.loads(archive.read(_MANIFEST))
-            stored = {name.rpartition(".")[0] for name in archive.namelist()}
-            missing = [label for label in manifest["tables"] if f"tables/{label}" not in stored]
-            if bad := archive.testzip() or next(iter(missing), None):
-                raise HeadwaterError(f"{path} is damaged, at {bad}.")
+            damaged = _first_damaged_member(archive, manifest)
         except OSError as error:
-            raise HeadwaterError(
-                f"Cannot read {path}: {(error.strerror or 'it is damaged').lower()}."
-            ) from None
+            cause = (error.strerror or "it is damaged").lower()
+            raise HeadwaterError(f"Cannot read {path}: {cause}.") from None
         except KeyError:
-            raise HeadwaterError(
-                f"{path} is not a backup. For a bundle or an export, use import."
-            ) from None
+            message = f"{path} is not a backup. For a bundle or an export, use import."
+            raise HeadwaterError(message) from None
         except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError) as error:
             raise HeadwaterError(f"{path} is damaged, or is not a backup ({error}).") from None
+        if damaged:
+            raise HeadwaterError(f"{path} is damaged, at {damaged}.")
         yield archive, manifest
 
 
-def _load(
-    archive: zipfile.ZipFile, manifest: dict[str, Any], registry: Apps, progress: Progress
-) -> None:
-    every = _tables(registry)
+def _first_damaged_member(archive: zipfile.ZipFile, manifest: Manifest) -> str | None:
+    """The name of a member with a wrong checksum, or else of a table that is missing."""
+    members = {name.rpartition(".")[0] for name in archive.namelist()}
+    missing = (name for name in manifest["tables"] if f"tables/{name}" not in members)
+    return archive.testzip() or next(missing, None)
+
+
+@contextmanager
+def _migrated_back_to(migrations: list[tuple[str, str]]) -> Iterator[None]:
+    for connection in connections.all():
+        MigrationExecutor(connection).migrate(migrations)
+    try:
+        yield
+    finally:
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def _load(archive: zipfile.ZipFile, manifest: Manifest, registry: Apps, progress: Progress) -> None:
+    """Replace the contents of all the registry's tables, in one transaction for each database."""
+    all_tables = _all_tables(registry)
     with transaction.atomic(), write_lock():
-        _run(every, lambda ops, own: ops.sql_flush(no_style(), [t._meta.db_table for t in own]))
-        for done, table in enumerate(every):
-            progress(f"Restoring {table._meta.verbose_name_plural}", done / len(every))
-            if about := manifest["tables"].get(table._meta.label_lower):
-                with archive.open(tables.member_name(table)) as file:
-                    tables.load(table, about["columns"], about["rows"], file)
-        _run(every, lambda ops, own: ops.sequence_reset_sql(no_style(), own))
+        for connection in connections.all():
+            names = [table._meta.db_table for table in _stored_in(connection, all_tables)]
+            _execute(connection, connection.ops.sql_flush(no_style(), names))
+        for done, table in enumerate(all_tables):
+            progress(f"Restoring {table._meta.verbose_name_plural}", done / len(all_tables))
+            if saved := manifest["tables"].get(tables.table_name(table)):
+                with archive.open(tables.member_name(table)) as member:
+                    tables.load(table, saved["columns"], saved["rows"], member)
+        for connection in connections.all():
+            own = _stored_in(connection, all_tables)
+            _execute(connection, connection.ops.sequence_reset_sql(no_style(), own))
         text_index.rebuild()
         for name in manifest["files"]:
             if not default_storage.exists(name):
-                with archive.open(f"files/{name}") as file:
-                    default_storage.save(name, File(file))
+                with archive.open(f"files/{name}") as member:
+                    default_storage.save(name, File(member))
 
 
-def _run(every: list[tables.Table], statements: Any) -> None:
-    for connection in connections.all():
-        own = [table for table in every if router.db_for_write(table) == connection.alias]
-        with connection.cursor() as cursor:
-            for statement in statements(connection.ops, own):
-                cursor.execute(statement)
+def _execute(connection: BaseDatabaseWrapper, statements: list[str]) -> None:
+    with connection.cursor() as cursor:
+        for statement in statements:
+            cursor.execute(statement)
 
 
-def _tables(registry: Apps) -> list[tables.Table]:
-    return [
-        table for table in registry.get_models(include_auto_created=True) if not table._meta.proxy
-    ]
+def _stored_in(connection: BaseDatabaseWrapper, among: list[tables.Table]) -> list[tables.Table]:
+    return [table for table in among if router.db_for_write(table) == connection.alias]
 
 
-def _summary(manifest: dict[str, Any]) -> dict[str, Any]:
-    rows = sum(about["rows"] for about in manifest["tables"].values())
+def _all_tables(registry: Apps) -> list[tables.Table]:
+    models = registry.get_models(include_auto_created=True)
+    return [model for model in models if not model._meta.proxy]
+
+
+def _summary(manifest: Manifest) -> dict[str, Any]:
+    rows = sum(saved["rows"] for saved in manifest["tables"].values())
     return {"revision": manifest["revision"], "made_at": manifest["made_at"], "rows": rows}

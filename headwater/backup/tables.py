@@ -1,4 +1,8 @@
-"""One table, to and from a member of the zip."""
+"""Writes one table to a member of a backup's zip, and loads it again.
+
+A backup names tables and columns after the database, so renaming a model or a field in Python
+does not change it.
+"""
 
 import base64
 import json
@@ -6,75 +10,84 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
 
-import numpy as np
 from django.db import connections, models, router
 
-from catalog.database.bulk import insert, read_columns
+from catalog.database.array_dumps import dump_arrays, load_arrays
 
 Table = type[models.Model]
 
 _ROWS_PER_CHUNK = 20_000
-_IDS_PER_CHUNK = 500_000
-_ALL_NUMBERS = ("catalog.entity", "catalog.claim", "catalog.edge", "catalog.redirect")
+# These are big and hold only integers, so they go as arrays. The others go as a row to a line.
+_ARRAY_TABLES = ("catalog.entity", "catalog.claim", "catalog.edge", "catalog.redirect")
+
+
+def table_name(table: Table) -> str:
+    """The table's name in a backup: `catalog_run` is "catalog.run"."""
+    app = table._meta.app_label
+    if table._meta.db_table.startswith(f"{app}_"):
+        return f"{app}.{table._meta.db_table.removeprefix(f'{app}_')}"
+    return table._meta.label_lower  # Django's own, such as django_session
 
 
 def member_name(table: Table) -> str:
-    label = table._meta.label_lower
-    return f"tables/{label}.{'npy' if label in _ALL_NUMBERS else 'jsonl'}"
+    name = table_name(table)
+    extension = "npy" if name in _ARRAY_TABLES else "jsonl"
+    return f"tables/{name}.{extension}"
 
 
 def column_names(table: Table) -> list[str]:
-    return [field.name for field in table._meta.concrete_fields]
+    return list(_fields_by_column_name(table))
+
+
+def _fields_by_column_name(table: Table) -> dict[str, "models.Field[Any, Any]"]:
+    """The fields by their names in a backup, where a foreign key's column lacks its `_id`."""
+    fields = {}
+    for field in table._meta.concrete_fields:
+        column = str(field.column)
+        fields[column.removesuffix("_id") if field.is_relation else column] = field
+    return fields
 
 
 def dump(table: Table, file: IO[bytes]) -> int:
-    """The big tables go as arrays, a block of ids at a time; the others as a row to a line."""
-    rows, names, count = table._base_manager.order_by("pk"), column_names(table), 0
-    if table._meta.label_lower in _ALL_NUMBERS:
-        last = rows.aggregate(last=models.Max("pk"))["last"] or 0
-        for start in range(0, last + 1, _IDS_PER_CHUNK):
-            block = np.array(
-                read_columns(rows.filter(pk__gte=start, pk__lt=start + _IDS_PER_CHUNK), *names)
-            )
-            np.save(file, block)
-            count += block.shape[1]
-        return count
-    for chunk in _chunks(rows.values_list(*names).iterator(_ROWS_PER_CHUNK)):
+    """Write all the table's rows, and return how many there were."""
+    rows = table._base_manager.order_by("pk")
+    field_names = [field.name for field in table._meta.concrete_fields]
+    if table_name(table) in _ARRAY_TABLES:
+        return dump_arrays(rows, field_names, file)
+    count = 0
+    for chunk in _chunks(rows.values_list(*field_names).iterator(_ROWS_PER_CHUNK)):
         file.write("".join(json.dumps(row, default=_as_text) + "\n" for row in chunk).encode())
         count += len(chunk)
     return count
 
 
-def load(table: Table, names: list[str], count: int, file: IO[bytes]) -> None:
-    if table._meta.label_lower in _ALL_NUMBERS:
-        while count > 0:
-            block = np.lib.format.read_array(file)
-            insert(table, dict(zip(names, block, strict=True)))
-            count -= block.shape[1]
-        return
+def load(table: Table, columns: list[str], count: int, file: IO[bytes]) -> None:
+    """Insert the `count` rows that `dump` wrote, whose values are in the order of `columns`."""
+    by_column_name = _fields_by_column_name(table)
+    fields = [by_column_name[name] for name in columns]
+    if table_name(table) in _ARRAY_TABLES:
+        load_arrays(table, [field.name for field in fields], count, file)
+    else:
+        _load_lines(table, fields, file)
+
+
+def _load_lines(table: Table, fields: list["models.Field[Any, Any]"], file: IO[bytes]) -> None:
     # Not bulk_create, which would give auto_now fields the time of the restore.
     connection = connections[router.db_for_write(table)]
-    by_name, quote = (
-        {field.name: field for field in table._meta.concrete_fields},
-        connection.ops.quote_name,
-    )
-    fields = [by_name[name] for name in names]
-    columns, marks = (
-        ", ".join(quote(str(field.column)) for field in fields),
-        ", ".join(["%s"] * len(fields)),
-    )
+    quote = connection.ops.quote_name
+    columns = ", ".join(quote(str(field.column)) for field in fields)
+    parameters = ", ".join("%s" for _ in fields)
+    statement = f"INSERT INTO {quote(table._meta.db_table)} ({columns}) VALUES ({parameters})"  # noqa: S608
+
+    def values_in(line: bytes) -> list[Any]:
+        return [
+            field.get_db_prep_save(field.to_python(value), connection)
+            for field, value in zip(fields, json.loads(line), strict=True)
+        ]
+
     with connection.cursor() as cursor:
         for lines in _chunks(iter(file)):
-            cursor.executemany(
-                f"INSERT INTO {quote(table._meta.db_table)} ({columns}) VALUES ({marks})",  # noqa: S608
-                [
-                    [
-                        f.get_db_prep_save(f.to_python(v), connection)
-                        for f, v in zip(fields, json.loads(line), strict=True)
-                    ]
-                    for line in lines
-                ],
-            )
+            cursor.executemany(statement, [values_in(line) for line in lines])
 
 
 def _as_text(value: Any) -> str:
