@@ -1,4 +1,4 @@
-"""Reading the environment's variables, and saying which one is wrong."""
+"""Reads settings from the environment's variables, and says which one is wrong."""
 
 import json
 import os
@@ -22,6 +22,7 @@ def _listed(name: str) -> list[str]:
 
 
 def public_url() -> str:
+    """The address at which users reach Headwater, or "" if none is set."""
     url = os.environ.get("HEADWATER_URL", "").strip().rstrip("/").lower()
     parts = urlsplit(url)
     if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.path):
@@ -31,18 +32,28 @@ def public_url() -> str:
 
 
 def hosts() -> list[str]:
-    own = urlsplit(public_url()).hostname or ""
-    named = [host for item in _listed("HEADWATER_HOSTS") for host in item.split()]
-    return named + [f"[{own}]" if ":" in own else own] * bool(own)
+    """The names, other than loopback ones, by which requests may address the server."""
+    public_host = urlsplit(public_url()).hostname
+    names = [host for item in _listed("HEADWATER_HOSTS") for host in item.split()]
+    if public_host:
+        names.append(host_in_url(public_host))
+    return names
+
+
+def host_in_url(host: str) -> str:
+    """A host as a URL spells it: an IPv6 address goes in brackets."""
+    return f"[{host}]" if ":" in host else host
 
 
 def redis_url() -> str:
-    """The password may come apart from the address, so that nobody has to escape it."""
-    url, password = os.environ["REDIS_URL"], os.environ.get("REDIS_PASSWORD")
+    """REDIS_URL with REDIS_PASSWORD in it, which comes apart so that nobody has to escape it."""
+    url = os.environ["REDIS_URL"]
+    password = os.environ.get("REDIS_PASSWORD")
     return url.replace("://", f"://:{quote(password, safe='')}@", 1) if password else url
 
 
 def file_storage() -> dict[str, Any]:
+    """Django's storage backend for uploads and downloads."""
     default = '{"BACKEND": "django.core.files.storage.FileSystemStorage"}'
     try:
         return dict(json.loads(os.environ.get("HEADWATER_STORAGE") or default))
@@ -51,6 +62,8 @@ def file_storage() -> dict[str, Any]:
 
 
 def openid() -> dict[str, Any] | None:
+    """The settings of single sign-on, or None if it is off."""
+
     def setting(name: str, default: str = "") -> str:
         if value := os.environ.get(f"HEADWATER_OIDC_{name}") or default:
             return value

@@ -1,4 +1,8 @@
-"""kombu's filesystem transport, which dies of a message that it finds half written."""
+"""Celery's queue as a folder of files, for a Headwater without Redis.
+
+kombu's own filesystem transport stops the worker when it finds a message half written. This one
+writes each message whole, and passes over a damaged one.
+"""
 
 import logging
 import time

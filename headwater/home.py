@@ -10,6 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 
 def prepare_home() -> Path:
+    """The home folder, which is made if it is missing."""
     chosen = os.environ.get("HEADWATER_HOME") or platformdirs.user_data_dir("headwater")
     home = Path(chosen).expanduser().resolve()
     try:
@@ -22,6 +23,7 @@ def prepare_home() -> Path:
 
 
 def secret_key_in(home: Path) -> str:
+    """Django's secret key. The first process to start makes it, and the others read it."""
     path = home / "secret-key"
     if not path.exists():
         from filelock import FileLock

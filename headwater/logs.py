@@ -1,3 +1,5 @@
+"""Logs each request, when logs are JSON."""
+
 import logging
 import time
 
@@ -9,19 +11,20 @@ log = logging.getLogger(__name__)
 
 
 def log_requests(get_response: Handler) -> Handler:
-    """By route, since a path may hold a sign-in code and a query a hidden name."""
+    """Middleware that logs the route, not the URL, which may hold a sign-in code or a name."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        start, response = time.perf_counter(), get_response(request)
-        facts = {
+        start = time.perf_counter()
+        response = get_response(request)
+        fields = {
             "method": request.method,
             "route": "/" + request.resolver_match.route if request.resolver_match else None,
             "status": response.status_code,
             "milliseconds": round((time.perf_counter() - start) * 1000, 1),
             "address": request.META.get("REMOTE_ADDR"),
         }
-        if facts["route"] != "/healthz":
-            log.info("Answered a request", extra=facts)
+        if fields["route"] != "/healthz":
+            log.info("Answered a request", extra=fields)
         return response
 
     return middleware if log.isEnabledFor(logging.INFO) else get_response

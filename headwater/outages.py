@@ -10,21 +10,25 @@ from django.template.loader import render_to_string
 from catalog.database.failures import NO_SPACE, is_out_of_space, is_outage
 from frontend.past import Handler
 
-_PATIENCE_SECONDS, _PAUSE_SECONDS = 20, 0.25
+_WAIT_SECONDS = 20
+_PAUSE_SECONDS = 0.25
 _MET_OUTAGE = "headwater.met_outage"
 
 
 def ride_out_restarts(get_response: Handler) -> Handler:
-    """Every request waits for the database. Only one that reads is run again."""
+    """Middleware that waits for PostgreSQL to answer, and repeats a read that an outage cut off."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        deadline = time.monotonic() + _PATIENCE_SECONDS * (request.path != "/healthz")
+        deadline = time.monotonic()
+        if request.path != "/healthz":
+            deadline += _WAIT_SECONDS
         while True:
             is_last_try = time.monotonic() >= deadline
             if is_last_try or _is_connected():
                 response = get_response(request)
                 may_repeat = request.method in ("GET", "HEAD") and not is_last_try
-                if not (request.META.pop(_MET_OUTAGE, False) and may_repeat):
+                met_outage = request.META.pop(_MET_OUTAGE, False)
+                if not (met_outage and may_repeat):
                     return response
             connection.close()
             time.sleep(_PAUSE_SECONDS)
@@ -41,13 +45,19 @@ def _is_connected() -> bool:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    status, message = 500, "The fault is Headwater's. The server's log has the details."
+    """Django's handler of uncaught errors. It tells an outage and a full disk from a fault."""
+    headers = {}
     if is_outage(sys.exception()):
         request.META[_MET_OUTAGE] = True
-        status, message = 503, "The database does not answer. Try again in a moment."
+        status = 503
+        message = "The database does not answer. Try again in a moment."
+        headers["Retry-After"] = "2"
     elif is_out_of_space(sys.exception()):
-        status, message = 507, NO_SPACE
-    headers = {"Retry-After": "2"} if status == 503 else {}
+        status = 507
+        message = NO_SPACE
+    else:
+        status = 500
+        message = "The fault is Headwater's. The server's log has the details."
     if request.path.startswith(("/api/", "/v3/")):
         return JsonResponse({"detail": message}, status=status, headers=headers)
     page = render_to_string("frontend/error.html", {"title": "Something broke", "message": message})

@@ -20,18 +20,22 @@ STORAGES = {
 
 SECRET_KEY = os.environ.get("HEADWATER_SECRET_KEY") or secret_key_in(HOME)
 DEBUG = False
-PUBLIC_URL, _hosts = environment.public_url(), environment.hosts()
+PUBLIC_URL = environment.public_url()
+_hosts = environment.hosts()
 ALLOWED_HOSTS = [*environment.LOOPBACK, *_hosts]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 _has_tls = PUBLIC_URL.startswith("https:")
-PROXIES = int(environment.number("HEADWATER_PROXIES", _has_tls))
+PROXIES = int(environment.number("HEADWATER_PROXIES", 1 if _has_tls else 0))
 if _has_tls:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_REDIRECT = True
+    SESSION_COOKIE_SECURE = True
+    CSRF_COOKIE_SECURE = True
     SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
     SECURE_REDIRECT_EXEMPT = ["^healthz$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_HSTS_PRELOAD = True
 elif set(_hosts) <= set(environment.LOOPBACK):
     # These four ask for TLS, and no request leaves the machine.
     SILENCED_SYSTEM_CHECKS = [f"security.W{number:03}" for number in (4, 8, 12, 16)]
@@ -187,6 +191,7 @@ SPECTACULAR_SETTINGS = {
 }
 
 JSON_LOGS = os.environ.get("HEADWATER_LOGS") == "json"
+_own_log_level = "INFO" if JSON_LOGS else "WARNING"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -204,7 +209,8 @@ LOGGING = {
     },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        **{own: {"level": "INFO" if JSON_LOGS else "WARNING"} for own in ("headwater", "lineage")},
+        "headwater": {"level": _own_log_level},
+        "lineage": {"level": _own_log_level},
         "django.request": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
         "kombu.connection": {"level": "ERROR"},

@@ -1,4 +1,4 @@
-"""Getting Django and the databases ready, whatever state the home is in."""
+"""Gets Django and the databases ready, whatever state the home is in."""
 
 import gc
 import os
@@ -16,12 +16,13 @@ _MIGRATION_LOCK = int.from_bytes(b"hwmigrat")
 
 
 def start() -> None:
+    """Set up Django, and migrate the databases if they need it."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "headwater.settings"
     gc.disable()  # what is made here stays, so looking for garbage in it only costs time
     try:
         django.setup()
         if _needs_migrating():
-            with _alone():
+            with _migration_lock():
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     finally:
         gc.freeze()
@@ -29,6 +30,7 @@ def start() -> None:
 
 
 def _needs_migrating() -> bool:
+    """Whether a database lacks a migration. Raises if it has one that this release does not."""
     from django.db.migrations.loader import MigrationLoader
     from django.db.migrations.recorder import MigrationRecorder
 
@@ -40,8 +42,8 @@ def _needs_migrating() -> bool:
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
-    """Several processes may start on an empty database at once."""
+def _migration_lock() -> Iterator[None]:
+    """Let one process migrate at a time, since several may start on an empty database at once."""
     if connection.vendor != "postgresql":
         from filelock import FileLock
 

@@ -24,42 +24,47 @@ class _TooLarge(RequestEntityTooLarge):
         return f"{self.code} {self.reason}", [("Content-Type", "application/json")], body
 
 
-class _Request(HTTPRequestParser):
-    """Only an upload may be large. The server would else store any body before Django saw it."""
+class _RequestParser(HTTPRequestParser):
+    """Lets only an upload be large. waitress stores a whole body before Django sees any of it."""
 
-    _most = limits.REQUEST_BYTES
+    _body_limit = limits.REQUEST_BYTES
 
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)
         if vars(self)["path"] in _UPLOAD_PATHS:
-            self._most = limits.UPLOAD_BYTES
+            self._body_limit = limits.UPLOAD_BYTES
         self.adj = copy.copy(self.adj)
-        self.adj.max_request_body_size = self._most + _FORM_BYTES
+        self.adj.max_request_body_size = self._body_limit + _FORM_BYTES
 
     def received(self, data: bytes) -> int:
         consumed = super().received(data)
         if isinstance(self.error, RequestEntityTooLarge):
-            self.error = _TooLarge(f"This request may hold at most {limits.in_words(self._most)}.")
+            self.error = _TooLarge(
+                f"This request may hold at most {limits.in_words(self._body_limit)}."
+            )
         return consumed
 
 
 class _Channel(HTTPChannel):
-    parser_class = _Request
+    parser_class = _RequestParser
 
 
 def web_server(listener: socket.socket) -> Any:
-    behind_proxy: dict[str, Any] = {
-        "trusted_proxy": "*",
-        "trusted_proxy_count": settings.PROXIES,
-        "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
-    }
+    """A waitress server on this socket, ready to `run()`."""
+    proxy_options: dict[str, Any] = {}
+    if settings.PROXIES:
+        proxy_options = {
+            "trusted_proxy": "*",
+            "trusted_proxy_count": settings.PROXIES,
+            "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+        }
     server: Any = create_server(
         application,
         sockets=[listener],
         threads=8,
         connection_limit=500,
         ident="Headwater",
-        **behind_proxy if settings.PROXIES else {},
+        **proxy_options,
     )
     server.channel_class = _Channel
     return server

@@ -64,11 +64,13 @@ users.command("link")(command(accounts.link))
 
 
 def main() -> None:
+    """Run the command line. With --json, even bad usage prints a JSON value."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="headwater")
     except SystemExit as ending:
-        if ending.code == BAD_INPUT and "--json" in sys.argv and not output.json_printed.is_set():
+        owes_json = "--json" in sys.argv and not output.json_printed.is_set()
+        if ending.code == BAD_INPUT and owes_json:
             output.print_json({"error": "Bad usage. Standard error has the details."})
         raise

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from catalog.read.reader import CatalogReader
     from catalog.write.editor import Editor
 
-FOUND_SOMETHING, BAD_INPUT = 1, 2
+# Exit statuses
+FOUND_SOMETHING = 1
+BAD_INPUT = 2
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 AtRevision = Annotated[
@@ -35,6 +37,8 @@ EntityName = Annotated[
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a command so that it starts Django first, and reports a failure without a traceback."""
+
     @functools.wraps(function)
     def run(**arguments: Any) -> None:
         from django.conf import settings
@@ -47,7 +51,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             start()
             function(**arguments)
         except (HeadwaterError, ImproperlyConfigured, DatabaseError, UnicodeEncodeError) as error:
-            message = _in_words(error, from_database=isinstance(error, DatabaseError))
+            message = _error_message(error)
             say(message, "red")
             if arguments.get("as_json"):
                 print_json({"error": message})
@@ -59,17 +63,22 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _in_words(error: Exception, *, from_database: bool) -> str:
+def _error_message(error: Exception) -> str:
+    from django.db import DatabaseError
+
     from catalog.database.failures import NO_SPACE, is_out_of_space
 
     if is_out_of_space(error):
         return NO_SPACE
     if isinstance(error, UnicodeEncodeError):
         return "An argument holds bytes that are not text in this terminal's encoding."
-    return f"The database failed: {error}" if from_database else str(error)
+    if isinstance(error, DatabaseError):
+        return f"The database failed: {error}"
+    return str(error)
 
 
 def author() -> str:
+    """The name under which a command's changes are recorded."""
     try:
         return f"{getpass.getuser()} (command line)"
     except (KeyError, OSError):  # a container's user may have no name
@@ -83,6 +92,7 @@ def editor() -> "Editor":
 
 
 def view_at(moment: str | None = None) -> "CatalogReader":
+    """An unrestricted reader at the moment that --at names; by default, now."""
     from catalog.moments import read_moment
     from catalog.read.reader import CatalogReader
 

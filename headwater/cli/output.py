@@ -24,17 +24,18 @@ def _console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def harmless(text: str) -> str:
-    """A name must not be able to steer the terminal."""
+def escape_control_characters(text: str) -> str:
+    """Spell out control characters, so that a name cannot steer the terminal."""
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def say(message: str, style: str = "") -> None:
-    _console(stderr=True).print(Text(harmless(message), style))
+    """Print to standard error."""
+    _console(stderr=True).print(Text(escape_control_characters(message), style))
 
 
 def print_text(text: str = "", style: str = "") -> None:
-    _console().print(Text(harmless(text), style))
+    _console().print(Text(escape_control_characters(text), style))
 
 
 def print_json(value: Any) -> None:
@@ -43,19 +44,28 @@ def print_json(value: Any) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Aligned columns that never cut or wrap a cell, so that a path can be copied or grepped."""
-    cells = [[harmless(str(cell)).replace("\n", "\\n") for cell in row] for row in [header, *rows]]
-    widths = [min(max(map(cell_len, c)), _WIDEST_COLUMN) for c in zip(*cells, strict=True)]
-    lines = [
-        "  ".join(c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True)).rstrip()
-        for row in cells
+    """Print aligned columns. No cell is cut or wrapped, so that a path can be copied."""
+    table = [[_cell_text(cell) for cell in row] for row in [header, *rows]]
+    widths = [
+        min(max(map(cell_len, column)), _WIDEST_COLUMN) for column in zip(*table, strict=True)
     ]
+    lines = ["  ".join(map(_pad, row, widths)).rstrip() for row in table]
     print_text(lines[0], "bold")
     sys.stdout.writelines(f"{line}\n" for line in lines[1:])
 
 
+def _cell_text(value: object) -> str:
+    return escape_control_characters(str(value)).replace("\n", "\\n")
+
+
+def _pad(text: str, width: int) -> str:
+    """As `ljust`, but by width on the screen, where some letters take two cells."""
+    return text.ljust(len(text) + width - cell_len(text))
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
+    """Show a bar while the block runs, if standard error is a terminal."""
     from rich import progress
 
     console = _console(stderr=True)
@@ -70,4 +80,6 @@ def progress_bar() -> Iterator[Progress]:
         disable=not console.is_terminal,
     ) as bar:
         task = bar.add_task("Starting", total=1)
-        yield lambda stage, done: bar.update(task, description=harmless(stage), completed=done)
+        yield lambda stage, done: bar.update(
+            task, description=escape_control_characters(stage), completed=done
+        )

@@ -1,3 +1,5 @@
+"""The commands that run Headwater: serve, worker, migrate and status."""
+
 import gc
 import logging
 import os
@@ -38,7 +40,7 @@ def serve(
     from headwater.web_server import web_server
 
     listener = _listen(host, port)
-    shown_host = "127.0.0.1" if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+    shown_host = "127.0.0.1" if host in _EVERY_ADDRESS else environment.host_in_url(host)
     if host not in _EVERY_ADDRESS:
         settings.ALLOWED_HOSTS.append(shown_host)
     elif not environment.hosts():
@@ -55,14 +57,17 @@ def serve(
         gc.freeze()
         _announce(f"Headwater is at {url}, with its files in {settings.HOME}.")
         if demo or not an_admin_can_sign_in():
-            print_text(
-                f"Sign in with this link, which works once:\n{sign_in_link(url, local_admin())}"
-            )
+            link = sign_in_link(url, local_admin())
+            print_text(f"Sign in with this link, which works once:\n{link}")
         server.run()
 
 
 def _announce(message: str) -> None:
-    log.info(message) if log.isEnabledFor(logging.INFO) else say(f"{message} Ctrl+C stops it.")
+    """Tell the log if it is being kept, and else the person at the terminal."""
+    if log.isEnabledFor(logging.INFO):
+        log.info(message)
+    else:
+        say(f"{message} Ctrl+C stops it.")
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -107,18 +112,22 @@ def status(
     import headwater.celery  # noqa: F401 - it knows the queue
     from lineage.health.status import system_status
 
-    found = system_status()
+    system = system_status()
     if as_json:
-        print_json(found.as_json())
+        print_json(system.as_json())
     else:
         rows = [
-            (w.name, "alive" if w.is_alive else "gone", f"{w.seen_at:%F %T}") for w in found.workers
+            (each.name, "alive" if each.is_alive else "gone", f"{each.seen_at:%F %T}")
+            for each in system.workers
         ]
         print_table(("Worker", "State", "Last seen (UTC)"), rows)
         say(
-            f"The queue {'answers' if found.queue_answers else 'does not answer'}. "
-            f"Waiting: {pluralise(found.jobs_waiting, 'job')}, "
-            f"{pluralise(found.events_waiting, 'event')}."
+            f"The queue {'answers' if system.queue_answers else 'does not answer'}. "
+            f"Waiting: {pluralise(system.jobs_waiting, 'job')}, "
+            f"{pluralise(system.events_waiting, 'event')}."
         )
-    if not any(w.is_alive and (not here or w.host == socket.gethostname()) for w in found.workers):
+    alive = [each for each in system.workers if each.is_alive]
+    if here:
+        alive = [each for each in alive if each.host == socket.gethostname()]
+    if not alive:
         raise Exit(FOUND_SOMETHING)

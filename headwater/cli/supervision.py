@@ -16,6 +16,7 @@ _CHECK_SECONDS = 1
 
 @contextmanager
 def supervised_worker() -> Iterator[None]:
+    """Run a worker process during the block, and start another whenever it ends."""
     stopping = threading.Event()
 
     def keep_running() -> None:
@@ -37,7 +38,10 @@ def supervised_worker() -> Iterator[None]:
 
 
 def exit_with_parent() -> None:
-    """The pipe also closes if the server is killed. A job that is cut short runs again later."""
+    """In the worker: exit when standard input closes, as it does even if the server is killed.
+
+    A job that is cut short runs again later.
+    """
 
     def watch() -> None:
         os.read(sys.stdin.fileno(), 1)

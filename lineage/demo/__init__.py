@@ -8,7 +8,7 @@ from catalog.read.reader import CatalogReader
 from catalog.write.commit import CommitOptions, commit
 from catalog.write.editor import Editor
 from lineage.demo.curation import curate
-from lineage.demo.estate import estate_of
+from lineage.demo.estate import Section, estate_of
 from lineage.demo.lake import fill_lake
 from lineage.demo.runs import record_runs
 
@@ -22,27 +22,33 @@ _EXAMPLES = {
 
 
 def load_demo() -> None:
-    """Only once, so that what someone did to the demo survives a restart."""
-    if Source.objects.filter(name=SOURCE).exists():
+    """Load the demo unless it is there, so that what someone did to it survives a restart."""
+    if _is_loaded():
         return
-    plan, curated = (
-        tomllib.loads(files(__package__).joinpath(name).read_text("utf-8"))
-        for name in ("retailer.toml", "curation.toml")
-    )
+    retailer = _read_toml("retailer.toml")
     editor = Editor("headwater serve", wait=True)
-    earlier = plan | {
-        "datasets": [dataset for dataset in plan["datasets"] if "is_new" not in dataset]
-    }
-    commit(estate_of(earlier), CommitOptions(SOURCE, editor.name, summary="The demo retailer"))
-    curate(curated, editor)
-    commit(estate_of(plan), CommitOptions(SOURCE, editor.name, summary="The retailer's next scan"))
+    # It is scanned twice, so that there is a history to show.
+    old_datasets = [dataset for dataset in retailer["datasets"] if "is_new" not in dataset]
+    first_scan = estate_of(retailer | {"datasets": old_datasets})
+    commit(first_scan, CommitOptions(SOURCE, editor.name, summary="The demo retailer"))
+    curate(_read_toml("curation.toml"), editor)
+    next_scan = estate_of(retailer)
+    commit(next_scan, CommitOptions(SOURCE, editor.name, summary="The retailer's next scan"))
     record_runs(editor.name)
     fill_lake(editor)
 
 
 def demo_examples(reader: CatalogReader) -> dict[str, int]:
     """Entities that are good to start from, if the demo is loaded."""
-    if not Source.objects.filter(name=SOURCE).exists():
+    if not _is_loaded():
         return {}
-    found = {name: reader.match(path) for name, path in _EXAMPLES.items()}
-    return {name: int(entities[0]) for name, entities in found.items() if len(entities)}
+    matches = {name: reader.match(path) for name, path in _EXAMPLES.items()}
+    return {name: int(entities[0]) for name, entities in matches.items() if len(entities)}
+
+
+def _is_loaded() -> bool:
+    return Source.objects.filter(name=SOURCE).exists()
+
+
+def _read_toml(name: str) -> Section:
+    return tomllib.loads(files(__package__).joinpath(name).read_text("utf-8"))

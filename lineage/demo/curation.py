@@ -1,7 +1,6 @@
 """Applies curation.toml. What the home already has under one of its names is left as it is."""
 
 from contextlib import suppress
-from typing import Any
 
 from django.contrib.auth.models import Group
 
@@ -22,78 +21,70 @@ from catalog.write.storage_units import save_storage_unit
 from catalog.write.tag_definitions import TagDraft, define_tag
 from catalog.write.tags import AssignmentOptions, BlockTarget, assign, block
 from catalog.write.types import TypeDraft, define_type, extend_table_model
+from lineage.demo.estate import Section
 
-Plan = dict[str, Any]
 
-
-def curate(plan: Plan, editor: Editor) -> None:
-    for step in (_define, _edit, _tag, _grant):
+def curate(curation: Section, editor: Editor) -> None:
+    """Do what the retailer's stewards would have done by hand."""
+    for step in (_define_types, _make_edits, _assign_tags, _set_up_access):
         with suppress(HeadwaterError):  # it clashes with the home's own, which comes first
-            step(plan, editor)
+            step(curation, editor)
 
 
-def _define(plan: Plan, editor: Editor) -> None:
-    for given in plan["types"]:
+def _define_types(curation: Section, editor: Editor) -> None:
+    for given in curation["types"]:
         attributes = [AttributeDefinition(**fields) for fields in given.get("attributes", ())]
         draft = TypeDraft(given["name"], attributes=attributes, description=given["description"])
-        (extend_table_model if "extends_table_model" in given else define_type)(draft, editor)
-    for given in map(dict, plan["attributes"]):
-        types = given.pop("types")
-        define_custom(AttributeDefinition(**given), types, editor)
+        if "extends_table_model" in given:
+            extend_table_model(draft, editor)
+        else:
+            define_type(draft, editor)
+    for given in curation["attributes"]:
+        fields = dict(given)
+        types = fields.pop("types")
+        define_custom(AttributeDefinition(**fields), types, editor)
 
 
-def _edit(plan: Plan, editor: Editor) -> None:
-    def as_lists(properties: Plan) -> dict[str, list[str]]:
-        return {name: [value] for name, value in properties.items()}
-
-    for given in plan["entities"]:
-        reader, (above, _, name) = CatalogReader.unrestricted(), given["at"].rpartition("/")
-        add_entity(
-            reader,
-            reader.resolve(above),
-            name,
-            given["type"],
-            as_lists(given.get("properties", {})),
-            editor,
-        )
+def _make_edits(curation: Section, editor: Editor) -> None:
     reader = CatalogReader.unrestricted()
-    for given in plan["edges"]:
-        add_edge(
-            reader,
-            EdgeRef(
-                reader.resolve(given["start"]),
-                reader.resolve(given["end"]),
-                EdgeKind[given["kind"]],
-            ),
-            editor,
-        )
-    for path, properties in plan["edits"].items():
-        edit_properties(reader, reader.resolve(path), as_lists(properties), ANY_VERSION, editor)
+    for given in curation["entities"]:
+        parent_path, _, name = given["at"].rpartition("/")
+        properties = _as_lists(given.get("properties", {}))
+        add_entity(reader, reader.resolve(parent_path), name, given["type"], properties, editor)
+        reader = reader.latest()
+    for given in curation["edges"]:
+        start = reader.resolve(given["start"])
+        end = reader.resolve(given["end"])
+        add_edge(reader, EdgeRef(start, end, EdgeKind[given["kind"]]), editor)
+    for path, edits in curation["edits"].items():
+        edit_properties(reader, reader.resolve(path), _as_lists(edits), ANY_VERSION, editor)
 
 
-def _tag(plan: Plan, editor: Editor) -> None:
-    reader, tags = CatalogReader.unrestricted(), TagTree.load()
-    for given in plan["tags"]:
-        tag = tags.find(given["name"]) or define_tag(
-            TagDraft(given["name"], given.get("colour", "red"), given.get("about", "")), editor
-        )
-        terms = AssignmentOptions(
-            attributes=given.get("attributes", {}) if tags.attributes_of(tag) else {}
-        )
-        assign(reader, [reader.resolve(path) for path in given["on"]], tag, terms, editor)
+def _as_lists(properties: dict[str, str]) -> dict[str, list[str]]:
+    return {name: [value] for name, value in properties.items()}
+
+
+def _assign_tags(curation: Section, editor: Editor) -> None:
+    reader = CatalogReader.unrestricted()
+    tags = TagTree.load()
+    for given in curation["tags"]:
+        tag = tags.find(given["name"])
+        if tag is None:
+            draft = TagDraft(given["name"], given.get("colour", "red"), given.get("about", ""))
+            tag = define_tag(draft, editor)
+        attributes = given.get("attributes", {}) if tags.attributes_of(tag) else {}
+        entities = [reader.resolve(path) for path in given["on"]]
+        assign(reader, entities, tag, AssignmentOptions(attributes=attributes), editor)
         for path, reason in given.get("blocks", {}).items():
             block(reader, BlockTarget(reader.resolve(path), tag=tag.pk), reason, editor)
 
 
-def _grant(plan: Plan, editor: Editor) -> None:
+def _set_up_access(curation: Section, editor: Editor) -> None:
     reader = CatalogReader.unrestricted()
-    for name, providers in plan["storage_units"].items():
-        save_storage_unit(
-            StorageUnit(name=name),
-            reader.describe([reader.provider_named(p) for p in providers]),
-            editor,
-        )
-    for name, places in plan["groups"].items():
+    for name, provider_names in curation["storage_units"].items():
+        providers = reader.describe([reader.provider_named(each) for each in provider_names])
+        save_storage_unit(StorageUnit(name=name), providers, editor)
+    for name, targets in curation["groups"].items():
         group = accounts.save_group(Group(), name, [], by=editor.name)
-        for place in places:
-            add_grant(group, grants.grant_target_named(reader, place), by=editor.name)
+        for target in targets:
+            add_grant(group, grants.grant_target_named(reader, target), by=editor.name)

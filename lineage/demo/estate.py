@@ -1,98 +1,119 @@
-"""The datasets, scripts and terms of retailer.toml, as a batch."""
+"""Makes a batch of the datasets, scripts and terms in retailer.toml."""
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from catalog.batch import Batch
 from catalog.batch.builder import BatchBuilder
-from catalog.vocabulary import DESCRIPTION, SOURCE_CODE, EdgeKind
+from catalog.vocabulary import DESCRIPTION, OWNER, SOURCE_CODE, EdgeKind
 
+# A column is written "name: type = formula". Either of the last two may be missing.
 _COLUMN = re.compile(r"(?P<name>[^:=]+?)(?:: (?P<type>[^=]+?))?(?: = (?P<formula>.+))?")
-_REFERENCE = re.compile(r"\b[a-z_]+\.[a-z_0-9]+\b")
+_COLUMN_REFERENCE = re.compile(r"\b[a-z_]+\.[a-z_0-9]+\b")
+
+Section = dict[str, Any]  # a table of the TOML file
 
 
-def estate_of(plan: dict[str, Any]) -> Batch:
-    estate = _Estate(plan["providers"])
-    for dataset in plan["datasets"]:
+def estate_of(retailer: Section) -> Batch:
+    estate = _EstateBuilder(retailer["providers"])
+    for dataset in retailer["datasets"]:
         estate.add_dataset(dataset)
-    for dataset in plan["datasets"]:  # afterwards, since a loop reads what is defined later
+    for dataset in retailer["datasets"]:  # afterwards, since a loop reads what is defined later
         estate.add_flows(dataset)
-    for term in plan["terms"]:
+    for term in retailer["terms"]:
         estate.add_term(term)
     return estate.builder.build()
 
 
+class _Column(NamedTuple):
+    name: str
+    data_type: str | None
+    formula: str
+
+
 @dataclass
-class _Estate:
-    providers: dict[str, dict[str, Any]]
+class _EstateBuilder:
+    providers: dict[str, Section]
     builder: BatchBuilder = field(default_factory=BatchBuilder)
     rows: dict[str, int] = field(default_factory=dict)  # by path, dataset or dataset.column
-    data_types: dict[str, str] = field(default_factory=dict)
+    data_types: dict[str, str] = field(default_factory=dict)  # by dataset.column
 
-    def place(self, path: str, type_name: str | None = None, **properties: str) -> int:
-        if path not in self.rows:
-            above, _, name = path.rpartition("/")
-            provider = self.providers[path.split("/")[0]]
-            self.rows[path] = (
-                self.builder.entity(
-                    self.place(above),
-                    name,
-                    type_name or provider["levels"][path.count("/") - 1],
-                    properties,
-                )
-                if above
-                else self.builder.provider(name, provider["properties"])
-            )
-        return self.rows[path]
-
-    def add_dataset(self, dataset: dict[str, Any]) -> None:
-        name, kind = dataset["at"].rpartition("/")[2], dataset.get("type", "Table")
-        about = {DESCRIPTION: dataset["about"], "owner": dataset["owner"]}
-        row = self.rows[name] = self.place(dataset["at"], kind, **about)
+    def add_dataset(self, dataset: Section) -> None:
+        name = _name_of(dataset)
+        type_name = dataset.get("type", "Table")
+        properties = {DESCRIPTION: dataset["about"], OWNER: dataset["owner"]}
+        row = self._row_at(dataset["at"], type_name, properties)
+        self.rows[name] = row
         if "domain" in dataset:
-            domain = self.place(f"Retail domains/{dataset['domain']}")
+            domain = self._row_at(f"Retail domains/{dataset['domain']}")
             self.builder.edge(row, domain, EdgeKind.PERSPECTIVE)
-        for order, (column, data_type, formula) in enumerate(_columns(dataset), 1):
-            key = f"{name}.{column}"
-            self.data_types[key] = data_type or self.data_types[_REFERENCE.findall(formula)[0]]
+        column_type = "Report Field" if type_name == "Report" else "Column"
+        for order, column in enumerate(_columns(dataset), 1):
+            key = f"{name}.{column.name}"
+            self.data_types[key] = column.data_type or self._type_of_first_input(column.formula)
             properties = {"COLUMN_TYPE": self.data_types[key], "ORDER": str(order)}
-            part = "Report Field" if kind == "Report" else "Column"
-            self.rows[key] = self.builder.entity(row, column, part, properties)
+            self.rows[key] = self.builder.entity(row, column.name, column_type, properties)
 
-    def add_flows(self, dataset: dict[str, Any]) -> None:
-        name = dataset["at"].rpartition("/")[2]
+    def add_flows(self, dataset: Section) -> None:
+        """Add the edges into a dataset, through the ports of its script if it has one."""
+        name = _name_of(dataset)
         for table in dataset.get("reads", []):
             self.builder.edge(self.rows[table], self.rows[name])
-        formulas = {column: formula for column, _, formula in _columns(dataset) if formula}
-        script = self._script(dataset, name, formulas) if "script" in dataset else None
-        for column, formula in formulas.items():
-            target = self.rows[f"{name}.{column}"]
+        computed = [column for column in _columns(dataset) if column.formula]
+        script = self._add_script(dataset, computed) if "script" in dataset else None
+        for column in computed:
+            target = self.rows[f"{name}.{column.name}"]
             if script is not None:
-                port = self.builder.entity(script, column, "ColumnFlow")
+                port = self.builder.entity(script, column.name, "ColumnFlow")
                 self.builder.edge(port, target)
                 target = port
-            plain = _REFERENCE.fullmatch(formula)
-            for used in _REFERENCE.findall(formula):
-                expression = None if plain else {"EXPRESSION": formula}
-                self.builder.edge(self.rows[used], target, EdgeKind.DIRECT, expression)
-            for used in _REFERENCE.findall(dataset.get("from", "")):
+            is_copy = _COLUMN_REFERENCE.fullmatch(column.formula)
+            properties = None if is_copy else {"EXPRESSION": column.formula}
+            for used in _COLUMN_REFERENCE.findall(column.formula):
+                self.builder.edge(self.rows[used], target, EdgeKind.DIRECT, properties)
+            for used in _COLUMN_REFERENCE.findall(dataset.get("from", "")):
                 self.builder.edge(self.rows[used], target, EdgeKind.FILTER)
 
-    def _script(self, dataset: dict[str, Any], name: str, formulas: dict[str, str]) -> int:
-        selected = ",\n".join(f"    {formula} AS {column}" for column, formula in formulas.items())
-        verb = f"CREATE VIEW {name} AS" if dataset.get("type") == "View" else f"INSERT INTO {name}"
-        code = f"{verb}\nSELECT\n{selected}\nFROM {dataset['from'].strip()};"
-        properties = {SOURCE_CODE: code, "owner": "Data platform"}
-        return self.place(f"Nightly loads/{dataset['script']}", "SQL Script", **properties)
-
-    def add_term(self, term: dict[str, Any]) -> None:
-        row = self.place(f"Retail glossary/Terms/{term['name']}", "Term", description=term["about"])
+    def add_term(self, term: Section) -> None:
+        path = f"Retail glossary/Terms/{term['name']}"
+        row = self._row_at(path, "Term", {DESCRIPTION: term["about"]})
         for column in term["means"]:
             self.builder.edge(row, self.rows[column], EdgeKind.MAPS_TO)
 
+    def _add_script(self, dataset: Section, columns: list[_Column]) -> int:
+        name = _name_of(dataset)
+        selected = ",\n".join(f"    {column.formula} AS {column.name}" for column in columns)
+        verb = f"CREATE VIEW {name} AS" if dataset.get("type") == "View" else f"INSERT INTO {name}"
+        code = f"{verb}\nSELECT\n{selected}\nFROM {dataset['from'].strip()};"
+        properties = {SOURCE_CODE: code, OWNER: "Data platform"}
+        return self._row_at(f"Nightly loads/{dataset['script']}", "SQL Script", properties)
 
-def _columns(dataset: dict[str, Any]) -> list[tuple[str, str, str]]:
-    """Each is written "name: type = formula", where either of the last two may be missing."""
-    found = (_COLUMN.fullmatch(column) for column in dataset.get("columns", []))
-    return [(match["name"], match["type"], match["formula"]) for match in found if match]
+    def _row_at(
+        self, path: str, type_name: str | None = None, properties: dict[str, str] | None = None
+    ) -> int:
+        """The entity at a path, which is added with its ancestors if it is new."""
+        if path in self.rows:
+            return self.rows[path]
+        parent_path, _, name = path.rpartition("/")
+        provider = self.providers[path.split("/")[0]]
+        if parent_path:
+            type_name = type_name or provider["levels"][path.count("/") - 1]
+            row = self.builder.entity(self._row_at(parent_path), name, type_name, properties)
+        else:
+            row = self.builder.provider(name, provider["properties"])
+        self.rows[path] = row
+        return row
+
+    def _type_of_first_input(self, formula: str) -> str:
+        return self.data_types[_COLUMN_REFERENCE.findall(formula)[0]]
+
+
+def _name_of(dataset: Section) -> str:
+    name: str = dataset["at"].rpartition("/")[2]
+    return name
+
+
+def _columns(dataset: Section) -> list[_Column]:
+    matches = (_COLUMN.fullmatch(text) for text in dataset.get("columns", []))
+    return [_Column(each["name"], each["type"], each["formula"] or "") for each in matches if each]

@@ -14,7 +14,7 @@ from lineage.imports.files import ReadOptions, import_files
 from lineage.lake.assets import register
 
 # Days ago, depot, status, rows and rejected rows.
-_DELIVERIES = [
+_ASSETS = [
     (3, "north", Asset.Status.IN_CLIENT, 18_204, 0),
     (3, "south", Asset.Status.IN_CLIENT, 9_377, 2),
     (2, "north", Asset.Status.LOADED, 17_950, 0),
@@ -26,15 +26,16 @@ _BYTES_IN_ROW = 61
 
 
 def fill_lake(editor: Editor) -> None:
-    intent = CommitOptions("demo lake", editor.name, summary="The demo's lake")
-    import_files(files_at([Path(__file__).with_suffix(".json")]), intent, ReadOptions())
-    for ago, depot, status, rows, rejected in _DELIVERIES:
-        name = f"/landing/parcels_{depot}_{timezone.now() - timedelta(days=ago):%Y%m%d}.csv"
-        state = {"status": status, "rows": rows, "validation_errors": rejected}
-        register(
-            CatalogReader.unrestricted(),
-            name,
-            None,
-            state | {"byte_size": rows * _BYTES_IN_ROW},
-            editor,
-        )
+    """Import the lake's metadata from lake.json, and register the last three days' files."""
+    options = CommitOptions("demo lake", editor.name, summary="The demo's lake")
+    import_files(files_at([Path(__file__).with_suffix(".json")]), options, ReadOptions())
+    for days_ago, depot, status, rows, rejected in _ASSETS:
+        day = timezone.now() - timedelta(days=days_ago)
+        name = f"/landing/parcels_{depot}_{day:%Y%m%d}.csv"
+        fields = {
+            "status": status,
+            "rows": rows,
+            "validation_errors": rejected,
+            "byte_size": rows * _BYTES_IN_ROW,
+        }
+        register(CatalogReader.unrestricted(), name, None, fields, editor)

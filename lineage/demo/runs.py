@@ -12,8 +12,8 @@ from lineage.runs.inbox import apply_events
 _NIGHTS = 3
 
 
-def _operation(name: str, kind: str, description: str, **sides: object) -> dict[str, Any]:
-    return {"name": name, "type": kind, "description": description, **sides}
+def _operation(name: str, kind: str, description: str, **ends: object) -> dict[str, Any]:
+    return {"name": name, "type": kind, "description": description, **ends}
 
 
 _OPERATIONS = [
@@ -45,8 +45,11 @@ _OPERATIONS = [
 
 
 def record_runs(author: str) -> None:
-    nights = [timezone.now() - timedelta(days=ago, hours=1) for ago in range(_NIGHTS)]
+    """Apply an event for each of the program's last few runs."""
     program = {"program": "Tidy passengers", "namespace": "Travel desk", "operations": _OPERATIONS}
-    recordings = (program | {"run": f"night-{n:%Y-%m-%d}", "time": n.timestamp()} for n in nights)
+    recordings = []
+    for days_ago in range(_NIGHTS):
+        night = timezone.now() - timedelta(days=days_ago, hours=1)
+        recordings.append(program | {"run": f"night-{night:%Y-%m-%d}", "time": night.timestamp()})
     with write_lock():
         apply_events(map(report_of_recording, recordings), author)

@@ -13,7 +13,8 @@ class Command(migrate.Command):
         parser.set_defaults(database=None)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        for alias in [options["database"]] if options["database"] else connections:
+        aliases = [options["database"]] if options["database"] else list(connections)
+        for alias in aliases:
             connection = connections[alias]
             if connection.vendor == "sqlite" and not connection.in_atomic_block:
                 with connection.cursor() as cursor:
