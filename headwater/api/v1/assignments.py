@@ -145,7 +145,7 @@ class SuggestionsView(BaseAPIView):
     permission_classes = (CuratorsWrite,)
 
     @extend_schema(
-        operation_id="suggestions_retrieve",
+        operation_id="api_v1_suggestions_retrieve",
         responses={200: TagSuggestionSerializer(many=True), **READ_ERRORS},
     )
     def get(self, request: Request) -> Response:

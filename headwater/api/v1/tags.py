@@ -46,7 +46,9 @@ class DeleteTagQuery(BaseSerializer):
 
 @extend_schema_view(
     list=extend_schema(
-        description="Every tag.", responses={200: TagSerializer(many=True), **READ_ERRORS}
+        operation_id="tags_list",
+        description="Every tag.",
+        responses={200: TagSerializer(many=True), **READ_ERRORS},
     ),
     create=extend_schema(description="Make a tag.", responses={201: TagSerializer, **WRITE_ERRORS}),
     update=extend_schema(

@@ -94,7 +94,9 @@ class TypeViewSet(BaseViewSet):
     pagination_class = OptionalPagination
     serializer_class = TypeSerializer
 
-    @extend_schema(responses={200: TypeSerializer(many=True), **READ_ERRORS})
+    @extend_schema(
+        operation_id="types_list", responses={200: TypeSerializer(many=True), **READ_ERRORS}
+    )
     def list(self, request: Request) -> Response:
         """Every type, with the attributes that it does not inherit."""
         types = describe_types(self.reader, TypeTree())
@@ -158,6 +160,7 @@ class DefinitionViewSet(
 
 @extend_schema_view(
     list=extend_schema(
+        operation_id="api_v1_attributes_retrieve",
         description="Every custom attribute. Set a value with PATCH on an entity.",
         responses={200: CustomAttributeSerializer(many=True), **READ_ERRORS},
     ),
