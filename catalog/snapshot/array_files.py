@@ -43,9 +43,8 @@ def read_arrays(path: Path, value_type: type[T], *, mapped: bool) -> T:
     """
     contents = _mapped(path) if mapped else pa.py_buffer(np.fromfile(path, np.uint8))
     stream = contents[:-_CHECKSUM_BYTES]
-    checksum = _new_checksum(path.name)
-    checksum.update(stream)
-    if checksum.digest() != contents[-_CHECKSUM_BYTES:].to_pybytes():
+    checksum = xxhash.xxh3_64_digest(stream, seed=_checksum_seed(path.name))
+    if checksum != contents[-_CHECKSUM_BYTES:].to_pybytes():
         raise ValueError("its checksum is wrong")
     row = pa.ipc.open_stream(stream).read_next_batch()
     arrays = {
@@ -56,9 +55,9 @@ def read_arrays(path: Path, value_type: type[T], *, mapped: bool) -> T:
     return value
 
 
-def _new_checksum(file_name: str) -> xxhash.xxh3_64:
+def _checksum_seed(file_name: str) -> int:
     """The checksum covers the name too, so that a sound file under another's name is refused."""
-    return xxhash.xxh3_64(file_name.encode())
+    return xxhash.xxh3_64_intdigest(file_name.encode())
 
 
 class _ChecksummedOutput:
@@ -68,7 +67,7 @@ class _ChecksummedOutput:
 
     def __init__(self, file: BinaryIO, file_name: str) -> None:
         self._file = file
-        self.checksum = _new_checksum(file_name)
+        self.checksum = xxhash.xxh3_64(seed=_checksum_seed(file_name))
 
     def write(self, data: bytes) -> int:
         self.checksum.update(data)

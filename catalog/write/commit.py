@@ -154,7 +154,7 @@ def _save_source(options: CommitOptions) -> Source:
 def _expected_result(
     plan: Plan, tags: TagChange, ids: Ints, source: Source | None, options: CommitOptions
 ) -> CommitResult:
-    """All that can be said of a commit before it is written."""
+    """The commit's result, as far as it is known before anything is written."""
     changed_rows = _changed_rows(plan, tags)
     change = plan.change
     warnings = []

@@ -114,7 +114,10 @@ def status(
 
     system = system_status()
     if as_json:
-        print_json(system.as_json())
+        from lineage.health.serializers import SystemStatusSerializer
+        from lineage.serializers import serialize
+
+        print_json(serialize(SystemStatusSerializer, system))
     else:
         rows = [
             (each.name, "alive" if each.is_alive else "gone", f"{each.seen_at:%F %T}")

@@ -32,7 +32,8 @@ def test_a_described_column_goes_when_it_is_dropped_and_returns_described(catalo
 
 def test_two_people_do_not_overwrite_one_text_but_may_edit_two(catalog):
     catalog.load("a.x")
-    reader, column = CatalogReader.unrestricted(), catalog.id("a.x")
+    reader = CatalogReader.unrestricted()
+    column = catalog.id("a.x")
     version = version_of(reader.written_by_hand(column))
     catalog.describe("a.x", "first")
     with pytest.raises(EditConflictError) as conflict:

@@ -27,7 +27,8 @@ def test_a_worker_is_killed_early_and_late(scene):
     worker = scene.installation.start("worker")
     with scene.watched():
         for progress in (0.1, 0.8):
-            scene.reach(job := scene.upload(), progress)
+            job = scene.upload()
+            scene.reach(job, progress)
             worker.kill()
             worker = scene.installation.start("worker")
             scene.expect_done_once(job)
@@ -40,7 +41,8 @@ def test_a_worker_is_killed_early_and_late(scene):
 
 def test_the_server_is_killed_during_an_upload_and_an_import(scene):
     scene.installation.serve()
-    scene.reach(job := scene.upload(), 0.4)
+    job = scene.upload()
+    scene.reach(job, 0.4)
     with socket.create_connection(("127.0.0.1", scene.installation.port)) as half_sent:
         half_sent.sendall(b"POST /api/v1/imports HTTP/1.1\r\nContent-Length: 999\r\n\r\nPK")
         scene.installation.server.kill()
@@ -52,7 +54,8 @@ def test_the_server_is_killed_during_an_upload_and_an_import(scene):
 
 
 def test_redis_stops_and_starts(team_scene):
-    scene, redis = team_scene, team_scene.installation.redis
+    scene = team_scene
+    redis = scene.installation.redis
     scene.installation.serve()
     wait_until(lambda: scene.get("/api/v1/status")[1]["workers"])
     with scene.watched():
@@ -64,10 +67,12 @@ def test_redis_stops_and_starts(team_scene):
 
 
 def test_postgresql_restarts_during_an_import(team_scene):
-    scene, database = team_scene, team_scene.installation.postgresql
+    scene = team_scene
+    database = scene.installation.postgresql
     scene.installation.serve()
     with scene.watched():
-        scene.reach(job := scene.upload(), 0.3)
+        job = scene.upload()
+        scene.reach(job, 0.3)
         database.stop()
         try:
             assert scene.get("/healthz")[0] == 503
@@ -130,7 +135,8 @@ def test_the_cache_is_damaged_cut_and_deleted_under_a_running_server(scene):
 
 def test_a_task_comes_again_and_a_frozen_worker_wakes(scene):
     scene.installation.serve("--no-worker")
-    frozen, job = scene.installation.start("worker"), scene.upload()
+    frozen = scene.installation.start("worker")
+    job = scene.upload()
     scene.reach(job)
     frozen.send_signal(signal.SIGSTOP)
     scene.installation.start("worker")
@@ -167,7 +173,8 @@ def test_people_and_pipelines_go_on_during_an_import(scene):
     scene.installation.serve()
     tag = {"entity": "a.x", "tag": "PII"}
     with scene.watched():
-        scene.reach(job := scene.upload(), 0.25)
+        job = scene.upload()
+        scene.reach(job, 0.25)
         assert scene.send_event("meanwhile") == 202
         assert "Sign out" in scene.installation.sign_in("operator").text
         wait_until(
