@@ -1,140 +1,177 @@
-"""The read-only look at the catalog that readers get."""
+"""The read-only lookups through which a format, or a small write, sees the stored entities.
+
+`SnapshotLookup` asks a reader, and has all that `lineage.formats.resolver.CatalogLookup` lists.
+`RowLookup` reads rows, so its cost does not grow with the catalog; it can only walk the tree.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from catalog.arrays import Ints, Mask, ints, mask_of
 from catalog.batch.properties import Properties
-from catalog.database.texts import texts_like
-from catalog.entity import StoredEntity
-from catalog.models import Source, Text
+from catalog.database.bulk import among
+from catalog.entity import EntityInfo
+from catalog.models import Entity, Source
+from catalog.read import names
+from catalog.read.external_ids import latest_ids
+from catalog.read.gate import Gate
 from catalog.read.lake import lake_datasets
 from catalog.read.reader import CatalogReader
-from catalog.snapshot.postings import postings_of
-from catalog.snapshot.redirects import Redirects
-from catalog.vocabulary import Role, Strength
+from catalog.read.rows import RowReader
+from catalog.vocabulary import Strength
+
+# A name as it is or was spelled, and the entity that it means now.
+NamedEntity = tuple[str, EntityInfo]
 
 
 class SnapshotLookup:
-    """`without` names a source that is being replaced: what it alone claims does not count."""
+    """Looks entities up through a reader, which is loaded when it is first needed.
+
+    `without` names a source that is being replaced. What it alone claims is about to go, and so
+    does not count as stored.
+    """
 
     def __init__(
         self,
-        reader: Callable[[], CatalogReader] = CatalogReader.unrestricted,
+        load_reader: Callable[[], CatalogReader] = CatalogReader.unrestricted,
         without: str | None = None,
     ) -> None:
-        self._load, self._without = reader, without
+        self._load_reader = load_reader
+        self._without = without
+        self._children: dict[int, list[EntityInfo]] = {}
+        self._children_by_name: dict[int, dict[str, list[NamedEntity]]] = {}
 
-    def entity(self, entity: int) -> StoredEntity:
-        return self._described(ints([entity]))[0]
+    @classmethod
+    def for_reader(cls, reader: CatalogReader) -> Self:
+        return cls(lambda: reader)
 
-    def children(self, entity: int) -> Iterable[StoredEntity]:
-        children = self._reader.state.tree.children.of(ints([entity] if self._has(entity) else []))
-        return self._described(children[self._known[children]])
+    def entity(self, entity: int) -> EntityInfo:
+        return self._reader.describe_one(entity)
 
-    def former_children(self, entity: int) -> Iterable[tuple[str, int]]:
-        pairs = self._former.get(entity, [])
-        names = self._reader.snapshot.texts(ints([name for name, _ in pairs])) if pairs else {}
-        return [(names[name], survivor) for name, survivor in pairs]
+    def is_declared(self, entity: int) -> bool:
+        return bool(self._declared[entity])
 
-    def emptied_child(self, entity: int, name: str) -> int:
-        return self._emptied.get((entity, name), 0)
+    def children(self, parent: int) -> list[EntityInfo]:
+        if parent not in self._children:
+            children = self._remaining.children(parent) if self._has(parent) else ints()
+            self._children[parent] = self._describe(children)
+        return self._children[parent]
 
-    def order(self, entity: int) -> list[int]:
-        return self._reader.ordered_children(entity).tolist() if self._has(entity) else []
+    def children_named(self, parent: int, name: str) -> list[NamedEntity]:
+        if parent not in self._children_by_name:
+            by_name = defaultdict(list)
+            for child in self.children(parent):
+                by_name[child.name.casefold()].append((child.name, child))
+            former = self._renames.former_children(parent)
+            survivors = self._describe(ints([survivor for _, survivor in former]))
+            for (former_name, _), survivor in zip(former, survivors, strict=True):
+                by_name[former_name.casefold()].append((former_name, survivor))
+            self._children_by_name[parent] = by_name
+        return self._children_by_name[parent].get(name.casefold(), [])
 
-    def named(self, name: str) -> Iterable[int]:
-        by_name, alike = (
-            postings_of(self._reader.snapshot).entities_by_name,
-            texts_like(Text.Kind.NAME, [name]),
-        )
-        texts = ints([id_ for text, id_ in alike.items() if text.casefold() == name.casefold()])
-        found = by_name.of(texts[texts < len(by_name.offsets) - 1])
-        found = self._redirects.follow(found)
-        return list(np.unique(found[self._known[found]]).tolist())
+    def emptied_child(self, parent: int, name: str) -> int:
+        return self._renames.emptied_child(parent, name)
+
+    def ordered_children(self, parent: int) -> list[int]:
+        return self._reader.ordered_children(parent).tolist() if self._has(parent) else []
+
+    def with_own_name(self, name: str) -> list[EntityInfo]:
+        return self._describe(names.with_own_name(self._remaining, name, self._renames))
+
+    def match(self, wanted: Collection[str]) -> dict[str, list[EntityInfo]]:
+        return self._describe_each(names.match_all(self._remaining, wanted))
+
+    def match_exact_paths(self, paths: Collection[str]) -> dict[str, list[EntityInfo]]:
+        return self._describe_each(names.match_exact_paths(self._reader, paths))
 
     def lake_settings(self) -> dict[int, Properties]:
         datasets = lake_datasets(self._reader)
-        facts = self._reader.properties(datasets[self._declared[datasets]])
-        return {entity: found.values for entity, found in facts.items()}
+        found = self._reader.properties(datasets[self._declared[datasets]])
+        return {entity: properties.values for entity, properties in found.items()}
 
     def _has(self, entity: int) -> bool:
-        return entity < len(self._known)
+        """Whether the entity had been made when the reader was loaded."""
+        return entity < len(self._reader.named)
+
+    def _describe(self, entities: Ints) -> list[EntityInfo]:
+        return self._reader.describe(entities) if len(entities) else []
+
+    def _describe_each(self, found: dict[str, Ints]) -> dict[str, list[EntityInfo]]:
+        described = iter(self._describe(np.concatenate([ints(), *found.values()])))
+        return {name: [next(described) for _ in entities] for name, entities in found.items()}
 
     @cached_property
     def _reader(self) -> CatalogReader:
-        return self._load()
+        return self._load_reader()
 
     @cached_property
-    def _redirects(self) -> Redirects:
-        return Redirects.load(self._reader.revision)
+    def _remaining(self) -> Gate:
+        """The reader's gate, narrowed to what another source than `without` keeps alive."""
+        if not self._without:
+            return self._reader
+        return replace(self._reader, named=self._reader.named & self._claimed(Strength.MENTIONS))
 
     @cached_property
-    def _former(self) -> dict[int, list[tuple[int, int]]]:
-        old = self._reader.state.rows.entities[self._redirects.rows.old]
-        former = defaultdict(list)
-        for parent, name, new in zip(
-            old.parent.tolist(),
-            old.name.tolist(),
-            self._redirects.follow(old.id).tolist(),
-            strict=True,
-        ):
-            if self._known[new]:
-                former[parent].append((name, new))
-        return former
-
-    @cached_property
-    def _emptied(self) -> dict[tuple[int, str], int]:
-        above = self._reader.state.tree.ancestors(ints(list(filter(None, self._former))))
-        rows = self._reader.state.rows.entities[above[(above != 0) & ~self._known[above]]]
-        names = self._reader.snapshot.texts(rows.name)
-        columns = (rows.id.tolist(), rows.parent.tolist(), rows.name.tolist())
-        return {
-            (parent, names[name]): entity for entity, parent, name in zip(*columns, strict=True)
-        }
-
-    @cached_property
-    def _known(self) -> Mask:
-        return (
-            self._reader.named & self._claimed(Strength.MENTIONS)
-            if self._without
-            else self._reader.named
-        )
+    def _renames(self) -> names.Renames:
+        return names.Renames(self._remaining)
 
     @cached_property
     def _declared(self) -> Mask:
         return self._claimed(Strength.DECLARES)
 
     def _claimed(self, strength: Strength) -> Mask:
+        """Mark the entities that another source than `without` claims at least this strongly."""
         claims = self._reader.state.rows.claims
-        left_out = (
-            Source.objects.filter(name=self._without or "").values_list("id", flat=True).first()
-        )
-        counting = (claims.strength >= strength) & (claims.source != (left_out or 0))
-        return mask_of(claims.entity[counting], len(self._reader.named))
+        counts = claims.strength >= strength
+        if self._without:
+            source = Source.objects.filter(name=self._without).values_list("id", flat=True).first()
+            counts &= claims.source != (source or 0)
+        return mask_of(claims.entity[counts], len(self._reader.named))
 
-    def _described(self, entities: Ints) -> list[StoredEntity]:
-        if not len(entities):
+
+class RowLookup:
+    """Looks entities up in their rows. With a gate, a name finds only what the user may know of."""
+
+    def __init__(self, rows: RowReader, gate: Gate | None = None) -> None:
+        self._rows = rows
+        self._gate = gate
+
+    def entity(self, entity: int) -> EntityInfo:
+        self._rows.load([entity])
+        return self._rows.describe(entity)
+
+    def is_declared(self, entity: int) -> bool:
+        return bool(self._rows.declarers(entity))
+
+    def children(self, parent: int) -> list[EntityInfo]:
+        rows = Entity.objects.filter(parent=parent or None).order_by("id")
+        children = list(rows.values_list("id", flat=True))
+        self._rows.load(children)
+        return [self._rows.describe(child) for child in children if self._is_known(child)]
+
+    def children_named(self, parent: int, name: str) -> list[NamedEntity]:
+        text_ids = names.Spellings([name]).text_ids(name, exact=False)
+        if not text_ids:
             return []
-        state, snapshot = self._reader.state, self._reader.snapshot
-        rows = state.rows.entities[entities]
-        names = snapshot.texts(rows.name)
-        columns = (
-            entities,
-            rows.parent,
-            rows.name,
-            state.type[entities],
-            state.role[entities],
-            self._declared[entities],
-        )
-        return [
-            StoredEntity(
-                entity, parent, names[name], snapshot.type_names[type_id], Role(role), declared
-            )
-            for entity, parent, name, type_id, role, declared in zip(
-                *(c.tolist() for c in columns), strict=True
-            )
-        ]
+        rows = Entity.objects.filter(parent=parent or None, name__in=among(ints(text_ids)))
+        children = sorted(rows.values_list("id", flat=True))
+        self._rows.load(children)
+        found = []
+        for child in children:
+            current = child if self._rows.is_alive(child) else latest_ids([child])[0]
+            self._rows.load([current])
+            if self._is_known(current):
+                found.append((self._rows.describe(child).name, self._rows.describe(current)))
+        return found
+
+    def emptied_child(self, parent: int, name: str) -> int:
+        """Always 0: finding one takes every redirect, and so would grow with the catalog."""
+        return 0
+
+    def _is_known(self, entity: int) -> bool:
+        return self._rows.is_alive(entity) and (not self._gate or self._gate.can_name(entity))

@@ -1,21 +1,27 @@
-"""Finding the entity that someone means by a path or a dotted tail."""
+"""Finds the entities that a name means. Commands, pages and files all go by these rules.
+
+A name is a path, or a dotted tail such as `customers.email`. The first of these to fit wins:
+the exact spelling, another letter case, the name without spaces around it, and then the same
+three among the names that entities had before a rename.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from catalog.arrays import Ints, ints
+from catalog.arrays import Ints, Mask, ints
 from catalog.database.texts import texts_like
 from catalog.entity import EntityInfo
 from catalog.errors import HeadwaterError, NotFoundError, quoted
 from catalog.models import Text
-from catalog.paths import Part, read_path, write_part
+from catalog.paths import Part, follow_path, names_in_path, read_path, write_part
 from catalog.read.entities import describe
 from catalog.read.gate import Gate
 from catalog.snapshot.postings import postings_of
-from catalog.snapshot.redirects import Redirects, follow_redirects
+from catalog.snapshot.redirects import Redirects
 
 _MOST_LISTED = 50
 _MOST_SUGGESTED = 5
@@ -23,40 +29,42 @@ _MOST_DOTS = 40
 
 
 class UnclearNameError(HeadwaterError):
+    """A name means no entity, or several. `candidates` are those that may have been meant."""
+
     def __init__(self, headline: str, candidates: list[EntityInfo]) -> None:
         super().__init__("\n  ".join([headline, *(entity.path for entity in candidates)]))
-        self.headline, self.candidates = headline, candidates
+        self.headline = headline
+        self.candidates = candidates
 
 
 class AmbiguousNameError(UnclearNameError):
-    def __init__(self, typed: str, candidates: list[EntityInfo], total: int) -> None:
-        headline = f"{quoted(typed)} matches {total:,} entities."
+    def __init__(self, name: str, candidates: list[EntityInfo], total: int) -> None:
+        headline = f"{quoted(name)} matches {total:,} entities."
         if total > len(candidates):
             headline += f" Here are {len(candidates)} of them; type more of the name."
         super().__init__(headline, candidates)
 
 
 class UnknownNameError(UnclearNameError, NotFoundError):
-    def __init__(self, typed: str, candidates: list[EntityInfo]) -> None:
+    def __init__(self, name: str, candidates: list[EntityInfo]) -> None:
         close = " These are close:" if candidates else ""
-        super().__init__(f"Nothing is named {quoted(typed)}.{close}", candidates)
+        super().__init__(f"Nothing is named {quoted(name)}.{close}", candidates)
 
 
-def resolve(gate: Gate, typed: str, *, or_vanished: bool = False) -> int:
-    """A name from before a rename still works."""
-    found = _matches_loosely(gate, typed)
-    if not len(found):
-        past = gate.with_vanished()
-        found = np.unique(follow_redirects(_matches_loosely(past, typed), gate.revision))
-        if or_vanished and not gate.named[found].any():
-            gate = past
+def resolve(gate: Gate, name: str, *, or_vanished: bool = False) -> int:
+    """The one entity that a name means. Raises if there is none, or there are several."""
+    found = match_all(gate, [name])[name]
+    if or_vanished and not len(found):
+        gate = gate.with_vanished()
+        found = _Matcher(gate, Spellings.within([name])).match_ignoring_spaces(name)
+        found = np.unique(gate.follow_redirects(found))
         found = found[gate.named[found]]
-    if len(found) == 1:
-        return int(found[0])
-    if len(found):
+    if not len(found):
+        raise UnknownNameError(name, _suggestions(gate, name))
+    if len(found) > 1:
         listed = found[np.argsort(gate.state.role[found], kind="stable")][:_MOST_LISTED]
-        raise AmbiguousNameError(typed, describe(gate, listed), len(found))
-    raise UnknownNameError(typed, _near(gate, typed))
+        raise AmbiguousNameError(name, describe(gate, listed), len(found))
+    return int(found[0])
 
 
 def provider_named(gate: Gate, name: str) -> int:
@@ -67,127 +75,217 @@ def provider_named(gate: Gate, name: str) -> int:
 def current_id(gate: Gate, entity: int) -> int:
     """The id itself, or that of what it was renamed to."""
     if 0 < entity < len(gate.named) and not gate.named[entity]:
-        entity = int(follow_redirects(ints([entity]), gate.revision)[0])
+        entity = int(gate.follow_redirects([entity])[0])
     return gate.require(entity)
 
 
-def _matches_loosely(gate: Gate, typed: str) -> Ints:
-    found = matches(gate, typed)
-    return found if len(found) else matches(gate, typed.strip())
+def matches(gate: Gate, name: str) -> Ints:
+    """The entities that have this name today: exactly, or else in another letter case."""
+    return _Matcher(gate, Spellings.within([name])).match(name)
 
 
-def matches(gate: Gate, typed: str) -> Ints:
-    """The exact matches if there are any, else those in another letter case."""
-    segments = read_path(typed) if "/" in typed else []
-    pieces = typed.split(".", _MOST_DOTS)
-    spans = (".".join(pieces[i:j]) for j in range(len(pieces) + 1) for i in range(j))
-    names = _Names.of([*spans, *(part.name for readings in segments for part in readings)])
-    for exact in (True, False):
-        finder = _Finder(gate, names, exact)
-        if len(found := finder.by_path(segments)) or len(found := finder.by_tail(pieces)):
-            return found
-    return ints()
+def match_all(gate: Gate, names: Collection[str]) -> dict[str, Ints]:
+    """The entities that each name means, by all the rules. Many names cost no more queries."""
+    spellings = Spellings.within(names)
+    living = _Matcher(gate, spellings)
+    found = {name: living.match_ignoring_spaces(name) for name in names}
+    missing = [name for name, entities in found.items() if not len(entities)]
+    renames = Renames(gate)
+    if missing and renames.exist:
+        past = _Matcher(gate.with_vanished(), spellings)
+        for name in missing:
+            found[name] = renames.follow(past.match_ignoring_spaces(name))
+    return found
 
 
-class PathLookup:
-    """Finds the paths that a file refers to. Letter case must match."""
+def match_exact_paths(gate: Gate, paths: Collection[str]) -> dict[str, Ints]:
+    """As `match_all`, for a file in which a name is always a path, in the exact letter case."""
+    spellings = Spellings(name for path in paths for name in _names_along(path))
+    living = _Matcher(gate, spellings)
+    found = {path: living.by_path(path, exact=True) for path in paths}
+    missing = [path for path, entities in found.items() if not len(entities)]
+    renames = Renames(gate)
+    if missing and renames.exist:
+        past = _Matcher(gate.with_vanished(), spellings)
+        for path in missing:
+            found[path] = renames.follow(past.by_path(path, exact=True))
+    return found
+
+
+def with_own_name(gate: Gate, name: str, renames: "Renames") -> Ints:
+    """The entities whose own name is this one, or was before a rename, in any letter case."""
+    text_ids = Spellings([name]).text_ids(name, exact=False)
+    return renames.follow(_with_name_among(gate, text_ids))
+
+
+class Spellings:
+    """The stored names that equal some given names in any letter case. One query reads them."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._exact = texts_like(Text.Kind.NAME, names)
+        self._folded = defaultdict(list)
+        for spelling, text_id in self._exact.items():
+            self._folded[spelling.casefold()].append(text_id)
+
+    @classmethod
+    def within(cls, names: Iterable[str]) -> "Spellings":
+        """Read the spellings of each entity's name that these paths or dotted tails could hold."""
+        forms = {form for name in names for form in (name, name.strip())}
+        return cls({part for form in forms for part in _names_within(form)})
+
+    def text_ids(self, name: str, *, exact: bool) -> list[int]:
+        if not exact:
+            return self._folded.get(name.casefold(), [])
+        return [self._exact[name]] if name in self._exact else []
+
+
+class Renames:
+    """The names that were merged away by one revision, and the entities that they mean now."""
 
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
 
-    def __call__(self, paths: Iterable[str]) -> dict[str, list[list[Part]]]:
-        """For each path, the names and types along every entity that it could mean."""
-        segments = {path: read_path(path) for path in paths}
-        names = _Names.of(p.name for path in segments.values() for parts in path for p in parts)
-        finder = _Finder(self._gate, names, exact=True)
-        found = {path: finder.by_path(readings) for path, readings in segments.items()}
-        if missing := [path for path, ids in found.items() if not len(ids)]:
-            past, redirects = (
-                _Finder(self._gate.with_vanished(), names, exact=True),
-                Redirects.load(),
+    @property
+    def exist(self) -> bool:
+        return len(self._redirects.rows) > 0
+
+    def follow(self, entities: Ints) -> Ints:
+        """The distinct entities that these have become, where the user may know their names."""
+        current = np.unique(self._redirects.follow(entities))
+        return current[self._gate.named[current]]
+
+    def former_children(self, parent: int) -> list[tuple[str, int]]:
+        """Each name that a child of this entity once had, and the entity that it means now."""
+        pairs = self._by_parent.get(parent, [])
+        names = self._gate.snapshot.texts(ints([name for name, _ in pairs])) if pairs else {}
+        return [(names[name], survivor) for name, survivor in pairs]
+
+    def emptied_child(self, parent: int, name: str) -> int:
+        """The child of this name that has vanished but has a former name below it; else 0."""
+        return self._emptied.get((parent, name), 0)
+
+    @cached_property
+    def _redirects(self) -> Redirects:
+        return Redirects.load(self._gate.revision)
+
+    @cached_property
+    def _by_parent(self) -> dict[int, list[tuple[int, int]]]:
+        old = self._gate.state.rows.entities[self._redirects.rows.old]
+        survivors = self._redirects.follow(old.id)
+        by_parent = defaultdict(list)
+        for parent, name, survivor in zip(
+            old.parent.tolist(), old.name.tolist(), survivors.tolist(), strict=True
+        ):
+            if self._gate.named[survivor]:
+                by_parent[parent].append((name, survivor))
+        return by_parent
+
+    @cached_property
+    def _emptied(self) -> dict[tuple[int, str], int]:
+        state = self._gate.state
+        above = state.tree.ancestors(ints(list(self._by_parent)))
+        rows = state.rows.entities[above[~self._gate.named[above]]]
+        names = self._gate.snapshot.texts(rows.name)
+        return {
+            (parent, names[name]): entity
+            for entity, parent, name in zip(
+                rows.id.tolist(), rows.parent.tolist(), rows.name.tolist(), strict=True
             )
-            for path in missing if len(redirects.rows) else ():
-                renamed = redirects.follow(past.by_path(segments[path]))
-                found[path] = renamed[self._gate.named[renamed]]
-        infos = iter(describe(self._gate, np.concatenate([ints(), *found.values()])))
-        return {path: [next(infos).chain for _ in ids] for path, ids in found.items()}
+        }
 
 
 @dataclass(frozen=True)
-class _Names:
-    exact: dict[str, int]
-    folded: dict[str, list[int]]
+class _Matcher:
+    """Matches names against the entities that a gate lets the user name. It makes no query."""
 
-    @classmethod
-    def of(cls, wanted: Iterable[str]) -> "_Names":
-        exact, folded = texts_like(Text.Kind.NAME, wanted), defaultdict(list)
-        for value, text_id in exact.items():
-            folded[value.casefold()].append(text_id)
-        return cls(exact, folded)
-
-
-@dataclass(frozen=True)
-class _Finder:
     gate: Gate
-    names: _Names
-    exact: bool
+    spellings: Spellings
 
-    def by_path(self, segments: list[list[Part]]) -> Ints:
-        found = ints([0] if segments else [])
-        for readings in segments:
-            children = self.gate.state.tree.children.of(found)
-            children = children[self.gate.named[children]]
-            for part in readings:
-                found = children[self._is_named(children, part.name)]
-                if part.type is not None:
-                    found = found[[self._has_type(entity, part.type) for entity in found]]
-                if len(found):
-                    break
+    def match_ignoring_spaces(self, name: str) -> Ints:
+        found = self.match(name)
+        if not len(found) and name != name.strip():
+            return self.match(name.strip())
         return found
 
-    def by_tail(self, pieces: list[str]) -> Ints:
-        """A name may hold dots itself, so every way of grouping the pieces is tried."""
-        found = [ints()]
-        for start in range(len(pieces)):
-            by_name = postings_of(self.gate.snapshot).entities_by_name
-            texts = ints(self._ids(".".join(pieces[start:])))
-            named = by_name.of(texts[texts < len(by_name.offsets) - 1])
-            named = named[self.gate.named[named]]
-            found.append(self._below(pieces[:start], named, named))
-        return np.unique(np.concatenate(found))
+    def match(self, name: str) -> Ints:
+        for exact in (True, False):
+            found = self.by_path(name, exact=exact) if "/" in name else ints()
+            if not len(found):
+                found = self._by_tail(name.split(".", _MOST_DOTS), exact)
+            if len(found):
+                break
+        return found
 
-    def _below(self, pieces: list[str], entities: Ints, tops: Ints) -> Ints:
-        """Those of `entities` where `pieces` spell the names just above `tops`."""
+    def by_path(self, path: str, *, exact: bool) -> Ints:
+        def step(parents: Ints, part: Part) -> Ints:
+            children = self.gate.state.tree.children.of(parents)
+            children = children[self._is_named(children, part.name, exact)]
+            children = children[self.gate.named[children]]
+            if part.type is None:
+                return children
+            return children[[self._has_type(child, part.type, exact) for child in children]]
+
+        return follow_path(path, ints([0]), step)
+
+    def _by_tail(self, pieces: list[str], exact: bool) -> Ints:
+        """Match a dotted tail. A name may hold dots itself, so each grouping of pieces is tried."""
+        found = []
+        for start in range(len(pieces)):
+            text_ids = self.spellings.text_ids(".".join(pieces[start:]), exact=exact)
+            if text_ids:
+                named = _with_name_among(self.gate, text_ids)
+                named = named[self.gate.named[named]]
+                found.append(self._below(pieces[:start], named, named, exact))
+        return np.unique(np.concatenate(found)) if found else ints()
+
+    def _below(self, pieces: list[str], entities: Ints, tops: Ints, exact: bool) -> Ints:
+        """Those of `entities` for which `pieces` spell the names just above their `tops`."""
         if not pieces or not len(entities):
             return entities
-        parents, found = self.gate.state.tree.parent[tops], []
+        parents = self.gate.state.tree.parent[tops]
+        found = []
         for start in range(len(pieces)):
-            fits = self._is_named(parents, ".".join(pieces[start:]))
-            found.append(self._below(pieces[:start], entities[fits], parents[fits]))
+            fits = self._is_named(parents, ".".join(pieces[start:]), exact)
+            found.append(self._below(pieces[:start], entities[fits], parents[fits], exact))
         return np.concatenate(found)
 
-    def _ids(self, name: str) -> list[int]:
-        if not self.exact:
-            return self.names.folded.get(name.casefold(), [])
-        return [self.names.exact[name]] if name in self.names.exact else []
-
-    def _is_named(self, entities: Ints, name: str) -> Ints:
+    def _is_named(self, entities: Ints, name: str, exact: bool) -> Mask:
         names = self.gate.state.rows.entities.name[entities]
         fits = np.zeros(len(entities), np.bool_)
-        for text_id in self._ids(name):
+        for text_id in self.spellings.text_ids(name, exact=exact):
             fits |= names == text_id
         return fits
 
-    def _has_type(self, entity: int, wanted: str) -> bool:
+    def _has_type(self, entity: int, wanted: str, exact: bool) -> bool:
         actual = self.gate.snapshot.type_names[self.gate.state.type[entity]]
-        return actual == wanted if self.exact else actual.casefold() == wanted.casefold()
+        return actual == wanted if exact else actual.casefold() == wanted.casefold()
 
 
-def _near(gate: Gate, typed: str) -> list[EntityInfo]:
-    from rapidfuzz import fuzz, process
+def _names_along(path: str) -> list[str]:
+    return [part.name for readings in read_path(path) for part in readings]
 
-    is_path = typed.startswith("/")
-    parts = [readings[-1].name for readings in read_path(typed)] if is_path else typed.split(".")
+
+def _names_within(name: str) -> Iterator[str]:
+    if "/" in name:
+        yield from _names_along(name)
+    pieces = name.split(".", _MOST_DOTS)
+    for end in range(1, len(pieces) + 1):
+        for start in range(end):
+            yield ".".join(pieces[start:end])
+
+
+def _with_name_among(gate: Gate, text_ids: list[int]) -> Ints:
+    """All entities, living or not, whose name is one of these texts."""
+    by_name = postings_of(gate.snapshot).entities_by_name
+    texts = ints(text_ids)
+    return by_name.of(texts[texts < len(by_name.offsets) - 1])
+
+
+def _suggestions(gate: Gate, name: str) -> list[EntityInfo]:
+    """The entities whose names are closest to one that means nothing."""
+    from rapidfuzz import fuzz, process  # slow to import
+
+    parts = names_in_path(name) if name.startswith("/") else name.split(".")
     wanted = [part.casefold()[:200] for part in parts]
     name_of = gate.state.rows.entities.name
     names = dict(Text.objects.filter(kind=Text.Kind.NAME).values_list("id", "value"))
@@ -197,11 +295,22 @@ def _near(gate: Gate, typed: str) -> list[EntityInfo]:
     entities = np.flatnonzero(np.isin(name_of, [text_id for *_, text_id in close]) & gate.named)
 
     # The names above count too, so that `custmers.email` suggests the right table's column.
-    likeness, above = np.zeros(len(entities)), entities
+    likeness = np.zeros(len(entities))
+    above = entities
     for part in reversed(wanted):
-        distinct, place = np.unique(name_of[above], return_inverse=True)
+        distinct, positions = np.unique(name_of[above], return_inverse=True)
         scores = [fuzz.ratio(part, names.get(text, "").casefold()) for text in distinct.tolist()]
-        likeness += np.array(scores)[place]
+        likeness += np.array(scores)[positions]
         above = gate.state.tree.parent[above]
     best = np.lexsort((gate.state.role[entities], -likeness))[:_MOST_SUGGESTED]
     return describe(gate, entities[best])
+
+
+class PathLookup:
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+
+    def __call__(self, paths: Iterable[str]) -> dict[str, list[EntityInfo]]:
+        found = match_exact_paths(self._gate, list(paths))
+        infos = iter(describe(self._gate, np.concatenate([ints(), *found.values()])))
+        return {path: [next(infos) for _ in ids] for path, ids in found.items()}

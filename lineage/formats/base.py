@@ -1,4 +1,4 @@
-"""What every format's reader is given, and what it gives back."""
+"""The interface of a format: files and a `ReadContext` go in, and a batch or events come out."""
 
 import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,38 +8,41 @@ from typing import Any, Protocol
 
 from catalog.batch import Batch
 from catalog.batch.properties import Properties
+from catalog.entity import EntityInfo
 from catalog.errors import Problem
-from catalog.paths import Part
 from catalog.progress import Progress, silent
 from catalog.vocabulary import Role
 from lineage.formats.files import InputFile
 from lineage.formats.resolver import EntityResolver
 from lineage.formats.runs.observations import RunEvent
 
-# For each path, the names and types along every stored entity that it could mean.
-Lookup = Callable[[Iterable[str]], dict[str, list[list[Part]]]]
+Lookup = Callable[[Iterable[str]], dict[str, list[EntityInfo]]]
 
 
-def nothing_stored(paths: Iterable[str]) -> dict[str, list[list[Part]]]:
+def nothing_stored(paths: Iterable[str]) -> dict[str, list[EntityInfo]]:
     return {path: [] for path in paths}
 
 
 class Validator(Protocol):
     """Checks values against the catalog's attribute definitions, and gives them as properties."""
 
-    def is_defined(self, type_name: str) -> bool: ...
+    def is_defined(self, type_name: str) -> bool:
+        """Whether the type is built in or was defined, as against only met in a file."""
 
-    def names(self, type_name: str) -> list[str]: ...
+    def names(self, type_name: str) -> list[str]:
+        """The names of the type's attributes."""
 
-    def role_of(self, type_name: str) -> Role: ...
+    def role_of(self, type_name: str) -> Role:
+        """The type's role, or else the one that its name suggests."""
 
-    def own(
-        self, type_name: str, given: dict[str, Any], *, is_strict: bool = False
-    ) -> Properties: ...
+    def own(self, type_name: str, given: dict[str, Any], *, is_strict: bool = False) -> Properties:
+        """Check values of the type's attributes. With `is_strict`, refuse any other name."""
 
-    def custom(self, type_name: str, role: Role, given: dict[str, Any]) -> Properties: ...
+    def custom(self, type_name: str, role: Role, given: dict[str, Any]) -> Properties:
+        """Check values of the custom attributes that apply to the type."""
 
-    def require_whole(self, type_name: str, properties: Properties) -> None: ...
+    def require_whole(self, type_name: str, properties: Properties) -> None:
+        """Raise if a required attribute is missing or does not fit."""
 
 
 @dataclass(slots=True)
@@ -62,7 +65,10 @@ class SqlOptions:
 
 @dataclass(frozen=True)
 class ReadContext:
-    """One run of a reader. It leaves out each row that it adds to `problems`."""
+    """What a format gets beside its files, and the lists in which it tells what it met.
+
+    A format leaves out of its batch each row that it adds to `problems`.
+    """
 
     lookup: Lookup = nothing_stored
     headers: bool | None = None  # None: tell from the rows
@@ -81,6 +87,8 @@ class ReadContext:
 
 @dataclass(frozen=True)
 class Format:
+    """A format whose files make one batch."""
+
     name: str
     description: str
     recognises: Callable[[Sequence[InputFile]], bool]
@@ -91,7 +99,7 @@ class Format:
 
 @dataclass(frozen=True)
 class RunFormat:
-    """Its files hold reports of runs. Each job in them is a source of its own."""
+    """A format whose files hold run events. Each job in them is a source of its own."""
 
     name: str
     description: str
@@ -101,7 +109,7 @@ class RunFormat:
 
 @contextmanager
 def without_collecting() -> Iterator[None]:
-    """A reader that keeps millions of small objects would have them all walked, time and again."""
+    """Pause the garbage collector, which would walk a format's millions of objects many times."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -1,129 +1,218 @@
-"""The entity tree as a reader sees it: what is stored, and what the reader adds to it."""
+"""The entity tree as a format sees it: the stored entities, and the nodes that the format adds."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, cast
 
-from catalog.entity import StoredEntity
+from catalog.batch.properties import Properties
+from catalog.entity import EntityInfo
+from catalog.paths import Part, follow_path
 from catalog.vocabulary import PROVIDER_TYPE, Role
 
 
-class CatalogLookup(Protocol):
-    def entity(self, entity: int) -> StoredEntity: ...
+class TreeLookup(Protocol):
+    """Walks the stored tree. Entity 0 is the parent of the providers."""
 
-    def children(self, entity: int) -> Iterable[StoredEntity]: ...
+    def entity(self, entity: int) -> EntityInfo: ...
 
-    def former_children(self, entity: int) -> Iterable[tuple[str, int]]:
-        """Each name that was merged away, and the entity that it means now."""
+    def is_declared(self, entity: int) -> bool: ...
 
-    def emptied_child(self, entity: int, name: str) -> int:
-        """One that has vanished, but is still the way to a former name. Else 0."""
+    def children(self, parent: int) -> list[EntityInfo]: ...
 
-    def order(self, entity: int) -> Sequence[int]:
-        """Its children, as its page lists them."""
+    def children_named(self, parent: int, name: str) -> list[tuple[str, EntityInfo]]:
+        """Each spelling of the name that a child has or once had, and the entity that it means."""
 
-    def named(self, name: str) -> Iterable[int]:
-        """In any letter case."""
+    def emptied_child(self, parent: int, name: str) -> int:
+        """The child of this name that has vanished but has a former name below it; else 0."""
+
+
+class CatalogLookup(TreeLookup, Protocol):
+    """All that a format may ask of the catalog. `catalog.read.names` has the rules for names."""
+
+    def ordered_children(self, parent: int) -> list[int]:
+        """The children in the order in which the entity's page lists them."""
+
+    def with_own_name(self, name: str) -> list[EntityInfo]:
+        """The entities whose own name is this one, or was before a rename, in any letter case."""
+
+    def match(self, wanted: Collection[str]) -> dict[str, list[EntityInfo]]:
+        """The entities that each path or dotted tail would mean in a command."""
+
+    def match_exact_paths(self, paths: Collection[str]) -> dict[str, list[EntityInfo]]:
+        """The entities at each path, even those of the source that is being replaced."""
+
+    def lake_settings(self) -> dict[int, Properties]:
+        """The properties of each lake dataset that will outlast this import."""
+
+
+class EmptyCatalog:
+    """The lookup of a catalog in which nothing is stored."""
+
+    def entity(self, entity: int) -> EntityInfo:
+        raise KeyError(entity)
+
+    def is_declared(self, entity: int) -> bool:
+        return False
+
+    def children(self, parent: int) -> list[EntityInfo]:
+        return []
+
+    def children_named(self, parent: int, name: str) -> list[tuple[str, EntityInfo]]:
+        return []
+
+    def emptied_child(self, parent: int, name: str) -> int:
+        return 0
+
+    def ordered_children(self, parent: int) -> list[int]:
+        return []
+
+    def with_own_name(self, name: str) -> list[EntityInfo]:
+        return []
+
+    def match(self, wanted: Collection[str]) -> dict[str, list[EntityInfo]]:
+        return {name: [] for name in wanted}
+
+    def match_exact_paths(self, paths: Collection[str]) -> dict[str, list[EntityInfo]]:
+        return self.match(paths)
+
+    def lake_settings(self) -> dict[int, Properties]:
+        return {}
 
 
 @dataclass(eq=False)
 class EntityNode:
+    """An entity in the tree that a format is building. It may or may not be stored yet."""
+
     parent: "EntityNode | None" = field(repr=False)
     name: str
     type: str
     role: Role
-    id: int = 0  # none until it is stored
-    is_declared: bool = False
+    id: int = 0  # 0 until it is stored
+    is_declared: bool = False  # by another source than the one that is being replaced
 
     @property
     def parts(self) -> tuple[str, ...]:
         return (*self.parent.parts, self.name) if self.parent else ()
 
     def lies_in(self, other: "EntityNode") -> bool:
+        """Whether this is the other node, or lies below it."""
         return self is other or (self.parent is not None and self.parent.lies_in(other))
 
 
-Siblings = dict[
-    str, list[tuple[str, EntityNode]]
-]  # by folded name: each spelling, and what it means
+# A name as it is or was spelled, and the node that it means now.
+_NamedNode = tuple[str, EntityNode]
 
 
 class EntityResolver:
-    def __init__(self, stored: CatalogLookup | None = None) -> None:
-        self._stored = stored
+    """Gives one node for each stored entity that is asked for, and adds nodes that are new."""
+
+    def __init__(self, lookup: TreeLookup | None = None) -> None:
         self.root = EntityNode(None, "", "", Role.CONTAINER)
+        self._lookup = lookup or EmptyCatalog()
         self._by_id = {0: self.root}
-        self._children: dict[EntityNode, Siblings] = {}
+        self._by_name: dict[EntityNode, dict[str, list[_NamedNode]]] = defaultdict(dict)
+        self._added: dict[EntityNode, list[EntityNode]] = defaultdict(list)
+
+    # Stored entities
 
     def stored(self, entity: int) -> EntityNode:
-        if entity not in self._by_id and self._stored:
-            self._place_of(self._stored.entity(entity))
-        return self._by_id[entity]
+        """The node of the stored entity with this id."""
+        return self._by_id.get(entity) or self._node_of(self._lookup.entity(entity))
 
     def stored_named(self, name: str) -> list[EntityNode]:
-        return [self.stored(entity) for entity in self._stored.named(name)] if self._stored else []
+        """The stored entities with this name in any letter case, wherever they lie."""
+        return [self._node_of(entity) for entity in self._catalog.with_own_name(name)]
+
+    def stored_children(self, parent: EntityNode) -> list[EntityNode]:
+        children = self._lookup.children(parent.id) if self._is_stored(parent) else []
+        return [self._node_of(child) for child in children]
+
+    # Finding nodes, stored or new
 
     def children(self, parent: EntityNode) -> list[EntityNode]:
-        entries = (entry for alike in self._siblings(parent).values() for entry in alike)
-        return [place for name, place in entries if place.parent is parent and place.name == name]
+        return [*self.stored_children(parent), *self._added.get(parent, [])]
 
     def columns(self, dataset: EntityNode) -> list[EntityNode]:
-        """In their order."""
+        """The dataset's fields: the stored ones in their order, and then the new ones."""
         fields = [child for child in self.children(dataset) if child.role == Role.FIELD]
-        order = self._stored.order(dataset.id) if self._stored and dataset.id else []
+        order = self._catalog.ordered_children(dataset.id) if dataset.id else []
         positions = {entity: position for position, entity in enumerate(order)}
         return sorted(fields, key=lambda column: positions.get(column.id, len(order)))
 
-    def namesakes(self, place: EntityNode) -> list[EntityNode]:
-        alike = self._alike(place.parent, place.name) if place.parent else []
-        return [
-            other
-            for _, other in alike
-            if other is not place and (other.parent, other.name) == (place.parent, place.name)
-        ]
+    def namesakes(self, node: EntityNode) -> list[EntityNode]:
+        """The node's siblings that have exactly its name."""
+        if node.parent is None:
+            return []
+        same = self._children_now_named(node.parent, node.name)
+        return [other for other in same if other is not node]
 
     def find(
         self, parent: EntityNode, name: str, role: Role, *, exact: bool = False
     ) -> EntityNode | None:
-        """Another letter case will do where exactly one fits. A job is never a table."""
-        alike = [
-            (spelling, place)
-            for spelling, place in self._alike(parent, name)
-            if (place.role == Role.PROCESS) == (role == Role.PROCESS)
-        ]
-        if same := [place for spelling, place in alike if spelling == name]:
-            return next((place for place in same if place.role == role), same[0])
-        fitting = {place for _, place in alike}
-        return fitting.pop() if len(fitting) == 1 and not exact else None
+        """The child of this name or, unless `exact`, the only one in another letter case.
 
-    def child(
-        self, parent: EntityNode, name: str, type_name: str, role: Role, *, exact: bool = False
-    ) -> EntityNode:
-        place = self.find(parent, name, role, exact=exact)
-        if place is None:
-            emptied = (
-                self._stored.emptied_child(parent.id, name)
-                if self._is_stored(parent) and self._stored
-                else 0
-            )
-            place = EntityNode(parent, name, type_name, role, emptied)
-            self._alike(parent, name).append((name, place))
-        elif (place.role, role) == (Role.CONTAINER, Role.DATASET) and not place.is_declared:
-            place.type, place.role = type_name, role  # one path names files, and their folder too
-        return place
+        A process never stands for anything else, so a job is not taken for a table of its name.
+        """
+        alike = [
+            (spelling, node)
+            for spelling, node in self._spellings(parent, name)
+            if (node.role == Role.PROCESS) == (role == Role.PROCESS)
+        ]
+        if same := [node for spelling, node in alike if spelling == name]:
+            return next((node for node in same if node.role == role), same[0])
+        fitting = {node for _, node in alike}
+        return fitting.pop() if len(fitting) == 1 and not exact else None
 
     def at(
         self, parts: Iterable[str], role: Role | None = None, below: EntityNode | None = None
     ) -> EntityNode | None:
-        """Where names are shared, `role` chooses. Letter case must match."""
-        place = below or self.root
+        """The node that these exact names lead down to. Among namesakes, `role` chooses."""
+        node = below or self.root
         for name in parts:
-            same = [found for spelling, found in self._alike(place, name) if spelling == name]
+            same = self._children_ever_named(node, name)
             if not same:
                 return None
-            place = same[0] if len(same) == 1 else min(same, key=lambda p: (p.role != role, p.role))
-        return place
+            node = min(same, key=lambda each: (each.role != role, each.role))
+        return node
+
+    def at_path(self, path: str, *, follow_renames: bool = True) -> list[EntityNode]:
+        """Every node that a path fits, in the exact letter case."""
+        children_named = self._children_ever_named if follow_renames else self._children_now_named
+
+        def step(parents: list[EntityNode], part: Part) -> list[EntityNode]:
+            children = (child for parent in parents for child in children_named(parent, part.name))
+            return [child for child in children if part.type in (None, child.type)]
+
+        return list(dict.fromkeys(follow_path(path, [self.root], step)))
+
+    def match(self, names: Iterable[str]) -> dict[str, list[EntityNode]]:
+        """The nodes that each name means: as in a command, but an exact path finds new ones too."""
+        found = {
+            name: self.at_path(name, follow_renames=False) if "/" in name else [] for name in names
+        }
+        if others := [name for name, nodes in found.items() if not nodes]:
+            for name, entities in self._catalog.match(others).items():
+                found[name] = [self._node_of(entity) for entity in entities]
+        return found
+
+    # Adding nodes
+
+    def child(
+        self, parent: EntityNode, name: str, type_name: str, role: Role, *, exact: bool = False
+    ) -> EntityNode:
+        """The child that `find` gives, or else a new one."""
+        node = self.find(parent, name, role, exact=exact)
+        if node is None:
+            emptied = self._lookup.emptied_child(parent.id, name) if self._is_stored(parent) else 0
+            node = EntityNode(parent, name, type_name, role, emptied)
+            self._spellings(parent, name).append((name, node))
+            self._added[parent].append(node)
+        elif node.role == Role.CONTAINER and role == Role.DATASET and not node.is_declared:
+            # One path may name a set of files, and also the folder that holds them.
+            node.type = type_name
+            node.role = role
+        return node
 
     def provider(self, name: str) -> EntityNode:
         return self.child(self.root, name, PROVIDER_TYPE, Role.CONTAINER)
@@ -131,26 +220,38 @@ class EntityResolver:
     def column(self, parent: EntityNode, name: str, *, exact: bool = False) -> EntityNode:
         return self.child(parent, name, "Column", Role.FIELD, exact=exact)
 
-    def _alike(self, parent: EntityNode, name: str) -> list[tuple[str, EntityNode]]:
-        return self._siblings(parent)[name.casefold()]
+    @property
+    def _catalog(self) -> CatalogLookup:
+        """The lookup, for questions that only a whole catalog answers. Small writes ask none."""
+        return cast(CatalogLookup, self._lookup)
 
-    def _is_stored(self, place: EntityNode) -> bool:
-        return bool(place.id) or place is self.root
+    def _is_stored(self, node: EntityNode) -> bool:
+        return bool(node.id) or node is self.root
 
-    def _siblings(self, parent: EntityNode) -> Siblings:
-        if parent not in self._children:
-            siblings = self._children[parent] = defaultdict(list)
-            if self._stored and self._is_stored(parent):
-                for child in self._stored.children(parent.id):
-                    siblings[child.name.casefold()].append((child.name, self._place_of(child)))
-                for name, survivor in self._stored.former_children(parent.id):
-                    siblings[name.casefold()].append((name, self.stored(survivor)))
-        return self._children[parent]
+    def _spellings(self, parent: EntityNode, name: str) -> list[_NamedNode]:
+        """The children that have or once had this name, in any letter case."""
+        by_name = self._by_name[parent]
+        folded = name.casefold()
+        if folded not in by_name:
+            stored = self._lookup.children_named(parent.id, name) if self._is_stored(parent) else []
+            by_name[folded] = [(spelling, self._node_of(entity)) for spelling, entity in stored]
+        return by_name[folded]
 
-    def _place_of(self, found: StoredEntity) -> EntityNode:
-        if found.id not in self._by_id:
-            parent = self.stored(found.parent)
-            self._by_id[found.id] = EntityNode(
-                parent, found.name, found.type, found.role, found.id, found.is_declared
+    def _children_ever_named(self, parent: EntityNode, name: str) -> list[EntityNode]:
+        return [node for spelling, node in self._spellings(parent, name) if spelling == name]
+
+    def _children_now_named(self, parent: EntityNode, name: str) -> list[EntityNode]:
+        alike = self._spellings(parent, name)
+        return [node for _, node in alike if node.parent is parent and node.name == name]
+
+    def _node_of(self, entity: EntityInfo) -> EntityNode:
+        if entity.id not in self._by_id:
+            self._by_id[entity.id] = EntityNode(
+                parent=self._node_of(entity.parent) if entity.parent else self.root,
+                name=entity.name,
+                type=entity.type,
+                role=Role.from_word(entity.role),
+                id=entity.id,
+                is_declared=self._lookup.is_declared(entity.id),
             )
-        return self._by_id[found.id]
+        return self._by_id[entity.id]

@@ -1,4 +1,4 @@
-"""Saying things of places, as a batch."""
+"""Builds a batch from the nodes of an `EntityResolver`."""
 
 from collections.abc import Sequence
 
@@ -10,56 +10,60 @@ from lineage.formats.resolver import EntityNode, EntityResolver
 
 
 class TreeBatchBuilder:
-    """A batch about places. Each gets one row, which mentions it unless more or less is said."""
+    """Gives each node one row in a batch, which refers to it, mentions it or declares it.
 
-    def __init__(self, places: EntityResolver, *, mentions_ends: bool = True) -> None:
+    An edge mentions its ends, and so keeps them alive, unless `mentions_ends` is false.
+    """
+
+    def __init__(self, resolver: EntityResolver, *, mentions_ends: bool = True) -> None:
+        self.builder = BatchBuilder()
+        self._resolver = resolver
         self._mentions_ends = mentions_ends
-        self.builder, self._resolver = BatchBuilder(), places
-        self._rows: dict[EntityNode, int] = {places.root: NO_ROW}
-        self._mentioned, self._declared = set[EntityNode](), set[EntityNode]()
+        self._rows: dict[EntityNode, int] = {resolver.root: NO_ROW}
+        self._mentioned: set[EntityNode] = set()
+        self._declared: set[EntityNode] = set()
 
-    def row(self, place: EntityNode) -> int:
-        row = self.refer(place)
-        while place.parent and place not in self._mentioned:
-            self._mentioned.add(place)
-            self.builder.amend(self._rows[place], strength=Strength.MENTIONS)
-            place = place.parent
+    def refer(self, node: EntityNode) -> int:
+        """Return the node's row, without claiming anything of it."""
+        if node not in self._rows:
+            assert node.parent is not None  # noqa: S101 - only the root has none
+            parent_row = self.refer(node.parent)
+            self._rows[node] = self._add_row(parent_row, node)
+            # Without its namesakes beside it, the write path could take it for one of them.
+            for namesake in self._resolver.namesakes(node):
+                self._add_row(parent_row, namesake)
+        return self._rows[node]
+
+    def row(self, node: EntityNode) -> int:
+        """Mention the node and its ancestors, and return its row."""
+        row = self.refer(node)
+        while node.parent and node not in self._mentioned:
+            self._mentioned.add(node)
+            self.builder.amend(self._rows[node], strength=Strength.MENTIONS)
+            node = node.parent
         return row
 
-    def refer(self, place: EntityNode) -> int:
-        """Its row, which claims nothing so far."""
-        if place not in self._rows:
-            assert place.parent is not None  # noqa: S101 - only the root has none
-            above = self.refer(place.parent)
-            self._rows[place] = self.builder.entity(
-                above, place.name, place.type, strength=Strength.REFERS
-            )
-            for other in self._resolver.namesakes(
-                place
-            ):  # or the write path would take one for both
-                self.builder.entity(above, other.name, other.type, strength=Strength.REFERS)
-        return self._rows[place]
+    def describe(self, node: EntityNode, properties: Values) -> None:
+        """Mention the node, and give it those of the properties that are not empty."""
+        self.builder.describe(self.row(node), _not_empty(properties))
 
-    def describe(self, place: EntityNode, properties: Values) -> None:
-        self.builder.describe(self.row(place), {k: v for k, v in properties.items() if v})
+    def declare(self, node: EntityNode, properties: Values | None = None) -> None:
+        self.describe(node, properties or {})
+        self.builder.amend(self.row(node), strength=Strength.DECLARES, type=node.type)
+        self._declared.add(node)
 
-    def declare(self, place: EntityNode, properties: Values | None = None) -> None:
-        self.describe(place, properties or {})
-        self.builder.amend(self.row(place), strength=Strength.DECLARES, type=place.type)
-        self._declared.add(place)
-
-    def declare_along(self, place: EntityNode, properties: Values | None = None) -> None:
-        """With what it lies in, which might else vanish with another source."""
-        self.declare(place, properties)
-        above = place.parent
-        while above and above.parent and above not in self._declared:
-            self.declare(above)
-            above = above.parent
+    def declare_along(self, node: EntityNode, properties: Values | None = None) -> None:
+        """Declare the node and its ancestors, which might else vanish with another source."""
+        self.declare(node, properties)
+        ancestor = node.parent
+        while ancestor and ancestor.parent and ancestor not in self._declared:
+            self.declare(ancestor)
+            ancestor = ancestor.parent
 
     def tag(
-        self, place: EntityNode, name: str, parent: str = "", *, propagates: bool = True
+        self, node: EntityNode, name: str, parent: str = "", *, propagates: bool = True
     ) -> None:
-        self.builder.tags.append(TagRow(self.row(place), name, parent, propagates))
+        self.builder.tags.append(TagRow(self.row(node), name, parent, propagates))
 
     def edge(
         self,
@@ -72,18 +76,25 @@ class TreeBatchBuilder:
         complete: bool = False,
         retracted: bool = False,
     ) -> None:
-        row = self.row if self._mentions_ends else self.refer
+        row_of = self.row if self._mentions_ends else self.refer
         self.builder.edge(
-            row(start),
-            row(end),
+            row_of(start),
+            row_of(end),
             kind,
-            {name: value for name, value in (properties or {}).items() if value},
-            via=row(via) if via and via not in (start, end) else NO_ROW,
+            _not_empty(properties or {}),
+            via=row_of(via) if via and via not in (start, end) else NO_ROW,
             complete=complete,
             retracted=retracted,
         )
 
     def learn_ids(self, ids: Ints | Sequence[int]) -> None:
-        """Once the batch is committed."""
-        for place, row in self._rows.items():
-            place.id = int(ids[row]) if place.parent else 0
+        """Give each node the id that its row got when the batch was committed."""
+        for node, row in self._rows.items():
+            node.id = int(ids[row]) if node.parent else 0
+
+    def _add_row(self, parent_row: int, node: EntityNode) -> int:
+        return self.builder.entity(parent_row, node.name, node.type, strength=Strength.REFERS)
+
+
+def _not_empty(properties: Values) -> Values:
+    return {name: value for name, value in properties.items() if value}

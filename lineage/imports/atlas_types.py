@@ -1,4 +1,4 @@
-"""Every type and tag, as an Atlas definition."""
+"""Describes every entity type and tag as an Atlas definition."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ from catalog.vocabulary import Role
 from lineage.formats.atlas.documents import AttributeDef, Definition
 from lineage.formats.atlas.type_system import TypeSystem
 
-_TYPE_NAMES = {
+_ATLAS_TYPE_OF_KIND = {
     Kind.INT: "int",
     Kind.FLOAT: "double",
     Kind.BOOLEAN: "boolean",
@@ -18,68 +18,72 @@ _TYPE_NAMES = {
     Kind.ARRAY: "array<string>",
     Kind.JSON: "map<string,string>",
 }
-_BASES = {Role.DATASET: "DataSet", Role.FIELD: "DataSet", Role.PROCESS: "Process"}
+_SUPERTYPE_OF_ROLE = {Role.DATASET: "DataSet", Role.FIELD: "DataSet", Role.PROCESS: "Process"}
 
 
 def atlas_type_system(tree: TypeTree) -> TypeSystem:
-    """Where a type and a tag share a name, the type has it."""
+    """All definitions as an Atlas client sees them. A type wins a name that a tag has too.
+
+    Each starts from what Atlas gave, if anything, and takes what Headwater now says of it.
+    """
     given = {row.name: Definition.model_validate(row.body) for row in AtlasDefinition.objects.all()}
-    tags = TagTree.load()
-    living = [
-        _of_tag(tag, tags, given.get(tag.name))
-        for tag in Tag.objects.filter(deleted_in=None).prefetch_related("attributes", "applies_to")
-    ]
-    living += (_of_type(stored, tree, given.get(stored.name)) for stored in tree.by_id.values())
-    others = [d for d in given.values() if d.category not in ("ENTITY", "CLASSIFICATION")]
-    return TypeSystem([*others, *living])
+    found = [each for each in given.values() if each.category not in ("ENTITY", "CLASSIFICATION")]
+    tag_tree = TagTree.load()
+    for tag in Tag.objects.filter(deleted_in=None).prefetch_related("attributes", "applies_to"):
+        found.append(_tag_definition(tag, tag_tree, given.get(tag.name)))
+    for entity_type in tree.by_id.values():
+        found.append(_type_definition(entity_type, tree, given.get(entity_type.name)))
+    return TypeSystem(found)
 
 
-def _of_type(stored: EntityType, tree: TypeTree, given: Definition | None) -> Definition:
-    own = [d for d in tree.own_attributes.get(stored.pk, []) if not d.is_custom]
-    above = [tree.by_id[supertype].name for supertype in tree.supertypes(stored.pk)]
-    if stored.origin == EntityType.Origin.BUILT_IN and above:
-        above = above[:1]
-    elif not given and "Referenceable" not in (
-        tree.by_id[t].name for t in tree.ancestors([stored.pk])
-    ):
-        above.append(_BASES.get(Role(stored.role), "Asset"))  # what came from elsewhere fits in too
-    return _overlaid(given, stored.name, "ENTITY", stored.description, above, own)
-
-
-def _of_tag(tag: Tag, tags: TagTree, given: Definition | None) -> Definition:
-    parent = tags.by_id[tag.pk].parent_id if tag.pk in tags.by_id else None
-    above = [tags.by_id[parent].name] if parent else []
-    made = _overlaid(
-        given, tag.name, "CLASSIFICATION", tag.description, above, tag.attributes.all()
-    )
-    return made.model_copy(update={"entity_types": [each.name for each in tag.applies_to.all()]})
-
-
-def _overlaid(
-    given: Definition | None,
-    name: str,
-    category: str,
-    description: str,
-    above: list[str],
-    own: Iterable[AttributeDefinition],
+def _type_definition(
+    entity_type: EntityType, tree: TypeTree, given: Definition | None
 ) -> Definition:
-    base = (
-        given if given and given.category == category else Definition(name=name, category=category)
-    )
-    attributes = {attribute.name: attribute for attribute in base.attribute_defs}
-    for each in own:
-        attributes.setdefault(
-            each.name,
-            AttributeDef(
-                name=each.name,
-                type_name=_TYPE_NAMES.get(Kind(each.kind), "string"),
-                is_optional=not each.required,
-                is_unique=each.name == "qualifiedName",
-            ),
-        )
+    supertypes = [tree.by_id[supertype].name for supertype in tree.supertypes(entity_type.pk)]
+    if entity_type.origin == EntityType.Origin.BUILT_IN and supertypes:
+        supertypes = supertypes[:1]
+    elif not given:
+        # Atlas's clients expect every type to descend from Referenceable.
+        ancestors = [tree.by_id[each].name for each in tree.ancestors([entity_type.pk])]
+        if "Referenceable" not in ancestors:
+            supertypes.append(_SUPERTYPE_OF_ROLE.get(Role(entity_type.role), "Asset"))
+    own = [each for each in tree.own_attributes.get(entity_type.pk, []) if not each.is_custom]
+    base = _given_or_blank(given, entity_type.name, "ENTITY")
     changes = {
-        "description": description,
-        "super_types": above,
-        "attribute_defs": list(attributes.values()),
+        "description": entity_type.description,
+        "super_types": supertypes,
+        "attribute_defs": _attribute_defs(base, own),
     }
     return base.model_copy(update=changes)
+
+
+def _tag_definition(tag: Tag, tags: TagTree, given: Definition | None) -> Definition:
+    parent = tags.by_id[tag.pk].parent_id if tag.pk in tags.by_id else None
+    base = _given_or_blank(given, tag.name, "CLASSIFICATION")
+    changes = {
+        "description": tag.description,
+        "super_types": [tags.by_id[parent].name] if parent else [],
+        "attribute_defs": _attribute_defs(base, tag.attributes.all()),
+        "entity_types": [each.name for each in tag.applies_to.all()],
+    }
+    return base.model_copy(update=changes)
+
+
+def _given_or_blank(given: Definition | None, name: str, category: str) -> Definition:
+    if given and given.category == category:
+        return given
+    return Definition(name=name, category=category)
+
+
+def _attribute_defs(base: Definition, own: Iterable[AttributeDefinition]) -> list[AttributeDef]:
+    """The attributes that Atlas gave, and then those that only Headwater has."""
+    by_name = {attribute.name: attribute for attribute in base.attribute_defs}
+    for definition in own:
+        if definition.name not in by_name:
+            by_name[definition.name] = AttributeDef(
+                name=definition.name,
+                type_name=_ATLAS_TYPE_OF_KIND.get(Kind(definition.kind), "string"),
+                is_optional=not definition.required,
+                is_unique=definition.name == "qualifiedName",
+            )
+    return list(by_name.values())

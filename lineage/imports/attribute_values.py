@@ -1,4 +1,4 @@
-"""Attribute values between the text that Headwater stores and the JSON that clients send."""
+"""Checks attribute values, and converts between the stored text and the JSON that clients send."""
 
 from datetime import datetime
 from typing import Any
@@ -13,15 +13,18 @@ from catalog.types.values import as_stored, fault_in
 from catalog.vocabulary import Role
 from lineage.formats.moments import from_milliseconds, milliseconds
 
-_USUAL_TYPES = {Role.DATASET: "Table", Role.FIELD: "Column", Role.CONTAINER: "Database"}
+_USUAL_TYPE_OF_ROLE = {Role.DATASET: "Table", Role.FIELD: "Column", Role.CONTAINER: "Database"}
+
+Definitions = dict[str, AttributeDefinition]  # by name
 
 
 def stored_text(value: Any, kind: str) -> str:
+    """The text to store for a client's value. Clients give a date as milliseconds."""
     return from_milliseconds(as_text(value)) if kind == Kind.DATE else as_text(value)
 
 
 def client_value(definition: AttributeDefinition, texts: list[str]) -> Any:
-    """What an import gave, and does not fit, stays text."""
+    """The value to give a client for stored texts. What does not fit its definition stays text."""
     given = texts[0] if len(texts) == 1 else texts
     try:
         value = checked_value(definition, given)
@@ -31,63 +34,69 @@ def client_value(definition: AttributeDefinition, texts: list[str]) -> Any:
 
 
 class AttributeValidator:
-    """The one validator, for values as clients send them."""
+    """Checks the values in a file or a call against the catalog's attribute definitions.
+
+    `lineage.formats.base.Validator` describes the methods that formats use.
+    """
 
     def __init__(self) -> None:
         self.tree = TypeTree()
-        self._known: dict[tuple[str, Role | None], dict[str, AttributeDefinition]] = {}
+        self._definitions: dict[tuple[str, Role | None], Definitions] = {}
 
     def is_defined(self, type_name: str) -> bool:
         found = self.tree.find(type_name)
-        return bool(
-            found and found.name == type_name and found.origin != EntityType.Origin.IMPORTED
-        )
+        if found is None or found.name != type_name:
+            return False
+        return found.origin != EntityType.Origin.IMPORTED
 
     def names(self, type_name: str) -> list[str]:
-        return list(self.of(type_name))
+        return list(self.definitions(type_name))
 
     def role_of(self, type_name: str) -> Role:
         found = self.tree.find(type_name)
         role = Role(found.role) if found else role_in_name(type_name)
         return Role.DATASET if role is None else role
 
-    def of(self, type_name: str, role: Role | None = None) -> dict[str, AttributeDefinition]:
-        """With a role, also the custom attributes of that role's usual type."""
-        if (type_name, role) not in self._known:
-            own, usual = (
-                self.tree.find(name)
-                for name in (type_name, _USUAL_TYPES.get(role, "") if role is not None else "")
-            )
-            found = [d for d in self.tree.attributes_of(usual.pk) if d.is_custom] if usual else []
-            found += self.tree.attributes_of(own.pk) if own else []
-            self._known[type_name, role] = {definition.name: definition for definition in found}
-        return self._known[type_name, role]
-
-    def custom(self, type_name: str, role: Role, given: dict[str, Any]) -> Properties:
-        known = self.of(type_name, role)
-        if unknown := [name for name in given if name not in known or not known[name].is_custom]:
-            raise HeadwaterError(
-                f"The custom attribute {quoted(unknown[0])} is not found for {type_name}."
-            )
-        return _checked(known, given)
+    def definitions(self, type_name: str, role: Role | None = None) -> Definitions:
+        """The type's attributes and, with a role, the custom ones of that role's usual type."""
+        if (type_name, role) not in self._definitions:
+            found = self._attributes_of(type_name)
+            if role is not None and role in _USUAL_TYPE_OF_ROLE:
+                of_usual_type = self._attributes_of(_USUAL_TYPE_OF_ROLE[role])
+                found = [each for each in of_usual_type if each.is_custom] + found
+            self._definitions[type_name, role] = {each.name: each for each in found}
+        return self._definitions[type_name, role]
 
     def own(self, type_name: str, given: dict[str, Any], *, is_strict: bool = False) -> Properties:
-        """Null takes a value away."""
-        known = self.of(type_name)
-        if is_strict and (unknown := [n for n in given if n not in known or known[n].is_custom]):
-            raise HeadwaterError(f"{type_name} has no attribute {quoted(unknown[0])}.")
-        return _checked(known, given)
+        definitions = self.definitions(type_name)
+        for name in given:
+            if is_strict and (name not in definitions or definitions[name].is_custom):
+                raise HeadwaterError(f"{type_name} has no attribute {quoted(name)}.")
+        return _as_properties(definitions, given)
+
+    def custom(self, type_name: str, role: Role, given: dict[str, Any]) -> Properties:
+        definitions = self.definitions(type_name, role)
+        for name in given:
+            if name not in definitions or not definitions[name].is_custom:
+                raise HeadwaterError(
+                    f"The custom attribute {quoted(name)} is not found for {type_name}."
+                )
+        return _as_properties(definitions, given)
 
     def require_whole(self, type_name: str, properties: Properties) -> None:
-        if fault := fault_in((d for d in self.of(type_name).values() if d.required), properties):
+        required = [each for each in self.definitions(type_name).values() if each.required]
+        if fault := fault_in(required, properties):
             raise HeadwaterError(fault)
 
+    def _attributes_of(self, type_name: str) -> list[AttributeDefinition]:
+        found = self.tree.find(type_name)
+        return self.tree.attributes_of(found.pk) if found else []
 
-def _checked(known: dict[str, AttributeDefinition], given: dict[str, Any]) -> Properties:
-    texts = {
-        name: []
-        if value is None
-        else [stored_text(value, known[name].kind if name in known else "")]
-        for name, value in given.items()
-    }
-    return as_stored((known[name] for name in given if name in known), texts)
+
+def _as_properties(definitions: Definitions, given: dict[str, Any]) -> Properties:
+    """Check values and turn them into texts. A null gives no values, which removes a property."""
+    texts = {}
+    for name, value in given.items():
+        kind = definitions[name].kind if name in definitions else ""
+        texts[name] = [] if value is None else [stored_text(value, kind)]
+    return as_stored([definitions[name] for name in given if name in definitions], texts)

@@ -1,11 +1,15 @@
+import contextlib
 import csv
 import io
 import json
+import random
 
 import openpyxl
 import pytest
 
-from catalog.errors import BadInputError
+from catalog.batch.builder import BatchBuilder
+from catalog.errors import BadInputError, HeadwaterError
+from catalog.read.reader import CatalogReader
 from catalog.write.commit import CommitOptions
 from catalog.write.types import TypeDraft, extend_table_model
 from lineage.formats.files import files_at
@@ -24,8 +28,8 @@ def as_csv(rows, **dialect):
 
 def load(path, **options):
     results = []
-    intent = CommitOptions("list", "a test", allow_mass_removal=True)
-    import_files(files_at([path]), intent, ReadOptions(**options), on_rows=results.append)
+    commit_options = CommitOptions("list", "a test", allow_mass_removal=True)
+    import_files(files_at([path]), commit_options, ReadOptions(**options), on_rows=results.append)
     return list(csv.DictReader(io.StringIO(results[0].as_csv().decode("utf-8-sig"))))
 
 
@@ -108,3 +112,50 @@ def test_the_templates_load(catalog, cast, tmp_path, extension):
         content = cast.admin.get(f"/imports/templates/{name}.{extension}").content
         (tmp_path / f"{name}.{extension}").write_bytes(content)
     assert [row["outcome"] for row in load(tmp_path)] == ["loaded"] * 3
+
+
+def test_a_list_finds_a_column_whose_name_holds_a_dot(catalog, tmp_path):
+    builder = BatchBuilder()
+    builder.entity(builder.entity(builder.provider("P"), "T1", "Table"), "a.b", "Column")
+    catalog.commit(builder)
+    load(folder_of(tmp_path, curation=[["path", "description"], ["T1.a.b", "Found"]]))
+    assert catalog.show("T1.a.b")["properties"] == {"description": "Found"}
+
+
+def spellings_of(entity):
+    tails = [".".join(entity.parts[start:]) for start in range(len(entity.parts))]
+    typed_path = f"{entity.path}[{entity.type}]"
+    names = [entity.path, entity.path[1:], f"{entity.path}/", typed_path, *tails]
+    return [*names, *map(str.upper, names), *map(str.lower, names)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whatever_name_a_command_resolves_a_list_resolves_alike(catalog, tmp_path, seed):
+    rng = random.Random(seed)
+    awkward = ["a", "A", "b", "a.b", "a/b", "x[1]", "urn:x:1", "b:", "Größe", "a\\b"]
+    builder = BatchBuilder()
+    provider = builder.provider("P")
+    for table_name in rng.sample(awkward, 5):
+        table = builder.entity(provider, table_name, "Table")
+        for column_name in rng.sample(awkward, 3):
+            builder.entity(table, column_name, "Column")
+    builder.entity(provider, table_name, "Procedure")
+    catalog.commit(builder)
+
+    before = CatalogReader.unrestricted()
+    entities = before.describe(before.descendants([0]))
+    for number, renamed in enumerate(rng.sample(entities[1:], 3)):
+        catalog.rename(renamed.path, f"new{number}")
+    reader = CatalogReader.unrestricted()
+    entities += reader.describe(reader.descendants([0]))
+    expected = {}
+    for name in {name for entity in entities for name in spellings_of(entity)}:
+        with contextlib.suppress(HeadwaterError):
+            expected[name] = reader.resolve(name)
+
+    rows = [[name, str(entity)] for name, entity in expected.items()]
+    load(folder_of(tmp_path, curation=[["path", "meant"], *rows]))
+    ids = list(set(expected.values()))
+    found = CatalogReader.unrestricted().properties(ids)
+    assert len(ids) > 15
+    assert [found[entity].values["meant"] for entity in ids] == [[str(entity)] for entity in ids]

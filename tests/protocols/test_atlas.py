@@ -1,50 +1,9 @@
 import pytest
 
-from catalog.access.tokens import issue_token
+from catalog.vocabulary import Strength
+from tests.support.atlas import Atlas, entity, named, process
+from tests.support.estate import Estate
 from tests.support.needs import sample
-
-
-class Atlas:
-    def __init__(self, client, user):
-        self.client, self.token = client, issue_token(user, by="a test")[1]
-
-    def __call__(self, method, route, body=None, status=200):
-        send, headers = getattr(self.client, method), {"Authorization": f"Bearer {self.token}"}
-        sent = {"data": body, "content_type": "application/json"} if body is not None else {}
-        answer = send(f"/api/atlas/v2/{route}", headers=headers, **sent)
-        assert answer.status_code == status, answer.text
-        return answer.json() if answer.content else None
-
-    def write(self, *entities, status=200):
-        return self("post", "entity/bulk/", {"entities": entities}, status)
-
-    def guid(self, name, kind="Referenceable"):
-        return self("get", f"entity/uniqueAttribute/type/{kind}?attr:qualifiedName={name}")[
-            "entity"
-        ]["guid"]
-
-    def classes(self, name):
-        return [
-            each["typeName"]
-            for each in self("get", f"entity/guid/{self.guid(name)}/classifications")["list"]
-        ]
-
-
-def named(name, kind="DataSet"):
-    return {"typeName": kind, "uniqueAttributes": {"qualifiedName": name}}
-
-
-def entity(kind, name, **attributes):
-    return {
-        "typeName": kind,
-        "attributes": {"qualifiedName": name, "name": name.split(".")[-1], **attributes},
-    }
-
-
-def process(name, inputs, outputs):
-    return entity(
-        "Process", name, inputs=list(map(named, inputs)), outputs=list(map(named, outputs))
-    )
 
 
 @pytest.fixture
@@ -215,3 +174,29 @@ def test_an_exports_classifications_flow_and_its_guids_stay(catalog, atlas):
     assert atlas.guid("hr.table2@cl1").startswith("092e9888-")
     assert catalog.tag_named("SENSITIVE").parent.name == "SUPER_SENSITIVE"
     assert any(name.endswith("hr.table2") for name in catalog.inheritors("SENSITIVE"))
+
+
+def test_an_entity_that_is_read_can_be_labelled_after_its_declaration_is_undone(catalog, atlas):
+    mention = Estate("a")
+    for row in mention.rows.values():
+        mention.amend(row, strength=Strength.MENTIONS)
+    catalog.commit(mention, "a job")
+    catalog.undo(catalog.load("a").revision)
+    route = f"entity/guid/{atlas.guid('/P/a')}"
+    atlas("put", f"{route}/labels", ["hot"], 204)
+    assert atlas("get", route)["entity"]["labels"] == ["hot"]
+
+
+def test_the_last_label_can_be_removed(atlas):
+    atlas.write(entity("DataSet", "a"))
+    route = f"entity/guid/{atlas.guid('a')}"
+    atlas("put", f"{route}/labels", ["hot"], 204)
+    atlas("delete", f"{route}/labels", ["hot"], 204)
+    assert atlas("get", route)["entity"]["labels"] == []
+
+
+def test_the_path_of_one_of_two_namesakes_finds_it(catalog, atlas):
+    estate = Estate("a")
+    estate.entity(estate.rows[""], "a", "Procedure")
+    catalog.commit(estate)
+    assert atlas.guid("/P/a[Table]") != atlas.guid("/P/a[Procedure]")

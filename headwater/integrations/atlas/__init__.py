@@ -1,1 +1,1 @@
-"""Apache Atlas's v2 REST routes."""
+"""Apache Atlas's v2 REST API. `urls` lists the routes; each takes a `Call` and returns JSON."""

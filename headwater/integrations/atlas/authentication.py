@@ -1,8 +1,9 @@
-"""Basic authentication, with a password or with a token in its place."""
+"""Authenticates a request by a bearer token, or by a user's name with a password or a token."""
 
 import base64
-import time
+import threading
 
+from cachetools import TTLCache
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 
@@ -10,27 +11,31 @@ from catalog.access.models import User
 from catalog.access.sign_in import check_password
 from catalog.access.tokens import token_of
 from catalog.errors import ForbiddenError
-from headwater.integrations.atlas.calls import AtlasError
+from headwater.integrations.atlas.errors import UNAUTHORISED, AtlasError
 
 # Hashing a password takes a good part of a second, and clients send it with every request.
-_TRUSTED_SECONDS = 300
-_MOST_TRUSTED = 1_000
-_trusted: dict[str, float] = {}
+_recently_checked: TTLCache[str, bool] = TTLCache(maxsize=1_000, ttl=300)
+_lock = threading.Lock()
 
 
-def caller_of(request: HttpRequest) -> User:
-    scheme, _, credentials = request.headers.get("Authorization", "").partition(" ")
-    name, secret = _pair_in(credentials) if scheme.lower() == "basic" else ("", credentials)
-    if token := token_of(secret) if secret.startswith("hw_") else None:
+def authenticate(request: HttpRequest) -> User:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    name = ""
+    if scheme.lower() == "basic":
+        name, secret = _decode_basic(secret)
+    token = token_of(secret) if secret.startswith("hw_") else None
+    if token:
         if token.reports_only:
             raise ForbiddenError("This token may only report runs.")
         return token.user
-    if name and (user := _by_password(name, secret, request.META.get("REMOTE_ADDR", ""))):
-        return user
-    raise AtlasError("401-00-001", "The user name or the password is wrong.")
+    address = request.META.get("REMOTE_ADDR", "")
+    user = _user_with_password(name, secret, address) if name else None
+    if user is None:
+        raise AtlasError(UNAUTHORISED, "The user name or the password is wrong.")
+    return user
 
 
-def _pair_in(credentials: str) -> tuple[str, str]:
+def _decode_basic(credentials: str) -> tuple[str, str]:
     try:
         data = base64.b64decode(credentials)
     except ValueError:
@@ -43,16 +48,16 @@ def _pair_in(credentials: str) -> tuple[str, str]:
     return name, secret
 
 
-def _by_password(name: str, password: str, address: str) -> User | None:
-    """The stored hash is part of the key, so a change of password takes effect at once."""
+def _user_with_password(name: str, password: str, address: str) -> User | None:
     user = User.objects.filter(username=name, is_active=True).first()
-    key = salted_hmac(
-        "atlas", repr((name, password, address, user and user.password)), algorithm="sha256"
-    ).hexdigest()
-    if time.monotonic() < _trusted.get(key, 0):
-        return user
-    if user := check_password(name, password, address):
-        if len(_trusted) > _MOST_TRUSTED:
-            _trusted.clear()
-        _trusted[key] = time.monotonic() + _TRUSTED_SECONDS
+    # The stored hash is part of the key, so that a change of password takes effect at once.
+    attempt = repr((name, password, address, user and user.password))
+    key = salted_hmac("atlas", attempt, algorithm="sha256").hexdigest()
+    with _lock:
+        if key in _recently_checked:
+            return user
+    user = check_password(name, password, address)
+    if user:
+        with _lock:
+            _recently_checked[key] = True
     return user

@@ -1,4 +1,4 @@
-"""One request from an Atlas client, and Atlas's form of error."""
+"""One request from an Atlas client."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,49 +9,41 @@ from pydantic import RootModel
 
 from catalog import limits
 from catalog.errors import HeadwaterError
-from headwater.integrations.caller import Caller
+from headwater.integrations.base import BaseCall
 from lineage.formats.atlas.type_system import TypeSystem
 from lineage.formats.documents import checked, parse_json
 from lineage.imports.atlas_types import atlas_type_system
 
-SOURCE = "Atlas API"
-Shape = TypeVar("Shape")
-
-
-class AtlasError(HeadwaterError):
-    """`code` is such as 404-00-005, and starts with the status."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-
-
-def unsupported(what: str) -> AtlasError:
-    return AtlasError("400-00-029", f"{what} is not supported by Headwater.")
+Body = TypeVar("Body")
 
 
 @dataclass
-class Call(Caller):
-    source = SOURCE
+class Call(BaseCall):
+    source = "Atlas API"
     request: HttpRequest
 
     @cached_property
     def types(self) -> TypeSystem:
-        return atlas_type_system(self.attributes.tree)
+        return atlas_type_system(self.validator.tree)
 
-    def body(self, shape: type[Shape]) -> Shape:
+    def is_business_attribute(self, property_name: str) -> bool:
+        """Whether a property is named `group.attribute`, for a group of business metadata."""
+        return self.types.category(property_name.partition(".")[0]) == "BUSINESS_METADATA"
+
+    def body(self, expected: type[Body]) -> Body:
+        """The request's JSON, checked against a type."""
         data = self.request.read(limits.REQUEST_BYTES + 1)
         if len(data) > limits.REQUEST_BYTES:
-            raise HeadwaterError(
-                f"A request may hold at most {limits.in_words(limits.REQUEST_BYTES)}."
-            )
-        root: Any = RootModel
-        found: Shape = checked(root[shape], parse_json(data or b"null")).root
+            most = limits.in_words(limits.REQUEST_BYTES)
+            raise HeadwaterError(f"A request may hold at most {most}.")
+        root_model: Any = RootModel
+        found: Body = checked(root_model[expected], parse_json(data or b"null")).root
         return found
 
-    def parameter(self, name: str, otherwise: str = "") -> str:
+    def parameter(self, name: str, default: str = "") -> str:
+        """A parameter of the address. Python clients send "None" for one that is not set."""
         given = self.request.GET.get(name, "")
-        return otherwise if given in ("", "None") else given
+        return default if given in ("", "None") else given
 
     def flag(self, name: str) -> bool:
         return self.parameter(name).lower() == "true"

@@ -1,167 +1,38 @@
-"""Classifications, which are tags."""
+"""The routes for classifications, which are Headwater's tags."""
 
-from collections import defaultdict
+from collections.abc import Collection, Sequence
 from datetime import date, datetime
+from typing import Literal
 
-import numpy as np
-
-from catalog.arrays import Ints, ints, mask_of
-from catalog.database.bulk import among
 from catalog.database.lock import write_lock
 from catalog.errors import HeadwaterError, quoted
 from catalog.models import Assignment, Tag
-from catalog.models.history import OPEN, valid_at
 from catalog.read.tags import TagTree
 from catalog.types.attributes import as_text
-from catalog.vocabulary import EdgeKind, Role
 from catalog.write.tags import AssignmentOptions, assign, unassign
-from headwater.integrations.atlas.calls import AtlasError, Call, unsupported
+from headwater.integrations.atlas.calls import Call
+from headwater.integrations.atlas.errors import AtlasError, unsupported
 from headwater.integrations.atlas.identifiers import entity_in_route, guids_of
+from lineage.external_apis.classifications import (
+    TagOrigin,
+    assignments_on,
+    current_assignment,
+    tags_with_origins,
+)
 from lineage.formats.atlas.documents import AtlasDocument, Classification, Json
 from lineage.imports.attribute_values import client_value, stored_text
-from lineage.tags.entity_tags import EntityTags, entity_tags_of
-from lineage.tags.origins import origins_of
+from lineage.tags.entity_tags import entity_tags_of
 
-_TIME = "%Y/%m/%d %H:%M:%S"
-
-
-def _tag(name: str) -> Tag:
-    if tag := TagTree.load().find(name):
-        return tag
-    raise AtlasError("404-00-008", f"Given classification {name} was invalid")
+_TIME_FORMAT = "%Y/%m/%d %H:%M:%S"
 
 
-def reading_processes(tagging: EntityTags, datasets: Ints) -> tuple[Ints, Ints]:
-    """Atlas shows a table's classifications on the processes that read it. Pairs of the two."""
-    state, edges = tagging.reader.state, tagging.reader.state.rows.edges
-    is_wanted = mask_of(datasets[state.role[datasets] == Role.DATASET], len(state.alive))
-    edges = edges[state.edge_is_live & (edges.kind == EdgeKind.DIRECT) & is_wanted[edges.start]]
-    processes = np.where(edges.via != 0, edges.via, edges.end)
-    is_process = state.role[processes] == Role.PROCESS
-    return edges.start[is_process], processes[is_process]
-
-
-def held_by(call: Call, entities: list[int]) -> dict[int, list[tuple[int, int]]]:
-    """The tag and the origin of each classification, own ones first."""
-    tagging, state = entity_tags_of(call.reader), call.reader.state
-    carriers = {entity: [entity] for entity in entities}
-    if (state.role[entities] == Role.PROCESS).any():
-        for dataset, process in zip(
-            *reading_processes(tagging, np.flatnonzero(state.alive)), strict=True
-        ):
-            carriers.get(int(process), []).append(int(dataset))
-    asked = np.unique(ints([carrier for own in carriers.values() for carrier in own]))
-    found: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    own = Assignment.objects.filter(
-        valid_at(call.reader.revision), entity__in=among(ints(entities))
-    )
-    for entity, tag in own.order_by("id").values_list("entity", "tag"):
-        found[entity].append((tag, entity))
-    for tag in tagging.spreads.in_use:
-        holders = np.intersect1d(
-            asked, np.append(tagging.spreads.origins(tag), tagging.spreads.of_tag[tag].inherited)
-        )
-        origins, flowing = (
-            origins_of(tagging, [tag], holders) if len(holders) else {},
-            set(tagging.spreads.origins(tag).tolist()),
-        )
-        for entity, own_carriers in carriers.items():
-            found[entity] += [
-                (tag, o) for c in own_carriers for o in origins.get(c, []) if o in flowing
-            ]
-    return {entity: list(dict.fromkeys(found[entity])) for entity in entities}
-
-
-def describe_held(call: Call, pairs: list[tuple[int, int]]) -> dict[tuple[int, int], Json]:
-    """An origin that the caller may not see has no guid, and no attributes."""
-    reader, tags = call.reader, TagTree.load(call.reader.revision)
-    origins = ints([origin for _, origin in pairs])
-    stored = Assignment.objects.filter(valid_at(reader.revision), entity__in=among(origins))
-    guids, found = guids_of(origins.tolist()), {}
-    for row in (row for row in stored if (row.tag_id, row.entity_id) in pairs):
-        tag, is_visible = tags.get(row.tag_id), reader.visible[row.entity_id]
-        known = (
-            {definition.name: definition for definition in tags.attributes_of(tag)}
-            if row.attributes
-            else {}
-        )
-        values = {
-            n: client_value(known[n], [as_text(v)]) if n in known else v
-            for n, v in row.attributes.items()
-        }
-        bounds = {
-            "startTime": (row.valid_from, "00:00:00"),
-            "endTime": (row.valid_until, "23:59:59"),
-        }
-        period = {name: f"{day:%Y/%m/%d} {time}" for name, (day, time) in bounds.items() if day}
-        found[tag.pk, row.entity_id] = {
-            "typeName": tag.name,
-            "attributes": values if is_visible else {},
-            "entityGuid": guids[row.entity_id] if is_visible else "hidden",
-            "entityStatus": "ACTIVE",
-            "propagate": row.propagates,
-            "removePropagationsOnEntityDelete": True,
-            "validityPeriods": [period | {"timeZone": "UTC"}] if period else [],
-        }
-    return found
-
-
-def classifications_of(call: Call, entities: list[int]) -> dict[int, list[Json]]:
-    held = held_by(call, entities)
-    described = describe_held(call, list({pair for pairs in held.values() for pair in pairs}))
-    return {
-        entity: [described[pair] for pair in pairs if pair in described]
-        for entity, pairs in held.items()
-    }
-
-
-def _day(text: str) -> date | None:
-    try:
-        return datetime.strptime(text, _TIME).date() if text else None
-    except ValueError:
-        raise HeadwaterError(f"{quoted(text)} is no time like 2030/12/31 23:59:59.") from None
-
-
-def _terms(given: Classification, tag: Tag, old: Assignment | None) -> AssignmentOptions:
-    if len(given.validity_periods) > 1:
-        raise unsupported("More than one validity period")
-    kinds = {definition.name: definition.kind for definition in TagTree.load().attributes_of(tag)}
-    values = {
-        n: v if v is None else stored_text(v, kinds.get(n, "")) for n, v in given.attributes.items()
-    }
-    start, end = (old.valid_from, old.valid_until) if old else (None, None)
-    for period in given.validity_periods:
-        start, end = _day(period.start_time), _day(period.end_time)
-    propagates = (old.propagates if old else True) if given.propagate is None else given.propagate
-    kept = {name: value for name, value in old.attributes.items() if name in kinds} if old else {}
-    return AssignmentOptions(propagates, False, start, end, kept | values)
-
-
-def classify(call: Call, entities: list[int], given: list[Classification], mode: str) -> None:
-    """`mode` is add, edit, or set for either."""
-    with write_lock(wait=False):
-        for each in given:
-            tag = _tag(each.type_name)
-            old = Assignment.objects.filter(OPEN, tag=tag, entity__in=among(ints(entities))).first()
-            if old and mode == "add":
-                raise AtlasError(
-                    "400-00-01A", f"The entity is already associated with classification {tag}."
-                )
-            if not old and mode == "edit":
-                raise AtlasError(
-                    "400-00-06D", f"{tag} is not on the entity itself. Edit it at its origin."
-                )
-            assign(
-                call.reader,
-                entities,
-                tag,
-                _terms(each, tag, old if mode == "edit" else None),
-                call.editor,
-            )
+class BulkClassification(AtlasDocument):
+    classification: Classification
+    entity_guids: list[str]
 
 
 def list_all(call: Call, guid: str) -> Json:
-    found = classifications_of(call, [entity := entity_in_route(call, guid)])[entity]
+    found = _classifications_in_route(call, guid)
     return {
         "list": found,
         "startIndex": 0,
@@ -172,39 +43,142 @@ def list_all(call: Call, guid: str) -> Json:
 
 
 def get_one(call: Call, guid: str, name: str) -> Json:
-    if found := [
-        each
-        for each in list_all(call, guid)["list"]
-        if each["typeName"].casefold() == name.casefold()
-    ]:
-        return dict(found[0])
+    for classification in _classifications_in_route(call, guid):
+        if classification["typeName"].casefold() == name.casefold():
+            return classification
     raise AtlasError("404-00-008", f"The entity is not classified as {quoted(name)}.")
 
 
-def change(call: Call, guid: str = "", type_name: str = "") -> None:
-    mode = "add" if call.request.method == "POST" else "edit"
-    classify(call, [entity_in_route(call, guid, type_name)], call.body(list[Classification]), mode)
+def add(call: Call, guid: str = "", type_name: str = "") -> None:
+    entity = entity_in_route(call, guid, type_name)
+    classify(call, [entity], call.body(list[Classification]), "add")
 
 
-class Bulk(AtlasDocument):
-    classification: Classification
-    entity_guids: list[str]
+def edit(call: Call, guid: str = "", type_name: str = "") -> None:
+    entity = entity_in_route(call, guid, type_name)
+    classify(call, [entity], call.body(list[Classification]), "edit")
 
 
 def add_to_many(call: Call) -> None:
-    given = call.body(Bulk)
-    classify(
-        call,
-        [entity_in_route(call, guid) for guid in given.entity_guids if guid],
-        [given.classification],
-        "add",
-    )
+    given = call.body(BulkClassification)
+    entities = [entity_in_route(call, guid) for guid in given.entity_guids if guid]
+    classify(call, entities, [given.classification], "add")
 
 
 def remove(call: Call, name: str, guid: str = "", type_name: str = "") -> None:
-    entity, tag = entity_in_route(call, guid, type_name), _tag(name)
-    if not Assignment.objects.filter(OPEN, tag=tag, entity=entity).exists():
-        raise AtlasError(
-            "400-00-06D", f"{tag} is not on the entity itself. Remove it at its origin."
-        )
+    entity = entity_in_route(call, guid, type_name)
+    tag = _tag_named(name)
+    if not current_assignment(tag.pk, [entity]):
+        message = f"{tag} is not on the entity itself. Remove it at its origin."
+        raise AtlasError("400-00-06D", message)
     unassign(call.reader, [entity], tag, call.editor)
+
+
+def classify(
+    call: Call,
+    entities: list[int],
+    classifications: list[Classification],
+    mode: Literal["add", "edit", "replace"],
+) -> None:
+    """Assign tags. To add one that is there, or to edit one that is not, is an error."""
+    with write_lock(wait=False):
+        for given in classifications:
+            tag = _tag_named(given.type_name)
+            existing = current_assignment(tag.pk, entities)
+            if existing and mode == "add":
+                message = f"The entity is already associated with classification {tag}."
+                raise AtlasError("400-00-01A", message)
+            if not existing and mode == "edit":
+                message = f"{tag} is not on the entity itself. Edit it at its origin."
+                raise AtlasError("400-00-06D", message)
+            options = _assignment_options(given, tag, existing if mode == "edit" else None)
+            assign(call.reader, entities, tag, options, call.editor)
+
+
+def classifications_of(call: Call, entities: Sequence[int]) -> dict[int, list[Json]]:
+    """Each entity's classifications: its own, and then those that it inherits."""
+    held = tags_with_origins(entity_tags_of(call.reader), entities)
+    described = describe_classifications(call, {each for own in held.values() for each in own})
+    return {
+        entity: [described[each] for each in own if each in described]
+        for entity, own in held.items()
+    }
+
+
+def describe_classifications(call: Call, wanted: Collection[TagOrigin]) -> dict[TagOrigin, Json]:
+    """Describe tags as Atlas does. An origin that the user may not see has no guid or values."""
+    tags = TagTree.load(call.reader.revision)
+    origins = list({each.origin for each in wanted})
+    guids = guids_of(origins)
+    found = {}
+    for assignment in assignments_on(call.reader, origins):
+        key = TagOrigin(assignment.tag_id, assignment.entity_id)
+        if key in wanted:
+            is_visible = call.reader.can_see(key.origin)
+            found[key] = {
+                "typeName": tags.get(key.tag).name,
+                "attributes": _attribute_values(assignment, tags) if is_visible else {},
+                "entityGuid": guids[key.origin] if is_visible else "hidden",
+                "entityStatus": "ACTIVE",
+                "propagate": assignment.propagates,
+                "removePropagationsOnEntityDelete": True,
+                "validityPeriods": _validity_periods(assignment),
+            }
+    return found
+
+
+def _classifications_in_route(call: Call, guid: str) -> list[Json]:
+    entity = entity_in_route(call, guid)
+    return classifications_of(call, [entity])[entity]
+
+
+def _attribute_values(assignment: Assignment, tags: TagTree) -> Json:
+    values = dict(assignment.attributes)
+    if values:
+        for definition in tags.attributes_of(tags.get(assignment.tag_id)):
+            if definition.name in values:
+                text = as_text(values[definition.name])
+                values[definition.name] = client_value(definition, [text])
+    return values
+
+
+def _validity_periods(assignment: Assignment) -> list[Json]:
+    period = {}
+    if assignment.valid_from:
+        period["startTime"] = f"{assignment.valid_from:%Y/%m/%d} 00:00:00"
+    if assignment.valid_until:
+        period["endTime"] = f"{assignment.valid_until:%Y/%m/%d} 23:59:59"
+    return [period | {"timeZone": "UTC"}] if period else []
+
+
+def _tag_named(name: str) -> Tag:
+    if tag := TagTree.load().find(name):
+        return tag
+    raise AtlasError("404-00-008", f"Given classification {name} was invalid")
+
+
+def _assignment_options(
+    given: Classification, tag: Tag, existing: Assignment | None
+) -> AssignmentOptions:
+    """Translate a classification. What it leaves out stays as it is in `existing`."""
+    if len(given.validity_periods) > 1:
+        raise unsupported("More than one validity period")
+    before = existing or Assignment(propagates=True, attributes={})
+    kinds = {definition.name: definition.kind for definition in TagTree.load().attributes_of(tag)}
+    values = {name: value for name, value in before.attributes.items() if name in kinds}
+    for name, value in given.attributes.items():
+        values[name] = None if value is None else stored_text(value, kinds.get(name, ""))
+    period = next(iter(given.validity_periods), None)
+    return AssignmentOptions(
+        propagates=before.propagates if given.propagate is None else given.propagate,
+        valid_from=_day(period.start_time) if period else before.valid_from,
+        valid_until=_day(period.end_time) if period else before.valid_until,
+        attributes=values,
+    )
+
+
+def _day(text: str) -> date | None:
+    try:
+        return datetime.strptime(text, _TIME_FORMAT).date() if text else None
+    except ValueError:
+        raise HeadwaterError(f"{quoted(text)} is no time like 2030/12/31 23:59:59.") from None

@@ -1,203 +1,210 @@
-"""Entities and their headers, as Atlas shows them."""
+"""The routes that read entities, and Atlas's three forms of one: whole, header and reference."""
 
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
 
-from catalog.arrays import ints
-from catalog.batch.properties import decode
-from catalog.models import Claim
+from catalog.entity import EntityInfo
 from catalog.properties import PropertySet
-from catalog.snapshot.redirects import follow_redirects
 from catalog.vocabulary import Role
 from headwater.integrations.atlas.calls import Call
 from headwater.integrations.atlas.classifications import classifications_of
+from headwater.integrations.atlas.errors import no_such_guid
 from headwater.integrations.atlas.identifiers import (
     entity_in_route,
-    entity_with,
+    entity_named,
+    entity_with_guid,
     guid_in_route,
     guids_of,
-    no_such_guid,
-    place_named,
-    visible,
 )
-from headwater.integrations.atlas.related_entities import Relationship, tied_to
-from lineage.flows.terms import terms_by_entity
+from headwater.integrations.atlas.related_entities import related_entities, relationship_to
+from lineage.external_apis.entity_list import EntityList, Timestamps, last_known
+from lineage.external_apis.selections import role_of, terms_of_each
 from lineage.formats.atlas.documents import Json
 from lineage.formats.atlas.items import LABELS, QUALIFIED_NAME
 from lineage.formats.atlas.type_system import Tie
 from lineage.imports.attribute_values import client_value
-from lineage.programs.row_resolver import RowResolver
-from lineage.programs.shown import Shown, shown
 
-_IN_HEADER = ("name", QUALIFIED_NAME, "owner", "description", "createTime")
-
-
-def attributes_of(call: Call, each: Shown) -> Json:
-    known, slots = (
-        call.attributes.of(each.entity.type, each.role),
-        call.types.slots(each.entity.type),
-    )
-    values: Json = {"name": each.entity.name, QUALIFIED_NAME: each.entity.path}
-    for name, texts in each.facts.values.items():
-        if (
-            name not in (*slots, LABELS)
-            and call.types.category(name.partition(".")[0]) != "BUSINESS_METADATA"
-        ):
-            values[name] = client_value(known[name], texts) if name in known else ", ".join(texts)
-    return values
-
-
-def _business_attributes(call: Call, each: Shown) -> dict[str, Json]:
-    found: dict[str, Json] = {}
-    for name in each.facts.values:
-        group, _, key = name.partition(".")
-        if call.types.category(group) == "BUSINESS_METADATA" and (
-            definition := call.types.attributes(group).get(key)
-        ):
-            value: Any = each.text(name)
-            with suppress(ValueError):
-                value = value if definition.type_name == "string" else json.loads(value)
-            found.setdefault(group, {})[key] = value
-    return found
-
-
-def headers_of(call: Call, entities: Sequence[int], extra: Sequence[str] = ()) -> dict[int, Json]:
-    guids, held = guids_of(entities), classifications_of(call, list(entities))
-    terms, found = terms_by_entity(call.reader, ints(entities)), {}
-    for entity, each in zip(entities, shown(call.reader, entities), strict=True):
-        attributes = attributes_of(call, each)
-        found[entity] = {
-            "guid": guids[entity],
-            "typeName": each.entity.type,
-            "status": "ACTIVE",
-            "displayText": attributes["name"],
-            "attributes": {
-                name: attributes[name] for name in (*_IN_HEADER, *extra) if name in attributes
-            },
-            "classificationNames": list(dict.fromkeys(c["typeName"] for c in held[entity])),
-            "classifications": held[entity],
-            "labels": each.facts.values.get(LABELS, []),
-            "meaningNames": [term.name for term in terms[entity]],
-        }
-    return found
-
-
-def references_to(call: Call, entities: Sequence[int]) -> dict[int, Json]:
-    guids = guids_of(entities)
-    return {
-        entity: {
-            "guid": guids[entity],
-            "typeName": each.entity.type,
-            "uniqueAttributes": {QUALIFIED_NAME: each.text(QUALIFIED_NAME) or each.entity.path},
-            "displayText": each.text("name") or each.entity.name,
-        }
-        for entity, each in zip(entities, shown(call.reader, entities), strict=True)
-    }
-
-
-def _whole(
-    call: Call,
-    each: Shown,
-    held: list[Json],
-    guid: str,
-    ties: dict[str, list[tuple[int, Relationship]]],
-) -> Json:
-    slots, attributes, related = call.types.slots(each.entity.type), attributes_of(call, each), {}
-    references = references_to(call, list({other for pairs in ties.values() for other, _ in pairs}))
-    for name, pairs in ties.items():
-        status = {
-            "relationshipStatus": "ACTIVE",
-            "entityStatus": "ACTIVE",
-            "relationshipType": slots[name].relationship,
-        }
-        listed = [
-            references[other] | status | {"relationshipGuid": tie.guid} for other, tie in pairs
-        ]
-        related[name] = listed if slots[name].is_many else next(iter(listed), None)
-        if (
-            slots[name].tie in (Tie.INPUT, Tie.OUTPUT)
-            or name in ("columns", "db", "table")
-            or not slots[name].relationship
-        ):
-            attributes[name] = related[name]
-    return {
-        "guid": guid,
-        "typeName": each.entity.type,
-        "status": "ACTIVE" if visible(call, each.entity.id) else "DELETED",
-        "attributes": attributes,
-        "relationshipAttributes": related,
-        **({"classifications": held} if held else {}),
-        "labels": each.facts.values.get(LABELS, []),
-        **(
-            {"businessAttributes": business}
-            if (business := _business_attributes(call, each))
-            else {}
-        ),
-        "createdBy": each.creator,
-        "createTime": each.created,
-        "updateTime": each.changed,
-    }
-
-
-def _entities(call: Call, entities: list[int]) -> list[Json]:
-    guids, held = guids_of(entities), classifications_of(call, entities)
-    return [
-        _whole(call, each, held[entity], guids[entity], tied_to(call, each))
-        for entity, each in zip(entities, shown(call.reader, entities), strict=True)
-    ]
-
-
-def _deleted(call: Call, guid: str) -> Json:
-    """As it last was."""
-    entity, past = entity_with(guid), call.reader.with_vanished()
-    last = Claim.objects.filter(entity=entity, type__isnull=False).order_by("-id").first()
-    if not (last and entity < len(past.visible) and past.visible[entity]):
-        raise no_such_guid(guid)
-    info = replace(past.describe_one(entity), type=last.type.name, role=Role(last.type.role).word)
-    facts = PropertySet(
-        decode(last.properties.value) if last.properties and not past.restricted else {}
-    )
-    return _whole(call, Shown(info, facts, 0, 0, last.since.author), [], guid, {})
-
-
-def _with_referred(call: Call, guids: list[str]) -> tuple[list[Json], dict[str, Json]]:
-    """A table brings its columns."""
-    reader, named = call.reader, [entity_with(guid) for guid in guids]
-    current = follow_redirects(ints(named), reader.revision).tolist()
-    living = [entity for entity in current if visible(call, entity)]
-    parts = [
-        c
-        for e in living
-        if reader.state.role[e] != Role.CONTAINER
-        for c in reader.ordered_children(e).tolist()
-    ]
-    found = dict(zip(living + parts, _entities(call, living + parts), strict=True))
-    listed = [
-        found.get(entity) or _deleted(call, guid)
-        for guid, entity in zip(guids, current, strict=True)
-    ]
-    return listed, {found[part]["guid"]: found[part] for part in parts}
+_HEADER_ATTRIBUTES = ("name", QUALIFIED_NAME, "owner", "description", "createTime")
+# Older clients look for these relationships among the plain attributes.
+_ALSO_PLAIN_ATTRIBUTES = ("columns", "db", "table")
 
 
 def get_one(call: Call, guid: str = "", type_name: str = "") -> Json:
-    (entity,), referred = _with_referred(call, [guid_in_route(call, guid, type_name)])
-    return {"entity": entity, "referredEntities": referred}
+    entities, referred = _with_their_parts(call, [guid_in_route(call, guid, type_name)])
+    return {"entity": entities[0], "referredEntities": referred}
 
 
 def get_many(call: Call, type_name: str = "") -> Json:
-    guids, places = call.request.GET.getlist("guid"), RowResolver()
+    guids = call.request.GET.getlist("guid")
     if type_name:
-        names = [
-            call.parameter(key) for key in call.request.GET if key.endswith(f":{QUALIFIED_NAME}")
-        ]
-        found = filter(None, (place_named(call, places, type_name, name) for name in names))
-        guids = list(guids_of(place.id for place in found if visible(call, place.id)).values())
-    entities, referred = _with_referred(call, guids)
-    return ({"entities": entities} if entities else {}) | {"referredEntities": referred}
+        keys = [key for key in call.request.GET if key.endswith(f":{QUALIFIED_NAME}")]
+        found = [entity_named(call, call.parameter(key), type_name) for key in keys]
+        guids = list(guids_of(filter(None, found)).values())
+    entities, referred = _with_their_parts(call, guids)
+    if not entities:
+        return {"referredEntities": referred}
+    return {"entities": entities, "referredEntities": referred}
 
 
-def header(call: Call, guid: str = "", type_name: str = "") -> Json:
-    return headers_of(call, [entity := entity_in_route(call, guid, type_name)])[entity]
+def get_header(call: Call, guid: str = "", type_name: str = "") -> Json:
+    entity = entity_in_route(call, guid, type_name)
+    return headers_of(call, [entity])[entity]
+
+
+def attributes_of(call: Call, entity: EntityInfo, properties: PropertySet) -> Json:
+    """The entity's attributes, but for those that hold other entities."""
+    definitions = call.validator.definitions(entity.type, Role.from_word(entity.role))
+    slots = call.types.slots(entity.type)
+    values: Json = {"name": entity.name, QUALIFIED_NAME: entity.path}
+    for name, texts in properties.values.items():
+        if name in slots or name == LABELS or call.is_business_attribute(name):
+            continue
+        is_defined = name in definitions
+        values[name] = client_value(definitions[name], texts) if is_defined else ", ".join(texts)
+    return values
+
+
+def headers_of(
+    call: Call, entities: Sequence[int], more_attributes: Sequence[str] = ()
+) -> dict[int, Json]:
+    listed = EntityList(call.reader, entities)
+    guids = guids_of(entities)
+    classifications = classifications_of(call, entities)
+    terms = terms_of_each(call.reader, entities)
+    wanted = (*_HEADER_ATTRIBUTES, *more_attributes)
+    headers = {}
+    for entity in listed:
+        properties = listed.properties(entity)
+        attributes = attributes_of(call, entity, properties)
+        held = classifications[entity.id]
+        headers[entity.id] = {
+            "guid": guids[entity.id],
+            "typeName": entity.type,
+            "status": "ACTIVE",
+            "displayText": attributes["name"],
+            "attributes": {name: attributes[name] for name in wanted if name in attributes},
+            "classificationNames": list(dict.fromkeys(each["typeName"] for each in held)),
+            "classifications": held,
+            "labels": properties.values.get(LABELS, []),
+            "meaningNames": [term.name for term in terms[entity.id]],
+        }
+    return headers
+
+
+def references_to(call: Call, entities: Sequence[int]) -> dict[int, Json]:
+    listed = EntityList(call.reader, entities)
+    guids = guids_of(entities)
+    return {
+        entity.id: {
+            "guid": guids[entity.id],
+            "typeName": entity.type,
+            "uniqueAttributes": {
+                QUALIFIED_NAME: listed.text(entity, QUALIFIED_NAME) or entity.path
+            },
+            "displayText": listed.text(entity, "name") or entity.name,
+        }
+        for entity in listed
+    }
+
+
+def _with_their_parts(call: Call, guids: list[str]) -> tuple[list[Json], dict[str, Json]]:
+    """The entities with these guids, and by guid their parts, such as a table's columns."""
+    reader = call.reader
+    current = reader.follow_redirects([entity_with_guid(guid) for guid in guids]).tolist()
+    living = [entity for entity in current if reader.can_see(entity)]
+    parts = []
+    for entity in living:
+        if role_of(reader, entity) != Role.CONTAINER:
+            parts += reader.ordered_children(entity).tolist()
+    found = _living_entities(call, living + parts)
+    entities = [
+        found.get(entity) or _deleted_entity(call, guid)
+        for guid, entity in zip(guids, current, strict=True)
+    ]
+    return entities, {found[part]["guid"]: found[part] for part in parts}
+
+
+def _living_entities(call: Call, entities: list[int]) -> dict[int, Json]:
+    listed = EntityList(call.reader, entities)
+    guids = guids_of(entities)
+    classifications = classifications_of(call, entities)
+    related = {each.id: related_entities(call, each, listed.properties(each)) for each in listed}
+    others = {other for own in related.values() for held in own.values() for other in held}
+    references = references_to(call, list(others))
+    found = {}
+    for entity in listed:
+        properties = listed.properties(entity)
+        whole = _whole_entity(call, entity, properties, listed.timestamps(entity), guids[entity.id])
+        for name, held in related[entity.id].items():
+            _add_relationship_attribute(call, whole, entity, name, held, references)
+        if classifications[entity.id]:
+            whole["classifications"] = classifications[entity.id]
+        found[entity.id] = whole
+    return found
+
+
+def _deleted_entity(call: Call, guid: str) -> Json:
+    last = last_known(call.reader, entity_with_guid(guid))
+    if last is None:
+        raise no_such_guid(guid)
+    return _whole_entity(call, *last, guid)
+
+
+def _whole_entity(
+    call: Call, entity: EntityInfo, properties: PropertySet, timestamps: Timestamps, guid: str
+) -> Json:
+    """An entity in full, but so far without its relationships and classifications."""
+    whole = {
+        "guid": guid,
+        "typeName": entity.type,
+        "status": "ACTIVE" if call.reader.can_see(entity.id) else "DELETED",
+        "attributes": attributes_of(call, entity, properties),
+        "relationshipAttributes": {},
+        "labels": properties.values.get(LABELS, []),
+        "createdBy": timestamps.creator,
+        "createTime": timestamps.created,
+        "updateTime": timestamps.changed,
+    }
+    if business_attributes := _business_attributes(call, properties):
+        whole["businessAttributes"] = business_attributes
+    return whole
+
+
+def _add_relationship_attribute(
+    call: Call,
+    whole: Json,
+    entity: EntityInfo,
+    name: str,
+    others: list[int],
+    references: dict[int, Json],
+) -> None:
+    slot = call.types.slots(entity.type)[name]
+    items = [
+        {
+            **references[other],
+            "relationshipStatus": "ACTIVE",
+            "entityStatus": "ACTIVE",
+            "relationshipType": slot.relationship,
+            "relationshipGuid": relationship_to(call, entity, name, other).guid,
+        }
+        for other in others
+    ]
+    value = items if slot.is_many else next(iter(items), None)
+    whole["relationshipAttributes"][name] = value
+    is_lineage = slot.tie in (Tie.INPUT, Tie.OUTPUT)
+    if is_lineage or name in _ALSO_PLAIN_ATTRIBUTES or not slot.relationship:
+        whole["attributes"][name] = value
+
+
+def _business_attributes(call: Call, properties: PropertySet) -> dict[str, Json]:
+    by_group: dict[str, Json] = {}
+    for name in filter(call.is_business_attribute, properties.values):
+        group, _, key = name.partition(".")
+        if definition := call.types.attributes(group).get(key):
+            value = ", ".join(properties.values[name])
+            if definition.type_name != "string":
+                with suppress(ValueError):
+                    value = json.loads(value)
+            by_group.setdefault(group, {})[key] = value
+    return by_group

@@ -1,16 +1,17 @@
-"""Labels and business metadata, which are properties."""
+"""The routes for labels and business metadata, both of which Headwater stores as properties."""
 
 import re
-from typing import Any
 
+from catalog.batch.properties import Properties
 from catalog.errors import HeadwaterError, quoted
 from catalog.types.attributes import as_text
-from headwater.integrations.atlas.calls import AtlasError, Call
-from headwater.integrations.atlas.identifiers import entity_with, guid_in_route, no_such_guid
+from headwater.integrations.atlas.calls import Call
+from headwater.integrations.atlas.errors import AtlasError
+from headwater.integrations.atlas.identifiers import guid_in_route, node_with_guid
+from lineage.external_apis.writer import Writer
 from lineage.formats.atlas.documents import Json
 from lineage.formats.atlas.items import LABELS
 from lineage.formats.resolver import EntityNode
-from lineage.programs.writer import Writer
 
 _LABEL = re.compile(r"[A-Za-z0-9_-]{1,50}")
 
@@ -21,53 +22,56 @@ def check_labels(labels: list[str]) -> list[str]:
     return labels
 
 
-def _place(writer: Writer, guid: str) -> EntityNode:
-    place = writer.resolver.living(entity_with(guid))
-    if not (place and writer.may_see(place)):
-        raise no_such_guid(guid)
-    return place
-
-
-def _change(writer: Writer, place: EntityNode, changes: dict[str, list[str]]) -> None:
-    writer.update(place, changes)
-    if stuck := [
-        name for name, values in changes.items() if not values and name in writer.properties(place)
-    ]:
-        raise HeadwaterError(
-            f"{quoted(stuck[0])} comes from another source. It can be changed, but not removed."
-        )
-
-
 def change_labels(call: Call, guid: str = "", type_name: str = "") -> None:
-    given, guid = set(check_labels(call.body(list[str]))), guid_in_route(call, guid, type_name)
-    with call.writing("Changed labels") as writer:
-        old = set(writer.properties(place := _place(writer, guid)).get(LABELS, []))
-        new = {"PUT": old | given, "POST": given, "DELETE": old - given}[call.request.method or ""]
-        _change(writer, place, {LABELS: sorted(new)})
+    """POST replaces the labels, PUT adds to them and DELETE takes some away."""
+    given = set(check_labels(call.body(list[str])))
+    guid = guid_in_route(call, guid, type_name)
+    with call.writer("Changed labels") as writer:
+        node = node_with_guid(writer, guid)
+        old = set(writer.properties(node).get(LABELS, []))
+        by_method = {"POST": given, "PUT": old | given, "DELETE": old - given}
+        _update(writer, node, {LABELS: sorted(by_method[call.request.method or ""])})
 
 
 def change_business_metadata(call: Call, guid: str, group: str = "") -> None:
-    body: Any = call.body(Json) if group else call.body(dict[str, Json])
-    given = {group: body} if group and set(body) != {group} else body
-    values = {
-        f"{name}.{key}": value
-        for name, attributes in given.items()
+    """POST sets values. DELETE removes those named, or all of a group that is given empty."""
+    groups = _given_groups(call, group)
+    given = {
+        f"{name}.{key}": None if value is None else as_text(value)
+        for name, attributes in groups.items()
         for key, value in attributes.items()
     }
-    if unknown := [name for name in given if call.types.category(name) != "BUSINESS_METADATA"]:
-        raise AtlasError("400-00-0A1", f"There is no business metadata {quoted(unknown[0])}.")
-    with call.writing("Changed business metadata") as writer:
-        place = _place(writer, guid)
-        held = [
-            name
-            for name in writer.properties(place)
-            if call.types.category(name.partition(".")[0]) == "BUSINESS_METADATA"
-        ]
+    with call.writer("Changed business metadata") as writer:
+        node = node_with_guid(writer, guid)
+        held = list(filter(call.is_business_attribute, writer.properties(node)))
         if call.request.method == "DELETE":
-            values = dict.fromkeys(
-                [*values, *(name for name in held if given.get(name.partition(".")[0]) == {})]
-            )
+            of_whole_groups = [name for name in held if groups.get(name.partition(".")[0]) == {}]
+            values = dict.fromkeys([*given, *of_whole_groups])
         elif call.flag("isOverwrite"):
-            values = dict.fromkeys(name for name in held if name.startswith(group)) | values
-        texts = {name: None if value is None else as_text(value) for name, value in values.items()}
-        _change(writer, place, call.attributes.custom(place.type, place.role, texts))
+            values = dict.fromkeys(name for name in held if name.startswith(group)) | given
+        else:
+            values = given
+        _update(writer, node, call.validator.custom(node.type, node.role, values))
+
+
+def _given_groups(call: Call, group: str) -> dict[str, Json]:
+    """The values in the body, by group. Where the route names the group, the body need not."""
+    if group:
+        body = call.body(Json)
+        groups = body if set(body) == {group} else {group: body}
+    else:
+        groups = call.body(dict[str, Json])
+    if unknown := [name for name in groups if call.types.category(name) != "BUSINESS_METADATA"]:
+        raise AtlasError("400-00-0A1", f"There is no business metadata {quoted(unknown[0])}.")
+    return groups
+
+
+def _update(writer: Writer, node: EntityNode, changes: Properties) -> None:
+    """Change properties, and refuse to remove one that another source would still give."""
+    writer.update(node, changes)
+    after = writer.properties(node)
+    for name, values in changes.items():
+        if not values and name in after:
+            raise HeadwaterError(
+                f"{quoted(name)} comes from another source. It can be changed, but not removed."
+            )

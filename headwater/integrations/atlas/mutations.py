@@ -1,112 +1,133 @@
 """The routes that write and delete entities."""
 
-from typing import Any
-
 from catalog.database.lock import write_lock
 from catalog.errors import HeadwaterError
-from headwater.integrations.atlas.calls import AtlasError, Call
+from headwater.integrations.atlas.calls import Call
 from headwater.integrations.atlas.classifications import classify
+from headwater.integrations.atlas.errors import NO_SUCH_NAME, AtlasError
 from headwater.integrations.atlas.identifiers import (
-    entity_with,
+    entity_with_guid,
     guid_in_route,
     guids_of,
-    no_such_guid,
+    node_with_guid,
 )
 from headwater.integrations.atlas.upsert import Upsert
+from lineage.external_apis.writer import Writer
 from lineage.formats.atlas.documents import Entities, Entity, Json
+from lineage.formats.atlas.items import QUALIFIED_NAME
 from lineage.formats.resolver import EntityNode
-from lineage.programs.row_resolver import RowResolver
-from lineage.programs.writer import Writer
 
-
-def write(call: Call, documents: list[Entity], update: str = "UPDATE") -> Json:
-    with write_lock(wait=False):
-        with call.writing("Wrote entities") as writer:
-            (upsert := Upsert(call, writer)).write(documents)
-        upsert.move()
-        for item in dict.fromkeys(item for _, item in upsert.items):
-            if item.document and item.place in upsert.created and item.document.classifications:
-                classify(call, [item.place.id], item.document.classifications, mode="set")
-    placed = [(guid, item.place.id) for guid, item in upsert.items if item.place]
-    guids = guids_of(entity for _, entity in placed)
-    kinds = {
-        "CREATE": upsert.created,
-        update: upsert.updated - upsert.created,
-        "DELETE": upsert.deleted,
-    }
-    order = {item.place: position for position, (_, item) in enumerate(upsert.items)}
-    mutated = {
-        kind: sorted(places, key=lambda p: order.get(p, len(order)))
-        for kind, places in kinds.items()
-    }
-    assignments = {
-        given or f"-{n}": guids[entity]
-        for n, (given, entity) in enumerate(placed, 10**9)
-        if given != guids[entity]
-    }
-    return _mutation(writer, mutated) | {"guidAssignments": assignments}
-
-
-def _mutation(writer: Writer, mutated: dict[str, list[EntityNode]]) -> Json:
-    guids = guids_of(place.id for places in mutated.values() for place in places)
-
-    def header(place: EntityNode, status: str) -> Json:
-        said = {name: values[0] for name, values in writer.properties(place).items()}
-        attributes = {"name": place.name} | {
-            n: said[n] for n in ("name", "qualifiedName", "owner") if n in said
-        }
-        common = {"guid": guids[place.id], "typeName": place.type, "status": status}
-        return common | {"displayText": attributes["name"], "attributes": attributes}
-
-    listed = {
-        k: [header(p, "DELETED" if k == "DELETE" else "ACTIVE") for p in ps]
-        for k, ps in mutated.items()
-        if ps
-    }
-    return {"mutatedEntities": listed} if listed else {}
+_FIRST_MADE_UP_PLACEHOLDER = 10**9  # far from the -1, -2 and so on that clients give
 
 
 def save(call: Call) -> Json:
-    if not (documents := call.body(Entities).all()):
-        raise HeadwaterError("The request holds no entity.")
-    return write(call, documents)
-
-
-def document_for(guid: str, **parts: Any) -> Entity:
-    if not (place := RowResolver().living(entity_with(guid))):
-        raise no_such_guid(guid)
-    return Entity(guid=guid, type_name=place.type, **parts)
+    return write_entities(call, _given_entities(call))
 
 
 def update_attribute(call: Call, guid: str) -> Json:
-    if not (name := call.parameter("name")):
+    name = call.parameter("name")
+    if not name:
         raise HeadwaterError("The parameter name is missing.")
-    return write(call, [document_for(guid, attributes={name: call.body(object)})], "PARTIAL_UPDATE")
+    attributes = {name: call.body(object)}
+    with write_lock(wait=False):
+        with call.writer("Wrote entities") as writer:
+            type_name = node_with_guid(writer, guid).type
+            upsert = Upsert(call, writer)
+            upsert.write([Entity(guid=guid, type_name=type_name, attributes=attributes)])
+        upsert.apply_moves()
+    return _write_response(writer, upsert, "PARTIAL_UPDATE")
 
 
 def update_by_name(call: Call, type_name: str) -> Json:
-    if not (documents := call.body(Entities).all()):
-        raise HeadwaterError("The request holds no entity.")
+    documents = _given_entities(call)
     documents[0].guid = guid_in_route(call, type_name=type_name)
-    return write(call, documents, "PARTIAL_UPDATE")
+    return write_entities(call, documents, "PARTIAL_UPDATE")
 
 
 def delete(call: Call, guid: str = "", type_name: str = "") -> Json:
-    """Deleting nothing is no error."""
-    try:
-        guids = (
-            [guid_in_route(call, guid, type_name)]
-            if guid or type_name
-            else call.request.GET.getlist("guid")
-        )
-    except AtlasError as error:
-        if error.code != "404-00-009":
-            raise
-        guids = []
-    with call.writing("Deleted entities") as writer:
+    """Delete entities. To name one that does not exist is no error."""
+    guids = _guids_to_delete(call, guid, type_name)
+    with call.writer("Deleted entities") as writer:
         upsert = Upsert(call, writer)
-        for place in filter(None, (writer.resolver.living(entity_with(each)) for each in guids)):
-            if writer.may_see(place):
-                upsert.remove(place)
+        for each in guids:
+            if node := writer.visible_node(entity_with_guid(each)):
+                upsert.remove(node)
         upsert.write_lineage()
-    return _mutation(writer, {"DELETE": list(dict.fromkeys(upsert.deleted))})
+    return _mutated_entities(writer, {"DELETE": list(dict.fromkeys(upsert.deleted))})
+
+
+def write_entities(call: Call, documents: list[Entity], update_kind: str = "UPDATE") -> Json:
+    """Make or change entities, all or none. The answer lists those changed under `update_kind`."""
+    with write_lock(wait=False):
+        with call.writer("Wrote entities") as writer:
+            upsert = Upsert(call, writer)
+            upsert.write(documents)
+        upsert.apply_moves()
+        for node, document in upsert.created_documents().items():
+            if document.classifications:
+                classify(call, [node.id], document.classifications, "replace")
+    return _write_response(writer, upsert, update_kind)
+
+
+def _given_entities(call: Call) -> list[Entity]:
+    documents = call.body(Entities).all()
+    if not documents:
+        raise HeadwaterError("The request holds no entity.")
+    return documents
+
+
+def _guids_to_delete(call: Call, guid: str, type_name: str) -> list[str]:
+    if not (guid or type_name):
+        return call.request.GET.getlist("guid")
+    try:
+        return [guid_in_route(call, guid, type_name)]
+    except AtlasError as error:
+        if error.code != NO_SUCH_NAME:
+            raise
+        return []
+
+
+def _write_response(writer: Writer, upsert: Upsert, update_kind: str) -> Json:
+    written = upsert.written_nodes()
+    positions = {node: position for position, (_, node) in enumerate(written)}
+
+    def in_given_order(node: EntityNode) -> int:
+        return positions.get(node, len(positions))
+
+    nodes_by_kind = {
+        "CREATE": sorted(upsert.created, key=in_given_order),
+        update_kind: sorted(upsert.updated - upsert.created, key=in_given_order),
+        "DELETE": sorted(upsert.deleted, key=in_given_order),
+    }
+    guids = guids_of(node.id for _, node in written)
+    assignments = {
+        given_guid or f"-{number}": guids[node.id]
+        for number, (given_guid, node) in enumerate(written, _FIRST_MADE_UP_PLACEHOLDER)
+        if given_guid != guids[node.id]
+    }
+    return _mutated_entities(writer, nodes_by_kind) | {"guidAssignments": assignments}
+
+
+def _mutated_entities(writer: Writer, nodes_by_kind: dict[str, list[EntityNode]]) -> Json:
+    guids = guids_of(node.id for nodes in nodes_by_kind.values() for node in nodes)
+    mutated = {}
+    for kind, nodes in nodes_by_kind.items():
+        if nodes:
+            status = "DELETED" if kind == "DELETE" else "ACTIVE"
+            mutated[kind] = [_header(writer, node, guids[node.id], status) for node in nodes]
+    return {"mutatedEntities": mutated} if mutated else {}
+
+
+def _header(writer: Writer, node: EntityNode, guid: str, status: str) -> Json:
+    properties = writer.properties(node)
+    attributes = {"name": node.name}
+    for name in ("name", QUALIFIED_NAME, "owner"):
+        if name in properties:
+            attributes[name] = properties[name][0]
+    return {
+        "guid": guid,
+        "typeName": node.type,
+        "status": status,
+        "displayText": attributes["name"],
+        "attributes": attributes,
+    }

@@ -1,86 +1,104 @@
-"""Inputs and outputs of processes, which Atlas keeps as lists and Headwater as edges."""
+"""Writes the inputs and outputs of processes, which Atlas keeps as lists and Headwater as edges."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
 
 from catalog.batch.properties import Properties
 from catalog.errors import quoted
 from catalog.vocabulary import Role
-from headwater.integrations.atlas.calls import unsupported
-from lineage.formats.atlas.items import (
-    Item,
-    flows_of,
-)
+from headwater.integrations.atlas.errors import unsupported
+from lineage.external_apis.writer import Flow, Writer
+from lineage.formats.atlas.items import Item, flows_of
 from lineage.formats.atlas.type_system import Tie, TypeSystem
 from lineage.formats.resolver import EntityNode
-from lineage.programs.writer import Flow, Writer
-
-Sides = tuple[list[EntityNode], list[EntityNode]]  # a process's inputs and outputs
 
 
-class Lineage:
+@dataclass
+class ProcessIO:
+    inputs: list[EntityNode]
+    outputs: list[EntityNode]
+
+
+class LineageChanges:
+    """Gathers what one request says of lineage, and turns the difference into edges."""
+
     def __init__(self, writer: Writer, types: TypeSystem) -> None:
-        self._writer, self._types, self._resolver = writer, types, writer.resolver
-        self._sides: dict[EntityNode, Sides] = {}
-        self.changed = set[EntityNode]()
+        self.changed: set[EntityNode] = set()  # the entities whose lineage was changed
+        self._writer = writer
+        self._types = types
+        self._processes: dict[EntityNode, ProcessIO] = {}
 
-    def sides_of(self, process: EntityNode) -> Sides:
-        if process not in self._sides:
+    def track(self, process: EntityNode) -> ProcessIO:
+        """The process's lists, which start as stored. `write` makes its edges follow them."""
+        if process not in self._processes:
             flows = self._writer.flows(process)
-            inputs, outputs = {flow[0] for flow in flows}, {flow[1] for flow in flows}
-            self._sides[process] = list(inputs - {process}), list(outputs - {process})
-        return self._sides[process]
-
-    def write(self, items: dict[EntityNode, Item], deleted: list[EntityNode]) -> None:
-        for process, sides in self._sides.items():
-            if process not in deleted:
-                inputs, outputs = (
-                    [place for place in side if place not in deleted] for side in sides
-                )
-                item = items.get(process)
-                self._replace(
-                    process,
-                    self._writer.flows(process),
-                    flows_of(process, inputs, outputs),
-                    item.edge_properties if item else {},
-                )
-
-    def note(self, item: Item) -> None:
-        def places(tie: Tie) -> list[EntityNode] | None:
-            found = item.tied(self._types, tie)
-            return None if found is None else [other.place for other in found if other.place]
-
-        if not (place := item.place):
-            return
-        for side, (own, theirs) in enumerate(((Tie.INPUT, Tie.READER), (Tie.OUTPUT, Tie.WRITER))):
-            if (listed := places(own)) is not None:
-                self._require_own(place)
-                self.sides_of(place)[side][:] = listed
-            for process in places(theirs) or []:
-                self.sides_of(process)[side].append(place)
-        for side, tie in enumerate((Tie.DOWNSTREAM, Tie.UPSTREAM)):
-            if (listed := places(tie)) is not None:
-                old = {
-                    f
-                    for f in self._writer.flows(place)
-                    if f[side] is place and not f[2] and Role.PROCESS not in (f[0].role, f[1].role)
-                }
-                self._replace(
-                    place, old, [(o, place, None) if side else (place, o, None) for o in listed], {}
-                )
-
-    def _require_own(self, process: EntityNode) -> None:
-        """Another source's edges would stay, so the new list would not replace them."""
-        record = self._resolver.record(process)
-        if record and record.declarers - {self._writer.source}:
-            raise unsupported(
-                f"Changing the lineage of the imported process {quoted(process.name)}"
+            self._processes[process] = ProcessIO(
+                inputs=list({flow.start for flow in flows} - {process}),
+                outputs=list({flow.end for flow in flows} - {process}),
             )
+        return self._processes[process]
+
+    def add(self, item: Item, node: EntityNode) -> None:
+        """Take in those of an item's attributes that hold lineage."""
+        inputs = self._nodes_in(item, Tie.INPUT)
+        outputs = self._nodes_in(item, Tie.OUTPUT)
+        if inputs is not None or outputs is not None:
+            self._require_not_imported(node)
+        if inputs is not None:
+            self.track(node).inputs = inputs
+        if outputs is not None:
+            self.track(node).outputs = outputs
+        for process in self._nodes_in(item, Tie.READER) or []:
+            self.track(process).inputs.append(node)
+        for process in self._nodes_in(item, Tie.WRITER) or []:
+            self.track(process).outputs.append(node)
+
+        downstream = self._nodes_in(item, Tie.DOWNSTREAM)
+        if downstream is not None:
+            old = {flow for flow in self._flows_without_process(node) if flow.start is node}
+            self._replace(node, old, [Flow(node, other) for other in downstream], {})
+        upstream = self._nodes_in(item, Tie.UPSTREAM)
+        if upstream is not None:
+            old = {flow for flow in self._flows_without_process(node) if flow.end is node}
+            self._replace(node, old, [Flow(other, node) for other in upstream], {})
+
+    def write(self, items: dict[EntityNode, Item], deleted: Collection[EntityNode]) -> None:
+        for process, lists in self._processes.items():
+            if process in deleted:
+                continue
+            inputs = [node for node in lists.inputs if node not in deleted]
+            outputs = [node for node in lists.outputs if node not in deleted]
+            new = [Flow(*flow) for flow in flows_of(process, inputs, outputs)]
+            properties = items[process].edge_properties if process in items else {}
+            self._replace(process, self._writer.flows(process), new, properties)
+
+    def _nodes_in(self, item: Item, kind: Tie) -> list[EntityNode] | None:
+        """The nodes in the item's attributes of one kind, or None if it was given none such."""
+        others = item.tied(self._types, kind)
+        return None if others is None else [other.place for other in others if other.place]
+
+    def _flows_without_process(self, node: EntityNode) -> list[Flow]:
+        return [
+            flow
+            for flow in self._writer.flows(node)
+            if not flow.via and Role.PROCESS not in (flow.start.role, flow.end.role)
+        ]
+
+    def _require_not_imported(self, process: EntityNode) -> None:
+        """Refuse new lists for another source's process, since that source's edges would stay."""
+        if self._writer.other_declarers(process):
+            name = quoted(process.name)
+            raise unsupported(f"Changing the lineage of the imported process {name}")
 
     def _replace(
         self, owner: EntityNode, old: set[Flow], new: list[Flow], properties: Properties
     ) -> None:
         for flow in old.difference(new):
-            if self._writer.may_see(flow[0]) and self._writer.may_see(flow[1]):
-                self._writer.link(flow, retracted=True)
+            # A user cannot have listed what they may not see, so those edges stay.
+            if self._writer.can_see(flow.start) and self._writer.can_see(flow.end):
+                self._writer.unlink(flow)
         for flow in new:
             self._writer.link(flow, properties)
-        if old != set(new):
+        # Removing a column also changes a process that reads it, which may be hidden.
+        if old != set(new) and self._writer.can_see(owner):
             self.changed.add(owner)

@@ -1,96 +1,103 @@
-"""An entity's relationships, worked out from the tree, the edges and its properties."""
+"""Works out an entity's relationships from the tree, the edges and its properties."""
 
 import json
 import re
 import uuid
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass
 
+from catalog.entity import EntityInfo
+from catalog.properties import PropertySet
 from catalog.vocabulary import Role
 from headwater.integrations.atlas.calls import Call
-from headwater.integrations.atlas.identifiers import place_named, visible
-from lineage.flows.hops import hops_from, hops_through
-from lineage.formats.atlas.type_system import Slot, Tie
-from lineage.programs.row_resolver import RowResolver
-from lineage.programs.shown import Shown
+from headwater.integrations.atlas.identifiers import entity_named
+from lineage.external_apis.selections import role_of, type_name_of
+from lineage.flows.hops import hops_from, process_ends
+from lineage.formats.atlas.type_system import Tie
 
-_MARK = 0x48574C4E
+PARTITION_KEYS = "partitionKeys"  # stored as a property, which lists qualified names
+
+_GUID_PREFIX = "48574c4e"
+_GUID = re.compile(_GUID_PREFIX + "([0-9a-f]{8})" * 3)
+# The tree and the edges may join an entity to others of any type, and not only of the slot's.
+_KINDS_OF_ANY_TYPE = (Tie.PARENT, Tie.CHILD, Tie.UPSTREAM, Tie.DOWNSTREAM)
 
 
 @dataclass(frozen=True)
 class Relationship:
-    """Nothing stores it: its guid holds its type's checksum and its two ends."""
+    """A relationship between two entities. Nothing stores it: its guid holds all three fields."""
 
-    checksum: int
-    one: int
-    two: int
+    type_checksum: int
+    end1: int
+    end2: int
 
     @classmethod
-    def of(cls, type_name: str, one: int, two: int) -> "Relationship":
-        return cls(zlib.crc32(type_name.encode()), one, two)
+    def of(cls, type_name: str, end1: int, end2: int) -> "Relationship":
+        return cls(zlib.crc32(type_name.encode()), end1, end2)
 
     @classmethod
     def from_guid(cls, guid: str) -> "Relationship | None":
-        found = re.fullmatch(f"{_MARK:08x}" + "([0-9a-f]{8})" * 3, guid.replace("-", ""))
+        found = _GUID.fullmatch(guid.replace("-", ""))
         return cls(*(int(part, 16) for part in found.groups())) if found else None
 
     @property
     def guid(self) -> str:
-        return str(uuid.UUID(f"{_MARK:08x}{self.checksum:08x}{self.one:08x}{self.two:08x}"))
+        digits = f"{_GUID_PREFIX}{self.type_checksum:08x}{self.end1:08x}{self.end2:08x}"
+        return str(uuid.UUID(digits))
 
 
-def tied_to(call: Call, each: Shown) -> dict[str, list[tuple[int, Relationship]]]:
-    """For each attribute that holds entities, those that the caller may see."""
-    entity, found = each.entity.id, {}
-    for name, slot in call.types.slots(each.entity.type).items():
-        others = [
-            other for other in dict.fromkeys(_held(call, each, name, slot)) if visible(call, other)
-        ]
-        if slot.tie in (Tie.PARENT, Tie.CHILD, Tie.UPSTREAM, Tie.DOWNSTREAM):
-            names, types = call.reader.snapshot.type_names, call.reader.state.type
-            others = [
-                other for other in others if slot.type in call.types.ancestors(names[types[other]])
-            ]
-        first = call.types.by_name[slot.relationship].end_def1 if slot.relationship else None
-        ends = [
-            (entity, other) if not first or first.name == name else (other, entity)
-            for other in others
-        ]
-        found[name] = [
-            (other, Relationship.of(slot.relationship, *pair))
-            for other, pair in zip(others, ends, strict=True)
-        ]
+def relationship_to(call: Call, entity: EntityInfo, attribute: str, other: int) -> Relationship:
+    """The relationship by which one of an entity's attributes holds another entity."""
+    type_name = call.types.slots(entity.type)[attribute].relationship
+    first_end = call.types.by_name[type_name].end_def1 if type_name else None
+    if first_end and first_end.name != attribute:
+        return Relationship.of(type_name, other, entity.id)
+    return Relationship.of(type_name, entity.id, other)
+
+
+def related_entities(
+    call: Call, entity: EntityInfo, properties: PropertySet
+) -> dict[str, list[int]]:
+    """For each attribute that holds entities, those in it that the user may see."""
+    found = {}
+    for name, slot in call.types.slots(entity.type).items():
+        held = dict.fromkeys(_held_in(call, entity, properties, name, slot.tie))
+        others = [other for other in held if call.reader.can_see(other)]
+        if slot.tie in _KINDS_OF_ANY_TYPE:
+            others = [other for other in others if _is_a(call, other, slot.type)]
+        found[name] = others
     return found
 
 
-def _held(call: Call, each: Shown, name: str, slot: Slot) -> list[int]:
-    reader, entity = call.reader, each.entity.id
-    if slot.tie == Tie.OTHER or name == "partitionKeys":
-        return _named_in(call, each, name)
-    if slot.tie == Tie.PARENT:
-        return [int(reader.state.tree.parent[entity])]
-    if slot.tie == Tie.CHILD:
-        keys = _named_in(call, each, "partitionKeys")
-        return [child for child in reader.ordered_children(entity).tolist() if child not in keys]
-    if slot.tie in (Tie.INPUT, Tie.OUTPUT):
-        ends = (
-            hop.start if slot.tie == Tie.INPUT else hop.end for hop in hops_through(reader, entity)
-        )
-        return [end for end in ends if end != entity]
-    upstream = slot.tie in (Tie.WRITER, Tie.UPSTREAM)
-    hops = [
-        (hop.via, hop.start if upstream else hop.end)
-        for hop in hops_from(reader, entity, upstream=upstream)
-    ]
-    if slot.tie in (Tie.UPSTREAM, Tie.DOWNSTREAM):
-        return [other for via, other in hops if not via]
-    return [via or other for via, other in hops if reader.state.role[via or other] == Role.PROCESS]
+def _is_a(call: Call, entity: int, type_name: str) -> bool:
+    return type_name in call.types.ancestors(type_name_of(call.reader, entity))
 
 
-def _named_in(call: Call, each: Shown, name: str) -> list[int]:
-    with suppress(ValueError, TypeError):
-        places = RowResolver()
-        found = (place_named(call, places, "", str(other)) for other in json.loads(each.text(name)))
-        return [place.id for place in found if place]
-    return []
+def _held_in(
+    call: Call, entity: EntityInfo, properties: PropertySet, attribute: str, kind: Tie
+) -> list[int]:
+    reader = call.reader
+    if kind == Tie.OTHER or attribute == PARTITION_KEYS:
+        return _named_in(call, properties, attribute)
+    if kind == Tie.PARENT:
+        return [entity.parent.id] if entity.parent else []
+    if kind == Tie.CHILD:
+        keys = _named_in(call, properties, PARTITION_KEYS)
+        return [child for child in reader.ordered_children(entity.id).tolist() if child not in keys]
+    if kind in (Tie.INPUT, Tie.OUTPUT):
+        return process_ends(reader, entity.id, upstream=kind == Tie.INPUT)
+    upstream = kind in (Tie.WRITER, Tie.UPSTREAM)
+    hops = hops_from(reader, entity.id, upstream=upstream)
+    if kind in (Tie.UPSTREAM, Tie.DOWNSTREAM):
+        return [hop.far_end(upstream=upstream) for hop in hops if not hop.via]
+    nearest = [hop.via or hop.far_end(upstream=upstream) for hop in hops]
+    return [other for other in nearest if role_of(reader, other) == Role.PROCESS]
+
+
+def _named_in(call: Call, properties: PropertySet, attribute: str) -> list[int]:
+    """The entities whose qualified names a property lists as JSON."""
+    try:
+        names = list(json.loads(", ".join(properties.values.get(attribute, []))))
+    except (ValueError, TypeError):
+        return []
+    return list(filter(None, (entity_named(call, str(name)) for name in names)))

@@ -3,16 +3,15 @@
 import logging
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 
-from catalog.access.sign_in import ThrottledError
 from catalog.database.failures import is_outage
 from catalog.errors import HeadwaterError
-from frontend.middleware import status_of
 from headwater.integrations.atlas import (
     classifications,
     entities,
@@ -20,99 +19,94 @@ from headwater.integrations.atlas import (
     lineage,
     mutations,
     relationships,
+    saved_searches,
     search,
     typedefs,
 )
-from headwater.integrations.atlas.authentication import caller_of
-from headwater.integrations.atlas.calls import AtlasError, Call, unsupported
+from headwater.integrations.atlas.authentication import authenticate
+from headwater.integrations.atlas.calls import Call
+from headwater.integrations.atlas.errors import SERVER_FAILED, code_of, error_response, unsupported
 
 log = logging.getLogger(__name__)
 
-_GUID, _NAMED = "guid/(?P<guid>[^/]+)", "uniqueAttribute/type/(?P<type_name>[^/]+)"
-_EITHER = (f"entity/{_GUID}", f"entity/{_NAMED}")
-_ROUTES: list[tuple[str, str, Callable[..., object]]] = [
-    ("GET", "types/typedefs", typedefs.get_all),
-    ("POST PUT", "types/typedefs", typedefs.save),
-    ("DELETE", "types/typedefs", typedefs.delete),
-    ("GET", "types/typedefs/headers", typedefs.headers),
-    ("GET", r"types/\w+def/(?:name|guid)/(?P<key>.+)", typedefs.get_one),
-    ("DELETE", "types/typedef/name/(?P<key>.+)", typedefs.delete),
-    ("POST", "entity(?:/bulk)?", mutations.save),
-    ("GET", f"entity/bulk(?:/{_NAMED})?", entities.get_many),
-    ("DELETE", "entity/bulk", mutations.delete),
-    ("POST", "entity/bulk/classification", classifications.add_to_many),
-    ("PUT", f"entity/{_GUID}", mutations.update_attribute),
-    ("PUT", f"entity/{_NAMED}", mutations.update_by_name),
-    *(
-        (methods, entity + rest, action)
-        for entity in _EITHER
-        for methods, rest, action in list[tuple[str, str, Callable[..., object]]](
-            [
-                ("GET", "", entities.get_one),
-                ("DELETE", "", mutations.delete),
-                ("GET", "/header", entities.header),
-                ("POST PUT", "/classifications", classifications.change),
-                ("DELETE", "/classification/(?P<name>.+)", classifications.remove),
-                ("POST PUT DELETE", "/labels", labels.change_labels),
-            ]
-        )
-    ),
-    ("GET", f"entity/{_GUID}/classifications", classifications.list_all),
-    ("GET", f"entity/{_GUID}/classification/(?P<name>.+)", classifications.get_one),
-    (
+
+class Route(NamedTuple):
+    methods: str
+    pattern: str
+    handler: Callable[..., object]  # takes the call and the pattern's groups; None means 204
+
+
+_GUID = "guid/(?P<guid>[^/]+)"
+_NAME = "uniqueAttribute/type/(?P<type_name>[^/]+)"  # with the name itself in the parameters
+_ENTITY = f"entity/(?:{_GUID}|{_NAME})"
+
+ROUTES = [
+    Route("GET", "types/typedefs", typedefs.get_all),
+    Route("POST PUT", "types/typedefs", typedefs.save),
+    Route("DELETE", "types/typedefs", typedefs.delete),
+    Route("GET", "types/typedefs/headers", typedefs.get_headers),
+    Route("GET", r"types/\w+def/(?:name|guid)/(?P<key>.+)", typedefs.get_one),
+    Route("DELETE", "types/typedef/name/(?P<key>.+)", typedefs.delete),
+    Route("POST", "entity(?:/bulk)?", mutations.save),
+    Route("GET", f"entity/bulk(?:/{_NAME})?", entities.get_many),
+    Route("DELETE", "entity/bulk", mutations.delete),
+    Route("POST", "entity/bulk/classification", classifications.add_to_many),
+    Route("PUT", f"entity/{_GUID}", mutations.update_attribute),
+    Route("PUT", f"entity/{_NAME}", mutations.update_by_name),
+    Route("GET", _ENTITY, entities.get_one),
+    Route("DELETE", _ENTITY, mutations.delete),
+    Route("GET", f"{_ENTITY}/header", entities.get_header),
+    Route("GET", f"entity/{_GUID}/classifications", classifications.list_all),
+    Route("POST", f"{_ENTITY}/classifications", classifications.add),
+    Route("PUT", f"{_ENTITY}/classifications", classifications.edit),
+    Route("GET", f"entity/{_GUID}/classification/(?P<name>.+)", classifications.get_one),
+    Route("DELETE", f"{_ENTITY}/classification/(?P<name>.+)", classifications.remove),
+    Route("POST PUT DELETE", f"{_ENTITY}/labels", labels.change_labels),
+    Route(
         "POST DELETE",
         f"entity/{_GUID}/businessmetadata(?:/(?P<group>.+))?",
         labels.change_business_metadata,
     ),
-    ("POST", "relationship", relationships.create),
-    ("PUT", "relationship", relationships.update),
-    ("GET", f"relationship/{_GUID}", relationships.get_one),
-    ("DELETE", f"relationship/{_GUID}", relationships.delete),
-    ("GET", f"lineage/(?:{_NAMED}|(?P<guid>[^/]+))", lineage.lineage),
-    ("GET POST", "search/basic", search.basic),
-    ("GET POST", "search/quick", search.quick),
-    ("GET", "search/saved", search.list_saved),
-    ("POST PUT", "search/saved", search.save),
-    ("GET", "search/saved/execute/(?:guid/)?(?P<key>.+)", search.execute),
-    ("GET", "search/saved/(?P<key>.+)", search.get_saved),
-    ("DELETE", "search/saved/(?P<key>.+)", search.delete_saved),
+    Route("POST", "relationship", relationships.create),
+    Route("PUT", "relationship", relationships.update),
+    Route("GET", f"relationship/{_GUID}", relationships.get_one),
+    Route("DELETE", f"relationship/{_GUID}", relationships.delete),
+    Route("GET", f"lineage/(?:{_NAME}|(?P<guid>[^/]+))", lineage.get_lineage),
+    Route("GET POST", "search/basic", search.basic),
+    Route("GET POST", "search/quick", search.quick),
+    Route("GET", "search/saved", saved_searches.list_all),
+    Route("POST PUT", "search/saved", saved_searches.save),
+    Route("GET", "search/saved/execute/(?:guid/)?(?P<key>.+)", saved_searches.execute),
+    Route("GET", "search/saved/(?P<key>.+)", saved_searches.get_one),
+    Route("DELETE", "search/saved/(?P<key>.+)", saved_searches.delete),
 ]
-_CODES = {
-    400: "400-00-01A",
-    403: "403-00-001",
-    404: "404-00-005",
-    409: "409-00-004",
-    503: "503-00-001",
-}
-
-
-def _answer(request: HttpRequest, route: str) -> object:
-    call = Call(caller_of(request), request)
-    if "\0" in route or "%00" in request.META.get("QUERY_STRING", ""):
-        raise HeadwaterError("The address holds a NUL character.")
-    for methods, pattern, action in _ROUTES:
-        if request.method in methods.split() and (found := re.fullmatch(pattern, route.strip("/"))):
-            return action(call, **{name: text for name, text in found.groupdict().items() if text})
-    raise unsupported(f"{request.method} {route}")
 
 
 @csrf_exempt  # no cookie signs anyone in here
 @login_not_required
 def serve(request: HttpRequest, route: str) -> HttpResponse:
     try:
-        answer = _answer(request, route)
+        answer = _dispatch(request, route)
         return HttpResponse(status=204) if answer is None else JsonResponse(answer, safe=False)
     except HeadwaterError as error:
-        usual = "401-00-001" if isinstance(error, ThrottledError) else _CODES[status_of(error)]
-        code, message = error.code if isinstance(error, AtlasError) else usual, str(error)
+        return error_response(code_of(error), str(error))
     except Exception as error:
         if is_outage(error):
-            raise  # so that it is tried again
+            raise  # so that the client is told to try again
         log.exception("An Atlas call failed")
-        code, message = "500-00-001", "The server failed."
-    headers = {"401": {"WWW-Authenticate": 'Basic realm="Headwater"'}, "503": {"Retry-After": "2"}}
-    body = {"errorCode": f"ATLAS-{code}", "errorMessage": message}
-    return JsonResponse(body, status=int(code[:3]), headers=headers.get(code[:3]))
+        return error_response(SERVER_FAILED, "The server failed.")
+
+
+def _dispatch(request: HttpRequest, address: str) -> object:
+    call = Call(authenticate(request), request)
+    if "\0" in address or "%00" in request.META.get("QUERY_STRING", ""):
+        raise HeadwaterError("The address holds a NUL character.")
+    for route in ROUTES:
+        found = re.fullmatch(route.pattern, address.strip("/"))
+        if found and request.method in route.methods.split():
+            arguments = {name: text for name, text in found.groupdict().items() if text}
+            return route.handler(call, **arguments)
+    raise unsupported(f"{request.method} {address}")
 
 
 urlpatterns = [path("<path:route>", serve)]

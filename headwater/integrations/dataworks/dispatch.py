@@ -1,4 +1,4 @@
-"""Every call goes to `/`, and a header names its action."""
+"""Hands each call to its action. All calls go to `/`, and a header names the action."""
 
 import logging
 import uuid
@@ -6,9 +6,7 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from catalog.errors import BusyError, HeadwaterError, quoted
-from frontend.middleware import status_of
-from frontend.past import Handler
+from catalog.errors import HeadwaterError, quoted
 from headwater.integrations.dataworks import (
     custom_attributes,
     definitions,
@@ -16,65 +14,77 @@ from headwater.integrations.dataworks import (
     lineage,
     tables,
 )
-from headwater.integrations.dataworks.calls import Call, Json, RefusalError
-from headwater.integrations.dataworks.signature import signer_of
+from headwater.integrations.dataworks.authentication import authenticate
+from headwater.integrations.dataworks.calls import Call, Json
+from headwater.integrations.dataworks.errors import DataWorksError, error_response
 
 log = logging.getLogger(__name__)
 
 _VERSION = "2024-05-18"
-_CODES = {
-    400: "InvalidParameter",
-    403: "Forbidden",
-    404: "NotFound",
-    409: "Conflict",
-    503: "ServiceUnavailable",
-}
+_Handler = Callable[[HttpRequest], HttpResponse]
+
 ACTIONS: dict[str, Callable[[Call], Json]] = {
-    action.__name__.title().replace("_", ""): action
-    for module in (custom_attributes, definitions, entities, lineage, tables)
-    for action in module.ACTIONS
+    "CreateCustomAttribute": custom_attributes.create_custom_attribute,
+    "UpdateCustomAttribute": custom_attributes.update_custom_attribute,
+    "GetCustomAttribute": custom_attributes.get_custom_attribute,
+    "ListCustomAttributes": custom_attributes.list_custom_attributes,
+    "DeleteCustomAttribute": custom_attributes.delete_custom_attribute,
+    "CreateMetaEntityDef": definitions.create_meta_entity_def,
+    "GetMetaEntityDef": definitions.get_meta_entity_def,
+    "ListMetaEntityDefs": definitions.list_meta_entity_defs,
+    "UpdateMetaEntityDef": definitions.update_meta_entity_def,
+    "DeleteMetaEntityDef": definitions.delete_meta_entity_def,
+    "BatchCreateMetaEntities": entities.batch_create_meta_entities,
+    "BatchDeleteMetaEntities": entities.batch_delete_meta_entities,
+    "UpdateMetaEntity": entities.update_meta_entity,
+    "GetMetaEntity": entities.get_meta_entity,
+    "ListMetaEntities": entities.list_meta_entities,
+    "CreateLineageRelationship": lineage.create_lineage_relationship,
+    "DeleteLineageRelationship": lineage.delete_lineage_relationship,
+    "GetLineageRelationship": lineage.get_lineage_relationship,
+    "ListLineages": lineage.list_lineages,
+    "ListLineageRelationships": lineage.list_lineage_relationships,
+    "GetDatabase": tables.get_database,
+    "GetTable": tables.get_table,
+    "GetColumn": tables.get_column,
+    "ListDatabases": tables.list_databases,
+    "ListTables": tables.list_tables,
+    "ListColumns": tables.list_columns,
+    "UpdateTableBusinessMetadata": tables.update_table_business_metadata,
+    "UpdateColumnBusinessMetadata": tables.update_column_business_metadata,
 }
 
 
-def dataworks_calls(get_response: Handler) -> Handler:
+def dataworks_calls(get_response: _Handler) -> _Handler:
+    """Middleware that answers DataWorks' calls, whose address is also that of the home page."""
+
     def middleware(request: HttpRequest) -> HttpResponse:
         is_call = "x-acs-action" in request.headers or {"Action", "Signature"} <= set(request.GET)
-        return _answer(request) if request.path == "/" and is_call else get_response(request)
+        return _serve(request) if request.path == "/" and is_call else get_response(request)
 
     return middleware
 
 
-def _answer(request: HttpRequest) -> HttpResponse:
-    reply = {"RequestId": str(uuid.uuid4()).upper()}
+def _serve(request: HttpRequest) -> HttpResponse:
+    request_id = str(uuid.uuid4()).upper()
     try:
-        return JsonResponse({"Success": True} | reply | _run(request))
+        return JsonResponse({"Success": True, "RequestId": request_id, **_dispatch(request)})
     except HeadwaterError as error:
-        status, code = (
-            (error.status, error.code)
-            if isinstance(error, RefusalError)
-            else (status_of(error), _CODES[status_of(error)])
-        )
-        headers = (
-            {"x-acs-retry-after": "2000", "Retry-After": "2"}
-            if isinstance(error, BusyError)
-            else {}
-        )
-        return JsonResponse(
-            reply | {"Code": code, "Message": str(error)}, status=status, headers=headers
-        )
+        return error_response(error, request_id)
     except Exception:
-        log.exception("The DataWorks call %s failed", reply["RequestId"])
-        return JsonResponse(
-            reply | {"Code": "InternalError", "Message": "The server failed."}, status=500
-        )
+        log.exception("The DataWorks call %s failed", request_id)
+        failure = DataWorksError(500, "InternalError", "The server failed.")
+        return error_response(failure, request_id)
 
 
-def _run(request: HttpRequest) -> Json:
-    user, name = signer_of(request), request.headers["x-acs-action"]
+def _dispatch(request: HttpRequest) -> Json:
+    user = authenticate(request)
+    name = request.headers["x-acs-action"]
     if name not in ACTIONS or request.headers.get("x-acs-version") != _VERSION:
         message = f"{quoted(name)} is not supported: only metadata and lineage, as of {_VERSION}."
-        raise RefusalError(400, "UnsupportedOperation", message)
+        raise DataWorksError(400, "UnsupportedOperation", message)
     given = request.GET.dict() | request.POST.dict()
-    if any("\0" in str(value) for value in given.values()):
+    parameters = {key: str(value) for key, value in given.items()}
+    if any("\0" in value for value in parameters.values()):
         raise HeadwaterError("A parameter holds a NUL character.")
-    return ACTIONS[name](Call(user, {name: str(value) for name, value in given.items()}))
+    return ACTIONS[name](Call(user, parameters))

@@ -1,18 +1,92 @@
-"""Lists of entities and of lineage, as CSV or XLSX."""
+"""Lists of entities and of lineage: CSV or XLSX files in, a batch out."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from catalog.batch import Batch
 from catalog.errors import HeadwaterError, Problem, unreadable
 from lineage.formats.base import Format, ListedRow, ReadContext, without_collecting
 from lineage.formats.files import InputFile
-from lineage.formats.lists.layouts import LAYOUTS, Sheet, find_header
-from lineage.formats.lists.paths import Cells, PathRows
+from lineage.formats.lists.layouts import (
+    DATAWORKS_ENTITIES,
+    DATAWORKS_LINEAGE,
+    ENTITIES,
+    LAYOUTS,
+    LINEAGE,
+    Cells,
+    Layout,
+    Sheet,
+    find_header,
+)
+from lineage.formats.lists.path_rows import PathRows
 from lineage.formats.tables.delimited import first_rows, read_table
 from lineage.formats.tables.workbooks import read_sheets
 from lineage.formats.tree_batch import TreeBatchBuilder
 
 _ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+
+_AddRow = Callable[[Cells, ListedRow], None]
+
+
+class _Row(NamedTuple):
+    layout: Layout
+    cells: Cells
+    result: ListedRow
+
+
+@without_collecting()
+def read(files: Sequence[InputFile], context: ReadContext) -> Batch:
+    sheets = list(_sheets(files, context))
+    if not sheets:
+        needs = "; ".join(" and ".join(layout.needs) for layout in LAYOUTS.values())
+        raise unreadable(files[0].name, f"A list needs a header with one of: {needs}.")
+    batch = TreeBatchBuilder(context.resolver, mentions_ends=False)
+    path_rows = PathRows(batch, context)
+    adders: dict[str, _AddRow] = {
+        ENTITIES.name: path_rows.add_entity,
+        LINEAGE.name: path_rows.add_edge,
+    }
+    if any(sheet.layout.name not in adders for sheet in sheets):
+        # pydantic is slow to import
+        from lineage.formats.lists.dataworks_rows import DataWorksRows
+
+        dataworks_rows = DataWorksRows(batch, context, path_rows)
+        adders[DATAWORKS_ENTITIES.name] = dataworks_rows.add_entity
+        adders[DATAWORKS_LINEAGE.name] = dataworks_rows.add_edge
+
+    declaring: list[_Row] = []
+    referring: list[_Row] = []
+    for sheet in sheets:
+        for line, cells in sheet.rows():
+            row = _Row(sheet.layout, cells, ListedRow(sheet.table.file, line, ""))
+            context.rows.append(row.result)
+            (declaring if _declares(row) else referring).append(row)
+
+    # An entity is made before what lies in it, and both before the rows that only name them.
+    _add_rows(sorted(declaring, key=_depth), adders, context)
+    path_rows.look_up(name for row in referring for name in row.layout.entity_names(row.cells))
+    _add_rows(referring, adders, context)
+    return batch.builder.build()
+
+
+def _declares(row: _Row) -> bool:
+    return row.layout is DATAWORKS_ENTITIES or (row.layout is ENTITIES and "type" in row.cells)
+
+
+def _depth(row: _Row) -> int:
+    if row.layout is DATAWORKS_ENTITIES:
+        return 0 if row.cells.get("entity_type", "").endswith("-database") else 1
+    return row.cells.get("path", "").count("/")
+
+
+def _add_rows(rows: list[_Row], adders: dict[str, _AddRow], context: ReadContext) -> None:
+    for layout, cells, result in rows:
+        try:
+            if "" in cells:
+                raise HeadwaterError("The row has a cell under no heading. Is a quote missing?")
+            adders[layout.name](cells, result)
+        except HeadwaterError as error:
+            context.problems.append(Problem(result.file, result.line, str(error)))
 
 
 def _candidates(files: Sequence[InputFile]) -> list[InputFile]:
@@ -22,60 +96,19 @@ def _candidates(files: Sequence[InputFile]) -> list[InputFile]:
 def _is_list(file: InputFile) -> bool:
     if file.is_workbook():
         return True
-    found = find_header(first_rows(file))
-    return bool(found and (len(found[2]) > 1 or not found[0]))
+    header = find_header(first_rows(file))
+    # One word below other lines is too little to tell a list by.
+    return header is not None and (len(header.columns) > 1 or header.row == 0)
 
 
-def _sheets(files: Sequence[InputFile], reading: ReadContext) -> Iterator[Sheet]:
+def _sheets(files: Sequence[InputFile], context: ReadContext) -> Iterator[Sheet]:
     for file in _candidates(files):
-        for table in read_sheets(file) if file.is_workbook() else [read_table(file, reading)]:
+        tables = read_sheets(file) if file.is_workbook() else [read_table(file, context)]
+        for table in tables:
             if sheet := Sheet.of(table):
                 yield sheet
             elif len(table):
-                reading.warnings.append(f"Left out {table.file}, which has no list's header.")
-
-
-@without_collecting()
-def read(files: Sequence[InputFile], reading: ReadContext) -> Batch:
-    if not (sheets := list(_sheets(files, reading))):
-        needs = "; ".join(" and ".join(layout.needs) for layout in LAYOUTS.values())
-        raise unreadable(files[0].name, f"A list needs a header with one of: {needs}.")
-    batch = TreeBatchBuilder(reading.resolver, mentions_ends=False)
-    paths = PathRows(batch, reading)
-    adders: dict[str, Callable[[Cells, ListedRow], None]] = {
-        "entities": paths.add_entity,
-        "lineage": paths.add_edge,
-    }
-    if any(sheet.layout.name not in adders for sheet in sheets):
-        from lineage.formats.lists.dataworks import DataWorksRows  # pydantic is slow to import
-
-        rows = DataWorksRows(batch, reading, paths)
-        adders |= {"dataworks-entities": rows.add_entity, "dataworks-lineage": rows.add_edge}
-    work = []
-    for sheet in sheets:
-        for line, cells in sheet.rows():
-            reading.rows.append(ListedRow(sheet.table.file, line, ""))
-            work.append((_turn(sheet, cells), adders[sheet.layout.name], cells, reading.rows[-1]))
-    work.sort(key=lambda each: each[0])
-    for _, add, cells, row in work:
-        try:
-            if "" in cells:
-                raise HeadwaterError("The row has a cell under no heading. Is a quote missing?")
-            add(cells, row)
-        except HeadwaterError as error:
-            reading.problems.append(Problem(row.file, row.line, str(error)))
-    return batch.builder.build()
-
-
-def _turn(sheet: Sheet, cells: Cells) -> int:
-    """What is made comes before what lies in it, and both before what only names them."""
-    if sheet.layout.name == "dataworks-entities":
-        return not cells.get("entity_type", "").endswith("-database")
-    return (
-        cells.get("path", "").count("/")
-        if sheet.layout.name == "entities" and "type" in cells
-        else 1_000
-    )
+                context.warnings.append(f"Left out {table.file}, which has no list's header.")
 
 
 LISTS = Format(

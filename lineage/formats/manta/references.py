@@ -1,4 +1,4 @@
-"""Paths that stand where a node's id could: to a node of this input, or to a stored one."""
+"""Resolves the paths that stand for a node's id: to a node of the input, or to a stored entity."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,10 +7,13 @@ from functools import cached_property
 import pyarrow as pa
 
 from catalog.arrays import NO_ROW
-from catalog.paths import Part, read_path
+from catalog.paths import Part, follow_path
 from lineage.formats.base import Lookup
 
 Chain = tuple[Part, ...]  # the names and types from a provider down
+
+# One node may have a row in several tables, so each chain keeps all its tables and rows.
+_RowsByChain = dict[Chain, list[tuple[int, int]]]
 
 
 class PathReferences:
@@ -19,54 +22,51 @@ class PathReferences:
         self._tables: list[pa.Table] = []
 
     def know(self, entities: pa.Table) -> None:
+        """Add the entities of one bundle of the input. Add them all before the first `find`."""
         self._tables.append(entities)
 
     def find(self, paths: Iterable[str]) -> dict[str, list[Chain]]:
-        """Every node that each path could mean."""
-        found = {path: self._in_input(path) for path in paths}
-        if elsewhere := [path for path, chains in found.items() if not chains]:
-            for path, chains in self._lookup(elsewhere).items():
-                found[path] = [self._retyped(chain) for chain in chains]
+        """Every node that each path could mean. A node of the input wins over a stored one."""
+        found = {path: list(follow_path(path, self._roots, self._step)) for path in paths}
+        if others := [path for path, chains in found.items() if not chains]:
+            for path, entities in self._lookup(others).items():
+                found[path] = [self._with_input_types(entity.chain) for entity in entities]
         return found
 
-    def _in_input(self, path: str) -> list[Chain]:
-        chains: dict[Chain, list[tuple[int, int]]] = {(): self._roots}
-        for readings in read_path(path):
-            chains = next(filter(None, (self._step(chains, part) for part in readings)), {})
-        return list(chains)
-
-    def _step(
-        self, chains: dict[Chain, list[tuple[int, int]]], part: Part
-    ) -> dict[Chain, list[tuple[int, int]]]:
-        """One node may have a row in several tables, so each chain keeps all its rows."""
-        longer = defaultdict(list)
-        for chain, places in chains.items():
-            for table, parent in places:
-                for row, type_name in self._children.get((table, parent, part.name), ()):
+    def _step(self, parents: _RowsByChain, part: Part) -> _RowsByChain:
+        children = defaultdict(list)
+        for chain, rows in parents.items():
+            for table, parent_row in rows:
+                for row, type_name in self._children.get((table, parent_row, part.name), ()):
                     if part.type in (None, type_name):
-                        longer[*chain, Part(part.name, type_name)].append((table, row))
-        return longer
+                        children[*chain, Part(part.name, type_name)].append((table, row))
+        return children
 
-    def _retyped(self, stored: list[Part]) -> Chain:
-        """If the input gives a stored ancestor a new type, that is still the same node."""
-        chains: dict[Chain, list[tuple[int, int]]] = {(): self._roots}
-        known: Chain = ()
+    def _with_input_types(self, stored: list[Part]) -> Chain:
+        """A stored entity's chain, with any new types that the input gives its ancestors."""
+        chains = self._roots
+        in_input: Chain = ()
         for part in stored:
             chains = self._step(chains, part) or self._step(chains, Part(part.name))
             if len(chains) != 1:
                 break
-            known = next(iter(chains))
-        return (*known, *stored[len(known) :])
+            in_input = next(iter(chains))
+        return (*in_input, *stored[len(in_input) :])
 
     @cached_property
-    def _roots(self) -> list[tuple[int, int]]:
-        return [(table, NO_ROW) for table in range(len(self._tables))]
+    def _roots(self) -> _RowsByChain:
+        return {(): [(table, NO_ROW) for table in range(len(self._tables))]}
 
     @cached_property
     def _children(self) -> dict[tuple[int, int, str], list[tuple[int, str]]]:
+        """The row and type of each node, by its table, its parent's row and its name."""
         children = defaultdict(list)
-        for place, table in enumerate(self._tables):
-            columns = (table[name].to_pylist() for name in ("parent", "name", "type"))
-            for row, (parent, name, type_name) in enumerate(zip(*columns, strict=True)):
-                children[place, parent, name].append((row, type_name))
+        for number, table in enumerate(self._tables):
+            parents = table["parent"].to_pylist()
+            names = table["name"].to_pylist()
+            types = table["type"].to_pylist()
+            for row, (parent, name, type_name) in enumerate(
+                zip(parents, names, types, strict=True)
+            ):
+                children[number, parent, name].append((row, type_name))
         return children

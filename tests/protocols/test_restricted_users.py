@@ -1,0 +1,137 @@
+"""Neither protocol shows a restricted user a hidden name, or code that holds one."""
+
+import json
+
+import pytest
+
+from catalog.errors import HeadwaterError
+from headwater.integrations.atlas.identifiers import guids_of
+from headwater.integrations.dataworks.calls import Call
+from headwater.integrations.dataworks.dispatch import ACTIONS
+from tests.support.atlas import Atlas, entity, named
+
+
+def grant(cast, *paths):
+    for path in paths:
+        cast.admin.post("/grants", {"holder": "steward", "path": path})
+
+
+def dataworks_as(user):
+    """Runs an action without its signature, and gives its answer or its error's message."""
+
+    def call(action, **parameters):
+        texts = {k: v if isinstance(v, str) else json.dumps(v) for k, v in parameters.items()}
+        try:
+            return ACTIONS[action](Call(user, texts))
+        except HeadwaterError as error:
+            return str(error)
+
+    return call
+
+
+@pytest.fixture
+def admin(cast):
+    return Atlas(cast.nobody, cast.admin.user)
+
+
+@pytest.fixture
+def steward(cast):
+    return Atlas(cast.nobody, cast.steward.user)
+
+
+def test_dropping_a_column_does_not_name_the_hidden_process_that_read_it(cast, admin, steward):
+    columns = [entity("hive_column", f"t.{name}", type="int") for name in "xyz"]
+    table = entity("hive_table", "t", columns=[named(f"t.{name}") for name in "xyz"])
+    job = entity("Process", "secret", inputs=[named("t.x"), named("t.y")], outputs=[named("t.z")])
+    admin.write(*columns, table, job)
+    grant(cast, "/Atlas/t")
+    answer = steward.write(entity("hive_table", "t", columns=[named("t.x"), named("t.z")]))
+    assert [gone["displayText"] for gone in answer["mutatedEntities"]["DELETE"]] == ["y"]
+    assert "secret" not in str(answer)
+
+
+def test_atlas_shows_no_code_or_relationship_that_names_what_is_hidden(cast, admin, steward):
+    job = entity("Process", "job", inputs=[named("secret")], outputs=[named("open")])
+    job["attributes"]["queryText"] = "SELECT * FROM secret"
+    admin.write(entity("DataSet", "secret"), entity("DataSet", "open"), job)
+    hidden = admin.guid("secret")
+    admin("post", f"entity/guid/{hidden}/classifications", [{"typeName": "PII"}], 204)
+    grant(cast, "/Atlas/open", "/Atlas/processes/job")
+
+    guids = [admin.guid("job"), admin.guid("open")]
+    routes = ["entity/guid/{}", "entity/guid/{}/header", "entity/bulk?guid={}", "lineage/{}"]
+    answers = [steward("get", route.format(guid)) for route in routes for guid in guids]
+    (output,) = answers[0]["entity"]["attributes"]["outputs"]
+    answers.append(steward("get", f"relationship/guid/{output['relationshipGuid']}"))
+    search = {"typeName": "Referenceable", "attributes": ["queryText"]}
+    answers.append(steward("post", "search/basic", search))
+    answers.append(steward("put", f"entity/guid/{guids[0]}?name=description", '"Daily"'))
+    assert "secret" not in str(answers)
+    assert hidden not in str(answers)
+
+    quotes = {"attributeName": "queryText", "operator": "contains", "attributeValue": "secret"}
+    assert admin("post", "search/basic", search | {"entityFilters": quotes})["approximateCount"]
+    assert "entities" not in steward("post", "search/basic", search | {"entityFilters": quotes})
+
+
+def test_a_write_to_a_hidden_entity_answers_as_to_none(catalog, cast, steward):
+    catalog.load("open", "secret")
+    grant(cast, "/P/open")
+    guids = guids_of([catalog.id("secret"), 999]).values()
+    for method, route, body in [
+        ("put", "entity/guid/{}?name=description", '"x"'),
+        ("put", "entity/guid/{}/labels", ["x"]),
+    ]:
+        errors = {str(steward(method, route.format(g), body, 404)).replace(g, "") for g in guids}
+        assert len(errors) == 1
+
+
+def test_a_restricted_steward_cannot_redefine_a_classification(catalog, cast, steward):
+    catalog.load("open")
+    grant(cast, "/P/open")
+    changed = {"classificationDefs": [{"name": "PII", "description": "Harmless"}]}
+    for method in ("post", "put"):
+        assert "whole catalog" in steward(method, "types/typedefs", changed, 400)["errorMessage"]
+    assert catalog.tag_named("PII").description != "Harmless"
+
+
+def test_a_hidden_database_answers_a_new_table_as_none(catalog, cast):
+    admin = dataworks_as(cast.admin.user)
+    admin("CreateMetaEntityDef", Name="erp-table", DisplayName="ERP", Extend="TABLE")
+
+    def create(call, level, name, parent):
+        row = {"EntityType": f"custom_erp-{level}", "Name": name}
+        row["Attributes"] = {"parentMetaEntityId": parent}
+        return call("BatchCreateMetaEntities", Entities=[row])
+
+    for name in ("open", "secret"):
+        create(admin, "database", name, "custom_erp:site")
+    grant(cast, "/erp/site/open")
+    steward = dataworks_as(cast.steward.user)
+    hidden = create(steward, "table", "t", "custom_erp-database:site::secret")
+    absent = create(steward, "table", "t", "custom_erp-database:site::absent")
+    assert str(hidden).replace("secret", "absent") == str(absent)
+    assert create(steward, "table", "t", "custom_erp-database:site::open")["Results"][0]["Success"]
+
+
+def test_dataworks_shows_only_the_name_of_what_lies_above_a_grant(catalog, cast):
+    catalog.load("open.x", properties={"open": {"description": "secret"}})
+    grant(cast, "/P/open/x")
+    table = dataworks_as(cast.steward.user)("GetMetaEntity", Id="/P/open")["MetaEntity"]
+    assert table["Name"] == "open"
+    assert (table["Comment"], table["OwnerId"], table["CreateTime"]) == ("", "", 0)
+
+
+def test_dataworks_lineage_names_no_hidden_end_or_task(catalog, cast):
+    catalog.load("open", "open2", "secret")
+    admin = dataworks_as(cast.admin.user)
+    task = {"Id": "secret_job", "Type": "custom-sql", "Attributes": {"sql": "SELECT FROM secret"}}
+    for start in ("/P/open", "/P/secret"):
+        ends = {"SrcEntity": {"Id": start}, "DstEntity": {"Id": "/P/open2"}}
+        admin("CreateLineageRelationship", **ends, Task=task)
+    grant(cast, "/P/open", "/P/open2")
+    steward = dataworks_as(cast.steward.user)
+    lineages = steward("ListLineages", DstEntityId="/P/open2", NeedAttachRelationship="true")
+    tables = steward("ListTables", ParentMetaEntityId="/")
+    assert (lineages["PagingInfo"]["TotalCount"], tables["PagingInfo"]["TotalCount"]) == (1, 2)
+    assert "secret" not in str([lineages, tables])
