@@ -58,7 +58,7 @@ class HistoryEntrySerializer(BaseSerializer):
 
 
 class EntityHistorySerializer(BaseSerializer):
-    """The list that `CatalogReader.history` gives."""
+    """What each revision did to one entity, newest first."""
 
     total = serializers.IntegerField(
         source="__len__", help_text="The number of results on all pages."
