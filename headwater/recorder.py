@@ -23,29 +23,33 @@ Field = str | tuple[str, str]  # a name, from the latest operation to output it,
 
 
 class Stage:
+    """Collects the operations of one stage of a program, in the order that they are called."""
+
     def __init__(self) -> None:
         self._operations: list[dict[str, Any]] = []
 
     def read(
         self, name: str, source: Dataset, outputs: Iterable[str], description: str = ""
     ) -> None:
-        self._add(name, "READ", description, source=_endpoint(source), outputs=_listed(outputs))
+        """Record that these fields are read from a dataset."""
+        self._add(name, "READ", description, source=_endpoint(source), outputs=_as_list(outputs))
 
     def transform(
         self, name: str, inputs: Iterable[Field], outputs: Iterable[str], description: str = ""
     ) -> None:
-        """With no outputs it drops its inputs, and with no inputs it generates its outputs."""
-        self._add(name, "TRANSFORM", description, inputs=_inputs(inputs), outputs=_listed(outputs))
+        """Record a change. With no outputs it drops its inputs; with no inputs it generates."""
+        self._add(name, "TRANSFORM", description, inputs=_inputs(inputs), outputs=_as_list(outputs))
 
     def write(
         self, name: str, destination: Dataset, inputs: Iterable[Field], description: str = ""
     ) -> None:
+        """Record that these fields are written to a dataset."""
         self._add(
             name, "WRITE", description, destination=_endpoint(destination), inputs=_inputs(inputs)
         )
 
-    def _add(self, name: str, kind: str, description: str, **sides: object) -> None:
-        self._operations.append({"name": name, "type": kind, "description": description, **sides})
+    def _add(self, name: str, kind: str, description: str, **details: object) -> None:
+        self._operations.append({"name": name, "type": kind, "description": description, **details})
 
 
 class Recorder(Stage):
@@ -54,19 +58,22 @@ class Recorder(Stage):
     def __init__(self, program: str, namespace: str = "default", run: str | None = None) -> None:
         super().__init__()
         self._run = {"program": program, "namespace": namespace, "run": run or str(uuid.uuid4())}
-        self._time, self._stages = int(time.time()), list[dict[str, Any]]()
+        self._time = int(time.time())
+        self._stages: list[dict[str, Any]] = []
 
     def stage(
         self, name: str, parents: Iterable[str] | None = None, *, join: bool = False
     ) -> Stage:
-        """By default its parent is the stage before it. A join names its inputs `parent.field`."""
-        stage, above = Stage(), None if parents is None else _listed(parents)
+        """Add a stage, by default after the one before. A join names inputs as `parent.field`."""
+        stage = Stage()
+        parent_names = None if parents is None else _as_list(parents)
         self._stages.append(
-            {"name": name, "parents": above, "join": join, "operations": stage._operations}
+            {"name": name, "parents": parent_names, "join": join, "operations": stage._operations}
         )
         return stage
 
     def as_json(self) -> dict[str, Any]:
+        """The recording, in the form that is saved and sent."""
         return self._run | {
             "time": self._time,
             "operations": self._operations,
@@ -74,22 +81,28 @@ class Recorder(Stage):
         }
 
     def save(self, path: str | Path) -> None:
-        """Adds a line to a file that `headwater import` reads."""
+        """Add the recording as a line to a file that `headwater import` reads."""
         with Path(path).open("a", encoding="utf-8") as file:
             file.write(json.dumps(self.as_json()) + "\n")
 
     def send(self, server: str, token: str | None = None) -> list[str]:
-        """The token is HEADWATER_TOKEN by default. Gives the server's warnings."""
+        """Send the recording and return its warnings. The token defaults to HEADWATER_TOKEN."""
         return list(post(server, "field-operations", self.as_json(), token)["warnings"])
 
 
-def _listed(items: Iterable[Any]) -> list[Any]:
+def _as_list(items: Iterable[Any]) -> list[Any]:
+    """The items as a list. A string is one item, and not its letters."""
     return [items] if isinstance(items, str) else list(items)
 
 
 def _endpoint(dataset: Dataset) -> object:
-    return dataset if isinstance(dataset, str) else {"namespace": dataset[0], "name": dataset[1]}
+    if isinstance(dataset, str):
+        return dataset
+    return {"namespace": dataset[0], "name": dataset[1]}
 
 
 def _inputs(fields: Iterable[Field]) -> list[object]:
-    return [f if isinstance(f, str) else {"origin": f[0], "name": f[1]} for f in _listed(fields)]
+    return [
+        field if isinstance(field, str) else {"origin": field[0], "name": field[1]}
+        for field in _as_list(fields)
+    ]

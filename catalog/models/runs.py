@@ -5,7 +5,7 @@ from catalog.vocabulary import RunState
 
 
 class Reporter(models.Model):
-    """A job, or a dataset that events describe on its own. Each is one source."""
+    """What events are about: a job, or a dataset that they describe on its own. It is a source."""
 
     key = models.CharField(max_length=64, unique=True)  # a name may be too long for an index
     namespace = models.TextField()
@@ -23,6 +23,8 @@ class Reporter(models.Model):
 
 
 class OperationList(models.Model):
+    """A list of field operations, stored once however many runs recorded it."""
+
     fingerprint = models.CharField(max_length=64, unique=True)
     operations = models.JSONField()
 
@@ -40,7 +42,7 @@ class Sighting(models.Model):
     first_at = models.DateTimeField()
     last_at = models.DateTimeField()
     wrote_at = models.DateTimeField(null=True, help_text="The last of its runs that got that far.")
-    # The same three times, of pruned runs and of reports that belong to no run.
+    # The same three times, of pruned runs and of events that belong to no run.
     kept_first_at = models.DateTimeField(null=True)
     kept_last_at = models.DateTimeField(null=True)
     kept_wrote_at = models.DateTimeField(null=True)
@@ -53,7 +55,7 @@ class Sighting(models.Model):
 
 
 class Touch(models.Model):
-    """A dataset in a sighting."""
+    """What the runs that showed one observation did with one dataset."""
 
     sighting = models.ForeignKey(Sighting, models.CASCADE, related_name="touches")
     entity = reference("catalog.Entity")
@@ -65,7 +67,7 @@ class Touch(models.Model):
         indexes = (models.Index(fields=["entity"], name="touches_of_entity"),)
 
     def __str__(self) -> str:
-        return f"touch {self.pk}"
+        return f"access {self.pk}"
 
 
 class Run(models.Model):

@@ -1,46 +1,92 @@
-"""A dataset's fields, and the recorded operations that made and used each."""
+"""The page of a dataset's fields, and of the recorded operations that made and used each."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from catalog.read.reader import CatalogReader
 from frontend.entities.header import entity_header
-from frontend.requests import view_of
 from lineage.formats.runs.observations import DatasetRef
-from lineage.runs.fields import FieldHistory, FieldSummary, in_steps
+from lineage.formats.runs.operations import Operation
+from lineage.runs.fields import (
+    FieldHistory,
+    FieldSummary,
+    LastRun,
+    all_field_names,
+    field_history,
+    in_steps,
+)
 from lineage.runs.periods import Period
 
 _PERIODS = {"now-1d": "The last day", "now-7d": "7 days", "now-30d": "30 days", "0": "Any time"}
 
+FieldLink = tuple[DatasetRef, int]  # a field, and the id of its dataset
+
+
+@dataclass(frozen=True, kw_only=True)
+class FieldRow:
+    name: str
+    has_lineage: bool
+    summary: FieldSummary
+    sources: list[FieldLink]
+    destinations: list[FieldLink]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagram:
+    """The operations of one list that made a field, or that used it."""
+
+    title: str
+    last_runs: list[LastRun]
+    steps: list[list[Operation]]
+    operation_names: set[str]
+
 
 def operations(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
-    reader, given = view_of(request), request.GET
-    start, end, chosen = given.get("start") or "0", given.get("end") or "now+1d", given.get("field")
     reader.require_visible([entity_id])
-    history = FieldHistory(reader, entity_id, Period.of(start, end))
-
-    def linked(spots: set[DatasetRef]) -> list[tuple[DatasetRef, int]]:
-        return [(spot, history.entity_at(spot.whole)) for spot in sorted(spots)]
-
-    summaries = {name: history.fields.get(name, FieldSummary()) for name in history.all_names()}
-    context: dict[str, Any] = {
-        "rows": [
-            (name, s, linked(s.sources), linked(s.destinations)) for name, s in summaries.items()
-        ],
-        "history": history,
+    start = request.GET.get("start") or "0"
+    end = request.GET.get("end") or "now+1d"
+    chosen = request.GET.get("field")
+    history = field_history(reader, entity_id, Period.parse(start, end))
+    names = all_field_names(reader, entity_id, history)
+    context = entity_header(reader, entity_id, "runs") | {
+        "fields": [_field_row(history, name) for name in names],
+        "diagrams": _diagrams(history, chosen) if chosen else [],
+        "hidden": history.hidden,
         "periods": _PERIODS,
         "start": start,
         "end": end,
         "chosen": chosen,
-        "drawings": [
-            (title, recorded.programs, in_steps(steps), {step.name for step in steps})
-            for title, incoming in (("How it is made", True), ("Where it goes", False))
-            for recorded in history.lists
-            if chosen and (steps := recorded.steps(chosen, incoming=incoming))
-        ],
     }
-    return render(
-        request, "frontend/runs/operations.html", context | entity_header(reader, entity_id, "runs")
+    return render(request, "frontend/runs/operations.html", context)
+
+
+def _field_row(history: FieldHistory, name: str) -> FieldRow:
+    summary = history.fields.get(name, FieldSummary())
+    return FieldRow(
+        name=name,
+        has_lineage=name in history.fields,
+        summary=summary,
+        sources=_links(history, summary.sources),
+        destinations=_links(history, summary.destinations),
     )
+
+
+def _links(history: FieldHistory, fields: set[DatasetRef]) -> list[FieldLink]:
+    return [(ref, history.entity_ids[ref.without_field()]) for ref in sorted(fields)]
+
+
+def _diagrams(history: FieldHistory, field: str) -> list[Diagram]:
+    diagrams = []
+    for title, incoming in (("How it is made", True), ("Where it goes", False)):
+        for recorded in history.lists:
+            if found := recorded.of_field(field, incoming=incoming):
+                diagram = Diagram(
+                    title=title,
+                    last_runs=recorded.last_runs,
+                    steps=in_steps(found),
+                    operation_names={operation.name for operation in found},
+                )
+                diagrams.append(diagram)
+    return diagrams

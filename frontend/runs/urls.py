@@ -5,6 +5,6 @@ from frontend.runs.operations import operations
 urlpatterns = [
     page("entities/<int:entity_id>/runs", views.runs, "entity-runs"),
     page("entities/<int:entity_id>/operations", operations, "entity-operations"),
-    page("aliases", views.list_aliases, "aliases"),
-    page("aliases/new", views.add_alias, "alias-new", CURATORS),
+    page("aliases", views.alias_list, "aliases"),
+    page("aliases/new", views.new_alias, "alias-new", CURATORS),
 ]

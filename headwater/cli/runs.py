@@ -1,3 +1,5 @@
+"""The commands for the runs of pipelines, and for the aliases of their namespaces."""
+
 from datetime import timedelta
 from typing import Annotated
 
@@ -14,12 +16,15 @@ def runs(
     as_json: AsJson = False,
 ) -> None:
     """List the latest runs of a job, or those that read or wrote a dataset."""
-    from lineage.runs.history import Runs
+    from lineage.runs.history import runs_of
 
     reader = view_at()
-    found = Runs(reader, reader.resolve(entity))
+    history = runs_of(reader, reader.resolve(entity))
     if as_json:
-        print_json(found.as_json(slice(limit)))
+        from lineage.runs.serializers import RunListSerializer
+        from lineage.serializers import serialize
+
+        print_json(serialize(RunListSerializer, history, slice(limit)))
         return
     rows = [
         (
@@ -30,10 +35,10 @@ def runs(
             run.access,
             run.error[:200],
         )
-        for run in found.page(slice(limit))
+        for run in history.rows[:limit]
     ]
     print_table(("Started (UTC)", "State", "Took", "Job", "Access", "Error"), rows)
-    say(f"{len(rows):,} of {pluralise(found.total, 'run')}.")
+    say(f"{len(rows):,} of {pluralise(history.total, 'run')}.")
 
 
 def alias(
@@ -41,14 +46,16 @@ def alias(
     path: Annotated[str, Argument(metavar="PATH", help="Such as /PostgreSQL/prod.")],
     as_json: AsJson = False,
 ) -> None:
-    """Say that a namespace in pipelines' events is a place in the catalog."""
-    from lineage.runs import aliases
+    """Say which entity in the catalog a namespace in pipelines' events means."""
+    from lineage.runs.aliases import add_alias
 
     reader = view_at()
-    revision = aliases.alias(reader, namespace, reader.resolve(path), editor())
+    revision = add_alias(reader, namespace, reader.resolve(path), editor())
     say(f"Saved as revision {revision}." if revision else "It already was so.")
     if as_json:
-        print_json({"revision": revision})
+        from lineage.serializers import NewRevisionSerializer, serialize
+
+        print_json(serialize(NewRevisionSerializer, {"revision": revision}))
 
 
 def prune(

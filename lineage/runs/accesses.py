@@ -1,18 +1,17 @@
-"""Which runs read and wrote which datasets, outward from one."""
+"""Finds which runs read and wrote which datasets, level by level outward from one dataset."""
 
 from dataclasses import dataclass
 
-from catalog.arrays import ints
 from catalog.entity import EntityInfo
 from catalog.models import Reporter, Touch
 from catalog.read.reader import CatalogReader
-from catalog.snapshot.redirects import follow_redirects
-from lineage.runs.history import touches_of, visible_jobs
+from catalog.read.visible_rows import VisibleRows, is_hidden
+from lineage.runs.history import accesses_to, jobs_of
 from lineage.runs.periods import Period
 
 
 @dataclass(frozen=True)
-class Access:
+class RunAccess:
     dataset: EntityInfo
     job: EntityInfo
     kind: str  # read or write
@@ -21,45 +20,60 @@ class Access:
 
 def accesses_around(
     reader: CatalogReader, dataset: int, period: Period, levels: int
-) -> list[Access]:
-    """A level is the runs that touch the datasets found so far, with their other datasets."""
-    datasets, frontier, sightings = {dataset}, [dataset], set[int]()
-    found: list[Access] = []
-    while frontier and levels:
-        touching = (
-            period.runs().filter(sighting__in=touches_of(d).values("sighting")) for d in frontier
-        )
-        new = {s for runs in touching for s in runs.values_list("sighting", flat=True).distinct()}
-        reached = [
-            access
-            for sighting in sorted(new - sightings)
-            for access in _of(reader, sighting, period)
-        ]
-        frontier = list({access.dataset.id for access in reached} - datasets)
-        found, sightings, datasets, levels = (
-            found + reached,
-            sightings | new,
-            datasets | set(frontier),
-            levels - 1,
-        )
-    return found
+) -> VisibleRows[RunAccess]:
+    """The reads and writes around a dataset. One that is hidden has none.
+
+    Each level adds the runs that use the datasets found so far, and those runs' other datasets.
+    """
+    frontier = {dataset} if reader.can_see(dataset) else set()
+    datasets = set(frontier)
+    observations: set[int] = set()
+    accesses: list[RunAccess] = []
+    hidden = 0
+    for _ in range(levels):
+        if not frontier:
+            break
+        new_observations = _observations_of(frontier, period) - observations
+        observations |= new_observations
+        frontier = set()
+        for observation in sorted(new_observations):
+            found = _accesses_in(reader, observation, period)
+            accesses += found.rows
+            hidden += found.hidden
+            frontier |= {access.dataset.id for access in found.rows} - datasets
+        datasets |= frontier
+    return VisibleRows(accesses, hidden)
 
 
-def _of(reader: CatalogReader, sighting: int, period: Period) -> list[Access]:
-    jobs = visible_jobs(reader, Reporter.objects.filter(sightings=sighting))
-    touches = list(Touch.objects.filter(sighting=sighting, entity__lt=len(reader.visible)))
-    entities = follow_redirects(
-        ints([touch.entity_id for touch in touches]), reader.revision
-    ).tolist()
-    known = {entity: reader.describe_one(entity) for entity in entities if reader.visible[entity]}
-    runs = list(
-        period.runs().filter(sighting=sighting).order_by("first_at").values_list("key", flat=True)
-    )
-    return [
-        Access(known[entity], job, kind, run)
-        for job in jobs.values()
-        for touch, entity in zip(touches, entities, strict=True)
-        for kind in ["read"] * touch.reads + ["write"] * touch.writes
-        for run in runs
-        if entity in known
-    ]
+def _observations_of(datasets: set[int], period: Period) -> set[int]:
+    """The ids of the observations of the period's runs that read or wrote one of the datasets."""
+    observations: set[int] = set()
+    for dataset in datasets:
+        runs = period.runs().filter(sighting__in=accesses_to(dataset).values("sighting"))
+        observations.update(runs.values_list("sighting", flat=True).distinct())
+    return observations
+
+
+def _accesses_in(reader: CatalogReader, observation: int, period: Period) -> VisibleRows[RunAccess]:
+    """The reads and writes of the period's runs that showed one observation."""
+    jobs = jobs_of(reader, Reporter.objects.filter(sightings=observation))
+    stored = list(Touch.objects.filter(sighting=observation, entity__lt=len(reader.visible)))
+    entities = reader.follow_redirects([access.entity_id for access in stored])
+    datasets = reader.describe_by_id(entities[reader.visible[entities]])
+    runs = period.runs().filter(sighting=observation).order_by("first_at")
+    run_keys = list(runs.values_list("key", flat=True))
+
+    rows = []
+    hidden = 0
+    for access, entity in zip(stored, entities.tolist(), strict=True):
+        kinds = [kind for kind, did in (("read", access.reads), ("write", access.writes)) if did]
+        if jobs.hidden or is_hidden(reader, entity):
+            hidden += len(kinds) * len(run_keys)
+        elif entity in datasets:
+            rows += [
+                RunAccess(datasets[entity], job, kind, run)
+                for job in jobs.visible.values()
+                for kind in kinds
+                for run in run_keys
+            ]
+    return VisibleRows(rows, hidden)

@@ -1,35 +1,43 @@
-"""What recorded operations did with one dataset's fields in a range of time."""
+"""Tells what recorded operations did with one dataset's fields in a period."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from catalog.entity import EntityInfo
-from catalog.models import OperationList, Reporter
+from catalog.models import OperationList, Reporter, Run
 from catalog.read.reader import CatalogReader
-from lineage.formats.runs.names import node_of
 from lineage.formats.runs.observations import DatasetRef
 from lineage.formats.runs.operations import Operation, Operations
-from lineage.programs.row_resolver import resolver_for
-from lineage.runs.history import touches_of, visible_jobs
+from lineage.runs.history import accesses_to, entity_finder, jobs_of
 from lineage.runs.periods import Period
 
 
+class LastRun(NamedTuple):
+    job: EntityInfo
+    started_at: datetime
+
+
 @dataclass(frozen=True)
-class Recorded:
-    """One distinct list."""
+class RecordedOperations:
+    """One distinct list of operations that uses the dataset."""
 
     operations: Operations
-    programs: list[tuple[EntityInfo, datetime]]  # with its last run, newest first
-    own: set[DatasetRef]  # the names that it has for the dataset
+    last_runs: list[LastRun]  # of each job that recorded the list, newest first
+    dataset_refs: set[DatasetRef]  # the names by which the list knows the dataset
 
-    def steps(self, name: str, *, incoming: bool) -> list[Operation]:
-        fields = {dataset.at(name) for dataset in self.own}
+    def of_field(self, name: str, *, incoming: bool) -> list[Operation]:
+        """The operations that made the field, or else those that used it."""
+        fields = {dataset.with_field(name) for dataset in self.dataset_refs}
         return self.operations.producing(fields) if incoming else self.operations.consuming(fields)
+
+    def is_own(self, ref: DatasetRef) -> bool:
+        """Whether this is a field of the dataset."""
+        return ref.without_field() in self.dataset_refs
 
 
 @dataclass
@@ -40,86 +48,91 @@ class FieldSummary:
     is_dropped: bool = False
 
 
+@dataclass(frozen=True, kw_only=True)
 class FieldHistory:
-    def __init__(self, reader: CatalogReader, dataset: int, period: Period) -> None:
-        self._reader, self._dataset, self._period = reader, dataset, period
-        self._resolver = resolver_for(CatalogReader.unrestricted(reader.revision))
-        self.hidden = 0  # lists that name something which the reader may not see
-        self.lists = sorted(
-            self._read() if dataset else [], key=lambda r: r.programs[0][1], reverse=True
-        )
-
-    @classmethod
-    def named(cls, reader: CatalogReader, dataset: DatasetRef, period: Period) -> "FieldHistory":
-        """One that is unknown or hidden has no lineage."""
-        entity = node_of(resolver_for(reader), dataset).id
-        return cls(reader, entity if reader.visible[entity] else 0, period)
-
-    def entity_at(self, spot: DatasetRef) -> int:
-        return node_of(self._resolver, spot).id
+    lists: list[RecordedOperations] = field(default_factory=list)  # newest first
+    hidden: int = 0  # how many more lists there are, which name something hidden from the user
+    entity_ids: dict[DatasetRef, int] = field(default_factory=dict)  # of the lists' datasets
 
     @cached_property
     def fields(self) -> dict[str, FieldSummary]:
-        """Those that were read or written."""
-        found: dict[str, FieldSummary] = defaultdict(FieldSummary)
+        """A summary of each field that was read or written, by name."""
+        summaries: dict[str, FieldSummary] = defaultdict(FieldSummary)
         for recorded in self.lists:
-            operations, own = recorded.operations, recorded.own
-            for read in (spot for spot in operations.read if spot.whole in own):
-                found[read.field].is_dropped |= read in operations.dropped
+            operations = recorded.operations
+            for read in filter(recorded.is_own, operations.read):
+                summaries[read.field].is_dropped |= read in operations.dropped
             for written, sources in operations.written.items():
-                if written.whole in own:
-                    found[written.field].sources |= sources
-                    found[written.field].is_generated |= not sources
-                for source in (spot for spot in sources if spot.whole in own):
-                    found[source.field].destinations.add(written)
-        return dict(found)
+                if recorded.is_own(written):
+                    summaries[written.field].sources |= sources
+                    summaries[written.field].is_generated |= not sources
+                for source in filter(recorded.is_own, sources):
+                    summaries[source.field].destinations.add(written)
+        return dict(summaries)
 
-    def all_names(self) -> list[str]:
-        """With the dataset's other fields."""
-        stored = (
-            self._reader.names(self._reader.ordered_children(self._dataset))
-            if self._dataset
-            else []
-        )
-        spelled = {name.casefold(): name for name in self.fields}
-        known = (
-            name if name in self.fields else spelled.get(name.casefold(), name) for name in stored
-        )
-        return list(dict.fromkeys([*known, *self.fields]))
 
-    def _read(self) -> Iterator[Recorded]:
-        sightings = touches_of(self._dataset).exclude(sighting__operations=None).values("sighting")
-        runs = self._period.runs().filter(sighting__in=sightings)
-        jobs = visible_jobs(self._reader, Reporter.objects.filter(id__in=runs.values("reporter")))
-        programs: dict[int, list[tuple[EntityInfo, datetime]]] = defaultdict(list)
-        for listed, reporter, last in (
-            runs.values_list("sighting__operations", "reporter")
-            .annotate(last=Max("first_at"))
-            .order_by("-last")
-        ):
-            programs[listed] += [(jobs[reporter], last)] if reporter in jobs else []
-        for stored in OperationList.objects.filter(id__in=runs.values("sighting__operations")):
-            operations = Operations.from_json(stored.operations)
-            endpoints = (o.source or o.destination for o in operations.by_name.values())
-            entities = {e.spot: self.entity_at(e.spot) for e in endpoints if e}
-            is_hidden = (
-                self._reader.restricted and not self._reader.visible[list(entities.values())].all()
-            )
-            if programs[stored.pk] and not is_hidden:
-                own = {spot for spot, entity in entities.items() if entity == self._dataset}
-                yield Recorded(operations, programs[stored.pk], own)
-            else:
-                self.hidden += 1
+def field_history(reader: CatalogReader, dataset: int, period: Period) -> FieldHistory:
+    """The lists of operations that used a dataset in the period. A hidden dataset has none."""
+    if not reader.can_see(dataset):
+        return FieldHistory()
+    accesses = accesses_to(dataset).exclude(sighting__operations=None)
+    runs = period.runs().filter(sighting__in=accesses.values("sighting"))
+    last_runs = _last_runs_by_list(reader, runs)
+    entity_of = entity_finder(reader)
+
+    lists = []
+    hidden = 0
+    entity_ids: dict[DatasetRef, int] = {}
+    for stored in OperationList.objects.filter(id__in=runs.values("sighting__operations")):
+        operations = Operations.load(stored.operations)
+        refs = {endpoint.ref for operation in operations for endpoint in operation.endpoints}
+        entities = {ref: entity_of(ref) for ref in refs}
+        sees_all_datasets = all(map(reader.can_see, entities.values()))
+        if reader.restricted and not (sees_all_datasets and last_runs[stored.pk]):
+            hidden += 1
+        elif last_runs[stored.pk]:
+            own = {ref for ref, entity in entities.items() if entity == dataset}
+            lists.append(RecordedOperations(operations, last_runs[stored.pk], own))
+            entity_ids |= entities
+    lists.sort(key=lambda recorded: recorded.last_runs[0].started_at, reverse=True)
+    return FieldHistory(lists=lists, hidden=hidden, entity_ids=entity_ids)
+
+
+def all_field_names(reader: CatalogReader, dataset: int, history: FieldHistory) -> list[str]:
+    """The dataset's fields in their order, then any that only the operations know.
+
+    Where the two differ in letter case, the operations' spelling is used.
+    """
+    stored = reader.names(reader.ordered_children(dataset)) if reader.can_see(dataset) else []
+    spellings = {name.casefold(): name for name in history.fields}
+    names = [
+        name if name in history.fields else spellings.get(name.casefold(), name) for name in stored
+    ]
+    return list(dict.fromkeys([*names, *history.fields]))
 
 
 def in_steps(operations: list[Operation]) -> list[list[Operation]]:
-    """Each operation one step after the last of its origins."""
+    """Group operations into steps, each operation one step after the last of its origins."""
     import networkx as nx
 
     by_name = {operation.name: operation for operation in operations}
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_nodes_from(by_name)
     graph.add_edges_from(
-        (t.origin, o.name) for o in operations for t in o.inputs if t.origin in by_name
+        (each.origin, operation.name)
+        for operation in operations
+        for each in operation.inputs
+        if each.origin in by_name
     )
     return [[by_name[name] for name in sorted(step)] for step in nx.topological_generations(graph)]
+
+
+def _last_runs_by_list(reader: CatalogReader, runs: QuerySet[Run]) -> dict[int, list[LastRun]]:
+    """For each list of operations, the last of these runs of each visible job, newest first."""
+    jobs = jobs_of(reader, Reporter.objects.filter(id__in=runs.values("reporter"))).visible
+    rows = runs.values_list("sighting__operations", "reporter").annotate(last=Max("first_at"))
+    last_runs: dict[int, list[LastRun]] = defaultdict(list)
+    for operation_list, subject, started_at in rows.order_by("-last"):
+        if subject in jobs:
+            last_runs[operation_list].append(LastRun(jobs[subject], started_at))
+    return last_runs

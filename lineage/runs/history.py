@@ -1,43 +1,27 @@
-"""The runs of a job or of a dataset, and the edges that they have shown."""
+"""Lists the runs of a job or of a dataset, and the edges that a job's runs have shown."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
-import numpy as np
 from django.db.models import Q, QuerySet
 
 from catalog.arrays import ints
 from catalog.database.bulk import among
 from catalog.entity import EntityInfo
 from catalog.models import Reporter, Run, Touch
+from catalog.paging import LazyList
 from catalog.read.reader import CatalogReader
-from catalog.snapshot.redirects import follow_redirects, with_former_ids
+from catalog.read.visible_rows import VisibleRows, is_hidden
+from catalog.snapshot.redirects import with_former_ids
 from catalog.vocabulary import RunState
 from lineage.formats.runs.names import node_of
+from lineage.formats.runs.observations import DatasetRef
 from lineage.programs.row_resolver import resolver_for
 from lineage.runs.job_lineage import job_lineage_of
 
 
-def touches_of(entity: int) -> QuerySet[Touch]:
-    return Touch.objects.filter(entity__in=among(with_former_ids(entity)))
-
-
-def reporters_of(entity: int) -> QuerySet[Reporter]:
-    return Reporter.objects.filter(entity__in=among(with_former_ids(entity)), is_job=True)
-
-
-def visible_jobs(reader: CatalogReader, reporters: QuerySet[Reporter]) -> dict[int, EntityInfo]:
-    """By reporter."""
-    rows = list(reporters.filter(entity__lt=len(reader.visible)).values_list("id", "entity"))
-    jobs = follow_redirects(ints([entity for _, entity in rows]), reader.revision)
-    known = reader.describe_by_id(jobs[reader.visible[jobs]])
-    return {
-        row[0]: known[job] for row, job in zip(rows, jobs.tolist(), strict=True) if job in known
-    }
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class RunInfo:
     key: str
     job: EntityInfo
@@ -45,103 +29,162 @@ class RunInfo:
     started_at: datetime
     ended_at: datetime | None
     error: str
+    is_error_hidden: bool
     access: str  # what it did with the dataset that was asked about
-    parent: str
+    parent_run: str
 
     @property
     def duration(self) -> str:
-        """A run that reported once has none."""
-        span = self.ended_at - self.started_at if self.ended_at else None
-        return str(span).partition(".")[0] if span else ""
-
-    def as_json(self) -> dict[str, Any]:
-        times = {"started_at": self.started_at, "ended_at": self.ended_at}
-        return {
-            "run": self.key,
-            "job": self.job.as_json(),
-            "state": self.state,
-            **{name: time and time.isoformat() for name, time in times.items()},
-            "error": self.error,
-            "access": self.access,
-            "parent_run": self.parent,
-        }
-
-
-class Runs:
-    """Newest first, and only of jobs that the reader may see."""
-
-    def __init__(self, reader: CatalogReader, entity: int) -> None:
-        self._reader, self._touches = (
-            reader,
-            touches_of(int(reader.require(entity) * reader.visible[entity])),
-        )
-        sightings, own = self._touches.values("sighting"), reporters_of(entity).values("id")
-        reporters = Reporter.objects.filter(
-            Q(id__in=own) | Q(id__in=self._touches.values("sighting__reporter"))
-        )
-        self._jobs = visible_jobs(reader, reporters)
-        runs = Run.objects.filter(reporter__in=among(ints(list(self._jobs))))
-        runs = runs.filter(Q(reporter__in=own) | Q(sighting__in=sightings))
-        self._runs = runs.defer("facts").order_by("-first_at", "key")
-        self.total = self._runs.count()
-
-    @property
-    def have_operations(self) -> bool:
-        return self._touches.filter(sighting__operations__isnull=False).exists()
-
-    def page(self, rows: slice) -> list[RunInfo]:
-        runs = list(self._runs[rows])
-        access: dict[int, str] = {}
-        for touch in self._touches.filter(
-            sighting__in=among(ints([run.sighting_id for run in runs]))
-        ):
-            did = ["read"] * touch.reads + ["dropped" if touch.drops else "wrote"] * touch.writes
-            access[touch.sighting_id] = " and ".join(did)
-        failing = {self._jobs[run.reporter_id].id for run in runs if run.error}
-        readable = {job for job in failing if self._reader.can_read_code(job)}
-        return [
-            RunInfo(
-                run.key,
-                self._jobs[run.reporter_id],
-                RunState(run.state).word,
-                run.first_at,
-                run.state_at if run.state >= RunState.COMPLETE else None,
-                run.error if self._jobs[run.reporter_id].id in readable else "",
-                access.get(run.sighting_id, ""),
-                run.parent_key,
-            )
-            for run in runs
-        ]
-
-    def as_json(self, rows: slice) -> dict[str, Any]:
-        return {"total": self.total, "results": [run.as_json() for run in self.page(rows)]}
+        """How long it took, such as 0:01:30. A run that sent only one event has no duration."""
+        if self.ended_at is None or self.ended_at == self.started_at:
+            return ""
+        return str(self.ended_at - self.started_at).partition(".")[0]
 
 
 @dataclass(frozen=True)
-class SeenEdge:
+class RunHistory(VisibleRows[RunInfo]):
+    has_operations: bool = False  # whether a program recorded what it did with the fields
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobEdgeInfo:
     start: EntityInfo
     end: EntityInfo
     kind: str
     first_at: datetime
     last_at: datetime
 
-    def as_json(self) -> dict[str, Any]:
-        times = {"first_seen": self.first_at.isoformat(), "last_seen": self.last_at.isoformat()}
-        return {"from": self.start.path, "to": self.end.path, "kind": self.kind, **times}
+
+@dataclass(frozen=True)
+class Jobs:
+    """Some subjects of events, by their ids. One whose job has vanished is in neither part."""
+
+    visible: dict[int, EntityInfo]
+    hidden: list[int]
 
 
-def edges_seen(reader: CatalogReader, job: int) -> list[SeenEdge]:
-    links = [
-        link
-        for reporter in reporters_of(reader.require(job))
-        for link in job_lineage_of(reporter).links
-    ]
-    places = resolver_for(CatalogReader.unrestricted(reader.revision))
-    ends = [[node_of(places, end).id for end in (s.link.start, s.link.end)] for s in links]
-    entities = np.unique(ints([end for pair in ends for end in pair]))
+def runs_of(reader: CatalogReader, entity: int) -> RunHistory:
+    """The runs of a job, or those that read or wrote a dataset, newest first."""
+    entities = among(with_former_ids(reader.require(entity)))
+    accesses = Touch.objects.filter(entity__in=entities)
+    own = Reporter.objects.filter(entity__in=entities, is_job=True).values("id")
+    subjects = Reporter.objects.filter(
+        Q(id__in=own) | Q(id__in=accesses.values("sighting__reporter"))
+    )
+    jobs = jobs_of(reader, subjects)
+    runs = Run.objects.filter(Q(reporter__in=own) | Q(sighting__in=accesses.values("sighting")))
+
+    def of_jobs(subject_ids: list[int]) -> QuerySet[Run]:
+        return runs.filter(reporter__in=among(ints(subject_ids)))
+
+    if not reader.can_see(entity):  # the user may know only its name
+        return RunHistory([], hidden=of_jobs([*jobs.visible, *jobs.hidden]).count())
+    visible = of_jobs(list(jobs.visible)).defer("facts").order_by("-first_at", "key")
+
+    def describe(page: slice) -> list[RunInfo]:
+        return _describe_runs(reader, list(visible[page]), jobs.visible, accesses)
+
+    return RunHistory(
+        LazyList(visible.count(), describe),
+        hidden=of_jobs(jobs.hidden).count() if jobs.hidden else 0,
+        has_operations=accesses.filter(sighting__operations__isnull=False).exists(),
+    )
+
+
+def edges_of_job(reader: CatalogReader, job: int) -> VisibleRows[JobEdgeInfo]:
+    """The edges that the job's runs have shown, each with its first and its last time."""
+    entities = among(with_former_ids(reader.require(job)))
+    subjects = Reporter.objects.filter(entity__in=entities, is_job=True)
+    edges = [each for subject in subjects for each in job_lineage_of(subject).edges]
+    entity_of = entity_finder(reader)
+    ends = [(entity_of(each.edge.start), entity_of(each.edge.end)) for each in edges]
+    visible = {entity for pair in ends for entity in pair if reader.can_see(entity)}
+    known = reader.describe_by_id(list(visible))
+
+    rows = []
+    hidden = 0
+    for each, (start, end) in zip(edges, ends, strict=True):
+        if start in known and end in known:
+            row = JobEdgeInfo(
+                start=known[start],
+                end=known[end],
+                kind=each.edge.kind.name,
+                first_at=each.first_at,
+                last_at=each.last_at,
+            )
+            rows.append(row)
+        elif is_hidden(reader, start) or is_hidden(reader, end):
+            hidden += 1
+    return VisibleRows(rows, hidden)
+
+
+def accesses_to(dataset: int) -> QuerySet[Touch]:
+    """The stored accesses to a dataset, under its former names too."""
+    return Touch.objects.filter(entity__in=among(with_former_ids(dataset)))
+
+
+def jobs_of(reader: CatalogReader, subjects: QuerySet[Reporter]) -> Jobs:
+    """Describe the job of each subject, or note that it is hidden from the user."""
+    rows = list(subjects.filter(entity__lt=len(reader.visible)).values_list("id", "entity"))
+    entities = reader.follow_redirects([entity for _, entity in rows])
     known = reader.describe_by_id(entities[reader.visible[entities]])
-    return [
-        SeenEdge(known[start], known[end], seen.link.kind.name, seen.first_at, seen.last_at)
-        for seen, (start, end) in zip(links, ends, strict=True)
-        if start and end and start in known and end in known
-    ]
+    jobs = Jobs(visible={}, hidden=[])
+    for (subject, _), entity in zip(rows, entities.tolist(), strict=True):
+        if entity in known:
+            jobs.visible[subject] = known[entity]
+        elif is_hidden(reader, entity):
+            jobs.hidden.append(subject)
+    return jobs
+
+
+def entity_finder(reader: CatalogReader) -> Callable[[DatasetRef], int]:
+    """A function that gives the id of what a pipeline's name means, or 0. It may be hidden.
+
+    What a name means must not depend on who asks, so it is looked up in the whole catalog.
+    """
+    resolver = resolver_for(CatalogReader.unrestricted(reader.snapshot))
+    return lambda ref: node_of(resolver, ref).id
+
+
+def visible_entity(reader: CatalogReader, ref: DatasetRef) -> int:
+    """The id of what a user names as a pipeline would, or 0 if it is unknown or hidden."""
+    entity = node_of(resolver_for(reader), ref).id
+    return entity if reader.can_see(entity) else 0
+
+
+def _describe_runs(
+    reader: CatalogReader, runs: list[Run], jobs: dict[int, EntityInfo], accesses: QuerySet[Touch]
+) -> list[RunInfo]:
+    observations = among(ints([run.sighting_id for run in runs]))
+    words = {
+        access.sighting_id: _in_words(access)
+        for access in accesses.filter(sighting__in=observations)
+    }
+    failed_jobs = {jobs[run.reporter_id].id for run in runs if run.error}
+    redacted_jobs = {job for job in failed_jobs if not reader.can_read_code(job)}
+    described = []
+    for run in runs:
+        job = jobs[run.reporter_id]
+        is_error_hidden = bool(run.error) and job.id in redacted_jobs
+        info = RunInfo(
+            key=run.key,
+            job=job,
+            state=RunState(run.state).word,
+            started_at=run.first_at,
+            ended_at=run.state_at if run.state >= RunState.COMPLETE else None,
+            error="" if is_error_hidden else run.error,
+            is_error_hidden=is_error_hidden,
+            access=words.get(run.sighting_id, ""),
+            parent_run=run.parent_key,
+        )
+        described.append(info)
+    return described
+
+
+def _in_words(access: Touch) -> str:
+    verbs = []
+    if access.reads:
+        verbs.append("read")
+    if access.writes:
+        verbs.append("dropped" if access.drops else "wrote")
+    return " and ".join(verbs)

@@ -1,41 +1,72 @@
-"""Reports are stored and answered at once, and applied by a worker."""
+"""The inbox: an event is stored and answered at once, and a worker applies it later."""
 
+import json
 import logging
 import threading
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
 
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 
 from catalog.database.lock import write_lock
 from catalog.database.router import catalog_alias
-from catalog.errors import HeadwaterError
+from catalog.errors import BusyError, HeadwaterError
 from catalog.progress import Progress, silent
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.cache import wait_for_saves
 from catalog.write.commit import CommitResult
 from lineage.flows.graphs import graph_of
-from lineage.formats.documents import parse_json
-from lineage.formats.runs.events import report_of_event
+from lineage.formats.documents import MalformedError, parse_json
+from lineage.formats.runs.events import check_event, read_event
 from lineage.formats.runs.observations import DatasetRef, RunEvent
 from lineage.formats.runs.recordings import report_of_recording
 from lineage.runs.models import Delivery
-from lineage.runs.store import record
+from lineage.runs.store import store_events
 from lineage.runs.sync import JobSync
 
 log = logging.getLogger(__name__)
 
-_AT_ONCE = 500
-_delivering = threading.Lock()
+_EVENTS_AT_ONCE = 500
+_sqlite_insert_lock = threading.Lock()
 
 
-def add_to_inbox(event: str, author: str) -> None:
-    """In plain SQL, and in turn: SQLite's own way of waiting for a writer is to sleep."""
-    row = [event, author, connection.ops.adapt_datetimefield_value(timezone.now())]
-    turn = _delivering if connection.vendor == "sqlite" else nullcontext()
-    with turn, connection.cursor() as cursor:
+@dataclass(frozen=True)
+class FailedEvent:
+    index: int  # in its batch
+    reason: str
+
+
+@dataclass(frozen=True)
+class BatchReceipt:
+    received: int
+    failed_events: list[FailedEvent]
+
+    @property
+    def failed(self) -> int:
+        return len(self.failed_events)
+
+    @property
+    def successful(self) -> int:
+        return self.received - self.failed
+
+    @property
+    def status(self) -> str:
+        return "partial_success" if self.failed else "success"
+
+
+def receive_event(document: object, author: str) -> None:
+    """Check an OpenLineage event, and put it in the inbox.
+
+    Pipelines call this often, so it uses plain SQL. On SQLite threads take turns, since SQLite's
+    own way of waiting for a writer is to sleep.
+    """
+    check_event(document)
+    row = [json.dumps(document), author, connection.ops.adapt_datetimefield_value(timezone.now())]
+    lock = _sqlite_insert_lock if connection.vendor == "sqlite" else nullcontext()
+    with lock, connection.cursor() as cursor:
         cursor.execute(
             "INSERT INTO lineage_delivery (body, author, received_at, is_event, error)"
             " VALUES (%s, %s, %s, TRUE, '')",
@@ -43,72 +74,113 @@ def add_to_inbox(event: str, author: str) -> None:
         )
 
 
+def receive_batch(documents: list[object], author: str) -> BatchReceipt:
+    """Put the well-formed events in the inbox, and tell what is wrong with the others."""
+    rows = []
+    failed = []
+    for index, document in enumerate(documents):
+        try:
+            check_event(document)
+        except MalformedError as error:
+            failed.append(FailedEvent(index, str(error)))
+        else:
+            rows.append(Delivery(body=json.dumps(document), author=author))
+    Delivery.objects.bulk_create(rows, batch_size=_EVENTS_AT_ONCE)
+    return BatchReceipt(len(documents), failed)
+
+
+def receive_recording(document: object, author: str) -> list[str]:
+    """Check a recording of field operations, put it in the inbox, and return its warnings."""
+    warnings: list[str] = []
+    report_of_recording(document, warnings)
+    row = Delivery.objects.create(body=json.dumps(document), is_event=False, author=author)
+    with suppress(BusyError):  # so that a program can usually read back what it recorded
+        apply_inbox(only=row)
+    return warnings
+
+
 def apply_events(
-    reports: Iterable[RunEvent], author: str, progress: Progress = silent
+    events: Iterable[RunEvent], author: str, progress: Progress = silent
 ) -> list[CommitResult]:
-    """All or none. Call it under the write lock."""
-    by_reporter, claiming = defaultdict(list), JobSync(author)
-    for report in reports:
-        by_reporter[report.reporter].append(report)
-    for done, own in enumerate(by_reporter.values()):
-        progress("Applying runs", 0.2 + 0.6 * done / len(by_reporter))
-        claiming.refresh(record(own))
-    return claiming.outcomes
+    """Apply events without the inbox: all of them or none. Call it under the write lock."""
+    by_subject = defaultdict(list)
+    for event in events:
+        by_subject[event.subject].append(event)
+    sync = JobSync(author)
+    for done, group in enumerate(by_subject.values()):
+        progress("Applying runs", 0.2 + 0.6 * done / len(by_subject))
+        sync.refresh(store_events(group))
+    return sync.results
 
 
 def apply_inbox(only: Delivery | None = None) -> int:
-    """How many were taken from the inbox. Applying one twice, after a crash, changes nothing."""
+    """Apply the oldest waiting events, and return how many were taken.
+
+    One that fails stays in the inbox with its error. Applying one twice, as may happen after a
+    crash, changes nothing.
+    """
     waiting = Delivery.objects.filter(error="").order_by("id")
-    waiting = waiting.filter(pk=only.pk) if only else waiting
+    if only:
+        waiting = waiting.filter(pk=only.pk)
     if not waiting.exists():
         return 0
     with write_lock(wait=not only):
-        deliveries = list(waiting[:_AT_ONCE])
-        errors = _apply(deliveries)
-    for delivery, error in errors.items():
-        Delivery.objects.filter(pk=delivery.pk).update(error=error)
-    Delivery.objects.filter(pk__in=[d.pk for d in deliveries if d not in errors]).delete()
-    return len(deliveries)
+        rows = list(waiting[:_EVENTS_AT_ONCE])
+        errors = _apply_rows(rows)
+    for row, error in errors.items():
+        Delivery.objects.filter(pk=row.pk).update(error=error)
+    Delivery.objects.filter(pk__in=[row.pk for row in rows if row not in errors]).delete()
+    return len(rows)
 
 
 def retry_failed() -> None:
     Delivery.objects.exclude(error="").update(error="")
 
 
-def _apply(deliveries: list[Delivery]) -> dict[Delivery, str]:
+def _apply_rows(rows: list[Delivery]) -> dict[Delivery, str]:
+    """Apply the rows job by job, and return the errors of those that failed."""
     errors: dict[Delivery, str] = {}
-    by_reporter: dict[DatasetRef, dict[Delivery, RunEvent]] = defaultdict(dict)
-    for delivery in deliveries:
-        read = report_of_event if delivery.is_event else report_of_recording
+    by_subject: dict[DatasetRef, dict[Delivery, RunEvent]] = defaultdict(dict)
+    for row in rows:
+        read = read_event if row.is_event else report_of_recording
         try:
-            report = read(parse_json(delivery.body.encode()))
-            by_reporter[report.reporter][delivery] = report
+            event = read(parse_json(row.body.encode()))
         except HeadwaterError as error:
-            errors[delivery] = str(error)
-    claiming, groups = JobSync(""), list(by_reporter.values())
-    for group in groups:
-        if error_text := _try_to_apply(group, claiming):
-            # One bad report must not hold up its job's others.
-            groups += [{delivery: report} for delivery, report in group.items() if len(group) > 1]
-            errors |= dict.fromkeys(group, error_text) if len(group) == 1 else {}
-    if any(outcome.revision for outcome in claiming.outcomes):
-        graph_of(
-            CatalogReader.unrestricted().snapshot
-        )  # before anyone can see the revision, so that nobody waits
+            errors[row] = str(error)
+        else:
+            by_subject[event.subject][row] = event
+
+    sync = JobSync(author="")
+    groups = deque(by_subject.values())
+    while groups:
+        group = groups.popleft()
+        message = _try_to_apply(group, sync)
+        if message and len(group) > 1:
+            # One bad event must not hold up its job's others.
+            groups.extend({row: event} for row, event in group.items())
+        elif message:
+            errors |= dict.fromkeys(group, message)
+
+    if any(result.revision for result in sync.results):
+        # Build the graph before anyone can see the revision, so that nobody waits for it.
+        graph_of(CatalogReader.unrestricted().snapshot)
         wait_for_saves()
     return errors
 
 
-def _try_to_apply(group: dict[Delivery, RunEvent], claiming: JobSync) -> str | None:
-    claiming.author = next(iter(group)).author
+def _try_to_apply(group: dict[Delivery, RunEvent], sync: JobSync) -> str | None:
+    """Apply events of one job. If that fails, roll them back and return the error."""
+    sync.author = next(iter(group)).author
     try:
         with transaction.atomic(using=catalog_alias()):
-            claiming.refresh(record(list(group.values())))
+            sync.refresh(store_events(list(group.values())))
     except (InterfaceError, OperationalError):
-        raise  # the database's trouble, and no fault of the report
+        raise  # the database's trouble, and no fault of the event
+    except HeadwaterError as error:
+        sync.reload_tree()
+        return str(error)
     except Exception as error:
-        if not isinstance(error, HeadwaterError):
-            log.exception("A report could not be applied")
-        claiming.forget()
-        return str(error) if isinstance(error, HeadwaterError) else repr(error)
+        log.exception("An event could not be applied")
+        sync.reload_tree()
+        return repr(error)
     return None

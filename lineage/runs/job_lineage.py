@@ -1,4 +1,4 @@
-"""What all the runs of one job add up to."""
+"""Adds up what all the runs of one job have shown."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -8,63 +8,103 @@ from django.conf import settings
 from catalog.models import Reporter, Sighting
 from lineage.formats.runs.observations import (
     DatasetRef,
+    EdgeKey,
     ObservedDataset,
     ObservedEdge,
     ObservedLineage,
 )
-from lineage.runs.store import seen_as_json, spot_of
+from lineage.runs.store import lineage_of, ref_of
+
+Observations = list[tuple[Sighting, ObservedLineage]]
 
 
 @dataclass(frozen=True)
 class JobEdge:
-    link: ObservedEdge
+    """An edge, with the first and the last time that a run of the job showed it."""
+
+    edge: ObservedEdge
     first_at: datetime
     last_at: datetime
 
 
 @dataclass(frozen=True)
 class JobLineage:
-    sightings: list[tuple[Sighting, ObservedLineage]]
+    observations: Observations  # the most trusted comes last
     datasets: list[ObservedDataset]
-    links: list[JobEdge]
+    edges: list[JobEdge]
 
 
-def job_lineage_of(reporter: Reporter) -> JobLineage:
-    # A run that got as far as writing knows better than one that did not, and then the later one.
-    rows = sorted(reporter.sightings.all(), key=lambda s: (bool(s.wrote_at), s.last_at, s.digest))
-    sightings = [(row, seen_as_json().validate_python(row.seen)) for row in rows]
-    links = _links(spot_of(reporter), sightings)
-    datasets: dict[DatasetRef, ObservedDataset] = {}
-    for _, seen in sightings:
-        datasets |= {new.spot: _overlaid(datasets.get(new.spot, new), new) for new in seen.datasets}
-    used = {end.whole for standing in links for end in (standing.link.start, standing.link.end)}
-    used |= {dataset.spot for _, seen in sightings[-1:] for dataset in seen.datasets}
-    return JobLineage(sightings, [datasets[spot] for spot in sorted(used & set(datasets))], links)
+def job_lineage_of(subject: Reporter) -> JobLineage:
+    rows = sorted(subject.sightings.all(), key=_trust)
+    observations = [(row, lineage_of(row)) for row in rows]
+    edges = _current_edges(ref_of(subject), observations)
+    return JobLineage(observations, _current_datasets(observations, edges), edges)
 
 
-def _links(job: DatasetRef, sightings: list[tuple[Sighting, ObservedLineage]]) -> list[JobEdge]:
-    written: dict[DatasetRef, datetime] = {}
-    settled = {job}  # the datasets that a run which got to write has spoken of
-    for row, seen in sightings:
+def _trust(observation: Sighting) -> tuple[bool, datetime, str]:
+    """Rank observations: a run that got as far as writing knows best, and then the later one."""
+    return bool(observation.wrote_at), observation.last_at, observation.digest
+
+
+def _current_edges(job: DatasetRef, observations: Observations) -> list[JobEdge]:
+    """The edges shown, but for those whose output the job has long written without them."""
+    last_written = _last_writes(job, observations)
+    lifetime = timedelta(days=settings.EDGE_DAYS)
+    current = []
+    for each in _all_edges(job, observations):
+        written_at = last_written.get(each.edge.end.without_field(), each.last_at)
+        if written_at - each.last_at < lifetime:
+            current.append(each)
+    return sorted(current, key=lambda each: each.edge.key)
+
+
+def _last_writes(job: DatasetRef, observations: Observations) -> dict[DatasetRef, datetime]:
+    """When the job last wrote each of its outputs. It counts as one itself."""
+    last_written: dict[DatasetRef, datetime] = {}
+    for row, lineage in observations:
         if row.wrote_at:
-            settled |= {dataset.spot for dataset in seen.datasets}
-            for output in [job, *(dataset.spot for dataset in seen.datasets if dataset.is_written)]:
-                written[output] = max(written.get(output, row.wrote_at), row.wrote_at)
-    found: dict[object, JobEdge] = {}
-    for row, seen in sightings:
-        for link in seen.links:
-            if row.wrote_at or not (link.is_guess and {link.start, link.end} <= settled):
-                known = found.get(link.key) or JobEdge(link, row.first_at, row.last_at)
-                first, last = min(known.first_at, row.first_at), max(known.last_at, row.last_at)
-                found[link.key] = JobEdge(link, first, last)
-    patience = timedelta(days=settings.EDGE_DAYS)
-    lasting = (
-        s for s in found.values() if written.get(s.link.end.whole, s.last_at) - s.last_at < patience
-    )
-    return sorted(lasting, key=lambda standing: standing.link.key)
+            outputs = [dataset.ref for dataset in lineage.datasets if dataset.is_written]
+            for output in [job, *outputs]:
+                last_written[output] = max(last_written.get(output, row.wrote_at), row.wrote_at)
+    return last_written
 
 
-def _overlaid(old: ObservedDataset, new: ObservedDataset) -> ObservedDataset:
+def _all_edges(job: DatasetRef, observations: Observations) -> list[JobEdge]:
+    """Every edge shown, but for an unfinished run's guesses where a finished one knows better."""
+    settled = {job}
+    for row, lineage in observations:
+        if row.wrote_at:
+            settled.update(dataset.ref for dataset in lineage.datasets)
+
+    edges: dict[EdgeKey, JobEdge] = {}
+    for row, lineage in observations:
+        for edge in lineage.edges:
+            if edge.is_guess and not row.wrote_at and {edge.start, edge.end} <= settled:
+                continue
+            earlier = edges.get(edge.key) or row
+            edges[edge.key] = JobEdge(
+                edge,
+                first_at=min(earlier.first_at, row.first_at),
+                last_at=max(earlier.last_at, row.last_at),
+            )
+    return list(edges.values())
+
+
+def _current_datasets(observations: Observations, edges: list[JobEdge]) -> list[ObservedDataset]:
+    """The datasets of the most trusted observation, and those at the ends of the edges."""
+    datasets: dict[DatasetRef, ObservedDataset] = {}
+    for _, lineage in observations:
+        for dataset in lineage.datasets:
+            datasets[dataset.ref] = _overlay(datasets.get(dataset.ref, dataset), dataset)
+    in_use = {end.without_field() for each in edges for end in (each.edge.start, each.edge.end)}
+    if observations:
+        _, most_trusted = observations[-1]
+        in_use.update(dataset.ref for dataset in most_trusted.datasets)
+    return [datasets[ref] for ref in sorted(in_use & set(datasets))]
+
+
+def _overlay(old: ObservedDataset, new: ObservedDataset) -> ObservedDataset:
+    """The new description of a dataset, with the old one's answers where it is silent."""
     return replace(
         new,
         is_dropped=new.is_dropped if new.is_written else old.is_dropped,

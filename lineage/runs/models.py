@@ -3,14 +3,14 @@ from django.utils import timezone
 
 
 class Delivery(models.Model):
-    """A checked report that waits for a worker. It is deleted once it has been applied."""
+    """A checked event that waits for a worker. It is deleted once it has been applied."""
 
     id = models.BigAutoField(primary_key=True)
     body = models.TextField()
-    is_event = models.BooleanField(default=True)  # else it records field operations
+    is_event = models.BooleanField(default=True)  # of OpenLineage; else a recording
     author = models.CharField(max_length=200)
     received_at = models.DateTimeField(default=timezone.now)
     error = models.TextField(blank=True)
 
     def __str__(self) -> str:
-        return f"delivery {self.id}"
+        return f"event {self.id}"

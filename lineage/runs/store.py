@@ -1,11 +1,12 @@
-"""Adding reports to their runs, in a way that repeats and disorder cannot change."""
+"""Merges events into their runs, so that neither repeats nor their order change the result."""
 
 import hashlib
 import json
+import math
 from collections import defaultdict
 from datetime import datetime
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Max, Min, Q, QuerySet
 from pydantic import TypeAdapter
@@ -13,161 +14,203 @@ from pydantic import TypeAdapter
 from catalog.database.lock import write_lock
 from catalog.models import OperationList, Reporter, Run, Sighting
 from catalog.vocabulary import RunState
-from lineage.formats.runs.events import stands_alone
-from lineage.formats.runs.facets import is_of_job, seen_in_events
-from lineage.formats.runs.observations import DatasetRef, ObservedLineage, RunEvent
+from lineage.formats.runs.events import is_job_facet, is_self_contained
+from lineage.formats.runs.facets import lineage_in_facets
+from lineage.formats.runs.observations import DatasetRef, Facets, ObservedLineage, RunEvent
 from lineage.formats.runs.operations import Operations
-from lineage.formats.runs.recordings import OPERATIONS, seen_in_operations
+from lineage.formats.runs.recordings import OPERATIONS, lineage_in_operations
 
-Timed = dict[str, list[Any]]  # each fact as [time, state, value]
-Span = tuple[datetime | None, datetime | None, datetime | None]  # first, last, and last written
+TimedFacets = dict[str, list[Any]]  # each facet as [its event's time, its event's state, value]
 
-_WROTE = (RunState.RUNNING, RunState.COMPLETE)
-_ERROR = "error"
-_PRUNED_AT_ONCE = 5_000
+_STATES_THAT_WROTE = (RunState.RUNNING, RunState.COMPLETE)
+_ERROR = "error"  # a run's error is merged as one more facet
+_RUNS_PRUNED_AT_ONCE = 5_000
 
 
-@cache
-def seen_as_json() -> TypeAdapter[ObservedLineage]:
-    return TypeAdapter(ObservedLineage)
+class _Span(NamedTuple):
+    """When some runs began, when they were last heard of, and when they last wrote."""
+
+    first_at: datetime | None
+    last_at: datetime | None
+    wrote_at: datetime | None
+
+    def including(self, other: "_Span") -> "_Span":
+        return _Span(
+            first_at=min(filter(None, [self.first_at, other.first_at]), default=None),
+            last_at=max(filter(None, [self.last_at, other.last_at]), default=None),
+            wrote_at=max(filter(None, [self.wrote_at, other.wrote_at]), default=None),
+        )
+
+
+def store_events(events: list[RunEvent]) -> Reporter:
+    """Store events that all have one subject, and return it. Call it under the write lock."""
+    ref = events[0].subject
+    subject, _ = Reporter.objects.get_or_create(
+        key=digest_of(ref),
+        defaults={"namespace": ref.namespace, "name": ref.name, "is_job": ref.is_job},
+    )
+    by_run = defaultdict(list)
+    for event in events:
+        job_facets = {key: value for key, value in event.facets.items() if is_job_facet(key)}
+        _merge_facets(subject.facts, job_facets, event)
+        if not event.run or is_self_contained(event):
+            observation = _observation_of(subject, event.facets, event.time)
+            _extend(observation, _Span(event.time, event.time, event.time), keep=True)
+        if event.run:
+            by_run[event.run].append(event)
+    subject.save(update_fields=["facts"])
+
+    for key, run_events in by_run.items():
+        run = subject.runs.filter(key=key).first()
+        if run is None:
+            time = run_events[0].time
+            run = Run(reporter=subject, key=key, first_at=time, last_at=time)
+        _update_run(run, run_events)
+    return subject
+
+
+def prune_runs(before: datetime) -> int:
+    """Delete the runs last heard of before then, and count them. Their lineage and times stay."""
+    pruned = 0
+    while True:
+        with write_lock():  # a little at a time, so that other writers get their turn
+            old = Run.objects.filter(last_at__lt=before)
+            ids = list(old.order_by("id").values_list("id", flat=True)[:_RUNS_PRUNED_AT_ONCE])
+            if not ids:
+                return pruned
+            runs = old.filter(id__lte=ids[-1])
+            observations = Sighting.objects.filter(pk__in=runs.values("sighting"))
+            for observation in observations.defer("seen"):
+                _extend(observation, _span_of(runs.filter(sighting=observation)), keep=True)
+            pruned += runs.delete()[0]
+
+
+def ref_of(subject: Reporter) -> DatasetRef:
+    return DatasetRef(subject.namespace, subject.name, is_job=subject.is_job)
+
+
+def lineage_of(observation: Sighting) -> ObservedLineage:
+    return _lineage_adapter().validate_python(observation.seen)
+
+
+def without_times(facets: TimedFacets) -> Facets:
+    return {key: value for key, (_, _, value) in facets.items() if key != _ERROR}
 
 
 def digest_of(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def spot_of(reporter: Reporter) -> DatasetRef:
-    return DatasetRef(reporter.namespace, reporter.name, is_job=reporter.is_job)
+def _merge_facets(stored: TimedFacets, facets: Facets, event: RunEvent) -> None:
+    """Keep each facet's latest value. Between equal times the state decides, then the digest."""
+    order = [event.time.timestamp(), int(event.state)]
+    for key, value in facets.items():
+        *stored_order, stored_value = stored.get(key) or [-math.inf, 0, None]
+        if order == stored_order:
+            wins = value != stored_value and digest_of(value) > digest_of(stored_value)
+        else:
+            wins = order > stored_order
+        if wins:
+            stored[key] = [*order, value]
 
 
-def values_of(facts: Timed) -> dict[str, Any]:
-    return {key: value for key, (_, _, value) in facts.items() if key != _ERROR}
-
-
-def record(reports: list[RunEvent]) -> Reporter:
-    """They are all of one reporter. Call it under the write lock."""
-    spot = reports[0].reporter
-    names = {"namespace": spot.namespace, "name": spot.name, "is_job": spot.is_job}
-    reporter, _ = Reporter.objects.get_or_create(key=digest_of(spot), defaults=names)
-    by_run = defaultdict(list)
-    for report in reports:
-        _add_facts(reporter.facts, report, {k: v for k, v in report.facts.items() if is_of_job(k)})
-        if not report.run or stands_alone(report):
-            moment = report.time
-            _widen(
-                _sighting(reporter, report.facts, moment), (moment, moment, moment), is_kept=True
-            )
-        if report.run:
-            by_run[report.run].append(report)
-    reporter.save(update_fields=["facts"])
-    for key, own in by_run.items():
-        run = reporter.runs.filter(key=key).first()
-        _record_run(
-            run or Run(reporter=reporter, key=key, first_at=own[0].time, last_at=own[0].time), own
-        )
-    return reporter
-
-
-def _add_facts(known: Timed, report: RunEvent, facts: dict[str, Any]) -> None:
-    when = [report.time.timestamp(), int(report.state)]
-    for key, value in facts.items():
-        *earlier, other = known.get(key) or [float("-inf"), 0, None]
-        if when > earlier or (
-            when == earlier and value != other and digest_of(value) > digest_of(other)
-        ):
-            known[key] = [*when, value]
-
-
-def _record_run(run: Run, reports: list[RunEvent]) -> None:
-    before, had_written, facts = run.pk and run.sighting_id, run.state in _WROTE, run.facts
-    for report in reports:
-        _add_facts(facts, report, report.facts | ({_ERROR: report.error} if report.error else {}))
-        run.first_at, run.last_at = min(run.first_at, report.time), max(run.last_at, report.time)
-        run.parent_key = max(run.parent_key, report.parent_run)
-        if _rank(report.state, report.time) > _rank(
-            RunState(run.state), run.state_at or report.time
-        ):
-            run.state, run.state_at = report.state, report.time
-    run.error = facts.get(_ERROR, [""])[-1]
-    shown = {} if stands_alone(reports[0]) else values_of(facts)
-    run.sighting = _sighting(run.reporter, shown, run.first_at)
-    facts.pop(OPERATIONS, None)  # the list is stored once, and comes whole each time
+def _update_run(run: Run, events: list[RunEvent]) -> None:
+    former_observation = run.sighting_id if run.pk else None
+    had_written = run.state in _STATES_THAT_WROTE
+    for event in events:
+        _merge_event(run, event)
+    run.error = run.facts.get(_ERROR, [""])[-1]
+    facets = {} if is_self_contained(events[0]) else without_times(run.facts)
+    run.sighting = _observation_of(run.reporter, facets, run.first_at)
+    run.facts.pop(OPERATIONS, None)  # the list is stored once, and comes whole each time
     run.save()
-    _widen(run.sighting, (run.first_at, run.last_at, run.last_at if run.state in _WROTE else None))
-    if before and (before != run.sighting_id or (had_written and run.state not in _WROTE)):
-        _measure_again(Sighting.objects.get(pk=before))
+
+    has_written = run.state in _STATES_THAT_WROTE
+    _extend(run.sighting, _Span(run.first_at, run.last_at, run.last_at if has_written else None))
+    has_moved = former_observation != run.sighting_id
+    if former_observation and (has_moved or (had_written and not has_written)):
+        _recompute_span(Sighting.objects.get(pk=former_observation))
 
 
-def _rank(state: RunState, time: datetime) -> tuple[int, datetime, int]:
-    """An ending beats whatever else a run says, and of two endings the later stands."""
+def _merge_event(run: Run, event: RunEvent) -> None:
+    _merge_facets(run.facts, event.facets, event)
+    if event.error:
+        _merge_facets(run.facts, {_ERROR: event.error}, event)
+    run.first_at = min(run.first_at, event.time)
+    run.last_at = max(run.last_at, event.time)
+    run.parent_key = max(run.parent_key, event.parent_run)
+    stored_rank = _state_rank(RunState(run.state), run.state_at or event.time)
+    if _state_rank(event.state, event.time) > stored_rank:
+        run.state = event.state
+        run.state_at = event.time
+
+
+def _state_rank(state: RunState, time: datetime) -> tuple[int, datetime, int]:
+    """Rank a run's states: an ending beats any other state, and the later of two endings wins."""
     return min(state, RunState.COMPLETE), time, state
 
 
-def _sighting(reporter: Reporter, facts: dict[str, Any], time: datetime) -> Sighting:
-    digest, seen = _seen(spot_of(reporter), json.dumps(facts, sort_keys=True))
-    if found := reporter.sightings.defer("seen").filter(digest=digest).first():
+def _observation_of(subject: Reporter, facets: Facets, time: datetime) -> Sighting:
+    """The row that holds the lineage of these facets. It is made if no run showed that before."""
+    digest, lineage = _dump_lineage(ref_of(subject), json.dumps(facets, sort_keys=True))
+    if found := subject.sightings.defer("seen").filter(digest=digest).first():
         return found
-    listed = None
-    if seen["operations"]:
-        content = {"operations": facts[OPERATIONS]}
-        listed, _ = OperationList.objects.get_or_create(
-            fingerprint=seen["operations"], defaults=content
+    operation_list = None
+    if lineage["operations"]:
+        operation_list, _ = OperationList.objects.get_or_create(
+            fingerprint=lineage["operations"], defaults={"operations": facets[OPERATIONS]}
         )
-    return reporter.sightings.create(
-        digest=digest, seen=seen, operations=listed, first_at=time, last_at=time
+    return subject.sightings.create(
+        digest=digest, seen=lineage, operations=operation_list, first_at=time, last_at=time
     )
 
 
 @lru_cache(maxsize=128)
-def _seen(reporter: DatasetRef, facts_as_text: str) -> tuple[str, dict[str, Any]]:
-    facts = json.loads(facts_as_text)
-    if OPERATIONS in facts:
-        seen = seen_in_operations(reporter, Operations.from_json(facts[OPERATIONS]))
+def _dump_lineage(subject: DatasetRef, facets_json: str) -> tuple[str, dict[str, Any]]:
+    """Work out the lineage of these facets, and return its digest and its stored form."""
+    facets = json.loads(facets_json)
+    if OPERATIONS in facets:
+        lineage = lineage_in_operations(subject, Operations.load(facets[OPERATIONS]))
     else:
-        seen = seen_in_events(reporter, facts)
-    stored = seen_as_json().dump_python(seen, mode="json")
+        lineage = lineage_in_facets(subject, facets)
+    stored = _lineage_adapter().dump_python(lineage, mode="json", by_alias=True)
     return digest_of(stored), stored
 
 
-def _joined(*spans: Span) -> Span:
-    firsts, lasts, writes = (list(filter(None, times)) for times in zip(*spans, strict=True))
-    return min(firsts, default=None), max(lasts, default=None), max(writes, default=None)
+@cache
+def _lineage_adapter() -> TypeAdapter[ObservedLineage]:
+    return TypeAdapter(ObservedLineage)
 
 
-def _widen(sighting: Sighting, span: Span, *, is_kept: bool = False) -> None:
-    changes: dict[str, datetime | None] = {}
-    for prefix in ("", "kept_")[: 1 + is_kept]:
-        names = [f"{prefix}{time}_at" for time in ("first", "last", "wrote")]
-        first, last, wrote = (getattr(sighting, name) for name in names)
-        changes |= dict(zip(names, _joined((first, last, wrote), span), strict=True))
-    Sighting.objects.filter(pk=sighting.pk).update(**changes)
+def _extend(observation: Sighting, span: _Span, *, keep: bool = False) -> None:
+    """Widen an observation's times. `keep` is for a span that no stored run will account for."""
+    current = _Span(observation.first_at, observation.last_at, observation.wrote_at)
+    changes = current.including(span)._asdict()
+    if keep:
+        kept = _kept_span(observation).including(span)
+        changes["kept_first_at"] = kept.first_at
+        changes["kept_last_at"] = kept.last_at
+        changes["kept_wrote_at"] = kept.wrote_at
+    Sighting.objects.filter(pk=observation.pk).update(**changes)
 
 
-def _span_of(runs: QuerySet[Run]) -> Span:
-    found = runs.aggregate(
-        a=Min("first_at"), b=Max("last_at"), c=Max("last_at", filter=Q(state__in=_WROTE))
-    )
-    return found["a"], found["b"], found["c"]
-
-
-def _measure_again(sighting: Sighting) -> None:
-    kept = sighting.kept_first_at, sighting.kept_last_at, sighting.kept_wrote_at
-    first, last, wrote = _joined(kept, _span_of(sighting.runs.all()))
-    if first and last:
-        Sighting.objects.filter(pk=sighting.pk).update(first_at=first, last_at=last, wrote_at=wrote)
+def _recompute_span(observation: Sighting) -> None:
+    """Set an observation's times anew after a run has changed, or delete it if none shows it."""
+    span = _kept_span(observation).including(_span_of(observation.runs.all()))
+    if span.first_at and span.last_at:
+        Sighting.objects.filter(pk=observation.pk).update(**span._asdict())
     else:
-        sighting.delete()
+        observation.delete()
 
 
-def prune_runs(before: datetime) -> int:
-    """Their lineage stays, with its first and last sighting."""
-    pruned = 0
-    while True:
-        with write_lock():  # a little at a time, so that other writers get their turn
-            ids = Run.objects.filter(last_at__lt=before).order_by("id").values_list("id", flat=True)
-            if not (chosen := list(ids[:_PRUNED_AT_ONCE])):
-                return pruned
-            old = Run.objects.filter(last_at__lt=before, id__lte=chosen[-1])
-            for sighting in Sighting.objects.filter(pk__in=old.values("sighting")).defer("seen"):
-                _widen(sighting, _span_of(old.filter(sighting=sighting)), is_kept=True)
-            pruned += old.delete()[0]
+def _kept_span(observation: Sighting) -> _Span:
+    return _Span(observation.kept_first_at, observation.kept_last_at, observation.kept_wrote_at)
+
+
+def _span_of(runs: QuerySet[Run]) -> _Span:
+    times = runs.aggregate(
+        first=Min("first_at"),
+        last=Max("last_at"),
+        wrote=Max("last_at", filter=Q(state__in=_STATES_THAT_WROTE)),
+    )
+    return _Span(times["first"], times["last"], times["wrote"])

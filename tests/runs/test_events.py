@@ -8,34 +8,34 @@ from catalog.batch.builder import BatchBuilder
 from catalog.database.router import catalog_alias
 from catalog.read.reader import CatalogReader
 from lineage.health.checks import health_as_json
-from lineage.runs.aliases import alias
-from lineage.runs.history import Runs, edges_seen
+from lineage.runs.aliases import add_alias
+from lineage.runs.history import edges_of_job, runs_of
 from lineage.runs.store import prune_runs
 from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.offers import edges_to_offer
 from tests.support.estate import EDITOR
 from tests.support.events import EPOCH, dataset, event, made_from, reference, send
 
-DIRECT, VIA_JOB = ("direct", 1), {"load": ("direct", 1)}
+DIRECT = ("direct", 1)
+VIA_JOB = {"load": ("direct", 1)}
 A_TO_B = made_from("b", x=reference("a.x", "DIRECT"))
 
 
-def runs_of(catalog, name):
-    return Runs(CatalogReader.unrestricted(), catalog.id(name)).page(slice(None))
+def runs_named(catalog, name):
+    return list(runs_of(CatalogReader.unrestricted(), catalog.id(name)).rows)
 
 
 def everything():
     reader = CatalogReader.unrestricted()
     edges = reader.describe_edges(reader.state.edge_is_live.nonzero()[0])
-    return {e.path for e in reader.describe(reader.visible.nonzero()[0])}, {
-        (e.start.path, e.end.path, e.kind) for e in edges
-    }
+    paths = {entity.path for entity in reader.describe(reader.visible.nonzero()[0])}
+    return paths, {(edge.start.path, edge.end.path, edge.kind) for edge in edges}
 
 
 def test_a_start_names_the_inputs_and_a_complete_only_the_outputs(catalog):
     send(event("START", ["a"]), event("COMPLETE", [], ["b"]))
     assert catalog.impact("a") == {"b": DIRECT, **VIA_JOB}
-    (run,) = runs_of(catalog, "a")
+    (run,) = runs_named(catalog, "a")
     assert (run.state, run.access, run.duration) == ("complete", "read", "0:01:00")
 
 
@@ -52,7 +52,7 @@ def test_repeats_and_disorder_change_nothing(catalog):
     for seed in range(6):
         with transaction.atomic(using=catalog_alias()):
             send(*random.Random(seed).sample(events * 2, 12))
-            runs = [(run.key, run.state, run.error) for run in runs_of(catalog, "load")]
+            runs = [(run.key, run.state, run.error) for run in runs_named(catalog, "load")]
             results.append((everything(), runs))
             assert send(*events) == 0
             transaction.set_rollback(True, using=catalog_alias())
@@ -135,11 +135,11 @@ def test_an_edge_ends_once_its_job_has_long_written_without_it(catalog):
     assert prune_runs(EPOCH + timedelta(days=30)) == 2
     send(event("COMPLETE", ["a"], ["b"], day=31))
     assert set(catalog.impact("old")) == {"yearly", "load"}
-    seen = {
+    edges = {
         (e.start.name, e.end.name): e
-        for e in edges_seen(CatalogReader.unrestricted(), catalog.id("load"))
+        for e in edges_of_job(CatalogReader.unrestricted(), catalog.id("load")).rows
     }
-    assert (seen["a", "b"].first_at.date(), seen["a", "b"].last_at.day) == (EPOCH.date(), 5)
+    assert (edges["a", "b"].first_at.date(), edges["a", "b"].last_at.day) == (EPOCH.date(), 5)
 
 
 def test_a_drop_marks_the_dataset_until_it_is_written_again(catalog):
@@ -166,12 +166,12 @@ def test_a_symlink_and_a_rename_each_make_one_dataset_of_two(catalog):
     assert set(catalog.impact("a")) == {"load", "b", "next", "d"}
     assert catalog.show("d")["tags"] == ["PII"]
     send(event("COMPLETE", ["a"], [files], day=1))
-    assert [run.job.name for run in runs_of(catalog, "b")] == ["load", "load", "next"]
+    assert [run.job.name for run in runs_named(catalog, "b")] == ["load", "load", "next"]
     assert "data" not in catalog.names()
 
 
 def test_facets_describe_and_can_be_deleted(catalog):
-    said = {
+    facets = {
         "documentation": {"description": "All orders"},
         "ownership": {"owners": [{"name": "team:sales"}]},
         "tags": {
@@ -181,7 +181,7 @@ def test_facets_describe_and_can_be_deleted(catalog):
             ]
         },
     }
-    send(event("COMPLETE", [dataset("shop.sales.a", columns="x", **said)], ["b"]))
+    send(event("COMPLETE", [dataset("shop.sales.a", columns="x", **facets)], ["b"]))
     shown = catalog.show("/db/shop/sales/a")
     assert shown["properties"] == {
         "description": "All orders",
@@ -205,7 +205,9 @@ def test_an_alias_joins_a_scan_to_a_pipeline(catalog, alias_first):
     output = made_from("b", x=reference("prod.sales.a.x")) | {"namespace": "s3://lake"}
     steps = [
         lambda: send(event("COMPLETE", ["prod.sales.a"], [output])),
-        lambda: alias(CatalogReader.unrestricted(), "db", catalog.id("/PostgreSQL/prod"), EDITOR),
+        lambda: add_alias(
+            CatalogReader.unrestricted(), "db", catalog.id("/PostgreSQL/prod"), EDITOR
+        ),
     ]
     steps.pop(alias_first)()
     assert health_as_json(CatalogReader.unrestricted(), ["look_alike"])["totals"]["look_alike"] == (
@@ -214,5 +216,5 @@ def test_an_alias_joins_a_scan_to_a_pipeline(catalog, alias_first):
     steps.pop()()
     send(event("COMPLETE", ["prod.sales.a"], [output], day=1))
     assert catalog.inheritors() == {"b.x", "load"}
-    assert len(runs_of(catalog, "/PostgreSQL/prod/SALES/A")) == 2
+    assert len(runs_named(catalog, "/PostgreSQL/prod/SALES/A")) == 2
     assert {name for name in catalog.names() if name.lower().endswith("a.x")} == {"prod.SALES.A.X"}

@@ -10,7 +10,8 @@ from lineage.formats.runs.recordings import report_of_recording
 from tests.support.needs import ROOT
 
 JSON = "application/json"
-ROUTE, ALWAYS = "/v3/namespaces/ns/datasets", "start=0&end=now%2B1d"
+ROUTE = "/v3/namespaces/ns/datasets"
+ALWAYS = "start=0&end=now%2B1d"
 
 
 def passengers(run="1"):
@@ -96,7 +97,7 @@ def test_the_page_draws_a_field_and_hides_lists_that_name_what_is_hidden(catalog
 
 
 @pytest.mark.parametrize(
-    ("index", "change", "said"),
+    ("index", "change", "message"),
     [
         (1, {"name": "Read"}, "Two operations are named “Read”"),
         (0, {"source": None}, "has no source"),
@@ -107,19 +108,20 @@ def test_the_page_draws_a_field_and_hides_lists_that_name_what_is_hidden(catalog
         (1, {"inputs": [{"origin": "Concat", "name": "fullName"}]}, "cycle"),
     ],
 )
-def test_a_bad_list_is_refused_with_its_cause(cast, index, change, said):
+def test_a_bad_list_is_refused_with_its_cause(cast, index, change, message):
     body = passengers().as_json()
     body["operations"][index] |= change
     answer = cast.steward.post("/api/v1/field-operations", body, JSON)
-    assert (answer.status_code, said in answer.json()["detail"]) == (400, True)
+    assert (answer.status_code, message in answer.json()["detail"]) == (400, True)
 
 
 def sources_in(recorder):
-    operations = Operations.from_json(report_of_recording(recorder.as_json()).facts["operations"])
-    written = operations.written.items()
-    return {
-        end.field: {f"{s.name}.{s.field}" for s in starts} for end, starts in written
-    }, operations
+    operations = Operations.load(report_of_recording(recorder.as_json()).facets["operations"])
+    sources = {
+        end.field: {f"{start.name}.{start.field}" for start in starts}
+        for end, starts in operations.written.items()
+    }
+    return sources, operations
 
 
 def test_stages_pass_fields_through_merge_branches_and_join():
@@ -136,7 +138,8 @@ def test_stages_pass_fields_through_merge_branches_and_join():
 
 
 def test_five_hundred_steps_from_all_to_all():
-    recorder, fields = Recorder("long"), [f"f{n}" for n in range(100)]
+    recorder = Recorder("long")
+    fields = [f"f{n}" for n in range(100)]
     recorder.read("Read", "a", fields)
     for step in range(500):
         recorder.transform(f"Mix {step}", fields, fields)

@@ -26,7 +26,7 @@ GOOD = event("COMPLETE", ["a"], ["b"])
 
 
 @pytest.mark.parametrize(
-    ("change", "said"),
+    ("change", "message"),
     [
         ({"eventTime": "yesterday"}, "eventTime should be a time"),
         ({"eventType": "DONE"}, "eventType should be"),
@@ -39,9 +39,9 @@ GOOD = event("COMPLETE", ["a"], ["b"])
         ),
     ],
 )
-def test_a_malformed_event_gets_a_400_that_names_the_field(cast, change, said):
+def test_a_malformed_event_gets_a_400_that_names_the_field(cast, change, message):
     answer = cast.steward.post("/api/v1/lineage", GOOD | change, JSON)
-    assert (answer.status_code, said in answer.json()["detail"]) == (400, True)
+    assert (answer.status_code, message in answer.json()["detail"]) == (400, True)
     assert not Delivery.objects.exists()
 
 
@@ -57,7 +57,7 @@ def test_a_batch_takes_the_good_events_and_lists_the_bad(catalog, cast):
     assert {"a", "load", "odd"} < set(catalog.impact("b", upstream=True))
 
 
-def test_a_report_that_cannot_be_applied_is_kept_and_holds_up_no_other(catalog, cast):
+def test_an_event_that_cannot_be_applied_is_kept_and_holds_up_no_other(catalog, cast):
     catalog.load("x", source="job taken in jobs")
     cast.steward.post("/api/v1/lineage/batch", [event(job="taken"), GOOD], JSON)
     apply_inbox()
@@ -66,7 +66,7 @@ def test_a_report_that_cannot_be_applied_is_kept_and_holds_up_no_other(catalog, 
     assert "taken by another kind of source" in finding["message"]
 
 
-def test_a_pipelines_token_can_only_report(cast):
+def test_a_pipelines_token_can_only_send_events(cast):
     _, token = issue_token(cast.steward.user, by="a test", reports_only=True)
     headers = {"Authorization": f"Bearer {token}"}
     assert cast.nobody.post("/api/v1/lineage", GOOD, JSON, headers=headers).status_code == 202
@@ -111,17 +111,18 @@ def test_a_file_of_events_is_previewed_and_a_bad_line_is_named(catalog, tmp_path
     )
     assert (result.change.edges.added, catalog.names()) == (1, set())
     path.write_text(f"{json.dumps(GOOD)}\n\n{{broken\n")
-    with pytest.raises(BadInputError) as refusal:
+    with pytest.raises(BadInputError) as raised:
         catalog.import_path(path)
-    assert ([problem.line for problem in refusal.value.problems], catalog.names()) == ([3], set())
+    assert ([problem.line for problem in raised.value.problems], catalog.names()) == ([3], set())
 
 
-def test_real_clients_report_and_nothing_is_lost_while_no_worker_runs(installation):
+def test_real_clients_send_events_and_nothing_is_lost_while_no_worker_runs(installation):
     token = installation.admin_token()
     installation.serve("--no-worker")
     auth = {"type": "api_key", "apiKey": token}
     config = HttpConfig.from_dict({"url": installation.url, "auth": auth, "compression": "gzip"})
-    client, run = OpenLineageClient(transport=HttpTransport(config)), ol.Run(str(uuid.uuid4()))
+    client = OpenLineageClient(transport=HttpTransport(config))
+    run = ol.Run(str(uuid.uuid4()))
     common = {"eventTime": "2026-01-01T00:00:00Z", "run": run, "job": ol.Job("jobs", "first")}
     client.emit(
         ol.RunEvent(eventType=ol.RunState.START, inputs=[ol.InputDataset("db", "start")], **common)

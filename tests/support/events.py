@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from catalog.database.lock import write_lock
-from lineage.formats.runs.events import report_of_event
+from lineage.formats.runs.events import read_event
 from lineage.runs.inbox import apply_events
 
 EPOCH = datetime(2026, 1, 1, tzinfo=UTC)
@@ -36,20 +36,25 @@ def event(
     run_facets=None,
     **facets,
 ):
-    sides = ([dataset(d) if isinstance(d, str) else d for d in side] for side in (inputs, outputs))
     return {
         "eventType": kind,
         "eventTime": (EPOCH + timedelta(days=day, minutes=kind != "START")).isoformat(),
         "run": {"runId": run or f"{job}-{day}", "facets": run_facets},
         "job": {"namespace": "jobs", "name": job, "facets": facets},
-        **dict(zip(("inputs", "outputs"), sides, strict=True)),
+        "inputs": _datasets(inputs),
+        "outputs": _datasets(outputs),
     }
 
 
+def _datasets(given):
+    return [dataset(each) if isinstance(each, str) else each for each in given]
+
+
 def send(*events):
-    """One at a time, as they arrive. Gives the number of revisions that they made."""
+    """Apply the events one at a time, and return the number of revisions that they made."""
     made = 0
     for each in events:
         with write_lock():
-            made += sum(bool(o.revision) for o in apply_events([report_of_event(each)], "a test"))
+            results = apply_events([read_event(each)], "a test")
+        made += len([result for result in results if result.revision])
     return made

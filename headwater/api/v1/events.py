@@ -1,9 +1,6 @@
-"""Where pipelines report. What gets a 2xx answer is in the inbox, or has been applied."""
+"""The routes to which pipelines send events. What gets a 2xx answer is in the inbox, or applied."""
 
-import json
 import zlib
-from contextlib import suppress
-from typing import Any
 
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
@@ -11,108 +8,104 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from catalog import limits
 from catalog.access.models import User
-from catalog.errors import BusyError
 from catalog.read.gate import is_restricted
+from headwater.api.base import BaseAPIView
 from headwater.api.parsers import within_limit
 from headwater.api.permissions import CuratorsWrite
 from headwater.api.serializers import ADMIN_ERRORS, ErrorSerializer
 from lineage.formats.documents import MalformedError, parse_json
-from lineage.formats.runs.events import checked_event
-from lineage.formats.runs.recordings import report_of_recording
-from lineage.runs.inbox import add_to_inbox, apply_inbox
-from lineage.runs.models import Delivery
+from lineage.runs import inbox
 from lineage.serializers import BaseSerializer
 
-_REFUSALS = {**ADMIN_ERRORS, 413: ErrorSerializer}
-_GZIP = 16 + zlib.MAX_WBITS
+_ERRORS = {**ADMIN_ERRORS, 413: ErrorSerializer}
+_GZIP_MAGIC = b"\x1f\x8b"
+_GZIP_WINDOW_BITS = 16 + zlib.MAX_WBITS
 
 
-class ReportersWrite(CuratorsWrite):
+class UnrestrictedCuratorsWrite(CuratorsWrite):
     message = "Only admins, and stewards who see the whole catalog, may report lineage."
 
     def may_write(self, user: User) -> bool:
         return user.may_curate and not is_restricted(user)
 
 
-class ReportView(APIView):
+class InboxView(BaseAPIView):
+    # The base of the routes that a pipeline's token may call.
     takes_reports = True
-    permission_classes = (ReportersWrite,)
+    permission_classes = (UnrestrictedCuratorsWrite,)
 
-    def body_of(self, request: Request) -> bytes:
-        body: bytes = request._request.read(limits.REQUEST_BYTES + 1)
-        if len(body) <= limits.REQUEST_BYTES and body.startswith(b"\x1f\x8b"):
+    def json_body(self) -> object:
+        """The request's body, parsed as JSON whatever its content type, gzipped or not."""
+        body = self.request._request.read(limits.REQUEST_BYTES + 1)
+        if len(body) <= limits.REQUEST_BYTES and body.startswith(_GZIP_MAGIC):
+            decompressor = zlib.decompressobj(_GZIP_WINDOW_BITS)
             try:
-                body = zlib.decompressobj(_GZIP).decompress(body, limits.REQUEST_BYTES + 1)
+                body = decompressor.decompress(body, limits.REQUEST_BYTES + 1)
             except zlib.error as error:
                 raise MalformedError(f"The gzip is damaged ({error}).") from None
-        return within_limit(body)
+        return parse_json(within_limit(body))
 
 
-def _delivery(request: Request, report: Any, *, is_event: bool = True) -> Delivery:
-    return Delivery(body=json.dumps(report), is_event=is_event, author=str(request.user))
-
-
-class EventView(ReportView):
-    @extend_schema(request=OpenApiTypes.OBJECT, responses={202: None, **_REFUSALS})
+class EventView(InboxView):
+    @extend_schema(request=OpenApiTypes.OBJECT, responses={202: None, **_ERRORS})
     def post(self, request: Request) -> Response:
         """One OpenLineage event, gzipped or not."""
-        checked_event(event := parse_json(self.body_of(request)))
-        add_to_inbox(json.dumps(event), str(request.user))
+        inbox.receive_event(self.json_body(), str(self.user))
         return Response(status=202)
 
 
-class BatchResult(BaseSerializer):
+class EventCountsSerializer(BaseSerializer):
+    received = serializers.IntegerField()
+    successful = serializers.IntegerField()
+    failed = serializers.IntegerField()
+    retriable = serializers.IntegerField(default=0)
+    non_retriable = serializers.IntegerField(source="failed")
+
+
+class FailedEventSerializer(BaseSerializer):
+    index = serializers.IntegerField()
+    reason = serializers.CharField()
+    retriable = serializers.BooleanField(default=False)
+
+
+class EventBatchSerializer(BaseSerializer):
     status = serializers.ChoiceField(["success", "partial_success"])
-    summary = serializers.DictField(child=serializers.IntegerField())
-    failed_events = serializers.ListField(child=serializers.DictField())
+    summary = EventCountsSerializer(source="*")
+    failed_events = FailedEventSerializer(many=True)
 
 
-class EventsView(ReportView):
+class EventBatchView(InboxView):
     @extend_schema(
         request={"application/json": {"type": "array", "items": {"type": "object"}}},
-        responses={200: BatchResult, **_REFUSALS},
+        responses={200: EventBatchSerializer, **_ERRORS},
     )
     def post(self, request: Request) -> Response:
         """An array of OpenLineage events. The malformed ones are listed, and the rest taken."""
-        events, good, failed = parse_json(self.body_of(request)), [], []
+        events = self.json_body()
         if not isinstance(events, list):
             raise MalformedError("The body should be an array of events.")
-        for index, event in enumerate(events):
-            try:
-                checked_event(event)
-                good.append(_delivery(request, event))
-            except MalformedError as error:
-                failed.append({"index": index, "reason": str(error), "retriable": False})
-        Delivery.objects.bulk_create(good, batch_size=500)
-        summary = {"received": len(events), "successful": len(good), "failed": len(failed)}
-        summary |= {"retriable": 0, "non_retriable": len(failed)}
-        status = "partial_success" if failed else "success"
-        return Response({"status": status, "summary": summary, "failed_events": failed})
+        return self.respond(EventBatchSerializer, inbox.receive_batch(events, str(self.user)))
 
 
-class Recorded(BaseSerializer):
+class RecordingWarningsSerializer(BaseSerializer):
     warnings = serializers.ListField(child=serializers.CharField())
 
 
-class FieldOperationsView(ReportView):
-    @extend_schema(request=OpenApiTypes.OBJECT, responses={202: Recorded, **_REFUSALS})
+class FieldOperationsView(InboxView):
+    @extend_schema(
+        request=OpenApiTypes.OBJECT, responses={202: RecordingWarningsSerializer, **_ERRORS}
+    )
     def post(self, request: Request) -> Response:
         """One run's `program`, `run`, `time`, and `operations` or `stages`."""
-        recording, warnings = parse_json(self.body_of(request)), list[str]()
-        report_of_recording(recording, warnings)
-        delivery = _delivery(request, recording, is_event=False)
-        delivery.save()
-        with suppress(BusyError):  # so that a program can usually read back what it recorded
-            apply_inbox(only=delivery)
-        return Response({"warnings": warnings}, status=202)
+        warnings = inbox.receive_recording(self.json_body(), str(self.user))
+        return self.respond(RecordingWarningsSerializer, {"warnings": warnings}, status=202)
 
 
 urlpatterns = [
     path("lineage", EventView.as_view()),
-    path("lineage/batch", EventsView.as_view()),
+    path("lineage/batch", EventBatchView.as_view()),
     path("field-operations", FieldOperationsView.as_view()),
 ]

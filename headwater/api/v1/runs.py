@@ -1,87 +1,105 @@
+"""The runs of jobs, and the aliases of the namespaces that pipelines use."""
+
+from typing import Any
+
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import api_view
+from rest_framework.fields import Field
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from catalog.vocabulary import RunState
-from headwater.api.authentication import editor_of, view_of
-from headwater.api.pagination import PageQuery, page_in
+from headwater.api.base import BaseAPIView
+from headwater.api.pagination import OptionalPageQuery, PageQuery
 from headwater.api.permissions import CuratorsWrite
-from headwater.api.serializers import (
-    READ_ERRORS,
-    WRITE_ERRORS,
-    list_of,
-    name_field,
-    validated,
-    validated_query,
+from headwater.api.serializers import READ_ERRORS, WRITE_ERRORS, name_field
+from lineage.runs.aliases import add_alias, list_aliases
+from lineage.runs.history import edges_of_job, runs_of
+from lineage.runs.serializers import (
+    ExactTimeField,
+    HiddenCountField,
+    RunListSerializer,
+    VisibleRowsSerializer,
 )
-from lineage.runs.aliases import alias, aliases
-from lineage.runs.history import Runs, edges_seen
-from lineage.serializers import BaseSerializer, EntitySerializer, NewRevisionSerializer
+from lineage.serializers import BaseSerializer, EntitySerializer, NewRevisionSerializer, PagedList
 
 
 class RunsQuery(PageQuery):
     entity = name_field(help_text="A job or a dataset.")
 
 
-class Run(BaseSerializer):
-    run = serializers.CharField()
-    job = EntitySerializer()
-    state = serializers.ChoiceField(RunState.words())
-    started_at = serializers.DateTimeField()
-    ended_at = serializers.DateTimeField(allow_null=True)
-    error = serializers.CharField()
-    access = serializers.CharField(help_text="What it did with the dataset.")
-    parent_run = serializers.CharField()
+class JobEdgeSerializer(BaseSerializer):
+    to = serializers.CharField(source="end.path")
+    kind = serializers.CharField()
+    first_seen = ExactTimeField(source="first_at")
+    last_seen = ExactTimeField(source="last_at")
+
+    def get_fields(self) -> dict[str, Field[Any, Any, Any, Any]]:
+        # `from` is a keyword, so it cannot be declared like the others.
+        return {"from": serializers.CharField(source="start.path"), **super().get_fields()}
 
 
-class RunPage(BaseSerializer):
-    total = serializers.IntegerField()
-    results = Run(many=True)
-    edges = serializers.ListField(child=serializers.DictField(), help_text="A job's, as seen.")
+class RunsAndEdgesSerializer(RunListSerializer):
+    edges = JobEdgeSerializer(many=True, help_text="Those that a job's runs have shown.")
+    hidden_edges = HiddenCountField()
 
 
-@extend_schema(parameters=[RunsQuery], responses={200: RunPage, **READ_ERRORS})
-@api_view(["GET"])
-def runs(request: Request) -> Response:
-    """The runs of a job, or those that read or wrote a dataset, newest first."""
-    query, reader = validated_query(RunsQuery, request), view_of(request)
-    entity = reader.resolve(query["entity"])
-    edges = [edge.as_json() for edge in edges_seen(reader, entity)]
-    return Response(Runs(reader, entity).as_json(page_in(query)) | {"edges": edges})
+class RunsView(BaseAPIView):
+    @extend_schema(parameters=[RunsQuery], responses={200: RunsAndEdgesSerializer, **READ_ERRORS})
+    def get(self, request: Request) -> Response:
+        """The runs of a job, or those that read or wrote a dataset, newest first."""
+        query = self.query(RunsQuery)
+        entity = self.reader.resolve(query["entity"])
+        runs = runs_of(self.reader, entity)
+        edges = edges_of_job(self.reader, entity)
+        answer = {
+            "total": runs.total,
+            "rows": runs.rows,
+            "hidden": runs.hidden,
+            "edges": edges.rows,
+            "hidden_edges": edges.hidden,
+        }
+        return self.respond(RunsAndEdgesSerializer, answer, page=query)
 
 
-class NewAlias(BaseSerializer):
+class NewAliasSerializer(BaseSerializer):
     namespace = name_field()
-    path = name_field(help_text="The place in the catalog that it means.")
+    path = name_field(help_text="The entity that it means.")
 
 
-class Alias(BaseSerializer):
+class AliasSerializer(BaseSerializer):
     namespace = serializers.CharField()
     entity = EntitySerializer()
     revision = serializers.IntegerField()
 
 
-class AliasesView(APIView):
+class AliasListSerializer(VisibleRowsSerializer):
+    results = PagedList(child=AliasSerializer(), source="rows")
+
+
+class AliasesView(BaseAPIView):
     permission_classes = (CuratorsWrite,)
 
-    @extend_schema(responses={200: list_of(Alias), **READ_ERRORS})
+    @extend_schema(
+        parameters=[OptionalPageQuery], responses={200: AliasListSerializer, **READ_ERRORS}
+    )
     def get(self, request: Request) -> Response:
-        """The namespaces that mean a place in the catalog."""
-        return Response({"results": [each.as_json() for each in aliases(view_of(request))]})
+        """The namespaces that mean an entity in the catalog."""
+        query = self.query(OptionalPageQuery)
+        return self.respond(AliasListSerializer, list_aliases(self.reader), page=query)
 
-    @extend_schema(request=NewAlias, responses={200: NewRevisionSerializer, **WRITE_ERRORS})
+    @extend_schema(
+        request=NewAliasSerializer, responses={200: NewRevisionSerializer, **WRITE_ERRORS}
+    )
     def post(self, request: Request) -> Response:
-        """Say that a namespace is a place in the catalog. Undoing the revision takes it back."""
-        given, reader = validated(NewAlias, request.data), view_of(request)
-        place = reader.resolve(given["path"])
-        return Response({"revision": alias(reader, given["namespace"], place, editor_of(request))})
+        """Say which entity a namespace means. Undoing the revision takes it back."""
+        body = self.body(NewAliasSerializer)
+        target = self.reader.resolve(body["path"])
+        revision = add_alias(self.reader, body["namespace"], target, self.editor)
+        return self.respond_with_revision(revision)
 
 
 urlpatterns = [
-    path("runs", runs),
+    path("runs", RunsView.as_view()),
     path("aliases", AliasesView.as_view()),
 ]

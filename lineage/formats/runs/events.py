@@ -1,15 +1,18 @@
-"""OpenLineage events, as far as they are read. Unknown facets are legal, and passed over."""
+"""Checks OpenLineage events and reads them into `RunEvent`s. Unknown facets are passed over.
+
+The field names of these models are the keys under which facets are stored.
+"""
 
 import json
 import re
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field
 
 from catalog.vocabulary import RunState
 from lineage.formats.documents import Document, MalformedError, NameText, checked
-from lineage.formats.runs.observations import DatasetRef, RunEvent
+from lineage.formats.runs.observations import DatasetRef, Facets, RunEvent
 
 _STATES = {
     "START": RunState.STARTED,
@@ -19,11 +22,11 @@ _STATES = {
     "FAIL": RunState.FAILED,
     "OTHER": RunState.UNKNOWN,
 }
-Capitals = BeforeValidator(lambda given: given.upper() if isinstance(given, str) else given)
+UpperCased = BeforeValidator(lambda given: given.upper() if isinstance(given, str) else given)
 
 
-def _moment(given: object) -> datetime:
-    """A time with no zone is in UTC. Java may add its zone's name in brackets."""
+def _parse_time(given: object) -> datetime:
+    """Parse an ISO time, in UTC if it has no zone. Java may add its zone's name in brackets."""
     try:
         moment = datetime.fromisoformat(re.sub(r"\[.*\]$", "", str(given)).upper())
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -40,19 +43,19 @@ class Named(Document):
     name: NameText
 
     @property
-    def spot(self) -> DatasetRef:
+    def ref(self) -> DatasetRef:
         return DatasetRef(self.namespace, self.name)
 
 
 class Transformation(Document):
-    type: Annotated[str, Capitals] = ""
+    type: Annotated[str, UpperCased] = ""
     subtype: str = ""
     description: str = ""
     masking: bool = False
 
 
 class Reference(Document):
-    type: Annotated[str, Capitals] = "DATASET"
+    type: Annotated[str, UpperCased] = "DATASET"
     namespace: str = ""
     name: str = ""
     field: str = ""
@@ -67,14 +70,14 @@ class FieldLineage(Document):
     inputs: list[Reference] = Field(default_factory=list)
 
 
-class OlderFieldLineage(Document):
+class ColumnLineageField(Document):
     inputs: list[FieldReference] = Field(default_factory=list, alias="inputFields")
     kind: str = Field("", alias="transformationType")
     description: str = Field("", alias="transformationDescription")
 
 
 class ColumnLineage(Facet):
-    fields: dict[str, OlderFieldLineage] = Field(default_factory=dict)
+    fields: dict[str, ColumnLineageField] = Field(default_factory=dict)
     inputs: list[FieldReference] = Field(default_factory=list, alias="dataset")
 
 
@@ -104,18 +107,18 @@ class Symlinks(Facet):
 
 
 class Lifecycle(Facet):
-    change: Annotated[str, Capitals] = Field("", alias="lifecycleStateChange")
+    change: Annotated[str, UpperCased] = Field("", alias="lifecycleStateChange")
     previous: Named | None = Field(None, alias="previousIdentifier")
 
 
-class Label(Document):
+class Tag(Document):
     key: str
     value: str | bool = ""
     field: str = ""
 
 
 class Tags(Facet):
-    tags: list[Label] = Field(default_factory=list)
+    tags: list[Tag] = Field(default_factory=list)
 
 
 class Owner(Document):
@@ -191,6 +194,10 @@ class Dataset(Named):
 class Job(Named):
     facets: JobFacets = Field(default_factory=JobFacets)
 
+    @property
+    def ref(self) -> DatasetRef:
+        return DatasetRef(self.namespace, self.name, is_job=True)
+
 
 class Run(RunId):
     facets: RunFacets = Field(default_factory=RunFacets)
@@ -200,8 +207,8 @@ EventType = Literal["START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER"]
 
 
 class Event(Document):
-    time: Annotated[datetime, BeforeValidator(_moment)] = Field(alias="eventTime")
-    type: Annotated[EventType, Capitals] = Field("OTHER", alias="eventType")
+    time: Annotated[datetime, BeforeValidator(_parse_time)] = Field(alias="eventTime")
+    type: Annotated[EventType, UpperCased] = Field("OTHER", alias="eventType")
     run: Run | None = None
     job: Job | None = None
     dataset: Dataset | None = None
@@ -209,52 +216,77 @@ class Event(Document):
     outputs: list[Dataset] = Field(default_factory=list)
 
 
-def checked_event(given: object) -> Event:
-    event = checked(Event, given)
+def check_event(document: object) -> Event:
+    """Validate parsed JSON as an OpenLineage event of a run, a job or a dataset."""
+    event = checked(Event, document)
     if event.job is None and (event.run or event.dataset is None):
         raise MalformedError("job is missing.")
     return event
 
 
-def fact_key(*parts: str) -> str:
-    return json.dumps(parts)
-
-
-def report_of_event(given: object) -> RunEvent:
-    event = checked_event(given)
-    sides = {"input": event.inputs, "output": event.outputs}
-    facts: dict[str, Any] = {}
-    for side, datasets in (sides | {"described": [event.dataset] if event.dataset else []}).items():
-        for dataset in datasets:
-            facts[fact_key(side, dataset.namespace, dataset.name)] = True
-            facts |= _facts_in(dataset.facets, "facet", dataset.namespace, dataset.name)
+def read_event(document: object) -> RunEvent:
+    event = check_event(document)
+    facets = _dataset_facets(event)
     if event.job is None:
         assert event.dataset  # noqa: S101 - it was checked
-        return RunEvent(event.dataset.spot, "", event.time, RunState.UNKNOWN, facts)
-    facts |= _facts_in(event.job.facets, "job")
-    job, run = event.job.spot._replace(is_job=True), event.run
-    if run is None:
-        return RunEvent(job, "", event.time, RunState.UNKNOWN, facts)
-    parent = run.facets.parent or Parent()
-    if parent.job and parent.job.spot != event.job.spot:
-        facts[fact_key("job", "parent")] = {"job": parent.job.model_dump()}
-    above = parent.run.id if parent.run else ""
+        return RunEvent(subject=event.dataset.ref, time=event.time, facets=facets)
+
+    facets |= _dump_facets(event.job.facets, "job")
+    if event.run is None:
+        return RunEvent(subject=event.job.ref, time=event.time, facets=facets)
+
+    parent = event.run.facets.parent or Parent()
+    if parent.job and parent.job.ref._replace(is_job=True) != event.job.ref:
+        facets[facet_key("job", "parent")] = {"job": parent.job.model_dump()}
     return RunEvent(
-        job, run.id, event.time, _STATES[event.type], facts, run.facets.failure.message, above
+        subject=event.job.ref,
+        time=event.time,
+        facets=facets,
+        run=event.run.id,
+        state=_STATES[event.type],
+        error=event.run.facets.failure.message,
+        parent_run=parent.run.id if parent.run else "",
     )
 
 
-def _facts_in(facets: Document, *prefix: str) -> dict[str, Any]:
-    return {
-        fact_key(*prefix, name): None
-        if facet.is_deleted
-        else facet.model_dump(exclude_defaults=True)
-        for name, facet in facets
-        if facet is not None
-    }
+def facet_key(*parts: str) -> str:
+    """The key of one value among a `RunEvent`'s facets. It takes one of three forms.
+
+    "job", facet's name:                       a facet of the job
+    "facet", namespace, name, facet's name:    a facet of a dataset
+    "input", "output" or "described", namespace, name:    the event lists that dataset so
+    """
+    return json.dumps(parts)
 
 
-def stands_alone(report: RunEvent) -> bool:
-    """Each event of such a run is whole for its own window of time."""
-    job_type = report.facts.get(fact_key("job", "job_type")) or {}
+def is_job_facet(key: str) -> bool:
+    return key.startswith('["job"')
+
+
+def is_self_contained(event: RunEvent) -> bool:
+    """Whether the event is whole for its own window of time, as a streaming job's may be."""
+    job_type = event.facets.get(facet_key("job", "job_type")) or {}
     return bool(job_type.get("emission", {}).get("mode") == "COMPLETE_SNAPSHOT")
+
+
+def _dataset_facets(event: Event) -> Facets:
+    datasets_by_use = {
+        "input": event.inputs,
+        "output": event.outputs,
+        "described": [event.dataset] if event.dataset else [],
+    }
+    facets: Facets = {}
+    for use, datasets in datasets_by_use.items():
+        for dataset in datasets:
+            facets[facet_key(use, dataset.namespace, dataset.name)] = True
+            facets |= _dump_facets(dataset.facets, "facet", dataset.namespace, dataset.name)
+    return facets
+
+
+def _dump_facets(facets: Document, *key_prefix: str) -> Facets:
+    dumped: Facets = {}
+    for name, facet in facets:
+        if facet is not None:
+            value = None if facet.is_deleted else facet.model_dump(exclude_defaults=True)
+            dumped[facet_key(*key_prefix, name)] = value
+    return dumped

@@ -1,4 +1,4 @@
-"""Where in the tree a namespace and a name belong."""
+"""Finds where in the entity tree a pipeline's namespace and name belong."""
 
 import re
 
@@ -11,38 +11,63 @@ _FILE_SYSTEMS = re.compile(r"(file|s3[an]?|gs|hdfs|abfss?|wasbs?|dbfs|s?ftp)\b",
 _QUEUES = re.compile(r"(kafka|pubsub|pulsar|kinesis)\b", re.I)
 
 
-def _levels(spot: DatasetRef) -> list[tuple[str, str]]:
-    """The name and type of each level. A name that does not split cleanly stays whole."""
-    if _QUEUES.match(spot.namespace):
-        return [(spot.name, "Topic")]
-    is_path = bool("/" in spot.name or _FILE_SYSTEMS.match(spot.namespace))
-    parts = spot.name.strip("/").split("/") if is_path else spot.name.split(".")
-    if len(parts) >= limits.TREE_DEPTH // 2 or not all(map(str.strip, parts)):
-        parts = [spot.name]
-    if is_path:
-        return [*((part, "Folder") for part in parts[:-1]), (parts[-1], "File")]
-    types = [*["Database"] * len(parts), "Schema", "Table"][-len(parts) :]
-    return list(zip(parts, types, strict=True))
+def node_of(resolver: EntityResolver, ref: DatasetRef) -> EntityNode:
+    """The node that a reference means, made if it is new.
+
+    A job, a file or a topic must match in letter case. A table need not, nor must any dataset
+    whose namespace is an alias.
+    """
+    parent = resolver.provider(ref.namespace)
+    if ref.is_job:
+        return resolver.child(parent, ref.name, "Job", Role.PROCESS, exact=True)
+
+    *containers, (name, type_name) = _levels(ref)
+    is_alias = parent.parent is not resolver.root
+    exact = type_name != "Table" and not is_alias
+    if is_alias and containers and _repeats_name_of(resolver, parent, containers[0][0]):
+        containers = containers[1:]
+    for container, container_type in containers:
+        parent = resolver.child(parent, container, container_type, Role.CONTAINER, exact=exact)
+    dataset = resolver.child(parent, name, type_name, Role.DATASET, exact=exact)
+    return field_of(resolver, dataset, ref.field) if ref.field else dataset
 
 
-def node_of(places: EntityResolver, spot: DatasetRef) -> EntityNode:
-    """It is made if it is new. Only a path or a topic must match in letter case."""
-    place = places.provider(spot.namespace)
-    if spot.is_job:
-        return places.child(place, spot.name, "Job", Role.PROCESS, exact=True)
-    *above, (name, type_name) = _levels(spot)
-    is_aliased, is_exact = place.parent is not places.root, type_name != "Table"
-    if is_aliased and above and above[0][0].casefold() == place.name.casefold():
-        above = above if places.find(place, above[0][0], Role.CONTAINER) else above[1:]
-    for part, kind in above:
-        place = places.child(place, part, kind, Role.CONTAINER, exact=is_exact and not is_aliased)
-    dataset = places.child(place, name, type_name, Role.DATASET, exact=is_exact and not is_aliased)
-    return field_of(places, dataset, spot.field) if spot.field else dataset
+def field_of(resolver: EntityResolver, dataset: EntityNode, name: str) -> EntityNode:
+    """The dataset's field, made if it is new. `a.b` is nested only if none has that very name."""
+    return (
+        resolver.find(dataset, name, Role.FIELD)
+        or _nested_field(resolver, dataset, name)
+        or resolver.column(dataset, name)
+    )
 
 
-def field_of(places: EntityResolver, dataset: EntityNode, name: str) -> EntityNode:
-    """`address.city` is a nested field only if no field has that very name."""
-    nested: EntityNode | None = dataset
+def _nested_field(resolver: EntityResolver, dataset: EntityNode, name: str) -> EntityNode | None:
+    node = dataset
     for part in name.split("."):
-        nested = nested and places.find(nested, part, Role.FIELD)
-    return places.find(dataset, name, Role.FIELD) or nested or places.column(dataset, name)
+        child = resolver.find(node, part, Role.FIELD)
+        if child is None:
+            return None
+        node = child
+    return node
+
+
+def _repeats_name_of(resolver: EntityResolver, target: EntityNode, name: str) -> bool:
+    """Whether the name means an alias's target itself, as `prod` in prod.sales.orders may."""
+    is_same = name.casefold() == target.name.casefold()
+    return is_same and not resolver.find(target, name, Role.CONTAINER)
+
+
+def _levels(ref: DatasetRef) -> list[tuple[str, str]]:
+    """The name and type of each level. A name that does not split cleanly stays whole."""
+    if _QUEUES.match(ref.namespace):
+        return [(ref.name, "Topic")]
+    is_path = bool("/" in ref.name or _FILE_SYSTEMS.match(ref.namespace))
+    parts = ref.name.strip("/").split("/") if is_path else ref.name.split(".")
+    if len(parts) >= limits.TREE_DEPTH // 2 or not all(map(str.strip, parts)):
+        parts = [ref.name]
+    if is_path:
+        folders = [(part, "Folder") for part in parts[:-1]]
+        return [*folders, (parts[-1], "File")]
+    databases = [(part, "Database") for part in parts[:-2]]
+    schemas = [(part, "Schema") for part in parts[-2:-1]]
+    return [*databases, *schemas, (parts[-1], "Table")]

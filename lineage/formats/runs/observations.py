@@ -1,12 +1,13 @@
-"""The one form that both kinds of report are read into."""
+"""The plain values that OpenLineage events and recordings of field operations are read into."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from catalog.vocabulary import EdgeKind, RunState
 
 Properties = dict[str, list[str]]
+Facets = dict[str, Any]  # JSON values, by the keys that `events.facet_key` makes
 
 
 class DatasetRef(NamedTuple):
@@ -17,23 +18,22 @@ class DatasetRef(NamedTuple):
     field: str = ""
     is_job: bool = False
 
-    @property
-    def whole(self) -> "DatasetRef":
-        return self._replace(field="")
-
-    def at(self, field: str) -> "DatasetRef":
+    def with_field(self, field: str) -> "DatasetRef":
         return self._replace(field=field)
 
+    def without_field(self) -> "DatasetRef":
+        return self._replace(field="")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class RunEvent:
-    """A run's reports add up: of each fact, the latest stands."""
+    """One message from a pipeline. A run's events are merged: each facet's latest value wins."""
 
-    reporter: DatasetRef  # a job, or a dataset that is described on its own
-    run: str  # empty for what is declared and not run
+    subject: DatasetRef  # a job, or a dataset that is described on its own
     time: datetime
-    state: RunState
-    facts: dict[str, Any]  # null takes an earlier fact back
+    facets: Facets  # null deletes an earlier value
+    run: str = ""  # empty for what is declared and not run
+    state: RunState = RunState.UNKNOWN
     error: str = ""
     parent_run: str = ""
 
@@ -53,16 +53,19 @@ class ObservedColumn:
 
 @dataclass
 class ObservedDataset:
-    spot: DatasetRef
+    ref: DatasetRef
     is_read: bool = False
     is_written: bool = False
     is_dropped: bool = False
-    # Only what the run spoke of is here. An empty value takes back what an earlier run said.
+    # Only what the run spoke of is here. An empty value deletes that of an earlier run.
     properties: Properties = field(default_factory=dict)
     columns: list[ObservedColumn] | None = None
     tags: list[ObservedTag] | None = None
     other_names: list[DatasetRef] = field(default_factory=list)
     former_names: list[DatasetRef] = field(default_factory=list)
+
+
+EdgeKey = tuple[DatasetRef, DatasetRef, EdgeKind]
 
 
 @dataclass(frozen=True)
@@ -72,19 +75,29 @@ class ObservedEdge:
     kind: EdgeKind = EdgeKind.DIRECT
     properties: Properties = field(default_factory=dict)
     is_complete: bool = False
-    is_guess: bool = False  # it rests only on the two being in one run
+    is_guess: bool = False  # it rests only on the two ends being in one run
 
     @property
-    def key(self) -> tuple[DatasetRef, DatasetRef, EdgeKind]:
+    def key(self) -> EdgeKey:
         return self.start, self.end, self.kind
+
+
+def _stored_key(field_name: str) -> str:
+    return {"ref": "spot", "edges": "links"}.get(field_name, field_name)
 
 
 @dataclass(frozen=True)
 class ObservedLineage:
-    """The lineage that one run showed. Most runs of a job show the same."""
+    """The lineage that one run showed. Most runs of a job show the same.
+
+    It is stored as JSON and found again by that JSON's digest. So a field of this class, or of
+    one inside it, can be renamed only if `_stored_key` keeps its key.
+    """
+
+    __pydantic_config__: ClassVar = {"alias_generator": _stored_key}
 
     datasets: list[ObservedDataset]
-    links: list[ObservedEdge]
+    edges: list[ObservedEdge]
     operations: str = ""  # the fingerprint of its list of field operations
 
 

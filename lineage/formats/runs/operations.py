@@ -1,63 +1,70 @@
-"""A list of field operations: its checks, and what follows from it."""
+"""Checks a list of field operations, and follows fields through it."""
 
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
 
 from catalog.errors import quoted
 from lineage.formats.documents import Document, MalformedError, NameText
-from lineage.formats.runs.events import Capitals
+from lineage.formats.runs.events import UpperCased
 from lineage.formats.runs.observations import DatasetRef
+
+OrItsName = BeforeValidator(lambda given: {"name": given} if isinstance(given, str) else given)
+SourceFields = frozenset[DatasetRef]
 
 
 class Endpoint(Document):
+    """A dataset that an operation reads or writes."""
+
     namespace: str = ""
     name: NameText
     properties: dict[str, str] = Field(default_factory=dict)
 
     @property
-    def spot(self) -> DatasetRef:
+    def ref(self) -> DatasetRef:
         return DatasetRef(self.namespace, self.name)
 
 
 class Input(Document):
-    origin: str = ""
+    origin: str = ""  # the operation that output the field
     name: NameText
-
-
-def or_its_name(given: object) -> object:
-    return {"name": given} if isinstance(given, str) else given
 
 
 class Operation(Document):
     name: NameText
-    type: Annotated[Literal["READ", "TRANSFORM", "WRITE"], Capitals]
+    type: Annotated[Literal["READ", "TRANSFORM", "WRITE"], UpperCased]
     description: str = ""
-    source: Annotated[Endpoint, BeforeValidator(or_its_name)] | None = None
-    destination: Annotated[Endpoint, BeforeValidator(or_its_name)] | None = None
-    inputs: list[Annotated[Input, BeforeValidator(or_its_name)]] = Field(default_factory=list)
+    source: Annotated[Endpoint, OrItsName] | None = None
+    destination: Annotated[Endpoint, OrItsName] | None = None
+    inputs: list[Annotated[Input, OrItsName]] = Field(default_factory=list)
     outputs: list[NameText] = Field(default_factory=list)
+
+    @property
+    def endpoints(self) -> list[Endpoint]:
+        return [endpoint for endpoint in (self.source, self.destination) if endpoint]
 
 
 @dataclass(frozen=True)
 class Operations:
+    """A valid list of operations."""
+
     by_name: dict[str, Operation]  # each before those that consume it
 
     @classmethod
-    def checked(cls, operations: list[Operation]) -> "Operations":
-        if fault := _fault_in(operations):
-            raise MalformedError(fault)
-        by_name = {
-            operation.name: operation for operation in sorted(operations, key=lambda o: o.name)
+    def checked(cls, operations: list[Operation]) -> Self:
+        """Validate the operations, and put them in an order that does not depend on theirs."""
+        _check(operations)
+        by_name = {operation.name: operation for operation in operations}
+        origins = {
+            name: [field.origin for field in by_name[name].inputs] for name in sorted(by_name)
         }
-        origins = {name: [taken.origin for taken in o.inputs] for name, o in by_name.items()}
         try:
             return cls({name: by_name[name] for name in TopologicalSorter(origins).static_order()})
         except CycleError as error:
@@ -65,96 +72,134 @@ class Operations:
             raise MalformedError(f"The operations form a cycle: {cycle}.") from None
 
     @classmethod
-    def from_json(cls, stored: list[dict[str, Any]]) -> "Operations":
+    def load(cls, stored: list[dict[str, Any]]) -> Self:
+        """Read back what `dump` gave."""
         return cls({each["name"]: Operation.model_validate(each) for each in stored})
 
-    def as_json(self) -> list[dict[str, Any]]:
-        return [operation.model_dump(exclude_defaults=True) for operation in self.by_name.values()]
+    def dump(self) -> list[dict[str, Any]]:
+        """The JSON values in which the list is stored."""
+        return [operation.model_dump(exclude_defaults=True) for operation in self]
+
+    def __iter__(self) -> Iterator[Operation]:
+        return iter(self.by_name.values())
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(json.dumps(self.as_json(), sort_keys=True).encode()).hexdigest()
+        return hashlib.sha256(json.dumps(self.dump(), sort_keys=True).encode()).hexdigest()
 
     @cached_property
     def read(self) -> list[DatasetRef]:
+        """The fields that are read."""
         return [
-            o.source.spot.at(name) for o in self.by_name.values() if o.source for name in o.outputs
+            operation.source.ref.with_field(name)
+            for operation in self
+            if operation.source
+            for name in operation.outputs
         ]
 
     @cached_property
-    def written(self) -> dict[DatasetRef, frozenset[DatasetRef]]:
-        """Each written field with its sources. A generated one has none."""
-        found: dict[DatasetRef, frozenset[DatasetRef]] = {}
-        for operation in self.by_name.values():
-            for taken in operation.inputs:
-                if operation.destination:
-                    field = operation.destination.spot.at(taken.name)
-                    found[field] = self._sources([taken]).union(found.get(field, ()))
-        return found
+    def written(self) -> dict[DatasetRef, SourceFields]:
+        """Each written field with the fields that it comes from. A generated one has none."""
+        written: dict[DatasetRef, SourceFields] = {}
+        for operation in self:
+            if operation.destination:
+                for field in operation.inputs:
+                    ref = operation.destination.ref.with_field(field.name)
+                    sources = self._sources_of([field], self._sources_by_operation)
+                    written[ref] = sources.union(written.get(ref, ()))
+        return written
 
     @cached_property
-    def dropped(self) -> frozenset[DatasetRef]:
-        ends = (o for o in self.by_name.values() if o.type == "TRANSFORM" and not o.outputs)
-        return self._sources(taken for operation in ends for taken in operation.inputs)
+    def dropped(self) -> SourceFields:
+        """The read fields that reach a transform with no outputs."""
+        inputs = (
+            field
+            for operation in self
+            if operation.type == "TRANSFORM" and not operation.outputs
+            for field in operation.inputs
+        )
+        return self._sources_of(inputs, self._sources_by_operation)
 
     def producing(self, fields: set[DatasetRef]) -> list[Operation]:
-        """The writes of these fields, and all that they descend from."""
+        """The writes of these fields, and all operations that lead to them."""
         wanted: set[str] = set()
         for operation in reversed(self.by_name.values()):
-            target, inputs = operation.destination, operation.inputs
-            if target:
-                inputs = [taken for taken in inputs if target.spot.at(taken.name) in fields]
-            if inputs and (target or operation.name in wanted):
-                wanted |= {operation.name, *(taken.origin for taken in inputs)}
-        return [operation for name, operation in self.by_name.items() if name in wanted]
+            if operation.destination:
+                dataset = operation.destination.ref
+                inputs = [
+                    field for field in operation.inputs if dataset.with_field(field.name) in fields
+                ]
+            else:
+                inputs = operation.inputs if operation.name in wanted else []
+            if inputs:
+                wanted.add(operation.name)
+                wanted.update(field.origin for field in inputs)
+        return [operation for operation in self if operation.name in wanted]
 
     def consuming(self, fields: set[DatasetRef]) -> list[Operation]:
-        """The reads of these fields, and all that descends from them."""
-        found, carrying = [], set[tuple[str, str]]()
-        for name, operation in self.by_name.items():
-            source, outputs = operation.source, operation.outputs
-            if source:
-                outputs = [output for output in outputs if source.spot.at(output) in fields]
-            if outputs if source else any((t.origin, t.name) in carrying for t in operation.inputs):
+        """The reads of these fields, and all operations that follow from them."""
+        found = []
+        reached: set[tuple[str, str]] = set()  # an operation's name, and one of its outputs
+        for operation in self:
+            outputs = operation.outputs
+            if operation.source:
+                dataset = operation.source.ref
+                outputs = [name for name in outputs if dataset.with_field(name) in fields]
+                is_reached = bool(outputs)
+            else:
+                is_reached = any((each.origin, each.name) in reached for each in operation.inputs)
+            if is_reached:
                 found.append(operation)
-                carrying |= {(name, output) for output in outputs}
+                reached.update((operation.name, name) for name in outputs)
         return found
 
     @cached_property
-    def _behind_transforms(self) -> dict[str, frozenset[DatasetRef]]:
-        behind: dict[str, frozenset[DatasetRef]] = {}
-        for name, operation in self.by_name.items():
-            behind[name] = self._sources(operation.inputs, behind)
-        return behind
+    def _sources_by_operation(self) -> dict[str, SourceFields]:
+        """For each operation, the read fields that reach any of its inputs."""
+        sources: dict[str, SourceFields] = {}
+        for operation in self:
+            sources[operation.name] = self._sources_of(operation.inputs, sources)
+        return sources
 
-    def _sources(
-        self, inputs: Iterable[Input], behind: dict[str, frozenset[DatasetRef]] | None = None
-    ) -> frozenset[DatasetRef]:
-        behind = self._behind_transforms if behind is None else behind
-        pairs = [(self.by_name[taken.origin], taken.name) for taken in inputs]
-        straight = frozenset(origin.source.spot.at(name) for origin, name in pairs if origin.source)
-        return straight.union(*map(behind.__getitem__, {origin.name for origin, _ in pairs}))
+    def _sources_of(
+        self, inputs: Iterable[Input], by_operation: dict[str, SourceFields]
+    ) -> SourceFields:
+        read_directly = set()
+        origins = set()
+        for field in inputs:
+            origins.add(field.origin)
+            if source := self.by_name[field.origin].source:
+                read_directly.add(source.ref.with_field(field.name))
+        return frozenset(read_directly).union(*(by_operation[origin] for origin in origins))
 
 
-def _fault_in(operations: list[Operation]) -> str | None:
+def _check(operations: list[Operation]) -> None:
     outputs = {operation.name: set(operation.outputs) for operation in operations}
     if len(outputs) < len(operations):
-        ((name, _),) = Counter(operation.name for operation in operations).most_common(1)
-        return f"Two operations are named {quoted(name)}."
+        name, _ = Counter(operation.name for operation in operations).most_common(1)[0]
+        raise MalformedError(f"Two operations are named {quoted(name)}.")
     for kind in ("READ", "WRITE"):
         if not any(operation.type == kind for operation in operations):
-            return f"The operations have no {kind}."
+            raise MalformedError(f"The operations have no {kind}.")
     for operation in operations:
-        name = f"The {operation.type} {quoted(operation.name)}"
-        for part, kind in (("source", "READ"), ("destination", "WRITE")):
-            if bool(getattr(operation, part)) != (operation.type == kind):
-                return f"{name} {'has no' if operation.type == kind else 'cannot have a'} {part}."
-        if operation.inputs if operation.source else operation.destination and operation.outputs:
-            return f"{name} cannot have {'inputs' if operation.source else 'outputs'}."
-        for taken in operation.inputs:
-            if taken.origin not in outputs:
-                return f"{name} names the origin {quoted(taken.origin)}, which is no operation."
-            if taken.name not in outputs[taken.origin]:
-                field, origin = quoted(taken.name), quoted(taken.origin)
-                return f"{name} takes {field} from {origin}, which does not output it."
+        if fault := _fault_in(operation, outputs):
+            raise MalformedError(f"The {operation.type} {quoted(operation.name)} {fault}.")
+
+
+def _fault_in(operation: Operation, outputs: dict[str, set[str]]) -> str | None:
+    """What is wrong with the operation, as the end of a sentence that starts with its name."""
+    if bool(operation.source) != (operation.type == "READ"):
+        return "cannot have a source" if operation.source else "has no source"
+    if bool(operation.destination) != (operation.type == "WRITE"):
+        return "cannot have a destination" if operation.destination else "has no destination"
+    if operation.source and operation.inputs:
+        return "cannot have inputs"
+    if operation.destination and operation.outputs:
+        return "cannot have outputs"
+    for field in operation.inputs:
+        if field.origin not in outputs:
+            return f"names the origin {quoted(field.origin)}, which is no operation"
+        if field.name not in outputs[field.origin]:
+            origin = quoted(field.origin)
+            return f"takes {quoted(field.name)} from {origin}, which does not output it"
     return None

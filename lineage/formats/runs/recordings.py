@@ -1,9 +1,9 @@
-"""One run's record of field operations."""
+"""Reads a recording: the field operations of one run, as `headwater.recorder` sends them."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from catalog.vocabulary import RunState
 from lineage.formats.documents import Document, MalformedError, NameText, checked
@@ -15,15 +15,15 @@ from lineage.formats.runs.observations import (
     ObservedLineage,
     RunEvent,
 )
-from lineage.formats.runs.operations import Endpoint, Operation, Operations, or_its_name
-from lineage.formats.runs.stages import Resolution, Stage
+from lineage.formats.runs.operations import Endpoint, Operation, Operations, OrItsName
+from lineage.formats.runs.stages import OriginResolver, Stage
 
-OPERATIONS = "operations"  # the one fact of such a report
+OPERATIONS = "operations"  # the key of a recording's one facet
 _YEAR_9999 = 253_370_764_800
 
 
 class Recording(Document):
-    program: Annotated[Endpoint, BeforeValidator(or_its_name)]
+    program: Annotated[Endpoint, OrItsName]
     namespace: NameText = "default"
     run: NameText = Field(max_length=200)
     time: float = Field(ge=0, lt=_YEAR_9999)
@@ -31,45 +31,52 @@ class Recording(Document):
     stages: list[Stage] = Field(default_factory=list)
 
 
-def is_recording(given: Any) -> bool:
-    return isinstance(given, dict) and "program" in given
+def is_recording(document: object) -> bool:
+    return isinstance(document, dict) and "program" in document
 
 
-def report_of_recording(given: object, warnings: list[str] | None = None) -> RunEvent:
-    recording, resolution = checked(Recording, given), Resolution()
+def report_of_recording(document: object, warnings: list[str] | None = None) -> RunEvent:
+    """Check a recording, and read it as the event of a complete run. It adds to `warnings`."""
+    recording = checked(Recording, document)
     if recording.operations and recording.stages:
         raise MalformedError("Give either operations or stages.")
-    resolution.add(recording.operations, {})
-    resolution.add_stages(recording.stages)
-    namespace, listed = recording.program.namespace or recording.namespace, resolution.operations
-    for operation in listed.values():
-        for endpoint in filter(None, (operation.source, operation.destination)):
-            endpoint.namespace = endpoint.namespace or namespace
+    resolver = OriginResolver()
+    resolver.add_operations(recording.operations, {})
+    resolver.add_stages(recording.stages)
     if warnings is not None:
-        warnings += resolution.warnings
+        warnings += resolver.warnings
+
+    namespace = recording.program.namespace or recording.namespace
+    operations = list(resolver.operations.values())
+    for operation in operations:
+        for endpoint in operation.endpoints:
+            endpoint.namespace = endpoint.namespace or namespace
     return RunEvent(
-        DatasetRef(namespace, recording.program.name, is_job=True),
-        recording.run,
-        datetime.fromtimestamp(recording.time, UTC),
-        RunState.COMPLETE,
-        {OPERATIONS: Operations.checked(list(listed.values())).as_json()},
+        subject=DatasetRef(namespace, recording.program.name, is_job=True),
+        time=datetime.fromtimestamp(recording.time, UTC),
+        facets={OPERATIONS: Operations.checked(operations).dump()},
+        run=recording.run,
+        state=RunState.COMPLETE,
     )
 
 
-def seen_in_operations(job: DatasetRef, operations: Operations) -> ObservedLineage:
+def lineage_in_operations(job: DatasetRef, operations: Operations) -> ObservedLineage:
     datasets: dict[DatasetRef, ObservedDataset] = {}
-    for operation in operations.by_name.values():
-        if endpoint := operation.source or operation.destination:
-            dataset = datasets.setdefault(endpoint.spot, ObservedDataset(endpoint.spot))
+    for operation in operations:
+        for endpoint in operation.endpoints:
+            dataset = datasets.setdefault(endpoint.ref, ObservedDataset(endpoint.ref))
             dataset.is_read |= bool(operation.source)
             dataset.is_written |= bool(operation.destination)
-            names = [*operation.outputs, *(taken.name for taken in operation.inputs)]
-            dataset.columns = [
-                *(dataset.columns or []),
-                *(ObservedColumn((name,), {}) for name in names),
-            ]
-    written = operations.written.items()
-    pairs = [(start, end) for end, sources in written for start in sources or [job]]
-    wholes = {(start.whole, end.whole) for start, end in pairs if start.field}
-    links = [ObservedEdge(start, end) for start, end in sorted({*pairs, *wholes})]
-    return ObservedLineage(list(datasets.values()), links, operations.fingerprint)
+            names = operation.outputs + [field.name for field in operation.inputs]
+            columns = [ObservedColumn((name,), {}) for name in names]
+            dataset.columns = (dataset.columns or []) + columns
+
+    pairs = set()
+    for written, sources in operations.written.items():
+        if not sources:
+            pairs.add((job, written))
+        for source in sources:
+            pairs.add((source, written))
+            pairs.add((source.without_field(), written.without_field()))
+    edges = [ObservedEdge(start, end) for start, end in sorted(pairs)]
+    return ObservedLineage(list(datasets.values()), edges, operations.fingerprint)
