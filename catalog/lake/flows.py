@@ -1,17 +1,20 @@
-"""The column lineage that a dataset's settings imply: from its file to its table."""
+"""Works out the column lineage that a dataset's settings imply, from its file to its table."""
 
 from dataclasses import dataclass
 
 from catalog.lake.rules import value_expressions
 from catalog.lake.settings import Column, Dataset
-from catalog.lake.spark_syntax import expression
+from catalog.lake.spark_syntax import parse_expression
 from catalog.vocabulary import EdgeKind
 
-FILE_TYPE, FILE_COLUMN_TYPE = "File", "Column"
+FILE_TYPE = "File"
+FILE_COLUMN_TYPE = "Column"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Flow:
+    """An edge of the load, by the names of its columns."""
+
     start: str
     is_from_file: bool  # else from a column of the table
     end: str | None  # none for the table as a whole
@@ -20,7 +23,7 @@ class Flow:
 
 
 def file_name_of(dataset_name: str) -> str:
-    """The sibling that stands for all of its delivered files."""
+    """The name of the sibling entity that stands for all of a dataset's delivered files."""
     return f"{dataset_name} (file)"
 
 
@@ -31,27 +34,46 @@ def has_file(dataset: Dataset) -> bool:
 def flows_of(dataset: Dataset) -> list[Flow]:
     if not has_file(dataset):
         return []
-    flows = [flow for column in dataset.columns for flow in _values_of(dataset, column)]
-    deciding = (used for column in dataset.columns for used in _deciders(dataset, column))
-    flows += [Flow(c.name_in_file, True, None, EdgeKind.FILTER) for c in deciding if c.is_in_file]
+    flows = []
+    for column in dataset.columns:
+        flows += _value_flows(dataset, column)
+    for column in dataset.columns:
+        flows += _filter_flows(dataset, column)
     return list(dict.fromkeys(flows))
 
 
-def _used(dataset: Dataset, text: str) -> list[Column]:
-    return list(filter(None, map(dataset.column, expression(text).columns if text else ())))
-
-
-def _values_of(dataset: Dataset, column: Column) -> list[Flow]:
-    texts = [text for texts in value_expressions(column).values() for text in texts]
+def _value_flows(dataset: Dataset, column: Column) -> list[Flow]:
+    """The flows that give the column its value."""
     if not column.is_in_file:
-        used = _used(dataset, column.calculation)
-        return [Flow(c.name, False, column.name, expression=column.calculation) for c in used]
-    said = "aes_encrypt(…)" if column.settings.is_encrypted else "; ".join(texts)
-    used = [column, *(other for text in texts for other in _used(dataset, text))]
-    return [Flow(c.name_in_file, True, column.name, expression=said) for c in used]
+        return [
+            Flow(
+                start=used.name, is_from_file=False, end=column.name, expression=column.calculation
+            )
+            for used in _columns_in(dataset, column.calculation)
+        ]
+    texts = [text for texts in value_expressions(column).values() for text in texts]
+    expression = "aes_encrypt(…)" if column.settings.is_encrypted else "; ".join(texts)
+    others = [used for text in texts for used in _columns_in(dataset, text)]
+    return [
+        Flow(start=used.name_in_file, is_from_file=True, end=column.name, expression=expression)
+        for used in [column, *others]
+    ]
 
 
-def _deciders(dataset: Dataset, column: Column) -> list[Column]:
-    """What the user's own rules test to keep or reject a row."""
-    is_key = dataset.settings.is_merged and column.settings.is_primary_key
-    return [*[column] * is_key, *_used(dataset, column.settings.validation_text)]
+def _filter_flows(dataset: Dataset, column: Column) -> list[Flow]:
+    """The flows from what this column's rules test in order to keep or reject a row."""
+    tested = _columns_in(dataset, column.settings.validation_text)
+    if dataset.settings.is_merged and column.settings.is_primary_key:
+        tested.insert(0, column)
+    return [
+        Flow(start=used.name_in_file, is_from_file=True, end=None, kind=EdgeKind.FILTER)
+        for used in tested
+        if used.is_in_file
+    ]
+
+
+def _columns_in(dataset: Dataset, expression: str) -> list[Column]:
+    if not expression:
+        return []
+    columns = [dataset.column(name) for name in parse_expression(expression).columns]
+    return [column for column in columns if column]

@@ -1,7 +1,6 @@
 """Patterns of file names. RE2 matches in linear time, so none can hang a server."""
 
 import re
-from contextlib import suppress
 from datetime import date
 from typing import Any
 
@@ -10,34 +9,41 @@ import re2
 from catalog.errors import HeadwaterError
 
 
-def compiled(pattern: str) -> Any:
+def compile_pattern(pattern: str) -> Any:
+    """Compile a pattern. The error's message is meant to follow the name of the setting."""
     options = re2.Options()
     options.log_errors = False
     try:
         return re2.compile(pattern, options)
     except re2.error as error:
         cause = error.args[0].decode(errors="replace")
-        hint = " RE2 has no look-arounds or back-references." * ("invalid" in cause)
-        raise HeadwaterError(f"does not compile ({cause}).{hint}") from None
+        message = f"does not compile ({cause})."
+        if "invalid" in cause:
+            message += " RE2 has no look-arounds or back-references."
+        raise HeadwaterError(message) from None
 
 
 def check_java_pattern(pattern: str) -> None:
-    """Spark runs these. Java takes what either of our two engines takes."""
+    """Check a pattern that Spark will run. Java takes whatever Python or RE2 takes."""
     try:
         re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", pattern))
     except (re.error, OverflowError, RecursionError):
-        compiled(pattern)
+        compile_pattern(pattern)
 
 
 def matches(pattern: str, file_name: str) -> bool:
-    return compiled(pattern).search(file_name) is not None
+    return compile_pattern(pattern).search(file_name) is not None
 
 
 def date_in(pattern: str, file_name: str) -> date | None:
-    """From the groups `year`, `month` and `day`. A month or a day that is left out is the first."""
-    found = compiled(pattern).search(file_name)
-    groups = {name.lower(): text for name, text in found.groupdict().items()} if found else {}
-    with suppress(TypeError, ValueError, OverflowError):
-        year, month, day = groups.get("year"), groups.get("month") or 1, groups.get("day") or 1
-        return date(int(year or "") + 2000 * (len(year or "") == 2), int(month), int(day))
-    return None
+    """The date in the groups `year`, `month` and `day`. A missing month or day is the first."""
+    found = compile_pattern(pattern).search(file_name)
+    if not found:
+        return None
+    groups = {name.lower(): text for name, text in found.groupdict().items()}
+    year = groups.get("year") or ""
+    century = 2000 if len(year) == 2 else 0
+    try:
+        return date(century + int(year), int(groups.get("month") or 1), int(groups.get("day") or 1))
+    except (ValueError, OverflowError):
+        return None

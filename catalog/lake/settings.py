@@ -13,34 +13,38 @@ from catalog.batch.properties import Properties
 from catalog.errors import HeadwaterError
 
 _CONTROLS = {r"\t": "\t", r"\n": "\n", r"\r": "\r"}
+_ESCAPE = re.compile(r"\\u((?![dD][89a-fA-F])[0-9a-fA-F]{4})")  # of anything but a surrogate
 
 
 def escaped(text: str) -> str:
-    """An attribute loses the white space at its ends, and a delimiter may be nothing else."""
+    """Write control characters, and white space at the ends, as escapes such as \\u0020.
+
+    An attribute loses the white space at its ends, and a delimiter may be nothing else.
+    """
     return re.sub(r"^\s|\s$|[\x00-\x1f]", lambda found: f"\\u{ord(found[0]):04X}", text)
 
 
-def _unescaped(text: str) -> str:
-    return re.sub(r"\\u((?![dD][89a-fA-F])[0-9a-fA-F]{4})", lambda m: chr(int(m[1], 16)), text)
+def _unescape(text: str) -> str:
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
 
 
-def _delimiter(text: str) -> str:
-    return _unescaped(re.sub(r"\\[tnr]", lambda found: _CONTROLS[found[0]], text))
+def _unescape_delimiter(text: str) -> str:
+    return _unescape(re.sub(r"\\[tnr]", lambda found: _CONTROLS[found[0]], text))
 
 
-def _parsed(given: Any) -> Any:
+def _parse_json(given: Any) -> Any:
     return json.loads(given) if isinstance(given, str) else given
 
 
-def _as_written(given: Any) -> Any:
+def _scalar_as_text(given: Any) -> Any:
     return json.dumps(given) if isinstance(given, bool | int | float) else given
 
 
-Exact = Annotated[str, BeforeValidator(_unescaped)]
-Delimiter = Annotated[str, BeforeValidator(_delimiter)]
+EscapedText = Annotated[str, BeforeValidator(_unescape)]
+Delimiter = Annotated[str, BeforeValidator(_unescape_delimiter)]
 Day = Annotated[date, BeforeValidator(lambda text: text[:10])]
-Mapping = Annotated[dict[str, Any], BeforeValidator(_parsed)]
-Written = Annotated[str | None, BeforeValidator(_as_written)]
+JsonObject = Annotated[dict[str, Any], BeforeValidator(_parse_json)]
+ScalarText = Annotated[str | None, BeforeValidator(_scalar_as_text)]
 
 
 class Settings(BaseModel):
@@ -48,8 +52,10 @@ class Settings(BaseModel):
 
     @classmethod
     def of(cls, properties: Properties) -> Self:
+        """Read the settings from an entity's properties, or raise if one does not fit."""
+        first_values = {name: values[0] for name, values in properties.items() if values}
         try:
-            return cls.model_validate({name: v[0] for name, v in properties.items() if v})
+            return cls.model_validate(first_values)
         except ValidationError as error:
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"]))
@@ -61,20 +67,28 @@ class ProviderSettings(Settings):
     image: str = ""
 
 
-class DatasetSettings(Settings):
-    detail: str = ""
-    image: str = ""
-    additional_properties: Mapping = Field(default_factory=dict)
+class FileSettings(Settings):
+    """Those of a dataset's settings that say which files it takes. They hold no code."""
+
     regular_expression: str = Field("", max_length=500)
     start_valid_date: Day = date.min
     end_valid_date: Day = date.max
     files_per_drop: int = Field(1, ge=0)
+
+    def is_valid_on(self, day: date) -> bool:
+        return self.start_valid_date <= day <= self.end_valid_date
+
+
+class DatasetSettings(FileSettings):
+    detail: str = ""
+    image: str = ""
+    additional_properties: JsonObject = Field(default_factory=dict)
     format: Literal["csv", "parquet"] = "csv"
     encoding: str = "UTF-8"
     header_lines: int = Field(0, ge=0, le=10_000)
     field_delimiter: Delimiter = ","
     row_delimiter: Delimiter = "\n"
-    null_text: Exact = ""
+    null_text: EscapedText = ""
     serde: str = ""
     serde_properties: str = ""
     table_name: str = Field("", max_length=256)
@@ -90,13 +104,19 @@ class DatasetSettings(Settings):
     auxiliary_delta_attribute: str = ""
     custom_get_max_value_expression: str = ""
 
+    def file_settings(self) -> FileSettings:
+        values = {name: getattr(self, name) for name in FileSettings.model_fields}
+        return FileSettings.model_construct(**values)
+
 
 class ValueFormat(Settings):
+    """A rule that replaces a column's value where it equals a text or matches a pattern."""
+
     model_config = ConfigDict(extra="forbid")
 
-    source_value: Written = None
+    source_value: ScalarText = None
     reg_exp: str | None = None
-    expression: Written = Field(None, alias="HQLExpression")
+    expression: ScalarText = Field(None, alias="HQLExpression")
     lookup_expression: str | None = None
 
 
@@ -110,8 +130,8 @@ class ColumnSettings(Settings):
     need_trim: bool = False
     remove_quotes: bool = False
     treat_empty_as_null: bool = False
-    replaced_text: Exact = ""
-    replacement_text: Exact = ""
+    replaced_text: EscapedText = ""
+    replacement_text: EscapedText = ""
     special_format: str = ""
     validation_text: str = ""
     is_primary_key: bool = False
@@ -119,13 +139,16 @@ class ColumnSettings(Settings):
     is_calculated: bool = False
     is_metadata: bool = False
     is_encrypted: bool = False
-    formats: Annotated[list[ValueFormat], BeforeValidator(_parsed)] = Field(default_factory=list)
+    formats: Annotated[list[ValueFormat], BeforeValidator(_parse_json)] = Field(
+        default_factory=list
+    )
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
     settings: ColumnSettings
+    id: int = 0  # of its entity, once it is stored
 
     @property
     def is_in_file(self) -> bool:
@@ -137,9 +160,13 @@ class Column:
 
     @property
     def calculation(self) -> str:
-        """Of one that is not in the file."""
-        bare = (f.expression for f in self.settings.formats if f.source_value is f.reg_exp is None)
-        return self.settings.special_format or next(bare, None) or ""
+        """The expression that gives the value of a column that is not in the file."""
+        unconditional = (
+            rule.expression
+            for rule in self.settings.formats
+            if rule.source_value is None and rule.reg_exp is None
+        )
+        return self.settings.special_format or next(unconditional, None) or ""
 
 
 @dataclass(frozen=True)
@@ -152,11 +179,11 @@ class Dataset:
 
     @property
     def database(self) -> str:
-        return self.provider.database_name or _plain(self.provider_name)
+        return self.provider.database_name or _spark_name(self.provider_name)
 
     @property
     def table(self) -> str:
-        return self.settings.table_name or _plain(self.name)
+        return self.settings.table_name or _spark_name(self.name)
 
     @property
     def file_columns(self) -> list[Column]:
@@ -166,15 +193,27 @@ class Dataset:
     def keys(self) -> list[Column]:
         return [column for column in self.columns if column.settings.is_primary_key]
 
+    @property
+    def partition_columns(self) -> list[Column]:
+        return [column for column in self.columns if column.settings.is_partition_column]
+
     def column(self, name: str) -> Column | None:
-        """Spark ignores letter case."""
-        return next((c for c in self.columns if c.name.casefold() == name.casefold()), None)
+        """Find a column by its name in any letter case, as Spark does."""
+        folded = name.casefold()
+        return next((column for column in self.columns if column.name.casefold() == folded), None)
 
 
 def in_order(columns: list[Column]) -> list[Column]:
-    return sorted(columns, key=lambda c: (c.settings.order is None, c.settings.order or 0))
+    """Sort columns by their Order. Those without one come last."""
+    return sorted(
+        columns, key=lambda column: (column.settings.order is None, column.settings.order or 0)
+    )
 
 
-def _plain(name: str) -> str:
-    """Spark's own catalog takes no other characters in a table's name, even in quotes."""
-    return re.sub(r"[^A-Za-z0-9_]", lambda m: f"u{ord(m[0]):04x}" if m[0].isalnum() else "_", name)
+def _spark_name(name: str) -> str:
+    """Spell a name in ASCII letters, digits and _. Spark's catalog takes no others, even quoted."""
+    return re.sub(r"[^A-Za-z0-9_]", lambda found: _spell_character(found[0]), name)
+
+
+def _spell_character(character: str) -> str:
+    return f"u{ord(character):04x}" if character.isalnum() else "_"

@@ -1,4 +1,4 @@
-"""The settings that are Spark SQL themselves: types, expressions, views and date patterns."""
+"""Parses the settings that are Spark SQL: types, expressions, views and date patterns."""
 
 import re
 from dataclasses import dataclass
@@ -10,13 +10,21 @@ from sqlglot.errors import SqlglotError
 
 from catalog.errors import HeadwaterError, quoted
 
-_SYNONYMS = {"INTEGER": "INT", "LONG": "BIGINT", "SHORT": "SMALLINT", "BYTE": "TINYINT"}
-_SYNONYMS |= {"REAL": "FLOAT", "NUMERIC": "DECIMAL", "DEC": "DECIMAL", "DOUBLE PRECISION": "DOUBLE"}
-_WHOLE = ("TINYINT", "SMALLINT", "INT", "BIGINT")
+_SYNONYMS = {
+    "INTEGER": "INT",
+    "LONG": "BIGINT",
+    "SHORT": "SMALLINT",
+    "BYTE": "TINYINT",
+    "REAL": "FLOAT",
+    "NUMERIC": "DECIMAL",
+    "DEC": "DECIMAL",
+    "DOUBLE PRECISION": "DOUBLE",
+}
+_INTEGERS = ("TINYINT", "SMALLINT", "INT", "BIGINT")
 _TIMES = ("DATE", "TIMESTAMP", "TIMESTAMP_NTZ")
-_PLAIN = ("STRING", "BOOLEAN", "FLOAT", "DOUBLE", "BINARY", "DECIMAL", *_WHOLE, *_TIMES)
+_UNSIZED = ("STRING", "BOOLEAN", "FLOAT", "DOUBLE", "BINARY", "DECIMAL", *_INTEGERS, *_TIMES)
 _NESTED = ("ARRAY", "MAP", "STRUCT")
-_SIZED = re.compile(r"([A-Z_ ]+?) ?(?:\( ?([0-9]{1,9}) ?(?:, ?([0-9]{1,2}) ?)?\))?")
+_NAME_AND_SIZE = re.compile(r"([A-Z_ ]+?) ?(?:\( ?([0-9]{1,9}) ?(?:, ?([0-9]{1,2}) ?)?\))?")
 _DATE_PATTERN = re.compile(r"(?:[yYMdDHhmsSfaEXxZzT\s:/.,_+\[\]-]|'[^']*')+")
 _DATE_LETTERS = {"Y": "y", "D": "d", "f": "S", "T": "'T'"}  # as .NET and people write them
 
@@ -27,8 +35,8 @@ class HiveType:
     length: int = 0  # of a VARCHAR, which is stored as a STRING
 
     @property
-    def is_whole(self) -> bool:
-        return self.sql in _WHOLE
+    def is_integer(self) -> bool:
+        return self.sql in _INTEGERS
 
     @property
     def is_time(self) -> bool:
@@ -40,59 +48,65 @@ class HiveType:
 
 
 @lru_cache(maxsize=1_000)
-def hive_type(text: str) -> HiveType:
+def parse_hive_type(text: str) -> HiveType:
     if text.upper().startswith(_NESTED) and re.fullmatch(r"[\w\s<>(),:]+>", text):
-        return HiveType(_parsed(text, exp.DataType).sql("spark"))
-    found = _SIZED.fullmatch(" ".join(text.upper().split()))
+        return HiveType(_parse(text, exp.DataType).sql("spark"))
+    found = _NAME_AND_SIZE.fullmatch(" ".join(text.upper().split()))
     name, size, scale = found.groups() if found else ("", None, None)
     name = _SYNONYMS.get(name, name)
     if name in ("VARCHAR", "CHAR") and not scale:
         return HiveType("STRING", int(size or 0))
     if name == "DECIMAL" and size and int(scale or 0) <= int(size) and 0 < int(size) <= 38:
         return HiveType(f"DECIMAL({int(size)},{int(scale or 0)})")
-    if name in _PLAIN and not size:
+    if name in _UNSIZED and not size:
         return HiveType(name)
     raise HeadwaterError(f"{quoted(text)} is no type that Spark knows.")
 
 
 @dataclass(frozen=True)
 class Expression:
-    sql: str  # in brackets, so that it can stand anywhere
-    columns: tuple[str, ...]
+    sql: str  # in brackets, so that it can be used anywhere
+    columns: tuple[str, ...]  # those that it names outside subqueries
     is_condition: bool
 
 
 @lru_cache(maxsize=1_000)
-def expression(text: str) -> Expression:
-    tree = _parsed(text, exp.Condition)
+def parse_expression(text: str) -> Expression:
+    tree = _parse(text, exp.Condition)
     if isinstance(tree, exp.Alias | exp.Star):
         raise HeadwaterError(f"{quoted(text)} is not one expression.")
-    outside = (c for c in tree.find_all(exp.Column) if not c.find_ancestor(exp.Select))
-    is_condition = isinstance(tree.unnest(), exp.Predicate | exp.Connector | exp.Not)
-    names = tuple(dict.fromkeys(column.parts[0].name for column in outside))
-    return Expression(f"({text}\n)" if "--" in text else f"({text})", names, is_condition)
+    names = [
+        column.parts[0].name
+        for column in tree.find_all(exp.Column)
+        if not column.find_ancestor(exp.Select)
+    ]
+    return Expression(
+        sql=f"({text}\n)" if "--" in text else f"({text})",  # a comment would swallow the bracket
+        columns=tuple(dict.fromkeys(names)),
+        is_condition=isinstance(tree.unnest(), exp.Predicate | exp.Connector | exp.Not),
+    )
 
 
 def view_query(text: str) -> str:
-    """A definition is a query, perhaps with CREATE VIEW before it."""
+    """The query in a view's definition, which may have CREATE VIEW before it."""
     query = re.sub(r"(?is)^create\s[^()]{0,300}?\bview\s[^()]{1,300}?\sas\s", "", text.strip())
     query = query.rstrip("; \n")
-    if not isinstance(_parsed(query), exp.Query):
+    if not isinstance(_parse(query), exp.Query):
         raise HeadwaterError("is not one SELECT.")
     return query
 
 
-def date_pattern(text: str, kind: HiveType) -> str | None:
-    """None if the text is an expression."""
-    if not (kind.is_time and _DATE_PATTERN.fullmatch(text) and "yy" in text.lower()):
+def date_pattern(text: str, hive_type: HiveType) -> str | None:
+    """A SpecialFormat as Spark's pattern of a date, or None if it is an expression."""
+    if not (hive_type.is_time and _DATE_PATTERN.fullmatch(text) and "yy" in text.lower()):
         return None
     return re.sub(r"'[^']*'|[YDfT]", lambda found: _DATE_LETTERS.get(found[0], found[0]), text)
 
 
-def _parsed(text: str, into: type[exp.Expr] | None = None) -> exp.Expr:
+def _parse(text: str, into: type[exp.Expr] | None = None) -> exp.Expr:
     try:
         tokens = sqlglot.tokenize(text, "spark")
-        if "${" not in text and all(t.token_type.name != "SEMICOLON" for t in tokens):
+        if "${" not in text and all(token.token_type.name != "SEMICOLON" for token in tokens):
             return sqlglot.parse_one(text, "spark", into=into)
     except (SqlglotError, RecursionError, ValueError, AttributeError, IndexError):
         pass

@@ -1,5 +1,6 @@
 from django.db import models
 
+from catalog.entity import EntityInfo
 from catalog.models.fields import reference
 
 
@@ -7,7 +8,7 @@ class Asset(models.Model):
     """One delivered file of a dataset."""
 
     class Status(models.IntegerChoices):
-        """Sidra's ids, in the order of the flow."""
+        """Sidra's ids and names, in the order that a file passes through them."""
 
         UPLOADING = 4, "UploadingToAzureBlobStorage"
         RETRY_UPLOAD = 5, "RetryUploadToAzureStorage"
@@ -30,6 +31,9 @@ class Asset(models.Model):
     validation_errors = models.BigIntegerField(null=True)
     is_encrypted = models.BooleanField(default=False)
     updated_at = models.DateTimeField(auto_now=True)
+
+    # Not stored. It is set on an asset that is read for a user, and follows renames.
+    dataset: EntityInfo
 
     class Meta:
         constraints = (

@@ -1,16 +1,23 @@
-"""Which entities are lake datasets."""
+"""Reads the settings of lake datasets.
+
+Settings are always worked out from whole properties. Without its ViewDefinition, which is code
+and so may be redacted, a view would pass for a table. Nothing here returns a definition to a
+user who may not read it.
+"""
 
 from contextlib import suppress
 
 import numpy as np
 
-from catalog.arrays import Ints, ints
-from catalog.errors import HeadwaterError, NotFoundError
+from catalog.arrays import Ids, Ints, ints
+from catalog.batch.properties import Properties
+from catalog.errors import ForbiddenError, HeadwaterError, NotFoundError
 from catalog.lake.settings import (
     Column,
     ColumnSettings,
     Dataset,
     DatasetSettings,
+    FileSettings,
     ProviderSettings,
     in_order,
 )
@@ -18,46 +25,88 @@ from catalog.read.reader import CatalogReader
 from catalog.vocabulary import LAKE_DATASET, Role
 
 
+class HiddenDefinitionError(ForbiddenError):
+    def __init__(self, path: str) -> None:
+        super().__init__(f"{path} is a view, and its definition is hidden from you.")
+
+
 def lake_datasets(reader: CatalogReader) -> Ints:
-    (lake,) = (id_ for id_, name in reader.snapshot.type_names.items() if name == LAKE_DATASET)
-    return ints(np.flatnonzero(reader.visible & (reader.state.type == lake)))
+    """The ids of the lake datasets that the user may see."""
+    type_names = reader.snapshot.type_names
+    lake_type = next(type_id for type_id, name in type_names.items() if name == LAKE_DATASET)
+    return ints(np.flatnonzero(reader.visible & (reader.state.type == lake_type)))
+
+
+def is_lake_dataset(reader: CatalogReader, entity: int) -> bool:
+    if not reader.can_see(entity):
+        return False
+    return reader.snapshot.type_names[reader.state.type[entity]] == LAKE_DATASET
 
 
 def require_lake_dataset(reader: CatalogReader, entity: int) -> None:
     reader.require_visible([entity])
-    if reader.snapshot.type_names[reader.state.type[entity]] != LAKE_DATASET:
+    if not is_lake_dataset(reader, entity):
         path = reader.describe_one(entity).path
         raise NotFoundError(f"{path} is no lake dataset, so it has no intake settings.")
 
 
-def all_settings(reader: CatalogReader) -> dict[int, DatasetSettings]:
-    """But for those that another format has given values that do not fit."""
+def read_file_settings(reader: CatalogReader, entity: int) -> FileSettings:
+    require_lake_dataset(reader, entity)
+    return DatasetSettings.of(_whole_properties(reader, [entity])[entity]).file_settings()
+
+
+def read_all_file_settings(reader: CatalogReader) -> dict[int, FileSettings]:
+    """The file settings of each visible lake dataset whose settings can be read."""
     found = {}
-    for entity, facts in reader.properties(lake_datasets(reader)).items():
-        with suppress(HeadwaterError):
-            found[entity] = DatasetSettings.of(facts.values)
+    for entity, properties in _whole_properties(reader, lake_datasets(reader)).items():
+        with suppress(HeadwaterError):  # another format may have stored values that do not fit
+            found[entity] = DatasetSettings.of(properties).file_settings()
     return found
 
 
-def settings_in(reader: CatalogReader, entity: int) -> DatasetSettings:
-    return DatasetSettings.of(reader.properties(ints([entity]))[entity].values)
-
-
-def dataset_in(reader: CatalogReader, entity: int) -> Dataset:
+def read_dataset(reader: CatalogReader, entity: int) -> Dataset:
+    """All of a dataset's settings. Raises if it is a view whose code the user may not read."""
     require_lake_dataset(reader, entity)
-    info, children = reader.describe_one(entity), np.sort(reader.children(entity))
-    fields = reader.describe(children[reader.state.role[children] == Role.FIELD])
+    info = reader.describe_one(entity)
     provider = info.ancestors[0]
-    facts = reader.properties(ints([entity, *(field.id for field in fields)]))
-    columns = [Column(f.name, ColumnSettings.of(facts[f.id].values)) for f in fields]
+    names = _column_names(reader, entity)
     # Whoever may see a dataset may know which database holds its table.
-    (of_provider,) = (
-        CatalogReader.unrestricted(reader.snapshot).properties(ints([provider.id])).values()
-    )
+    properties = _whole_properties(reader, [provider.id, entity, *names])
+    columns = _columns(names, properties)
+    provider_settings = ProviderSettings.of(properties[provider.id])
+    settings = DatasetSettings.of(properties[entity])
+    if settings.view_definition and not reader.can_read_code(entity):
+        raise HiddenDefinitionError(info.path)
     return Dataset(
-        provider.name,
-        ProviderSettings.of(of_provider.values),
-        info.name,
-        DatasetSettings.of(facts[entity].values),
-        in_order(columns),
+        provider_name=provider.name,
+        provider=provider_settings,
+        name=info.name,
+        settings=settings,
+        columns=columns,
     )
+
+
+def read_columns(reader: CatalogReader, entity: int) -> list[Column]:
+    """A dataset's columns, which show even where a view's definition does not."""
+    require_lake_dataset(reader, entity)
+    names = _column_names(reader, entity)
+    return _columns(names, _whole_properties(reader, list(names)))
+
+
+def _column_names(reader: CatalogReader, dataset: int) -> dict[int, str]:
+    children = np.sort(reader.children(dataset))
+    fields = children[reader.state.role[children] == Role.FIELD]
+    return dict(zip(fields.tolist(), reader.names(fields), strict=True))
+
+
+def _columns(names: dict[int, str], properties: dict[int, Properties]) -> list[Column]:
+    columns = [
+        Column(name, ColumnSettings.of(properties[entity]), entity)
+        for entity, name in names.items()
+    ]
+    return in_order(columns)
+
+
+def _whole_properties(reader: CatalogReader, entities: Ids) -> dict[int, Properties]:
+    found = CatalogReader.unrestricted(reader.snapshot).properties(entities)
+    return {entity: properties.values for entity, properties in found.items()}

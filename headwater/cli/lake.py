@@ -1,4 +1,6 @@
-from datetime import datetime
+"""The commands for a lake: its delivered files, its transfer queries and its deployments."""
+
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -30,38 +32,29 @@ def add_asset(
 ) -> None:
     """Register a delivered file, or change one that is registered."""
     from lineage.lake import assets
-    from lineage.lake.drops import DatasetAssets, asset_json
+    from lineage.lake.deliveries import Deliveries
 
-    state: dict[str, Any] = {
-        "status": status and assets.status_named(status),
+    options: dict[str, Any] = {
+        "status": assets.parse_status(status) if status else None,
         "byte_size": size,
         "rows": rows,
         "validation_errors": errors,
-        "parts": dict(map(_part, part or ())),
-        "notes": notes,
+        "parts": dict(map(_parse_part, part or ())),
+        "notes": notes or None,
     }
-    given, reader = (
-        {name: value for name, value in state.items() if value not in (None, "")},
-        view_at(),
-    )
-    asset = assets.register(reader, file_name, day.date() if day else None, given, editor())
-    dataset = reader.describe_one(assets.dataset_of(reader, asset))
-    (drop,) = DatasetAssets(reader, dataset.id).drops([asset.date])
+    changes = {name: value for name, value in options.items() if value is not None}
+    reader = view_at()
+    asset = assets.register(reader, file_name, _date_of(day), changes, editor())
+    drop = Deliveries(reader, asset.dataset.id).drops([asset])[0]
     say(
-        f"{asset.name} is an asset of {dataset.path}: {asset.get_status_display()}. "
+        f"{asset.name} is an asset of {asset.dataset.path}: {asset.get_status_display()}. "
         f"{drop.date} has {drop.files} of {pluralise(drop.expected, 'file')}."
     )
     if as_json:
-        print_json(asset_json(asset, dataset) | {"drop": drop.as_json()})
+        from lineage.lake.serializers import AssetSerializer, DropSerializer
+        from lineage.serializers import serialize
 
-
-def _part(text: str) -> tuple[str, int | None]:
-    name, _, size = text.rpartition("=")
-    if not (name and size.isdecimal()):
-        return text, None
-    if len(size) > 20 or int(size) > ASSET_SIZE:
-        raise HeadwaterError(f"The part {quoted(name)} is larger than any file.")
-    return name, int(size)
+        print_json(serialize(AssetSerializer, asset) | {"drop": serialize(DropSerializer, drop)})
 
 
 def list_assets(
@@ -71,12 +64,15 @@ def list_assets(
     as_json: AsJson = False,
 ) -> None:
     """List a dataset's latest deliveries, and whether each day is complete."""
-    from lineage.lake.drops import DatasetAssets
+    from lineage.lake.deliveries import Deliveries
 
     reader = view_at()
-    found, date = DatasetAssets(reader, reader.resolve(entity)), day.date() if day else None
+    deliveries = Deliveries(reader, reader.resolve(entity), _date_of(day))
     if as_json:
-        print_json(found.as_json(slice(limit), date))
+        from lineage.lake.serializers import DeliveriesSerializer
+        from lineage.serializers import serialize
+
+        print_json(serialize(DeliveriesSerializer, deliveries, slice(limit)))
         return
     rows = [
         (
@@ -87,11 +83,11 @@ def list_assets(
             "" if asset.byte_size is None else in_words(asset.byte_size),
             "" if asset.validation_errors is None else asset.validation_errors,
         )
-        for drop, assets in found.by_day(found.assets(date)[:limit])
+        for drop, assets in deliveries.by_day(deliveries.assets[:limit])
         for asset in assets
     ]
     print_table(("Date", "Drop", "File", "Status", "Size", "Errors"), rows)
-    say(f"{len(rows):,} of {pluralise(found.total, 'asset')}.")
+    say(f"{len(rows):,} of {pluralise(deliveries.totals.total, 'asset')}.")
 
 
 def transfer_query(
@@ -102,13 +98,19 @@ def transfer_query(
 ) -> None:
     """Print the Spark SQL that creates a lake's table and loads a file into it."""
     from lineage.lake import transfer
+    from lineage.lake.literals import join_statements
 
+    is_local = file and ":" not in file
+    path = str(Path(file).absolute()) if is_local else file
     reader = view_at()
-    path = file if not file or ":" in file else str(Path(file).absolute())
-    _print(
-        transfer.transfer_query(reader, reader.resolve(entity), path, day.date() if day else None),
-        as_json,
-    )
+    statements = transfer.transfer_query(reader, reader.resolve(entity), path, _date_of(day))
+    if as_json:
+        from lineage.lake.serializers import StatementsSerializer
+        from lineage.serializers import serialize
+
+        print_json(serialize(StatementsSerializer, {"statements": statements}))
+    else:
+        print_text(join_statements(statements))
 
 
 def deploy(
@@ -118,24 +120,35 @@ def deploy(
     as_json: AsJson = False,
 ) -> None:
     """Say whether a lake's table must be deployed again, and print the SQL that does it."""
-    from lineage.lake.deployment import deployment_of, mark_deployed
+    from lineage.lake.deployment import deployment_of, record_deployment
+    from lineage.lake.literals import join_statements
 
     reader = view_at()
     dataset = reader.resolve(entity)
     if done:
-        mark_deployed(reader, dataset, editor())
-    found = deployment_of(reader, dataset)
-    say(found.reason or "It is deployed as it stands.")
+        record_deployment(reader, dataset, editor())
+    deployment = deployment_of(reader, dataset)
+    say(deployment.reason or "It is deployed as it stands.")
     if as_json:
-        print_json(found.as_json())
-    elif client or not done:
-        _print([found.client_table] if client else found.statements, as_json=False)
+        from lineage.lake.serializers import DeploymentSerializer
+        from lineage.serializers import serialize
+
+        print_json(serialize(DeploymentSerializer, deployment))
+    elif client:
+        print_text(join_statements([deployment.client_table]))
+    elif not done:
+        print_text(join_statements(deployment.statements))
 
 
-def _print(statements: list[str], as_json: bool) -> None:
-    from lineage.lake.literals import script
+def _date_of(day: datetime | None) -> date | None:
+    return day.date() if day else None
 
-    if as_json:
-        print_json({"statements": statements})
-    else:
-        print_text(script(statements))
+
+def _parse_part(text: str) -> tuple[str, int | None]:
+    """Split NAME=SIZE. A text that does not end in a size is all name."""
+    name, _, size = text.rpartition("=")
+    if not (name and size.isdecimal()):
+        return text, None
+    if len(size) > 20 or int(size) > ASSET_SIZE:
+        raise HeadwaterError(f"The part {quoted(name)} is larger than any file.")
+    return name, int(size)

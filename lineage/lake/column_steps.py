@@ -1,87 +1,115 @@
-"""What happens to one column's value on its way in, step by step, as Spark SQL."""
+"""Writes the Spark SQL for each step that a column's value takes on its way into the table."""
+
+from collections.abc import Iterator
 
 from catalog.lake.settings import Column, Dataset
-from catalog.lake.spark_syntax import date_pattern, expression, hive_type
-from lineage.lake.literals import literal, name
-from lineage.lake.tables import longest
+from catalog.lake.spark_syntax import date_pattern, parse_expression, parse_hive_type
+from lineage.lake.literals import identifier, literal
+from lineage.lake.tables import max_length
 
-_EDGE_SPACE = literal(r"^[\s\u00A0]+|[\s\u00A0]+\z")
+_SPACE_AT_ENDS = literal(r"^[\s\u00A0]+|[\s\u00A0]+\z")
 _IN_QUOTES = literal(r"""(?s)^(["'])(.*)\1\z""")
 _ZERO_FRACTION = literal(r"\.0+\s*\z")
 
+Check = tuple[str, str]  # a condition that rejects a row, and the message for it
 
-def cleaned(dataset: Dataset, column: Column) -> str:
-    given, value = column.settings, name(column.name)
-    if given.need_trim:
-        value = f"regexp_replace({value}, {_EDGE_SPACE}, '')"
-    if given.remove_quotes:
+
+def cleaned_value(dataset: Dataset, column: Column) -> str:
+    """The cell after trimming, unquoting and replacing, and null where its text means null."""
+    settings = column.settings
+    value = identifier(column.name)
+    if settings.need_trim:
+        value = _trimmed(value)
+    if settings.remove_quotes:
         value = f"regexp_replace({value}, {_IN_QUOTES}, '$2')"
-    if given.remove_quotes and given.need_trim:
-        value = f"regexp_replace({value}, {_EDGE_SPACE}, '')"
+        if settings.need_trim:
+            value = _trimmed(value)
     if dataset.settings.null_text:
         value = f"nullif({value}, {literal(dataset.settings.null_text)})"
-    if given.replaced_text:
-        value = (
-            f"replace({value}, {literal(given.replaced_text)}, {literal(given.replacement_text)})"
-        )
-    return f"nullif({value}, '')" if given.treat_empty_as_null else value
+    if settings.replaced_text:
+        old = literal(settings.replaced_text)
+        new = literal(settings.replacement_text)
+        value = f"replace({value}, {old}, {new})"
+    if settings.treat_empty_as_null:
+        value = f"nullif({value}, '')"
+    return value
 
 
-def formatted(column: Column) -> str:
-    """The first format that fits decides. One with nothing to match fits whatever is left."""
-    value, branches, otherwise = name(column.name), [], []
+def formatted_value(column: Column) -> str:
+    """The value after the first of its Formats that fits. One with no condition takes the rest."""
+    value = identifier(column.name)
+    branches = []
+    fallbacks = []
     for rule in column.settings.formats:
-        result = rule.expression and f"CAST({expression(rule.expression).sql} AS STRING)"
-        if result and rule.source_value is not None:
-            fits = f"coalesce({value}, '')" if not rule.source_value else value
-            branches.append(f"WHEN {fits} = {literal(rule.source_value)} THEN {result}")
-        if result and rule.reg_exp:
-            pattern = literal(rule.reg_exp)
-            replaced = f"regexp_replace({value}, {pattern}, {result})"
-            branches.append(f"WHEN {value} RLIKE {pattern} THEN {replaced}")
-        if result and rule.source_value is None and not rule.reg_exp:
-            otherwise.append(result)
+        if rule.expression:
+            result = _as_text(rule.expression)
+            if rule.source_value is not None:
+                compared = value if rule.source_value else f"coalesce({value}, '')"
+                branches.append(f"WHEN {compared} = {literal(rule.source_value)} THEN {result}")
+            if rule.reg_exp:
+                pattern = literal(rule.reg_exp)
+                replaced = f"regexp_replace({value}, {pattern}, {result})"
+                branches.append(f"WHEN {value} RLIKE {pattern} THEN {replaced}")
+            if rule.source_value is None and not rule.reg_exp:
+                fallbacks.append(result)
         if rule.lookup_expression:
-            otherwise.insert(0, f"CAST({expression(rule.lookup_expression).sql} AS STRING)")
-    rest = next(iter(otherwise), value)
-    return f"CASE {' '.join(branches)} ELSE {rest} END" if branches else rest
+            fallbacks.insert(0, _as_text(rule.lookup_expression))
+    otherwise = fallbacks[0] if fallbacks else value
+    return f"CASE {' '.join(branches)} ELSE {otherwise} END" if branches else otherwise
 
 
-def typed(column: Column, *, is_text: bool = True) -> str:
-    """Null where it cannot be converted."""
-    given, value = column.settings, name(column.name)
-    kind, special = hive_type(given.hive_type), given.special_format
-    if pattern := date_pattern(special, kind):
+def typed_value(column: Column, *, is_text: bool = True) -> str:
+    """The value converted to the column's type, and null where it cannot be."""
+    value = identifier(column.name)
+    hive_type = parse_hive_type(column.settings.hive_type)
+    special = column.settings.special_format
+    if pattern := date_pattern(special, hive_type):
         value = f"try_to_timestamp({value}, {literal(pattern)})"
-    elif special and not expression(special).is_condition:
-        value = expression(special).sql
-    elif kind.is_nested and is_text:
-        return f"from_json({value}, {literal(kind.sql)})"
-    elif kind.is_whole:
+    elif special and not parse_expression(special).is_condition:
+        value = parse_expression(special).sql
+    elif hive_type.is_nested and is_text:
+        return f"from_json({value}, {literal(hive_type.sql)})"
+    elif hive_type.is_integer:
         value = f"regexp_replace({value}, {_ZERO_FRACTION}, '')"
-    elif kind.sql == "STRING":
+    elif hive_type.sql == "STRING":
         return value
-    return f"try_cast({value} AS {kind.sql})"
+    return f"try_cast({value} AS {hive_type.sql})"
 
 
-def checks(column: Column, was_given: str) -> list[tuple[str, str]]:
-    """Each condition that rejects a row, with its message. `was_given`: before it was typed."""
-    given, value = column.settings, name(column.name)
-    kind, found = hive_type(given.hive_type), []
-    if given.validation_text:
-        rule = expression(given.validation_text).sql
-        is_unreadable = f"{was_given} AND {value} IS NULL"
-        found.append((f"NOT coalesce({rule}, NOT ({is_unreadable}))", "fails its validation"))
+def column_checks(column: Column, was_given: str) -> list[Check]:
+    """The column's checks. `was_given` is SQL that tells if it had a value before it was typed."""
+    settings = column.settings
+    is_unreadable = f"{was_given} AND {identifier(column.name)} IS NULL"
+    if settings.validation_text:
+        rule = parse_expression(settings.validation_text).sql
+        checks = [(f"NOT coalesce({rule}, NOT ({is_unreadable}))", "fails its validation")]
     else:
-        if kind.sql != "STRING" or given.special_format:
-            found.append((f"{was_given} AND {value} IS NULL", f"is no {kind.sql}"))
-        if most := longest(column):
-            found.append((f"length({value}) > {most}", f"is longer than {most}"))
-        if not given.is_nullable and not given.is_primary_key:
-            found.append((f"NOT {was_given}", "is null"))
-        special = given.special_format * column.is_in_file
-        if special and not date_pattern(special, kind) and expression(special).is_condition:
-            found.append((f"NOT {expression(special).sql}", "fails its SpecialFormat"))
-    if given.is_primary_key:
-        found.append((f"NOT {was_given}", "is null"))
-    return [(condition, f"{column.name} {message}") for condition, message in found]
+        checks = list(_default_checks(column, was_given, is_unreadable))
+    if settings.is_primary_key:
+        checks.append((f"NOT {was_given}", "is null"))
+    return [(condition, f"{column.name} {message}") for condition, message in checks]
+
+
+def _default_checks(column: Column, was_given: str, is_unreadable: str) -> Iterator[Check]:
+    """The checks that a ValidationText replaces."""
+    settings = column.settings
+    hive_type = parse_hive_type(settings.hive_type)
+    special = settings.special_format
+    if hive_type.sql != "STRING" or special:
+        yield is_unreadable, f"is no {hive_type.sql}"
+    if longest := max_length(column):
+        yield f"length({identifier(column.name)}) > {longest}", f"is longer than {longest}"
+    if not settings.is_nullable and not settings.is_primary_key:
+        yield f"NOT {was_given}", "is null"
+    if column.is_in_file and special and not date_pattern(special, hive_type):
+        expression = parse_expression(special)
+        if expression.is_condition:
+            yield f"NOT {expression.sql}", "fails its SpecialFormat"
+
+
+def _trimmed(value: str) -> str:
+    return f"regexp_replace({value}, {_SPACE_AT_ENDS}, '')"
+
+
+def _as_text(expression: str) -> str:
+    return f"CAST({parse_expression(expression).sql} AS STRING)"

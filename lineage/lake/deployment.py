@@ -1,13 +1,12 @@
-"""Whether the lake's table still has the shape that the settings describe."""
+"""Tells whether a lake's table still has the layout that its settings describe."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import TypedDict
 
 from django.db.models import Max, Min
 from django.utils import timezone
 
-from catalog.arrays import ints
 from catalog.database.bulk import among
 from catalog.database.lock import write_lock
 from catalog.lake.settings import Dataset
@@ -18,101 +17,145 @@ from catalog.write.editor import Editor
 from lineage.lake.tables import (
     CHANGES,
     client_table,
+    column_definitions,
     create_tables,
-    definitions,
-    stored_type,
+    stored_types,
     table_name,
 )
-from lineage.lake.transfer import sound_dataset
+from lineage.lake.transfer import checked_dataset
+
+_CHANGED = "It has changed since it was deployed."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Deployment:
     reason: str  # why it is due; empty if it is not
     deployed_at: datetime | None
     statements: list[str]
     client_table: str
 
-    def as_json(self) -> dict[str, Any]:
-        when = self.deployed_at and self.deployed_at.isoformat()
-        return vars(self) | {"due": bool(self.reason), "deployed_at": when}
+    @property
+    def is_due(self) -> bool:
+        return bool(self.reason)
 
 
-def _shape(dataset: Dataset) -> dict[str, Any]:
-    given = dataset.settings
-    return {
-        "table": table_name(dataset),
-        "columns": {column.name: stored_type(column) for column in dataset.columns},
-        "partitions": [c.name for c in dataset.columns if c.settings.is_partition_column],
-        "format": given.table_format,
-        "view": given.view_definition,
-        "changes": given.generate_delta_table,
-        "recreated": given.re_create_table_on_deployment,
-    }
+class TableLayout(TypedDict):
+    """The settings that a deployment depends on. It is stored, so its keys must stay."""
+
+    table: str
+    columns: dict[str, str]
+    partitions: list[str]
+    format: str
+    view: str
+    changes: bool
+    recreated: bool
 
 
 def deployment_of(reader: CatalogReader, entity: int) -> Deployment:
-    dataset = sound_dataset(reader, entity)
-    intakes = Intake.objects.filter(entity__in=with_former_ids(entity), deployed_at__isnull=False)
-    last, shape = intakes.order_by("deployed_at").last(), _shape(dataset)
-    then, when = (
-        (last.deployed, last.deployed_at) if last else _as_imported(reader, entity, dataset)
-    )
-    statements, reason = create_tables(dataset), ""
-    if not then:
-        reason = "It has changed since it was deployed." if when else "It has not been deployed."
-    elif then | {"recreated": then["recreated"] and shape["recreated"]} != shape:
-        reason, more = _difference(dataset, then, shape)
-        statements += more
-    if reason and shape["recreated"] and not shape["view"]:
-        drops = [f"DROP TABLE IF EXISTS {table_name(dataset, end)}" for end in ("", CHANGES)]
+    """Whether and why the dataset's table must be deployed, and the statements that do it."""
+    dataset = checked_dataset(reader, entity)
+    layout = _layout_of(dataset)
+    deployed, deployed_at = _last_deployment(reader, entity, dataset)
+    statements = create_tables(dataset)
+    if not deployed:
+        reason = _CHANGED if deployed_at else "It has not been deployed."
+    elif _is_up_to_date(deployed, layout):
+        reason = ""
+    else:
+        reason, alterations = _difference(dataset, deployed, layout)
+        statements += alterations
+    if reason and layout["recreated"] and not layout["view"]:
+        drops = [f"DROP TABLE IF EXISTS {table_name(dataset, suffix)}" for suffix in ("", CHANGES)]
         statements = drops + create_tables(dataset)
         reason += " Deploying it drops the table, with its rows."
-    return Deployment(reason, when, statements, client_table(dataset))
-
-
-def _as_imported(
-    reader: CatalogReader, entity: int, dataset: Dataset
-) -> tuple[dict[str, Any] | None, datetime | None]:
-    """LastDeployed holds until the dataset or one of its columns changes here."""
-    given = dataset.settings
-    if not given.last_deployed:
-        return None, None
-    deployed, updated = (
-        _moment(t) for t in (given.last_deployed, given.last_updated or "0001-01-01")
+    return Deployment(
+        reason=reason,
+        deployed_at=deployed_at,
+        statements=statements,
+        client_table=client_table(dataset),
     )
-    claims = Claim.objects.filter(entity__in=among(reader.descendants(ints([entity]))))
-    span = claims.aggregate(first=Min("since"), last=Max("since"), ended=Max("until"))
-    is_current = updated <= deployed and span["first"] == span["last"] and not span["ended"]
-    return _shape(dataset) | {"recreated": False} if is_current else None, deployed
 
 
-def _moment(text: str) -> datetime:
-    moment = datetime.fromisoformat(text)
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-def _difference(
-    dataset: Dataset, then: dict[str, Any], now: dict[str, Any]
-) -> tuple[str, list[str]]:
-    """In words, and as the statements that follow the creation of whatever is missing."""
-    if then["table"] != now["table"] or now["view"] or now["recreated"]:
-        return "It has changed since it was deployed.", []
-    is_kept = then["columns"].items() <= now["columns"].items()
-    if not is_kept or any(then[part] != now[part] for part in ("partitions", "format", "view")):
-        return "It has changed in a way that needs ReCreateTableOnDeployment.", []
-    added = {name: kind for name, kind in now["columns"].items() if name not in then["columns"]}
-    tables = ["", CHANGES] if then["changes"] and now["changes"] else [""]
-    statements = [
-        f"ALTER TABLE {table_name(dataset, end)} ADD COLUMNS {definitions(added)}" for end in tables
-    ]
-    if added:
-        return "It has gained columns since it was deployed.", statements
-    return "Its GenerateDeltaTable has changed since it was deployed.", []
-
-
-def mark_deployed(reader: CatalogReader, entity: int, editor: Editor) -> None:
+def record_deployment(reader: CatalogReader, entity: int, editor: Editor) -> None:
+    """Record that the table has been deployed with its present settings."""
     reader.require_curatable([entity])
-    state = {"deployed": _shape(sound_dataset(reader, entity)), "deployed_at": timezone.now()}
+    layout = _layout_of(checked_dataset(reader, entity))
     with write_lock(wait=editor.wait):
-        Intake.objects.update_or_create(entity_id=entity, defaults=state)
+        Intake.objects.update_or_create(
+            entity_id=entity, defaults={"deployed": layout, "deployed_at": timezone.now()}
+        )
+
+
+def _layout_of(dataset: Dataset) -> TableLayout:
+    settings = dataset.settings
+    return TableLayout(
+        table=table_name(dataset),
+        columns=stored_types(dataset),
+        partitions=[column.name for column in dataset.partition_columns],
+        format=settings.table_format,
+        view=settings.view_definition,
+        changes=settings.generate_delta_table,
+        recreated=settings.re_create_table_on_deployment,
+    )
+
+
+def _last_deployment(
+    reader: CatalogReader, entity: int, dataset: Dataset
+) -> tuple[TableLayout | None, datetime | None]:
+    """The layout that was last deployed, if that is known, and the time."""
+    intakes = Intake.objects.filter(entity__in=with_former_ids(entity), deployed_at__isnull=False)
+    if last := intakes.order_by("deployed_at").last():
+        return last.deployed, last.deployed_at
+    settings = dataset.settings
+    if not settings.last_deployed:
+        return None, None
+
+    # An imported LastDeployed holds until the dataset or one of its columns changes here.
+    deployed_at = _parse_time(settings.last_deployed)
+    updated_at = _parse_time(settings.last_updated or "0001-01-01")
+    if updated_at > deployed_at or _has_changed_since_import(reader, entity):
+        return None, deployed_at
+    layout = _layout_of(dataset)
+    layout["recreated"] = False
+    return layout, deployed_at
+
+
+def _has_changed_since_import(reader: CatalogReader, entity: int) -> bool:
+    claims = Claim.objects.filter(entity__in=among(reader.descendants([entity])))
+    revisions = claims.aggregate(first=Min("since"), last=Max("since"), ended=Max("until"))
+    return bool(revisions["first"] != revisions["last"] or revisions["ended"])
+
+
+def _parse_time(text: str) -> datetime:
+    time = datetime.fromisoformat(text)
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def _is_up_to_date(deployed: TableLayout, layout: TableLayout) -> bool:
+    """Whether nothing has changed, except perhaps that ReCreateTableOnDeployment was turned off."""
+    if deployed["recreated"]:
+        deployed = {**deployed, "recreated": layout["recreated"]}
+    return deployed == layout
+
+
+def _difference(dataset: Dataset, old: TableLayout, new: TableLayout) -> tuple[str, list[str]]:
+    """What has changed, in words, and the statements to run after creating what is missing."""
+    if old["table"] != new["table"] or new["view"] or new["recreated"]:
+        return _CHANGED, []
+    can_be_altered = (
+        old["columns"].items() <= new["columns"].items()
+        and old["partitions"] == new["partitions"]
+        and old["format"] == new["format"]
+        and not old["view"]
+    )
+    if not can_be_altered:
+        return "It has changed in a way that needs ReCreateTableOnDeployment.", []
+    added = {name: kind for name, kind in new["columns"].items() if name not in old["columns"]}
+    if not added:
+        return "Its GenerateDeltaTable has changed since it was deployed.", []
+    suffixes = ["", CHANGES] if old["changes"] and new["changes"] else [""]
+    statements = [
+        f"ALTER TABLE {table_name(dataset, suffix)} ADD COLUMNS {column_definitions(added)}"
+        for suffix in suffixes
+    ]
+    return "It has gained columns since it was deployed.", statements

@@ -1,4 +1,4 @@
-"""Users' names and values inside Spark SQL."""
+"""Writes users' names and values safely into Spark SQL, and lays statements out."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from collections.abc import Iterable
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f;]|\$(?=\{)")
 
 
-def name(*parts: str) -> str:
+def identifier(*parts: str) -> str:
     return ".".join(f"`{part.replace('`', '``')}`" for part in parts)
 
 
@@ -16,9 +16,10 @@ def literal(text: str) -> str:
     return "'" + _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04X}", inner) + "'"
 
 
-def lines(items: Iterable[str]) -> str:
+def indented_list(items: Iterable[str]) -> str:
+    """Join items with commas, each on an indented line of its own."""
     return "\n  " + ",\n  ".join(items) + "\n"
 
 
-def script(statements: Iterable[str]) -> str:
+def join_statements(statements: Iterable[str]) -> str:
     return ";\n\n".join(statements) + ";"

@@ -1,13 +1,14 @@
 """Relations between datasets: edges that say which kind of relation they are."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from catalog.arrays import Ints
 from catalog.entity import EntityInfo
 from catalog.errors import HeadwaterError
 from catalog.read.reader import CatalogReader
+from catalog.read.visible_rows import VisibleRows
 from catalog.vocabulary import (
     DESCRIPTION,
     RELATION,
@@ -20,7 +21,7 @@ from catalog.write.edges import EdgeRef, add_edge
 from catalog.write.editor import Editor
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Relation:
     parent: EntityInfo
     child: EntityInfo
@@ -32,37 +33,51 @@ class Relation:
     def edge_kind(self) -> EdgeKind:
         return RELATION_KINDS.get(self.kind, EdgeKind.RELATION)
 
-    def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"parent": self.parent.as_json(), "child": self.child.as_json()}
 
-
-def relations_of(reader: CatalogReader, entity: int) -> list[Relation]:
+def relations_of(reader: CatalogReader, entity: int) -> VisibleRows[Relation]:
+    """A dataset's relations, as parent and as child."""
     edges = reader.state.rows.edges
-    rows = np.flatnonzero(
-        reader.state.edge_is_live & ((edges.start == entity) | (edges.end == entity))
-    )
-    rows = rows[reader.visible[edges.start[rows]] & reader.visible[edges.end[rows]]]
-    found = (
-        Relation(
-            edge.start,
-            edge.end,
-            "".join(edge.properties.named(RELATION)[:1]) or "Other",
-            edge.properties.description,
-            "".join(edge.properties.named(RELATION_ATTRIBUTE)[:1]),
-        )
-        for edge in reader.describe_edges(rows)
-        if edge.properties.named(RELATION) or edge.kind == EdgeKind.RELATION.name
-    )
-    return list(dict.fromkeys(found))
+    is_at_entity = (edges.start == entity) | (edges.end == entity)
+    positions = np.flatnonzero(reader.state.edge_is_live & is_at_entity)
+    is_visible = reader.visible[edges.start[positions]] & reader.visible[edges.end[positions]]
+    relations = _relations_among(reader, positions[is_visible])
+    if is_visible.all():
+        return VisibleRows(relations)
+    # Only its properties tell whether an edge is a relation, so the hidden ones must be read.
+    hidden = _relations_among(CatalogReader.unrestricted(reader.snapshot), positions[~is_visible])
+    return VisibleRows(relations, len(hidden))
 
 
 def add_relation(reader: CatalogReader, relation: Relation, editor: Editor) -> int | None:
-    ends = relation.parent, relation.child
-    if ends[0].id == ends[1].id or {end.role for end in ends} != {Role.DATASET.word}:
+    """Store a relation. Return the revision, or None if nothing changed."""
+    parent = relation.parent
+    child = relation.child
+    if parent.id == child.id or {parent.role, child.role} != {Role.DATASET.word}:
         raise HeadwaterError("A relation joins two different datasets.")
-    said = {
+    properties = {
         RELATION: relation.kind,
         DESCRIPTION: relation.description,
         RELATION_ATTRIBUTE: relation.attribute,
     }
-    return add_edge(reader, EdgeRef(ends[0].id, ends[1].id, relation.edge_kind), editor, more=said)
+    edge = EdgeRef(parent.id, child.id, relation.edge_kind)
+    return add_edge(reader, edge, editor, more=properties)
+
+
+def _relations_among(reader: CatalogReader, edge_positions: Ints) -> list[Relation]:
+    relations = []
+    for edge in reader.describe_edges(edge_positions):
+        kinds = edge.properties.named(RELATION)
+        if kinds or edge.kind == EdgeKind.RELATION.name:
+            relation = Relation(
+                parent=edge.start,
+                child=edge.end,
+                kind=_first(kinds) or "Other",
+                description=edge.properties.description,
+                attribute=_first(edge.properties.named(RELATION_ATTRIBUTE)),
+            )
+            relations.append(relation)
+    return list(dict.fromkeys(relations))
+
+
+def _first(values: list[str]) -> str:
+    return values[0] if values else ""

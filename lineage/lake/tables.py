@@ -1,14 +1,16 @@
-"""The statements that make a dataset's tables, in the lake and at a client."""
+"""Writes the statements that create a dataset's tables, in the lake and at a client."""
 
 import re
 
 from catalog.lake.settings import Column, Dataset
-from catalog.lake.spark_syntax import hive_type, view_query
-from lineage.lake.literals import lines, name
+from catalog.lake.spark_syntax import parse_hive_type, view_query
+from lineage.lake.literals import identifier, indented_list
 
-ERRORS, CHANGES = "_errors", "_changes"
-ORIGIN = {"_asset": "STRING", "_loaded_at": "TIMESTAMP"}
-_OF_AN_ERROR = ORIGIN | {"row": "BIGINT", "errors": "STRING", "cells": "STRING"}
+# The suffixes of the tables that hold a dataset's rejected rows, and each load's new rows.
+ERRORS = "_errors"
+CHANGES = "_changes"
+ORIGIN_COLUMNS = {"_asset": "STRING", "_loaded_at": "TIMESTAMP"}
+_ERROR_COLUMNS = ORIGIN_COLUMNS | {"row": "BIGINT", "errors": "STRING", "cells": "STRING"}
 _CLIENT_TYPES = {
     "BOOLEAN": "bit",
     "TINYINT": "smallint",
@@ -22,64 +24,85 @@ _LONGEST_NVARCHAR = 4_000
 
 
 def table_name(dataset: Dataset, suffix: str = "") -> str:
-    return name(dataset.database, dataset.table + suffix)
+    return identifier(dataset.database, dataset.table + suffix)
 
 
-def stored_type(column: Column) -> str:
-    return "BINARY" if column.settings.is_encrypted else hive_type(column.settings.hive_type).sql
+def stored_types(dataset: Dataset) -> dict[str, str]:
+    """The type of each column in the lake's table, by name."""
+    return {column.name: _stored_type(column) for column in dataset.columns}
 
 
-def longest(column: Column) -> int:
-    """0 if its text may have any length."""
-    return max(column.settings.max_len, 0) or hive_type(column.settings.hive_type).length
+def max_length(column: Column) -> int:
+    """The most characters that the column's text may have, or 0 if there is no limit."""
+    return max(column.settings.max_len, 0) or parse_hive_type(column.settings.hive_type).length
 
 
-def definitions(types: dict[str, str]) -> str:
-    return f"({lines(f'{name(column)} {kind}' for column, kind in types.items())})"
+def column_definitions(types: dict[str, str]) -> str:
+    definitions = [f"{identifier(name)} {sql_type}" for name, sql_type in types.items()]
+    return f"({indented_list(definitions)})"
 
 
 def create_tables(dataset: Dataset) -> list[str]:
-    """They leave what exists as it is."""
-    given, statements = (
-        dataset.settings,
-        [f"CREATE DATABASE IF NOT EXISTS {name(dataset.database)}"],
-    )
-    if given.view_definition:
-        query = view_query(given.view_definition)
-        view = f"CREATE OR REPLACE VIEW {table_name(dataset)} AS\n{query}"
-        return [*statements, f"USE {name(dataset.database)}", view]
-    types = {column.name: stored_type(column) for column in dataset.columns}
-    partitions = ", ".join(name(c.name) for c in dataset.columns if c.settings.is_partition_column)
-    shapes = {"": types, ERRORS: _OF_AN_ERROR}
-    shapes |= {CHANGES: types | ORIGIN} if given.generate_delta_table else {}
-    return statements + [
-        f"CREATE TABLE IF NOT EXISTS {table_name(dataset, suffix)} {definitions(shape)} "
-        f"USING {given.table_format.upper()}"
-        + (f" PARTITIONED BY ({partitions})" if partitions and not suffix else "")
-        for suffix, shape in shapes.items()
-    ]
+    """The statements that create the dataset's view, or those of its tables that are missing."""
+    settings = dataset.settings
+    database = identifier(dataset.database)
+    create_database = f"CREATE DATABASE IF NOT EXISTS {database}"
+    if settings.view_definition:
+        query = view_query(settings.view_definition)
+        create_view = f"CREATE OR REPLACE VIEW {table_name(dataset)} AS\n{query}"
+        return [create_database, f"USE {database}", create_view]
+
+    types = stored_types(dataset)
+    create_table = _create_table(dataset, "", types)
+    if dataset.partition_columns:
+        names = ", ".join(identifier(column.name) for column in dataset.partition_columns)
+        create_table += f" PARTITIONED BY ({names})"
+    statements = [create_database, create_table, _create_table(dataset, ERRORS, _ERROR_COLUMNS)]
+    if settings.generate_delta_table:
+        statements.append(_create_table(dataset, CHANGES, types | ORIGIN_COLUMNS))
+    return statements
 
 
 def client_table(dataset: Dataset) -> str:
-    """For SQL Server."""
+    """The statement that creates the dataset's table in a client's SQL Server."""
     rows = [f"{_bracketed(column.name)} {_client_type(column)}" for column in dataset.columns]
-    if dataset.keys and not any("(max)" in _client_type(key).lower() for key in dataset.keys):
+    has_unbounded_key = any("(max)" in _client_type(key).lower() for key in dataset.keys)
+    if dataset.keys and not has_unbounded_key:
         rows.append(f"PRIMARY KEY ({', '.join(_bracketed(key.name) for key in dataset.keys)})")
-    return f"CREATE TABLE {_bracketed(dataset.table)} ({lines(rows)})"
+    return f"CREATE TABLE {_bracketed(dataset.table)} ({indented_list(rows)})"
 
 
-def _bracketed(text: str) -> str:
-    return f"[{text.replace(']', ']]')}]"
+def _create_table(dataset: Dataset, suffix: str, types: dict[str, str]) -> str:
+    return (
+        f"CREATE TABLE IF NOT EXISTS {table_name(dataset, suffix)} {column_definitions(types)} "
+        f"USING {dataset.settings.table_format.upper()}"
+    )
+
+
+def _stored_type(column: Column) -> str:
+    if column.settings.is_encrypted:
+        return "BINARY"
+    return parse_hive_type(column.settings.hive_type).sql
 
 
 def _client_type(column: Column) -> str:
-    given, stored = column.settings, stored_type(column)
-    if re.search(r"(?i)\bnull$", given.sql_type):
-        return given.sql_type
-    usual = _CLIENT_TYPES.get(stored, stored.lower())
-    if stored == "STRING" or "<" in stored:
-        usual = (
-            f"nvarchar({longest(column) if 0 < longest(column) <= _LONGEST_NVARCHAR else 'max'})"
-        )
-    may_be_null = given.is_nullable and not given.is_primary_key
-    return f"{given.sql_type or usual} {'NULL' if may_be_null else 'NOT NULL'}"
+    """The column's type in SQL Server, with NULL or NOT NULL."""
+    settings = column.settings
+    if re.search(r"(?i)\bnull$", settings.sql_type):
+        return settings.sql_type
+    sql_type = settings.sql_type or _default_client_type(column)
+    may_be_null = settings.is_nullable and not settings.is_primary_key
+    return f"{sql_type} NULL" if may_be_null else f"{sql_type} NOT NULL"
+
+
+def _default_client_type(column: Column) -> str:
+    stored = _stored_type(column)
+    is_nested = "<" in stored
+    if stored == "STRING" or is_nested:
+        length = max_length(column)
+        return f"nvarchar({length})" if 0 < length <= _LONGEST_NVARCHAR else "nvarchar(max)"
+    return _CLIENT_TYPES.get(stored, stored.lower())
+
+
+def _bracketed(name: str) -> str:
+    return f"[{name.replace(']', ']]')}]"

@@ -9,25 +9,28 @@ from catalog.lake.patterns import date_in
 from catalog.lake.rules import faults_of, provider_faults
 from catalog.lake.settings import Dataset
 from catalog.models import Asset
-from catalog.read.lake import dataset_in
+from catalog.read.lake import read_dataset
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.redirects import with_former_ids
 from lineage.lake.assets import base_name
-from lineage.lake.literals import lines, literal, name
-from lineage.lake.raw_file import ROW, raw_file
-from lineage.lake.row_query import CELLS, FAULTS, Delivery, decrypted, staged_rows
-from lineage.lake.tables import CHANGES, ERRORS, ORIGIN, create_tables, table_name
+from lineage.lake.literals import identifier, indented_list, literal
+from lineage.lake.raw_file import ROW, open_file
+from lineage.lake.row_query import CELLS, FAULTS, DeliveredFile, decrypted, staged_rows
+from lineage.lake.tables import CHANGES, ERRORS, ORIGIN_COLUMNS, create_tables, table_name
 
 # As in Hive, a user's expression that fails on one row gives null, and does not end the load.
-_SETTINGS = [
+_SPARK_SETTINGS = [
     "SET spark.sql.ansi.enabled = false",
     "SET spark.sql.legacy.timeParserPolicy = CORRECTED",
 ]
 
 
-def sound_dataset(reader: CatalogReader, entity: int) -> Dataset:
-    """Edits and imports may each be sound, and contradict each other."""
-    dataset = dataset_in(reader, entity)
+def checked_dataset(reader: CatalogReader, entity: int) -> Dataset:
+    """Read a dataset's settings, or raise if no SQL can be written from them.
+
+    An edit and an import may each be valid, and still contradict each other.
+    """
+    dataset = read_dataset(reader, entity)
     faults = provider_faults(dataset.provider) + faults_of(dataset)
     if not (dataset.settings.view_definition or dataset.file_columns):
         faults.append("It has no column that comes from the file.")
@@ -39,57 +42,74 @@ def sound_dataset(reader: CatalogReader, entity: int) -> Dataset:
 def transfer_query(
     reader: CatalogReader, entity: int, path: str, day: date | None = None
 ) -> list[str]:
-    dataset = sound_dataset(reader, entity)
+    """The statements that create a dataset's tables and load a file. A view needs no file."""
+    dataset = checked_dataset(reader, entity)
     if dataset.settings.view_definition:
         return create_tables(dataset)
     if not path.strip() or not path.isprintable():
         raise HeadwaterError("Name the file to load, by a path that Spark can open.")
-    file_name = base_name(path)
-    registered = Asset.objects.filter(entity__in=with_former_ids(entity), name=file_name)
-    asset = (registered.filter(date=day) if day else registered).order_by("date").last()
-    if asset and asset.is_encrypted:
-        raise HeadwaterError(f"{quoted(file_name)} is encrypted as a whole. Spark cannot read it.")
-    day = day or (asset and asset.date) or date_in(dataset.settings.regular_expression, file_name)
-    delivery = Delivery(file_name, day or timezone.now().date(), asset.pk if asset else None)
-    return _load(dataset, path, delivery)
+    return _load_statements(dataset, path, _delivered_file(dataset, entity, base_name(path), day))
 
 
-def _load(dataset: Dataset, path: str, delivery: Delivery) -> list[str]:
-    file, staging_database = raw_file(dataset, path), f"staging_{dataset.database}"
-    staging, origin = (
-        name(staging_database, dataset.table),
-        [literal(delivery.name), "current_timestamp()"],
-    )
-    columns = [name(column.name) for column in dataset.columns]
-    accepted = f"FROM {staging} AS new{_without_known_keys(dataset)}\nWHERE {FAULTS} = ''"
-    statements = [
-        *_SETTINGS,
-        *create_tables(dataset),
-        f"CREATE DATABASE IF NOT EXISTS {name(staging_database)}",
-        *file.statements,
-        f"DROP TABLE IF EXISTS {staging}",
-        f"CREATE TABLE {staging} USING PARQUET AS\n{staged_rows(dataset, file.query, delivery)}",
-        f"INSERT INTO {table_name(dataset, ERRORS)}\n"
-        f"SELECT {', '.join([*origin, ROW, FAULTS, CELLS])} FROM {staging} WHERE {FAULTS} <> ''",
-    ]
-    if dataset.settings.generate_delta_table:  # first, while its rows are still new
-        statements.append(
-            f"INSERT INTO {table_name(dataset, CHANGES)} ({', '.join([*columns, *ORIGIN])})\n"
-            f"SELECT{lines([*columns, *origin])}{accepted}"
-        )
+def _delivered_file(dataset: Dataset, entity: int, name: str, day: date | None) -> DeliveredFile:
+    """Identify the file. Its date is the one given, its asset's, its name's, or else today's."""
+    registered = Asset.objects.filter(entity__in=with_former_ids(entity), name=name)
+    if day:
+        registered = registered.filter(date=day)
+    asset = registered.order_by("date").last()
+    if asset is None:
+        day = day or date_in(dataset.settings.regular_expression, name) or timezone.now().date()
+        return DeliveredFile(name, day, asset_id=None)
+    if asset.is_encrypted:
+        raise HeadwaterError(f"{quoted(name)} is encrypted as a whole. Spark cannot read it.")
+    return DeliveredFile(name, asset.date, asset.pk)
+
+
+def _load_statements(dataset: Dataset, path: str, file: DeliveredFile) -> list[str]:
+    raw_file = open_file(dataset, path)
+    staging_database = f"staging_{dataset.database}"
+    staging = identifier(staging_database, dataset.table)
     return [
-        *statements,
-        f"INSERT INTO {table_name(dataset)} ({', '.join(columns)})\n"
-        f"SELECT{lines(columns)}{accepted}",
+        *_SPARK_SETTINGS,
+        *create_tables(dataset),
+        f"CREATE DATABASE IF NOT EXISTS {identifier(staging_database)}",
+        *raw_file.statements,
+        f"DROP TABLE IF EXISTS {staging}",
+        f"CREATE TABLE {staging} USING PARQUET AS\n{staged_rows(dataset, raw_file.query, file)}",
+        *_inserts(dataset, staging, file),
         f"DROP TABLE {staging}",
     ]
 
 
+def _inserts(dataset: Dataset, staging: str, file: DeliveredFile) -> list[str]:
+    """The statements that copy each staged row to the errors table or to the dataset's own."""
+    origin = [literal(file.name), "current_timestamp()"]
+    columns = [identifier(column.name) for column in dataset.columns]
+    accepted = f"FROM {staging} AS new{_without_known_keys(dataset)}\nWHERE {FAULTS} = ''"
+    statements = [
+        f"INSERT INTO {table_name(dataset, ERRORS)}\n"
+        f"SELECT {', '.join([*origin, ROW, FAULTS, CELLS])} FROM {staging} WHERE {FAULTS} <> ''"
+    ]
+    if dataset.settings.generate_delta_table:  # first, while its rows are still new
+        names = ", ".join([*columns, *ORIGIN_COLUMNS])
+        statements.append(
+            f"INSERT INTO {table_name(dataset, CHANGES)} ({names})\n"
+            f"SELECT{indented_list([*columns, *origin])}{accepted}"
+        )
+    statements.append(
+        f"INSERT INTO {table_name(dataset)} ({', '.join(columns)})\n"
+        f"SELECT{indented_list(columns)}{accepted}"
+    )
+    return statements
+
+
 def _without_known_keys(dataset: Dataset) -> str:
+    """For a merged dataset, a join that leaves out the rows whose key the table already has."""
     if not dataset.settings.is_merged:
         return ""
-    same = " AND ".join(
-        " = ".join(decrypted(dataset, key, f"{side}.{name(key.name)}") for side in ("new", "old"))
-        for key in dataset.keys
-    )
-    return f"\nLEFT ANTI JOIN {table_name(dataset)} AS old ON {same}"
+    conditions = []
+    for key in dataset.keys:
+        new = decrypted(dataset, key, f"new.{identifier(key.name)}")
+        old = decrypted(dataset, key, f"old.{identifier(key.name)}")
+        conditions.append(f"{new} = {old}")
+    return f"\nLEFT ANTI JOIN {table_name(dataset)} AS old ON {' AND '.join(conditions)}"

@@ -31,7 +31,7 @@ def test_name_and_date_find_the_dataset(send):
 
 
 @pytest.mark.parametrize(
-    ("name", "date", "said"),
+    ("name", "date", "message"),
     [
         ("other.csv", "2024-01-01", "No dataset's RegularExpression matches"),
         ("a" * 400 + "!", "2024-01-01", "No dataset's RegularExpression matches"),
@@ -39,8 +39,8 @@ def test_name_and_date_find_the_dataset(send):
         ("sales_test20240801.csv", "2024-08-01", "several datasets: /Lake/new"),
     ],
 )
-def test_none_or_several_is_an_error(send, name, date, said):
-    assert said in send(name, date=date)["detail"]
+def test_none_or_several_is_an_error(send, name, date, message):
+    assert message in send(name, date=date)["detail"]
 
 
 def test_a_drop_is_complete_once_enough_files_have_arrived(catalog, cast, send):

@@ -8,7 +8,7 @@ from catalog.models import Text
 from catalog.read.reader import CatalogReader
 from catalog.types.tree import TypeTree
 from catalog.write.properties import edit_properties
-from lineage.lake.deployment import deployment_of, mark_deployed
+from lineage.lake.deployment import deployment_of, record_deployment
 from tests.support.estate import EDITOR
 from tests.support.lake import column, dataset, load, metadata_file
 
@@ -58,9 +58,8 @@ def test_settings_are_attributes_and_others_have_none(catalog, cast):
     }
     assert shown["tags"] == ["Gold"]
     for page in ("", "/edit"):
-        lake, plain = (
-            cast.admin.get(f"/entities/{catalog.id(n)}{page}").text for n in ("sales", "plain")
-        )
+        lake = cast.admin.get(f"/entities/{catalog.id('sales')}{page}").text
+        plain = cast.admin.get(f"/entities/{catalog.id('plain')}{page}").text
         assert ("DeltaAttribute" in lake, "DeltaAttribute" in plain, "Deliveries" in plain) == (
             True,
             False,
@@ -104,9 +103,9 @@ def test_settings_are_attributes_and_others_have_none(catalog, cast):
     ],
 )
 def test_a_contradiction_is_refused_with_its_field(catalog, of_dataset, of_column, field):
-    with pytest.raises(BadInputError) as refusal:
+    with pytest.raises(BadInputError) as raised:
         load(catalog, dataset("t", column("a"), column("b") | of_column, **of_dataset))
-    (problem,) = refusal.value.problems
+    (problem,) = raised.value.problems
     assert problem.message.startswith("/Lake/t")
     assert field in problem.message
     assert not catalog.names()
@@ -116,13 +115,13 @@ def test_one_pattern_cannot_be_valid_twice_on_one_day(catalog):
     old = dataset("old", RegularExpression="x", EndValidDate="2024-06-30T23:59:59")
     for _ in range(2):
         load(catalog, old, dataset("new", RegularExpression="x", StartValidDate="2024-07-01"))
-    with pytest.raises(BadInputError) as refusal:
+    with pytest.raises(BadInputError) as raised:
         load(
             catalog,
             dataset("third", RegularExpression="x", EndValidDate="2020-01-01"),
             source="other",
         )
-    assert "overlap with those of /Lake/old" in refusal.value.problems[0].message
+    assert "overlap with those of /Lake/old" in raised.value.problems[0].message
     with pytest.raises(HeadwaterError, match="StartValidDate and EndValidDate overlap"):
         edit(catalog, "new", StartValidDate="2024-06-30")
 
@@ -177,7 +176,7 @@ def test_three_kinds_of_relation_are_lineage(catalog, cast):
     )
 
 
-def test_only_a_new_shape_needs_deploying(catalog):
+def test_only_a_new_layout_needs_deploying(catalog):
     def is_due():
         return bool(deployment_of(CatalogReader.unrestricted(), catalog.id("/Lake/t")).reason)
 
@@ -185,7 +184,7 @@ def test_only_a_new_shape_needs_deploying(catalog):
     assert not is_due()
     edit(catalog, "t.a", HiveType="INT")
     assert is_due()
-    mark_deployed(CatalogReader.unrestricted(), catalog.id("/Lake/t"), EDITOR)
+    record_deployment(CatalogReader.unrestricted(), catalog.id("/Lake/t"), EDITOR)
     edit(catalog, "t.a", NeedTrim="yes")
     assert not is_due()
     edit(catalog, "/Lake/t", ReCreateTableOnDeployment="yes")

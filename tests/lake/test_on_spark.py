@@ -8,7 +8,7 @@ import pyarrow.parquet
 import pytest
 
 from catalog.read.reader import CatalogReader
-from lineage.lake.deployment import deployment_of, mark_deployed
+from lineage.lake.deployment import deployment_of, record_deployment
 from lineage.lake.transfer import transfer_query
 from tests.support.estate import EDITOR
 from tests.support.lake import column, dataset, load
@@ -40,7 +40,9 @@ def spark(tmp_path_factory):
 
 class Lake:
     def __init__(self, catalog, spark):
-        self.catalog, self.spark, self.database = catalog, spark, f"d{uuid.uuid4().hex}"
+        self.catalog = catalog
+        self.spark = spark
+        self.database = f"d{uuid.uuid4().hex}"
 
     def define(self, *columns, also=(), **settings):
         load(self.catalog, dataset("t", *columns, **settings), *also, DatabaseName=self.database)
@@ -156,7 +158,8 @@ def test_parquet_merges_on_an_encrypted_key_and_keeps_its_changes(lake):
 
 
 def test_names_and_values_stay_text(lake):
-    odd, value = "a`; DROP TABLE t --'\\ é", "'\\${x};"
+    odd = "a`; DROP TABLE t --'\\ é"
+    value = "'\\${x};"
     rules = [{"SourceValue": value, "HQLExpression": "'found' -- a note"}]
     lake.define(
         column(odd, Formats=rules, IsPrimaryKey=True),
@@ -173,11 +176,12 @@ def test_names_and_values_stay_text(lake):
 
 
 def test_deploying_adds_columns_makes_views_and_recreates_once(lake, catalog):
-    reader = dataset("v", ViewDefinition="CREATE VIEW v AS SELECT upper(a) AS a FROM t;")
-    lake.define(column("a"), also=[reader])
+    view = dataset("v", ViewDefinition="CREATE VIEW v AS SELECT upper(a) AS a FROM t;")
+    lake.define(column("a"), also=[view])
     lake.deliver("one\n")
-    mark_deployed(CatalogReader.unrestricted(), table := catalog.id("/Lake/t"), EDITOR)
-    lake.define(column("a"), column("b", "INT"), also=[reader])
+    table = catalog.id("/Lake/t")
+    record_deployment(CatalogReader.unrestricted(), table, EDITOR)
+    lake.define(column("a"), column("b", "INT"), also=[view])
     lake.run(deployment_of(CatalogReader.unrestricted(), table).statements)
     lake.run(deployment_of(CatalogReader.unrestricted(), catalog.id("/Lake/v")).statements)
     lake.deliver("two,2\n")
@@ -186,9 +190,9 @@ def test_deploying_adds_columns_makes_views_and_recreates_once(lake, catalog):
         [("ONE",), ("TWO",)],
     )
 
-    lake.define(column("a", "INT"), also=[reader], ReCreateTableOnDeployment=True)
+    lake.define(column("a", "INT"), also=[view], ReCreateTableOnDeployment=True)
     lake.run(deployment_of(CatalogReader.unrestricted(), table).statements)
-    mark_deployed(CatalogReader.unrestricted(), table, EDITOR)
+    record_deployment(CatalogReader.unrestricted(), table, EDITOR)
     lake.deliver("3\n")
     lake.run(deployment_of(CatalogReader.unrestricted(), table).statements)
     assert lake.rows() == [(3,)]

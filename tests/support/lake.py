@@ -8,13 +8,14 @@ def column(name, kind="STRING", **settings):
 
 
 def dataset(name, *columns, **settings):
-    numbered = [{"Order": place} | each for place, each in enumerate(columns or [column("a")], 1)]
+    numbered = [{"Order": order} | each for order, each in enumerate(columns or [column("a")], 1)]
     return {"Name": name, "Attributes": numbered, **settings}
 
 
 def metadata_file(folder, *datasets, **of_provider):
     provider = {"ProviderName": "Lake", "Entities": list(datasets), **of_provider}
-    (path := folder / "lake.json").write_text(json.dumps({"Providers": [provider]}))
+    path = folder / "lake.json"
+    path.write_text(json.dumps({"Providers": [provider]}))
     return path
 
 

@@ -1,83 +1,25 @@
-"""Delivered files."""
+"""The delivered files of lake datasets."""
 
-from typing import Any
+from typing import Any, ClassVar
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
+from drf_spectacular.utils import extend_schema, extend_schema_serializer, extend_schema_view
+from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from catalog import limits
-from catalog.models import Asset as StoredAsset
-from catalog.read.reader import CatalogReader
-from headwater.api.authentication import editor_of, view_of
-from headwater.api.pagination import PageQuery, page_in
+from catalog.models import Asset
+from headwater.api.base import BaseViewSet, routes
+from headwater.api.pagination import PageQuery
 from headwater.api.permissions import OwnersWrite
-from headwater.api.serializers import (
-    READ_ERRORS,
-    WRITE_ERRORS,
-    OfDataset,
-    validated,
-    validated_query,
-)
+from headwater.api.serializers import READ_ERRORS, WRITE_ERRORS, OfDataset
 from lineage.lake import assets
-from lineage.lake.drops import DatasetAssets, asset_json
-from lineage.serializers import BaseSerializer, EntitySerializer
-
-
-def _amount() -> serializers.IntegerField:
-    return serializers.IntegerField(
-        required=False, allow_null=True, min_value=0, max_value=limits.ASSET_SIZE
-    )
-
-
-class AssetPart(BaseSerializer):
-    name = serializers.CharField()
-    byte_size = _amount()
-
-
-class AssetState(BaseSerializer):
-    status = serializers.CharField(required=False, help_text=", ".join(StoredAsset.Status.labels))
-    source_path = serializers.CharField(required=False, allow_blank=True, max_length=2_000)
-    notes = serializers.CharField(required=False, allow_blank=True)
-    byte_size = _amount()
-    rows = _amount()
-    validation_errors = _amount()
-    is_encrypted = serializers.BooleanField(required=False)
-    parts = AssetPart(many=True, required=False, help_text="They are added to those that it has.")
-
-    def validate_status(self, word: str) -> int:
-        return assets.status_named(word)
-
-    def validate_parts(self, parts: list[dict[str, Any]]) -> dict[str, int | None]:
-        return {part["name"]: part.get("byte_size") for part in parts}
-
-
-class NewAsset(AssetState):
-    name = serializers.CharField(help_text="The file's name, or its path.", max_length=2_000)
-    date = serializers.DateField(required=False, help_text="Else the pattern's groups give it.")
-
-
-class Asset(NewAsset):
-    id = serializers.IntegerField()
-    entity = EntitySerializer()
-    status_id = serializers.IntegerField()
-    updated_at = serializers.DateTimeField()
-
-
-class Drop(BaseSerializer):
-    date = serializers.DateField()
-    files = serializers.IntegerField()
-    expected = serializers.IntegerField()
-    complete = serializers.BooleanField()
-
-
-class AssetPage(BaseSerializer):
-    total = serializers.IntegerField()
-    results = Asset(many=True)
-    drops = Drop(many=True, help_text="Of the days on this page.")
+from lineage.lake.deliveries import Deliveries
+from lineage.lake.serializers import (
+    AMOUNT_LIMITS,
+    AssetPartSerializer,
+    AssetSerializer,
+    DeliveriesSerializer,
+)
 
 
 class AssetsQuery(OfDataset, PageQuery):
@@ -85,58 +27,98 @@ class AssetsQuery(OfDataset, PageQuery):
     updated_since = serializers.DateTimeField(required=False)
 
 
-def _shown(reader: CatalogReader, asset: StoredAsset) -> dict[str, Any]:
-    return asset_json(asset, reader.describe_one(assets.dataset_of(reader, asset)))
+class AssetChangeSerializer(serializers.ModelSerializer[Asset]):
+    status = serializers.CharField(required=False, help_text=", ".join(Asset.Status.labels))
+    parts = AssetPartSerializer(
+        many=True, required=False, help_text="They are added to those that it has."
+    )
+
+    class Meta:
+        model = Asset
+        fields: tuple[str, ...] = (
+            "status",
+            "source_path",
+            "notes",
+            "byte_size",
+            "rows",
+            "validation_errors",
+            "is_encrypted",
+            "parts",
+        )
+        extra_kwargs: ClassVar = {
+            "source_path": {"max_length": 2_000},
+            "byte_size": AMOUNT_LIMITS,
+            "rows": AMOUNT_LIMITS,
+            "validation_errors": AMOUNT_LIMITS,
+        }
+
+    def validate_status(self, word: str) -> int:
+        return assets.parse_status(word)
+
+    def validate_parts(self, parts: list[dict[str, Any]]) -> assets.PartSizes:
+        return {part["name"]: part.get("byte_size") for part in parts}
 
 
-class AssetsView(APIView):
+class NewAssetSerializer(AssetChangeSerializer):
+    name = serializers.CharField(help_text="The file's name, or its path.", max_length=2_000)
+    date = serializers.DateField(required=False, help_text="Else the pattern's groups give it.")
+
+    class Meta(AssetChangeSerializer.Meta):
+        fields = (*AssetChangeSerializer.Meta.fields, "name", "date")
+
+
+# Otherwise the schema would take the answer of a view set's `list` for an array.
+extend_schema_serializer(many=False)(DeliveriesSerializer)
+
+
+@extend_schema_view(
+    retrieve=extend_schema(
+        description="One asset, with its parts.", responses={200: AssetSerializer, **READ_ERRORS}
+    ),
+    destroy=extend_schema(
+        description="Forget one that was registered by mistake.",
+        responses={204: None, **WRITE_ERRORS},
+    ),
+)
+class AssetViewSet(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, BaseViewSet):
+    serializer_class = AssetSerializer
     permission_classes = (OwnersWrite,)
+    lookup_url_kwarg = "asset_id"
+    pagination_class = None  # the list's serializer pages it, since it adds the page's drops
+
+    def get_object(self) -> Asset:
+        return assets.get_asset(self.reader, self.kwargs["asset_id"])
 
     @extend_schema(
         operation_id="assets_list",
         parameters=[AssetsQuery],
-        responses={200: AssetPage, **READ_ERRORS},
+        responses={200: DeliveriesSerializer, **READ_ERRORS},
     )
-    def get(self, request: Request) -> Response:
+    def list(self, request: Request) -> Response:
         """A dataset's delivered files, newest first."""
-        query, reader = validated_query(AssetsQuery, request), view_of(request)
-        found = DatasetAssets(reader, reader.resolve(query["entity"]))
-        return Response(
-            found.as_json(page_in(query), query.get("date"), query.get("updated_since"))
-        )
+        query = self.query(AssetsQuery)
+        dataset = self.reader.resolve(query["entity"])
+        deliveries = Deliveries(self.reader, dataset, query.get("date"), query.get("updated_since"))
+        return self.respond(DeliveriesSerializer, deliveries, page=query)
 
-    @extend_schema(request=NewAsset, responses={201: Asset, **WRITE_ERRORS})
-    def post(self, request: Request) -> Response:
+    @extend_schema(request=NewAssetSerializer, responses={201: AssetSerializer, **WRITE_ERRORS})
+    def create(self, request: Request) -> Response:
         """Register a file. Its name and date find its dataset. Sending it again updates it."""
-        given, reader = validated(NewAsset, request.data), view_of(request)
-        name, day = given.pop("name"), given.pop("date", None)
-        return Response(
-            _shown(reader, assets.register(reader, name, day, given, editor_of(request))), 201
-        )
+        changes = self.body(NewAssetSerializer)
+        name = changes.pop("name")
+        day = changes.pop("date", None)
+        asset = assets.register(self.reader, name, day, changes, self.editor)
+        return self.respond(AssetSerializer, asset, status=201)
 
-
-class AssetView(APIView):
-    permission_classes = (OwnersWrite,)
-
-    @extend_schema(responses={200: Asset, **READ_ERRORS})
-    def get(self, request: Request, asset_id: int) -> Response:
-        """One asset, with its parts."""
-        return Response(_shown(reader := view_of(request), assets.asset_in(reader, asset_id)))
-
-    @extend_schema(request=AssetState, responses={200: Asset, **WRITE_ERRORS})
-    def patch(self, request: Request, asset_id: int) -> Response:
+    @extend_schema(request=AssetChangeSerializer, responses={200: AssetSerializer, **WRITE_ERRORS})
+    def partial_update(self, request: Request, asset_id: int) -> Response:
         """Change its status, sizes or notes, or add parts."""
-        given, reader = validated(AssetState, request.data), view_of(request)
-        return Response(_shown(reader, assets.update(reader, asset_id, given, editor_of(request))))
+        changes = self.body(AssetChangeSerializer)
+        asset = assets.update(self.reader, asset_id, changes, self.editor)
+        return self.respond(AssetSerializer, asset)
 
-    @extend_schema(responses={204: None, **WRITE_ERRORS})
-    def delete(self, request: Request, asset_id: int) -> Response:
-        """Forget one that was registered by mistake."""
-        assets.remove(view_of(request), asset_id, editor_of(request))
-        return Response(status=204)
+    def perform_destroy(self, instance: Asset) -> None:
+        assets.remove(self.reader, instance.pk, self.editor)
 
 
-urlpatterns = [
-    path("assets", AssetsView.as_view()),
-    path("assets/<int:asset_id>", AssetView.as_view()),
-]
+urlpatterns = routes({"assets": AssetViewSet})

@@ -3,26 +3,28 @@
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from catalog.vocabulary import RELATION_KINDS
-from headwater.api.authentication import editor_of, view_of
+from headwater.api.base import BaseAPIView
+from headwater.api.pagination import OptionalPageQuery
 from headwater.api.permissions import OwnersWrite
 from headwater.api.serializers import (
     READ_ERRORS,
     WRITE_ERRORS,
+    ErrorSerializer,
     OfDataset,
-    list_of,
     name_field,
-    validated,
-    validated_query,
 )
-from lineage.lake import relations, transfer
-from lineage.lake.deployment import deployment_of, mark_deployed
-from lineage.serializers import BaseSerializer, EntitySerializer, NewRevisionSerializer
+from lineage.lake.deployment import deployment_of, record_deployment
+from lineage.lake.relations import Relation, add_relation, relations_of
+from lineage.lake.serializers import DeploymentSerializer, StatementsSerializer
+from lineage.lake.transfer import transfer_query
+from lineage.runs.serializers import VisibleRowsSerializer
+from lineage.serializers import BaseSerializer, EntitySerializer, NewRevisionSerializer, PagedList
+
+_SQL_ERRORS = {**READ_ERRORS, 403: ErrorSerializer}  # 403: a view whose definition is hidden
 
 
 class TransferQuery(OfDataset):
@@ -30,83 +32,84 @@ class TransferQuery(OfDataset):
     date = serializers.DateField(required=False)
 
 
-class Statements(BaseSerializer):
-    statements = serializers.ListField(child=serializers.CharField())
+class TransferQueryView(BaseAPIView):
+    @extend_schema(parameters=[TransferQuery], responses={200: StatementsSerializer, **_SQL_ERRORS})
+    def get(self, request: Request) -> Response:
+        """The Spark SQL that creates a lake's table and loads a file, to run in order."""
+        query = self.query(TransferQuery)
+        dataset = self.reader.resolve(query["entity"])
+        statements = transfer_query(self.reader, dataset, query["file"], query.get("date"))
+        return self.respond(StatementsSerializer, {"statements": statements})
 
 
-@extend_schema(parameters=[TransferQuery], responses={200: Statements, **READ_ERRORS})
-@api_view(["GET"])
-def transfer_query(request: Request) -> Response:
-    """The Spark SQL that creates a lake's table and loads a file, to run in order."""
-    query, reader = validated_query(TransferQuery, request), view_of(request)
-    entity = reader.resolve(query["entity"])
-    statements = transfer.transfer_query(reader, entity, query["file"], query.get("date"))
-    return Response({"statements": statements})
-
-
-class Deployment(Statements):
-    due = serializers.BooleanField()
-    reason = serializers.CharField()
-    deployed_at = serializers.DateTimeField(allow_null=True)
-    client_table = serializers.CharField(help_text="CREATE TABLE for SQL Server.")
-
-
-class DeploymentView(APIView):
+class DeploymentView(BaseAPIView):
     permission_classes = (OwnersWrite,)
 
-    @extend_schema(parameters=[OfDataset], responses={200: Deployment, **READ_ERRORS})
+    @extend_schema(parameters=[OfDataset], responses={200: DeploymentSerializer, **_SQL_ERRORS})
     def get(self, request: Request) -> Response:
         """Whether a lake's table must be deployed again, and the SQL that does it."""
-        query, reader = validated_query(OfDataset, request), view_of(request)
-        return Response(deployment_of(reader, reader.resolve(query["entity"])).as_json())
+        query = self.query(OfDataset)
+        dataset = self.reader.resolve(query["entity"])
+        return self.respond(DeploymentSerializer, deployment_of(self.reader, dataset))
 
-    @extend_schema(request=OfDataset, responses={200: Deployment, **WRITE_ERRORS})
+    @extend_schema(request=OfDataset, responses={200: DeploymentSerializer, **WRITE_ERRORS})
     def post(self, request: Request) -> Response:
-        """Record that it has been deployed as it stands."""
-        given, reader = validated(OfDataset, request.data), view_of(request)
-        mark_deployed(reader, entity := reader.resolve(given["entity"]), editor_of(request))
-        return Response(deployment_of(reader, entity).as_json())
+        """Record that it has been deployed with its present settings."""
+        body = self.body(OfDataset)
+        dataset = self.reader.resolve(body["entity"])
+        record_deployment(self.reader, dataset, self.editor)
+        return self.respond(DeploymentSerializer, deployment_of(self.reader, dataset))
 
 
-class _RelationFacts(BaseSerializer):
+class RelationsQuery(OfDataset, OptionalPageQuery):
+    pass
+
+
+class BaseRelationSerializer(BaseSerializer):
     kind = serializers.ChoiceField(list(RELATION_KINDS))
     description = serializers.CharField(default="", allow_blank=True)
     attribute = serializers.CharField(default="", allow_blank=True)
 
 
-class NewRelation(_RelationFacts):
+class NewRelationSerializer(BaseRelationSerializer):
     parent = name_field()  # type: ignore[assignment]
     child = name_field()
 
 
-class Relation(_RelationFacts):
+class RelationSerializer(BaseRelationSerializer):
     parent = EntitySerializer()
     child = EntitySerializer()
 
 
-class RelationsView(APIView):
+class RelationListSerializer(VisibleRowsSerializer):
+    results = PagedList(child=RelationSerializer(), source="rows")
+
+
+class RelationsView(BaseAPIView):
     permission_classes = (OwnersWrite,)
 
-    @extend_schema(parameters=[OfDataset], responses={200: list_of(Relation), **READ_ERRORS})
+    @extend_schema(
+        parameters=[RelationsQuery], responses={200: RelationListSerializer, **READ_ERRORS}
+    )
     def get(self, request: Request) -> Response:
         """A dataset's relations, as parent and as child."""
-        query, reader = validated_query(OfDataset, request), view_of(request)
-        found = relations.relations_of(reader, reader.resolve(query["entity"]))
-        return Response({"results": [relation.as_json() for relation in found]})
+        query = self.query(RelationsQuery)
+        relations = relations_of(self.reader, self.reader.resolve(query["entity"]))
+        return self.respond(RelationListSerializer, relations, page=query)
 
-    @extend_schema(request=NewRelation, responses={200: NewRevisionSerializer, **WRITE_ERRORS})
+    @extend_schema(
+        request=NewRelationSerializer, responses={200: NewRevisionSerializer, **WRITE_ERRORS}
+    )
     def post(self, request: Request) -> Response:
         """Relate two datasets. A relation is an edge, so DELETE /edges takes it away."""
-        given, reader = validated(NewRelation, request.data), view_of(request)
-        given |= {
-            end: reader.describe_one(reader.resolve(given[end])) for end in ("parent", "child")
-        }
-        relation = relations.Relation(**given)
-        return Response({"revision": relations.add_relation(reader, relation, editor_of(request))})
+        body = self.body(NewRelationSerializer)
+        for end in ("parent", "child"):
+            body[end] = self.reader.describe_one(self.reader.resolve(body[end]))
+        return self.respond_with_revision(add_relation(self.reader, Relation(**body), self.editor))
 
 
 urlpatterns = [
-    path("transfer-query", transfer_query),
+    path("transfer-query", TransferQueryView.as_view()),
     path("deployments", DeploymentView.as_view()),
     path("relations", RelationsView.as_view()),
 ]
