@@ -1,4 +1,4 @@
-"""JSON files, and saying plainly what is wrong with one."""
+"""Parses and validates JSON, with errors that a user can act on."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from lineage.formats.base import ReadContext
 from lineage.formats.files import InputFile
 from lineage.formats.text import as_utf8
 
-_FAULTS_SHOWN = 5
+_ERRORS_SHOWN = 5
 _UNSTORABLE = re.compile(rb"\\u(?:0000|[dD])|\xed")
 
 
@@ -21,11 +21,11 @@ class MalformedError(HeadwaterError):
 
 
 def storable(text: str) -> str:
-    """JSON can spell NUL and half a surrogate pair, which no database takes."""
+    """Replace NULs and halves of surrogate pairs, which JSON can spell and no database takes."""
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")
 
 
-def _fit_for_a_name(text: str) -> str:
+def _validate_name(text: str) -> str:
     if not text.strip():
         raise ValueError("must not be empty")
     if len(text.encode()) > limits.NAME_BYTES:
@@ -33,11 +33,11 @@ def _fit_for_a_name(text: str) -> str:
     return text
 
 
-NameText = Annotated[str, AfterValidator(_fit_for_a_name)]
+NameText = Annotated[str, AfterValidator(_validate_name)]
 
 
 class Document(BaseModel):
-    """Unknown fields are passed over, and null is as good as absent."""
+    """A JSON object from outside. Unknown fields are ignored, and null counts as absent."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True, populate_by_name=True, defer_build=True)
 
@@ -49,18 +49,20 @@ class Document(BaseModel):
         return {name: value for name, value in given.items() if value is not None}
 
 
-Shape = TypeVar("Shape", bound=BaseModel)
+Model = TypeVar("Model", bound=BaseModel)
 
 
-def checked(shape: type[Shape], given: object) -> Shape:
+def checked(model: type[Model], given: object) -> Model:
+    """Validate a value against a model, or raise a MalformedError that names the wrong fields."""
     try:
-        return shape.model_validate(given)
+        return model.model_validate(given)
     except ValidationError as error:
-        faults = [_in_words(fault["loc"], fault["type"], fault["msg"]) for fault in error.errors()]
-        raise MalformedError(" ".join(faults[:_FAULTS_SHOWN])) from None
+        shown = error.errors()[:_ERRORS_SHOWN]
+        messages = [_error_message(each["loc"], each["type"], each["msg"]) for each in shown]
+        raise MalformedError(" ".join(messages)) from None
 
 
-def _in_words(location: tuple[int | str, ...], kind: str, message: str) -> str:
+def _error_message(location: tuple[int | str, ...], kind: str, message: str) -> str:
     field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)
     field = field.removeprefix(".")[:300] or "The document"
     if kind == "missing":
@@ -71,6 +73,7 @@ def _in_words(location: tuple[int | str, ...], kind: str, message: str) -> str:
 
 
 def parse_json(text: bytes) -> Any:
+    """Parse JSON into values that can be stored, or raise a MalformedError."""
     try:
         value = json.loads(text)
         if text.count(b"[") + text.count(b"{") > limits.JSON_NESTING and _is_too_deep(value):
@@ -89,8 +92,8 @@ def parse_json(text: bytes) -> Any:
 def _is_too_deep(value: Any) -> bool:
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(limits.JSON_NESTING):
-        inside = (held.values() if type(held) is dict else held for held in level)
-        level = [each for items in inside for each in items if type(each) in (dict, list)]
+        contents = (outer.values() if type(outer) is dict else outer for outer in level)
+        level = [item for items in contents for item in items if type(item) in (dict, list)]
         if not level:
             return False
     return True
@@ -104,8 +107,9 @@ def _cleaned(value: Any) -> Any:
     return storable(value) if isinstance(value, str) else value
 
 
-def read_document(file: InputFile, shape: type[Shape], reading: ReadContext) -> Shape:
+def read_document(file: InputFile, model: type[Model], context: ReadContext) -> Model:
+    """Read a JSON file into a model. An error names the file."""
     try:
-        return checked(shape, parse_json(as_utf8(file, reading)))
+        return checked(model, parse_json(as_utf8(file, context)))
     except MalformedError as error:
         raise unreadable(file.name, str(error)) from None

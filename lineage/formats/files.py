@@ -1,4 +1,4 @@
-"""The files in what a user hands over: single files, folders and zips, read but never unpacked."""
+"""Lists the files in what a user hands over. Zips are read, and never unpacked onto disk."""
 
 import gzip
 import hashlib
@@ -18,15 +18,17 @@ from catalog.errors import unreadable
 
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 _GZIP_START = b"\x1f\x8b"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+_READ_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 @dataclass(frozen=True)
 class InputFile:
+    """A file to import, which may lie on disk, in a zip or in memory."""
+
     name: str  # as messages show it: relative to what was handed over, with forward slashes
     size: int
     open: Callable[[], IO[bytes]]
-    named_by_user: bool = False
+    named_by_user: bool = False  # rather than found in a folder or zip
     folder: Path | None = None  # if it lies on this machine
 
     @property
@@ -34,7 +36,7 @@ class InputFile:
         return PurePosixPath(self.name).name
 
     def is_workbook(self) -> bool:
-        """An XLSX file is a zip too."""
+        """Whether it is an XLSX file, which is a zip that must not be opened as one."""
         start = self.head(4096)
         is_named = self.name.lower().endswith((".xlsx", ".xlsm"))
         return start[:4] in _ZIP_STARTS and (
@@ -42,6 +44,7 @@ class InputFile:
         )
 
     def beside(self, name: str) -> list["InputFile"]:
+        """List the file of that name in the same folder on disk, if there is one."""
         path = self.folder / name if self.folder else None
         return [_on_disk(path, name)] if path and path.is_file() else []
 
@@ -50,14 +53,13 @@ class InputFile:
             return file.read(size)
 
     def read(self) -> bytes:
-        if self.size <= limits.FILE_BYTES:
-            data = self.head(self.size + 1)
-            if len(data) <= self.size:
-                return data
+        if self.size > limits.FILE_BYTES:
+            limit = limits.in_words(limits.FILE_BYTES)
+            raise unreadable(self.name, f"It is over the limit of {limit}.")
+        data = self.head(self.size + 1)
+        if len(data) > self.size:
             raise unreadable(self.name, "It holds more than its stated size, or is still growing.")
-        raise unreadable(
-            self.name, f"It is over the limit of {limits.in_words(limits.FILE_BYTES)}."
-        )
+        return data
 
     def digest(self) -> str:
         with self._opened() as file:
@@ -68,7 +70,7 @@ class InputFile:
         try:
             with self.open() as file:
                 yield file
-        except _DAMAGE as error:
+        except _READ_ERRORS as error:
             raise unreadable(self.name, f"It cannot be read: {_cause(error)}.") from None
 
 
@@ -79,6 +81,7 @@ def _cause(error: Exception) -> str:
 
 
 def files_at(paths: Sequence[Path]) -> list[InputFile]:
+    """List the files at some paths, with all that lie in folders."""
     files = []
     for path in paths:
         if not path.exists():
@@ -92,13 +95,17 @@ def files_at(paths: Sequence[Path]) -> list[InputFile]:
 
 
 def _on_disk(path: Path, name: str, *, named_by_user: bool = False) -> InputFile:
-    shown = name.encode(errors="replace").decode()
+    name = name.encode(errors="replace").decode()  # a file's name may hold any bytes
+
+    def open_file() -> IO[bytes]:
+        return path.open("rb")
+
     if path.is_file():
-        return InputFile(
-            shown, path.stat().st_size, lambda: path.open("rb"), named_by_user, path.parent
-        )
-    data = InputFile(shown, 0, lambda: path.open("rb")).head(limits.FILE_BYTES + 1)  # a pipe
-    return InputFile(shown, len(data), partial(io.BytesIO, data), named_by_user)
+        size = path.stat().st_size
+        return InputFile(name, size, open_file, named_by_user=named_by_user, folder=path.parent)
+    # A pipe can be read only once, so its contents are kept.
+    data = InputFile(name, 0, open_file).head(limits.FILE_BYTES + 1)
+    return InputFile(name, len(data), partial(io.BytesIO, data), named_by_user=named_by_user)
 
 
 def _walk(top: Path) -> Iterator[Path]:
@@ -106,26 +113,26 @@ def _walk(top: Path) -> Iterator[Path]:
         raise unreadable(str(error.filename), f"It cannot be read: {_cause(error)}.")
 
     for folder, subfolders, names in os.walk(top, onerror=refuse):
-        subfolders[:] = sorted(name for name in subfolders if not _is_litter(name))
-        files = (Path(folder, name) for name in sorted(names) if not _is_litter(name))
+        subfolders[:] = sorted(name for name in subfolders if not _is_junk(name))
+        files = (Path(folder, name) for name in sorted(names) if not _is_junk(name))
         yield from filter(Path.is_file, files)
 
 
-def _is_litter(name: str) -> bool:
-    """What operating systems and editors leave beside people's files."""
+def _is_junk(name: str) -> bool:
+    """Whether a name is one that operating systems and editors leave beside people's files."""
     hidden = name.startswith((".", "~$")) and name not in (".", "..")
     return hidden or name == "__MACOSX" or name.endswith(("~", ".bak"))
 
 
 def fingerprint(files: Sequence[InputFile]) -> str:
-    """The SHA-256 of one file, or of several files' SHA-256s."""
+    """Return the SHA-256 of one file, or of several files' SHA-256s."""
     digests = [file.digest() for file in files]
     return digests[0] if len(files) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
 @contextmanager
 def with_archives_opened(files: Sequence[InputFile]) -> Iterator[list[InputFile]]:
-    """Opens the zips that the user named. One that lies in a folder or a zip is a stray file."""
+    """Replace each zip or gzip that the user named with its contents. Nested ones stay closed."""
     with ExitStack() as stack:
         opened: list[InputFile] = []
         for file in files:
@@ -156,13 +163,13 @@ def _gunzipped(file: InputFile) -> InputFile:
 def _members(file: InputFile, stack: ExitStack, prefix: str) -> list[InputFile]:
     try:
         archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(file.open())))
-    except (*_DAMAGE, NotImplementedError) as error:
+    except (*_READ_ERRORS, NotImplementedError) as error:
         raise unreadable(file.name, f"This zip is damaged or cut short ({error}).") from None
-    named = ((info.filename.replace("\\", "/"), info) for info in archive.infolist())
+    members = [(info.filename.replace("\\", "/"), info) for info in archive.infolist()]
     return [
         InputFile(prefix + name, info.file_size, partial(archive.open, info))
-        for name, info in sorted(named, key=lambda member: member[0])
-        if not name.endswith("/") and not any(map(_is_litter, name.split("/")))
+        for name, info in sorted(members, key=lambda member: member[0])
+        if not name.endswith("/") and not any(map(_is_junk, name.split("/")))
     ]
 
 
@@ -171,5 +178,5 @@ def _check_limits(files: Sequence[InputFile], name: str) -> None:
         raise unreadable(name, f"It holds {len(files):,} files; the limit is {limits.FILES:,}.")
     size = sum(file.size for file in files)
     if size > limits.UNPACKED_BYTES:
-        most = limits.in_words(limits.UNPACKED_BYTES)
-        raise unreadable(name, f"Unpacked it is {limits.in_words(size)}; the limit is {most}.")
+        limit = limits.in_words(limits.UNPACKED_BYTES)
+        raise unreadable(name, f"Unpacked it is {limits.in_words(size)}; the limit is {limit}.")

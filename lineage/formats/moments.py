@@ -9,11 +9,12 @@ _MILLISECOND = timedelta(milliseconds=1)
 
 
 def milliseconds(moment: datetime) -> int:
+    """Return the milliseconds since 1970. A time without a zone is taken as UTC."""
     return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MILLISECOND
 
 
 def from_milliseconds(text: str) -> str:
-    """Any other text stays as it is."""
+    """Turn a count of milliseconds into an ISO time. Any other text stays as it is."""
     if re.fullmatch(r"-?[0-9]{1,15}", text):
         with suppress(OverflowError):
             return (_EPOCH + int(text) * _MILLISECOND).isoformat()

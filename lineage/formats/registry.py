@@ -14,7 +14,7 @@ from lineage.formats.sidra import SIDRA
 from lineage.formats.sql import SQL
 
 # The first to recognise the files reads them. A dbt project holds SQL files too.
-_KNOWN: list[Format | RunFormat] = [
+_IN_ORDER: list[Format | RunFormat] = [
     DBT,
     ATLAS,
     SIDRA,
@@ -24,20 +24,21 @@ _KNOWN: list[Format | RunFormat] = [
     LISTS,
     FIELD_OPERATIONS,
 ]
-FORMATS = {known.name: known for known in _KNOWN}
+FORMATS = {candidate.name: candidate for candidate in _IN_ORDER}
 
 
 def choose_format(
     files: Sequence[InputFile], name: str | None, input_name: str
 ) -> Format | RunFormat:
+    """Return the format that the user named, or else the first that recognises the files."""
     if name:
         if name.lower() not in FORMATS:
             raise HeadwaterError(f"There is no format {quoted(name)}. Use {', '.join(FORMATS)}.")
         return FORMATS[name.lower()]
     if not any(file.size for file in files):
         raise unreadable(input_name, "It is empty.")
-    for known in FORMATS.values():
-        if known.recognises(files):
-            return known
-    readable = "; ".join(known.description for known in FORMATS.values())
+    for candidate in FORMATS.values():
+        if candidate.recognises(files):
+            return candidate
+    readable = "; ".join(candidate.description for candidate in FORMATS.values())
     raise unreadable(input_name, f"Its format is not recognised. Headwater reads {readable}.")

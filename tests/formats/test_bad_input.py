@@ -61,7 +61,8 @@ def test_a_bad_row_changes_nothing_unless_it_is_skipped(catalog, kind, row, line
 
 def test_every_problem_is_listed_and_what_hangs_on_a_bad_row_too(catalog):
     sheets = manta_rows("a.x > b.x", "c")
-    sheets["node"][0][1], sheets["node"][4][1] = "c", "a"
+    sheets["node"][0][1] = "c"
+    sheets["node"][4][1] = "a"
     found = problems_of(lambda: catalog.import_sheets(sheets))
     assert [(p.file, p.line, "cycle" in p.message) for p in found] == [
         ("node.csv", 1, True),
@@ -147,23 +148,21 @@ SCRAPS = ["node", "edge", "a", "a.x", "R", "/P/a", "remove", "id", "DIRECT", *',
 @settings(max_examples=300)
 @given(
     kind=st.sampled_from(["node", "edge", "resource", "node_attribute", "source_code", "single"]),
-    place=st.integers(0, 200),
+    position=st.integers(0, 200),
     scraps=st.lists(st.sampled_from(SCRAPS), max_size=12),
 )
-def test_any_damage_gives_a_batch_or_a_named_problem(tmp_path_factory, kind, place, scraps):
+def test_any_damage_gives_a_batch_or_a_named_problem(tmp_path_factory, kind, position, scraps):
     rows = manta_rows("a.x > b.x")
     sheets = {name: manta_text(sheet) for name, sheet in rows.items()}
     if kind == "single":
         sheets = {kind: manta_text([name, *row] for name in rows for row in rows[name])}
     text = sheets.get(kind, "")
-    sheets[kind] = text[:place] + "".join(scraps) + text[place:]
-    files, reading = (
-        files_at([write_bundle(tmp_path_factory.mktemp("fuzz"), sheets)]),
-        ReadContext(),
-    )
+    sheets[kind] = text[:position] + "".join(scraps) + text[position:]
+    files = files_at([write_bundle(tmp_path_factory.mktemp("fuzz"), sheets)])
+    context = ReadContext()
     with contextlib.suppress(BadInputError):
-        make_distinct(manta.read(files, reading))
-    assert all(problem.file and problem.line and problem.message for problem in reading.problems)
+        make_distinct(manta.read(files, context))
+    assert all(problem.file and problem.line and problem.message for problem in context.problems)
 
 
 def test_a_location_that_no_scanned_file_has_is_dangling(catalog):

@@ -53,10 +53,10 @@ def test_other_ids_and_shuffled_rows_make_no_revision(catalog):
     sheets["node_attribute"] = [["a", "seen", "one"], ["a", "seen", "two"]]
     catalog.import_sheets(sheets)
     other_id = {row[0]: f"id {number}" for number, row in enumerate(sheets["node"])}
-    for kind, places in (("node", (0, 1)), ("edge", (1, 2)), ("node_attribute", (0,))):
+    for kind, positions in (("node", (0, 1)), ("edge", (1, 2)), ("node_attribute", (0,))):
         for row in sheets[kind]:
-            for place in places:
-                row[place] = other_id.get(row[place], "")
+            for position in positions:
+                row[position] = other_id.get(row[position], "")
         random.Random(1).shuffle(sheets[kind])
     assert catalog.import_sheets(sheets).revision is None
 
@@ -146,7 +146,8 @@ def test_remove_myself_drops_the_node_too(catalog):
 
 
 def test_a_flag_in_a_later_file_takes_back_an_earlier_files_rows(catalog):
-    earlier, later = single_file(manta_rows("a.x > b.old")), single_file(flagged("remove", "b.new"))
+    earlier = single_file(manta_rows("a.x > b.old"))
+    later = single_file(flagged("remove", "b.new"))
     catalog.import_sheets({"scan_2.csv": earlier, "scan_10.csv": later})
     assert [child["path"] for child in catalog.show("b")["children"]] == ["/P/b/new"]
     assert not Edge.objects.exists()

@@ -63,7 +63,8 @@ class Generator:
     """Valid queries over whole numbers, in which columns of different tables share names."""
 
     def __init__(self, seed):
-        self.random, self.count = random.Random(seed), 0
+        self.random = random.Random(seed)
+        self.count = 0
         self.tables = {f"t{n}": ["id", *self.random.sample("abcdefgh", 4)] for n in range(6)}
 
     def name(self):
@@ -72,7 +73,9 @@ class Generator:
 
     def value(self, columns, depth, tables):
         pick = self.random.choice
-        one, two, three = (pick(columns) for _ in range(3))
+        one = pick(columns)
+        two = pick(columns)
+        three = pick(columns)
         forms = [one, one, f"{one} + {two}", f"CASE WHEN {one} > 0 THEN {two} ELSE {three} END"]
         forms.append(f"coalesce({one}, {two})::int")
         if depth and self.random.random() < 0.15:
@@ -82,18 +85,22 @@ class Generator:
         return pick(forms)
 
     def source(self, depth, tables, neighbours):
-        alias, kind = self.name(), self.random.random()
+        alias = self.name()
+        kind = self.random.random()
         if depth and kind < 0.3:
             is_lateral = neighbours and kind < 0.1
             text, names = self.query(depth - 1, tables, None, neighbours if is_lateral else [])
-            return f"{'LATERAL ' * bool(is_lateral)}({text}) {alias}", alias, names
+            keyword = "LATERAL " if is_lateral else ""
+            return f"{keyword}({text}) {alias}", alias, names
         if neighbours and kind < 0.38:
             return f"generate_series(1, {self.random.choice(neighbours)}) {alias}", alias, [alias]
         table = self.random.choice(list(tables))
         return f"{table} {alias}", alias, tables[table]
 
     def select(self, depth, tables, width, outer):
-        text, qualified, row = "", [], []
+        text = ""
+        qualified = []
+        row = []
         for _ in range(self.random.randint(1, 3)):
             source, alias, names = self.source(depth, tables, qualified)
             shared = [name for name in names if row.count(name) == 1]
@@ -106,7 +113,8 @@ class Generator:
                 text += (
                     f" LEFT JOIN {source} ON {alias}.{names[0]} = {self.random.choice(qualified)}"
                 )
-            qualified, row = qualified + [f"{alias}.{name}" for name in names], row + names
+            qualified = qualified + [f"{alias}.{name}" for name in names]
+            row = row + names
         columns = qualified + outer + [name for name in row if row.count(name) == 1]
         value = lambda: self.value(columns, depth, tables)  # noqa: E731
         where = self.random.choice(["", f" WHERE {value()} > 1"])
@@ -123,8 +131,10 @@ class Generator:
     def query(self, depth, tables, width=None, outer=()):
         start = ""
         if depth and self.random.random() < 0.3:
-            name, (text, names) = self.name(), self.query(depth - 1, tables)
-            start, tables = f"WITH {name} AS ({text}) ", tables | {name: names}
+            name = self.name()
+            (text, names) = self.query(depth - 1, tables)
+            start = f"WITH {name} AS ({text}) "
+            tables = tables | {name: names}
         text, names = self.select(depth, tables, width, list(outer))
         if self.random.random() < 0.2:
             operation = self.random.choice(["UNION", "UNION ALL", "EXCEPT", "INTERSECT"])
@@ -146,10 +156,11 @@ def test_generated_views(agree, seed):
 
 @pytest.mark.parametrize(("project", "at_least"), [("fivetran_zendesk", 1500), ("jaffle_shop", 60)])
 def test_dbt_models_as_views(agree, project, at_least):
-    manifest, catalog = (
-        json.loads(sample(f"dbt/{project}/{n}.json").read_text()) for n in ("manifest", "catalog")
-    )
-    nodes, tables, statements = manifest["nodes"], catalog["nodes"], []
+    manifest = json.loads(sample(f"dbt/{project}/manifest.json").read_text())
+    catalog = json.loads(sample(f"dbt/{project}/catalog.json").read_text())
+    nodes = manifest["nodes"]
+    tables = catalog["nodes"]
+    statements = []
     graph = nx.DiGraph((parent, key) for key in nodes for parent in manifest["parent_map"][key])
     order = [key for key in nodes if key.startswith("seed")]
     order += [
@@ -157,7 +168,8 @@ def test_dbt_models_as_views(agree, project, at_least):
     ]
     for key in order:
         node = nodes[key]
-        name, database = f'"{node["schema"]}"."{node["alias"]}"', f'"{node["database"]}".'
+        name = f'"{node["schema"]}"."{node["alias"]}"'
+        database = f'"{node["database"]}".'
         columns = (
             f'"{c["name"]}" {c["type"]}'.replace("DOUBLE", "float")
             for c in tables[key]["columns"].values()

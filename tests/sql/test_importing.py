@@ -36,7 +36,7 @@ def test_tables_in_the_catalog_are_used_under_the_dialects_rules_of_case(catalog
     assert "W.Total" in catalog.impact("/P/Orders/Total")
 
 
-def test_the_default_schema_and_provider_place_bare_names(catalog, tmp_path):
+def test_the_default_schema_and_provider_apply_to_bare_names(catalog, tmp_path):
     options = SqlOptions("snowflake", "Warehouse", "prod.sales")
     catalog.import_path(write_files(tmp_path / "shop", **SHOP), sql=options)
     assert catalog.show("users.id")["path"] == "/Warehouse/PROD/SALES/USERS/ID"
@@ -49,7 +49,7 @@ def test_what_is_not_understood_is_listed_and_the_rest_is_loaded(catalog, tmp_pa
     assert catalog.impact("users.unused")["public.log"] == ("possible", 1)
 
 
-def test_ways_back_are_passed_over(catalog, tmp_path):
+def test_rollbacks_are_passed_over(catalog, tmp_path):
     files = {
         "1.up": "CREATE TABLE t (x int);\n-- +goose Down\nDROP TABLE t",
         "2.down": "DROP TABLE t",
@@ -110,7 +110,8 @@ def test_dbt_owners_and_tags_arrive_and_a_columns_tag_flows(catalog, tmp_path):
     )
     manifest = json.loads((folder / "manifest.json").read_text())
     model = manifest["nodes"]["model.jaffle_shop.stg_customers"]
-    model["meta"], model["tags"] = {"owner": "growth"}, ["nightly"]
+    model["meta"] = {"owner": "growth"}
+    model["tags"] = ["nightly"]
     model["columns"]["customer_name"] = {"name": "customer_name", "tags": ["pii"]}
     (folder / "manifest.json").write_text(json.dumps(manifest))
     catalog.import_path(folder)
@@ -123,6 +124,6 @@ def test_a_damaged_manifest_names_the_field(catalog, tmp_path):
     path = tmp_path / "manifest.json"
     version = {"dbt_schema_version": "dbt/manifest/v12.json"}
     path.write_text(json.dumps({"metadata": version, "nodes": {"m": {"resource_type": "model"}}}))
-    with pytest.raises(BadInputError) as refusal:
+    with pytest.raises(BadInputError) as error:
         catalog.import_path(path)
-    assert refusal.value.problems[0].message == "nodes.m.name is missing."
+    assert error.value.problems[0].message == "nodes.m.name is missing."

@@ -1,4 +1,4 @@
-"""Apache Atlas: its export zips, and the model that they share with its REST routes."""
+"""Reads Apache Atlas export zips into a batch. The REST routes share the model and documents."""
 
 from collections.abc import Sequence
 
@@ -9,17 +9,19 @@ from lineage.formats.files import InputFile
 TYPES_FILE = "atlas-typesdef.json"
 
 
-def read(files: Sequence[InputFile], reading: ReadContext) -> Batch:
+def _is_export(files: Sequence[InputFile]) -> bool:
+    return any(file.base_name in (TYPES_FILE, "atlas-export-order.json") for file in files)
+
+
+def read(files: Sequence[InputFile], context: ReadContext) -> Batch:
     from lineage.formats.atlas.export import read_export  # pydantic is slow to import
 
-    return read_export(files, reading)
+    return read_export(files, context)
 
 
 ATLAS = Format(
     name="atlas",
     description="Atlas exports",
-    recognises=lambda files: any(
-        f.base_name in (TYPES_FILE, "atlas-export-order.json") for f in files
-    ),
+    recognises=_is_export,
     read=read,
 )

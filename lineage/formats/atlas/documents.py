@@ -20,10 +20,15 @@ CATEGORIES = {
 
 
 class AtlasDocument(Document):
+    """A JSON object with names in camel case. Unknown fields are kept, to be given back."""
+
     model_config = ConfigDict(alias_generator=to_camel, extra="allow")
 
-    def as_json(self) -> Json:
+    def dump(self) -> Json:
+        """Return it as Atlas writes it, without nulls."""
         return self.model_dump(by_alias=True, exclude_none=True)
+
+    as_json = dump  # former name
 
 
 class AttributeDef(AtlasDocument):
@@ -39,10 +44,13 @@ class AttributeDef(AtlasDocument):
 
     @property
     def item_type(self) -> str:
+        """Its type or, if it is an array, that of its items."""
         return self.type_name.removeprefix("array<").removesuffix(">")
 
 
 class EndDef(AtlasDocument):
+    """One end of a relationship: a type, and the attribute that it gains."""
+
     type: str
     name: str
     cardinality: str = "SINGLE"
@@ -50,10 +58,14 @@ class EndDef(AtlasDocument):
 
 
 class Element(AtlasDocument):
+    """One value of an enum."""
+
     value: str
 
 
 class Definition(AtlasDocument):
+    """A type definition of any category."""
+
     name: NameText
     category: str = ""
     description: str = ""
@@ -76,6 +88,7 @@ class Definitions(AtlasDocument):
     business_metadata_defs: list[Definition] = Field(default_factory=list)
 
     def all(self) -> Iterator[Definition]:
+        """Yield every definition, with the category of the list that it is in."""
         for name, field in type(self).model_fields.items():
             for definition in getattr(self, name):
                 yield definition.model_copy(update={"category": CATEGORIES[field.alias or ""]})
@@ -95,6 +108,8 @@ class Classification(AtlasDocument):
 
 
 class Reference(AtlasDocument):
+    """A pointer to an entity, by its guid or by its type and qualified name."""
+
     guid: str = ""
     type_name: str = ""
     unique_attributes: Json = Field(default_factory=dict)
@@ -123,13 +138,17 @@ class Entity(AtlasDocument):
 
 
 class Entities(AtlasDocument):
+    """One entity or several, as a request or a file of an export holds them."""
+
     entity: Entity | None = None
     entities: list[Entity] = Field(default_factory=list)
     referred_entities: dict[str, Entity] = Field(default_factory=dict)
 
     def all(self) -> list[Entity]:
+        """List the main entities, and then those that they refer to."""
         referred = (
-            e.model_copy(update={"guid": e.guid or guid})
-            for guid, e in self.referred_entities.items()
+            entity.model_copy(update={"guid": entity.guid or guid})
+            for guid, entity in self.referred_entities.items()
         )
-        return [*filter(None, [self.entity]), *self.entities, *referred]
+        single = [self.entity] if self.entity else []
+        return [*single, *self.entities, *referred]

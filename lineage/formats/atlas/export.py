@@ -1,4 +1,4 @@
-"""An export zip: its types, its living entities, their lineage and their own classifications."""
+"""Reads an export zip: its types, its living entities, their lineage and their classifications."""
 
 from collections.abc import Sequence
 
@@ -12,14 +12,14 @@ from lineage.formats.atlas.items import (
     LABELS,
     NAME_SCHEME,
     Item,
-    flows_of,
+    as_properties,
     free_name,
-    holder_of,
+    parent_node_of,
     parents_first,
-    tie_up,
+    process_edges,
+    resolve_references,
 )
-from lineage.formats.atlas.type_system import Tie, TypeSystem
-from lineage.formats.atlas.values import as_properties
+from lineage.formats.atlas.type_system import RelationshipKind, TypeSystem
 from lineage.formats.base import ReadContext
 from lineage.formats.documents import read_document
 from lineage.formats.files import InputFile
@@ -27,86 +27,102 @@ from lineage.formats.resolver import EntityNode, EntityResolver
 from lineage.formats.tree_batch import TreeBatchBuilder
 
 
-def read_export(files: Sequence[InputFile], reading: ReadContext) -> Batch:
-    given = [
-        read_document(file, Definitions, reading) for file in files if file.base_name == TYPES_FILE
-    ]
-    reading.definitions.extend(definitions.as_json() for definitions in given)
-    types = TypeSystem(definition for definitions in given for definition in definitions.all())
-    items = _read_items(files, types, reading)
-    places, taken = EntityResolver(), set[EntityNode]()
-    batch = TreeBatchBuilder(places)
+def read_export(files: Sequence[InputFile], context: ReadContext) -> Batch:
+    types = _read_types(files, context)
+    items = _read_items(files, types, context)
+    resolver = EntityResolver()
+    batch = TreeBatchBuilder(resolver)
+    taken: set[EntityNode] = set()
     for item in parents_first(items):
-        holder = holder_of(item, role := types.role(item.type), places)
-        name = free_name(item, holder, places, taken.__contains__)
-        taken.add(place := places.child(holder, name, item.type, role, exact=True))
-        item.place = place
-        _declare(item, place, types, batch)
+        role = types.role(item.type)
+        parent = parent_node_of(item, role, resolver)
+        name = free_name(item, parent, resolver, taken.__contains__)
+        item.place = resolver.child(parent, name, item.type, role, exact=True)
+        taken.add(item.place)
+        _declare(item, item.place, types, batch)
     for item in items:
-        ends = {
-            tie: [other.place for other in item.tied(types, tie) or [] if other.place]
-            for tie in Tie
-        }
         if item.place:
-            flows = flows_of(item.place, ends[Tie.INPUT], ends[Tie.OUTPUT])
-            for start, end, via in [
-                *flows,
-                *((item.place, end, None) for end in ends[Tie.DOWNSTREAM]),
-            ]:
-                batch.edge(start, end, properties=item.edge_properties, via=via)
+            _add_edges(item, item.place, types, batch)
     return batch.builder.build()
 
 
-def _read_items(files: Sequence[InputFile], types: TypeSystem, reading: ReadContext) -> list[Item]:
+def _read_types(files: Sequence[InputFile], context: ReadContext) -> TypeSystem:
+    """Read the export's type definitions, and pass them on to be stored before the batch."""
+    documents = [
+        read_document(file, Definitions, context) for file in files if file.base_name == TYPES_FILE
+    ]
+    context.definitions.extend(document.dump() for document in documents)
+    return TypeSystem(definition for document in documents for definition in document.all())
+
+
+def _read_items(files: Sequence[InputFile], types: TypeSystem, context: ReadContext) -> list[Item]:
+    """Read the entities that are not deleted, and link them to each other."""
     by_guid: dict[str, Item] = {}
-    file_of, deleted = {}, 0
-    for file in (
-        f for f in files if f.name.endswith(".json") and not f.base_name.startswith("atlas-")
-    ):
-        try:
-            documents = read_document(file, Entities, reading).all()
-        except BadInputError as error:
-            reading.problems.extend(error.problems)
+    file_names: dict[str, str] = {}
+    deleted = 0
+    for file in files:
+        if not file.name.endswith(".json") or file.base_name.startswith("atlas-"):
             continue
-        for document in (d for d in documents if d.status != "DELETED" and d.guid not in by_guid):
-            by_guid[document.guid] = Item(document.type_name, document.qualified_name, document)
-            file_of[document.guid] = file.name
-        deleted += any(document.status == "DELETED" for document in documents[:1])
+        try:
+            documents = read_document(file, Entities, context).all()
+        except BadInputError as error:
+            context.problems.extend(error.problems)
+            continue
+        for document in documents:
+            if document.status != "DELETED" and document.guid not in by_guid:
+                by_guid[document.guid] = Item(document.type_name, document.qualified_name, document)
+                file_names[document.guid] = file.name
+        if documents and documents[0].status == "DELETED":
+            deleted += 1
     by_name = {
         (item.type, item.qualified_name): item for item in by_guid.values() if item.qualified_name
     }
 
     def find(reference: Reference) -> Item | None:
-        return by_guid.get(reference.guid) or by_name.get(
-            (reference.type_name, reference.unique_name)
-        )
+        name = (reference.type_name, reference.unique_name)
+        return by_guid.get(reference.guid) or by_name.get(name)
 
     for guid, item in by_guid.items():
         try:
-            tie_up(item, types, find)
+            resolve_references(item, types, find)
         except HeadwaterError as error:
-            reading.problems.append(Problem(file_of[guid], None, str(error)))
+            context.problems.append(Problem(file_names[guid], None, str(error)))
     if deleted:
-        reading.warnings.append(f"Left out {pluralise(deleted, 'entity')} that Atlas had deleted.")
+        context.warnings.append(f"Left out {pluralise(deleted, 'entity')} that Atlas had deleted.")
     return list(by_guid.values())
 
 
-def _declare(item: Item, place: EntityNode, types: TypeSystem, batch: TreeBatchBuilder) -> None:
-    assert item.document  # noqa: S101 - an export's items all have one
+def _declare(item: Item, node: EntityNode, types: TypeSystem, batch: TreeBatchBuilder) -> None:
+    """Declare an item's entity, with its properties, its ids and its own classifications."""
+    document = item.document
+    assert document  # noqa: S101 - an export's items all have one
     values = item.values(types)
-    if values.get("name") == place.name:
+    if values.get("name") == node.name:
         del values["name"]
-    batch.declare_along(
-        place, as_properties(values, types.attributes(item.type)) | {LABELS: item.document.labels}
-    )
-    row, guid = batch.row(place), item.document.guid
-    keys = ((GUID_SCHEME, guid), (NAME_SCHEME, item.qualified_name))
-    batch.builder.ids += (IdRow(row, scheme, key) for scheme, key in keys if key)
-    for given in item.document.classifications:
-        if given.entity_guid in ("", guid):  # the others are inherited, and will be again
-            attributes = {
-                name: value for name, value in given.attributes.items() if value is not None
-            }
-            batch.builder.tags.append(
-                TagRow(row, given.type_name, "", given.propagate is not False, attributes)
-            )
+    properties = as_properties(values, types.attributes(item.type))
+    batch.declare_along(node, properties | {LABELS: document.labels})
+
+    row = batch.row(node)
+    for scheme, key in ((GUID_SCHEME, document.guid), (NAME_SCHEME, item.qualified_name)):
+        if key:
+            batch.builder.ids.append(IdRow(row, scheme, key))
+    for classification in document.classifications:
+        if classification.entity_guid not in ("", document.guid):
+            continue  # it is inherited, and will be again
+        attributes = {
+            name: value for name, value in classification.attributes.items() if value is not None
+        }
+        propagates = classification.propagate is not False
+        batch.builder.tags.append(TagRow(row, classification.type_name, "", propagates, attributes))
+
+
+def _add_edges(item: Item, node: EntityNode, types: TypeSystem, batch: TreeBatchBuilder) -> None:
+    def related(kind: RelationshipKind) -> list[EntityNode]:
+        return [other.place for other in item.related(types, kind) or [] if other.place]
+
+    inputs = related(RelationshipKind.INPUT)
+    outputs = related(RelationshipKind.OUTPUT)
+    for start, end, via in process_edges(node, inputs, outputs):
+        batch.edge(start, end, properties=item.edge_properties, via=via)
+    for end in related(RelationshipKind.DOWNSTREAM):
+        batch.edge(node, end, properties=item.edge_properties)

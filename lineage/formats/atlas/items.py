@@ -1,123 +1,171 @@
-"""Atlas's entities, tied to each other and given their places in the tree."""
+"""Links Atlas's entities to each other, and chooses where each goes in the catalog's tree."""
 
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from catalog import limits
+from catalog.batch.properties import Properties
 from catalog.errors import HeadwaterError, quoted
 from catalog.vocabulary import EXPRESSION, Role
-from lineage.formats.atlas.documents import Entity, Reference
-from lineage.formats.atlas.type_system import Tie, TypeSystem
+from lineage.formats.atlas.documents import AttributeDef, Entity, Reference
+from lineage.formats.atlas.type_system import RelationshipKind, TypeSystem
 from lineage.formats.documents import checked
+from lineage.formats.moments import from_milliseconds
 from lineage.formats.resolver import EntityNode, EntityResolver
 
 PROVIDER = "Atlas"
 QUALIFIED_NAME = "qualifiedName"
 LABELS = "labels"
-NAME_SCHEME, GUID_SCHEME = "atlas name", "atlas guid"
+NAME_SCHEME = "atlas name"
+GUID_SCHEME = "atlas guid"
 
 
 @dataclass(eq=False)
 class Item:
+    """An Atlas entity that is being imported, or that such an entity refers to."""
+
     type: str
     qualified_name: str
-    document: Entity | None = None  # none if it is only referred to
-    place: EntityNode | None = None
+    document: Entity | None = None  # None if it is only referred to
+    place: EntityNode | None = None  # its entity in the catalog, once that is known
     parent: "Item | None" = None
-    held: dict[str, list["Item"]] = field(default_factory=dict)  # only the attributes it was given
+    # The items in each attribute that holds entities. Attributes that were not given are absent.
+    references: dict[str, list["Item"]] = field(default_factory=dict)
+
+    held = property(lambda self: self.references)  # former name
 
     @property
     def name(self) -> str:
-        given = str(self.document.attributes.get("name") or "") if self.document else ""
-        usual = self.place.name if self.place else self.qualified_name or self.type
-        return given if given.strip() else usual
+        given = str(self._attributes.get("name") or "")
+        if given.strip():
+            return given
+        return self.place.name if self.place else self.qualified_name or self.type
 
     @property
     def edge_properties(self) -> dict[str, list[str]]:
-        said = self.document.attributes.get(EXPRESSION) if self.document else None
-        return {EXPRESSION: [str(said)]} if said else {}
+        """The properties of the edges that go via this process."""
+        expression = self._attributes.get(EXPRESSION)
+        return {EXPRESSION: [str(expression)]} if expression else {}
 
-    def tied(self, types: TypeSystem, tie: Tie) -> list["Item"] | None:
-        """None if it was given no attribute of that kind."""
-        lists = [
-            items for name, items in self.held.items() if types.slots(self.type)[name].tie == tie
-        ]
-        return [item for items in lists for item in items] if lists else None
+    @property
+    def _attributes(self) -> dict[str, Any]:
+        return self.document.attributes if self.document else {}
+
+    def related(self, types: TypeSystem, kind: RelationshipKind) -> list["Item"] | None:
+        """List the items that are related in this way, or None if no such attribute was given."""
+        slots = types.slots(self.type)
+        names = [name for name in self.references if slots[name].kind == kind]
+        if not names:
+            return None
+        return [item for name in names for item in self.references[name]]
+
+    tied = related  # former name
 
     def values(self, types: TypeSystem) -> dict[str, Any]:
-        """Its attributes that are not entities. An entity in a loose tie is kept by name."""
-        given = self.document.attributes | self.document.custom_attributes if self.document else {}
+        """Return the attributes that become properties.
+
+        Related entities are kept by name where neither the tree nor an edge records them.
+        """
+        document = self.document or Entity.model_construct(type_name=self.type)
         slots = types.slots(self.type)
+        given = document.attributes | document.custom_attributes
         values = {name: value for name, value in given.items() if name not in slots}
-        for name, items in self.held.items():
-            if slots[name].tie == Tie.OTHER or name == "partitionKeys":
+        for name, items in self.references.items():
+            if slots[name].kind == RelationshipKind.OTHER or name == "partitionKeys":
                 values[name] = [item.qualified_name or item.name for item in items] or None
-        for group, attributes in self.document.business_attributes.items() if self.document else ():
+        for group, attributes in document.business_attributes.items():
             values |= {f"{group}.{name}": value for name, value in attributes.items()}
         return values
 
 
-def tie_up(item: Item, types: TypeSystem, find: Callable[[Reference], Item | None]) -> None:
-    document, slots = item.document or Entity(type_name=item.type), types.slots(item.type)
+def resolve_references(
+    item: Item, types: TypeSystem, find: Callable[[Reference], Item | None]
+) -> None:
+    """Find the items that an item's attributes refer to, and set parents from them."""
+    document = item.document or Entity(type_name=item.type)
+    slots = types.slots(item.type)
     for name, value in [*document.attributes.items(), *document.relationship_attributes.items()]:
-        if name in slots and value is not None and (value or name not in item.held):
-            references = (
-                checked(Reference, each) for each in (value if isinstance(value, list) else [value])
-            )
-            item.held[name] = list(
-                filter(None, (find(r) for r in references if r.relationship_status != "DELETED"))
-            )
-    for parent in item.tied(types, Tie.PARENT) or []:
+        if name not in slots or value is None:
+            continue
+        if not value and name in item.references:
+            continue  # an empty relationship does not overrule an attribute of the same name
+        others = []
+        for given in value if isinstance(value, list) else [value]:
+            reference = checked(Reference, given)
+            if reference.relationship_status != "DELETED" and (other := find(reference)):
+                others.append(other)
+        item.references[name] = others
+    for parent in item.related(types, RelationshipKind.PARENT) or []:
         item.parent = parent
-    for child in item.tied(types, Tie.CHILD) or []:
+    for child in item.related(types, RelationshipKind.CHILD) or []:
         child.parent = item
 
 
 def parents_first(items: list[Item]) -> Iterator[Item]:
-    def depth(item: Item) -> int:
-        for count in range(limits.TREE_DEPTH - 3):
-            if not item.parent:
-                return count
-            item = item.parent
-        raise HeadwaterError(f"{quoted(item.name)} lies inside itself, or too deep.")
-
-    return iter(sorted(items, key=lambda item: (depth(item), item.qualified_name)))
+    return iter(sorted(items, key=lambda item: (_depth_of(item), item.qualified_name)))
 
 
-def holder_of(item: Item, role: Role, places: EntityResolver) -> EntityNode:
-    """What has no parent goes in its cluster's folder, if its qualified name ends in one."""
+def _depth_of(item: Item) -> int:
+    for depth in range(limits.TREE_DEPTH - 3):  # a provider and two folders may lie above
+        if not item.parent:
+            return depth
+        item = item.parent
+    raise HeadwaterError(f"{quoted(item.name)} lies inside itself, or too deep.")
+
+
+def parent_node_of(item: Item, role: Role, resolver: EntityResolver) -> EntityNode:
+    """Return the entity that an item goes under: its parent's, or else a folder for its cluster."""
     if item.parent and item.parent.place:
         return item.parent.place
+    folders = []
     cluster = item.qualified_name.partition("@")[2].partition(":")[0].strip()
-    place = places.provider(PROVIDER)
-    for name in filter(
-        None, [cluster * ("/" not in cluster), "processes" * (role == Role.PROCESS)]
-    ):
-        place = places.child(place, name, "Folder", Role.CONTAINER, exact=True)
-    return place
+    if cluster and "/" not in cluster:
+        folders.append(cluster)
+    if role == Role.PROCESS:
+        folders.append("processes")
+    node = resolver.provider(PROVIDER)
+    for name in folders:
+        node = resolver.child(node, name, "Folder", Role.CONTAINER, exact=True)
+    return node
 
 
 def free_name(
-    item: Item, holder: EntityNode, places: EntityResolver, is_taken: Callable[[EntityNode], bool]
+    item: Item, parent: EntityNode, resolver: EntityResolver, is_taken: Callable[[EntityNode], bool]
 ) -> str:
-    """Atlas lets neighbours share a name, and Headwater does not."""
-    guid = item.document.guid if item.document else ""
-    for name in (
-        item.name,
-        item.qualified_name,
-        f"{item.qualified_name or item.name} ({item.type})",
-    ):
-        other = places.at([name], below=holder)
+    """Choose a name that no sibling has taken. Atlas lets siblings share one, and we do not."""
+    with_type = f"{item.qualified_name or item.name} ({item.type})"
+    for name in (item.name, item.qualified_name, with_type):
+        other = resolver.at([name], below=parent)
         if name and len(name.encode()) <= limits.NAME_BYTES and not (other and is_taken(other)):
             return name
+    guid = item.document.guid if item.document else ""
     return f"{item.name[:1000]} ({guid})"
 
 
-def flows_of(
+def process_edges(
     process: EntityNode, inputs: list[EntityNode], outputs: list[EntityNode]
 ) -> list[tuple[EntityNode, EntityNode, EntityNode | None]]:
-    """With no inputs or no outputs, the process is itself the edge's end."""
-    via = process if inputs and outputs else None
-    pairs = [(start, end) for start in inputs or [process] for end in outputs or [process]]
-    return [(start, end, via) for start, end in pairs if inputs or outputs]
+    """List a process's edges as start, end and via. If one side is empty, it is itself that end."""
+    if not outputs:
+        return [(start, process, None) for start in inputs]
+    if not inputs:
+        return [(process, end, None) for end in outputs]
+    return [(start, end, process) for start in inputs for end in outputs]
+
+
+tie_up = resolve_references  # former name
+holder_of = parent_node_of  # former name
+flows_of = process_edges  # former name
+
+
+def as_properties(values: dict[str, Any], attributes: dict[str, AttributeDef]) -> Properties:
+    """Turn values into text: dates in ISO form, and all but strings as JSON. Drop empty ones."""
+    properties = {}
+    for name, value in values.items():
+        if value not in (None, "", [], {}):
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            is_date = name in attributes and attributes[name].type_name == "date"
+            properties[name] = [from_milliseconds(text) if is_date else text]
+    return properties

@@ -1,4 +1,4 @@
-"""What Atlas's type definitions say of an entity's attributes."""
+"""Answers questions about Atlas types: their attributes, their relationships and their roles."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +9,8 @@ from catalog.vocabulary import Role
 from catalog.words import words_in
 from lineage.formats.atlas.documents import AttributeDef, Definition, EndDef
 
-INPUTS, OUTPUTS = "dataset_process_inputs", "process_dataset_outputs"
+INPUTS = "dataset_process_inputs"
+OUTPUTS = "process_dataset_outputs"
 PRIMITIVES = {
     "string",
     "boolean",
@@ -23,103 +24,132 @@ PRIMITIVES = {
     "bigdecimal",
     "date",
 }
-_BUILT_IN = (  # the ends, each as a type and an attribute; which of them holds the other; tags
-    (INPUTS, "Process inputs", "DataSet inputToProcesses", 0, "TWO_TO_ONE"),
-    (OUTPUTS, "Process outputs", "DataSet outputFromProcesses", 0, "ONE_TO_TWO"),
-    ("hive_table_db", "hive_table db", "hive_db tables", 2, "NONE"),
-    ("hive_table_columns", "hive_table columns", "hive_column table", 1, "NONE"),
-    ("hive_table_partitionkeys", "hive_table partitionKeys", "hive_column table", 1, "NONE"),
-    (
-        "hive_process_column_lineage",
-        "hive_column_lineage query",
-        "hive_process columnLineages",
-        2,
-        "NONE",
-    ),
-)
 _ROLE_WORDS = {
     "column": Role.FIELD,
     "field": Role.FIELD,
+    "table": Role.DATASET,
+    "view": Role.DATASET,
     "db": Role.CONTAINER,
     "database": Role.CONTAINER,
     "schema": Role.CONTAINER,
 }
 
 
-class Tie(Enum):
-    """What the entities in an attribute are to the one that has it."""
+class RelationshipKind(Enum):
+    """What the entities in an attribute are to the entity that has the attribute."""
 
     PARENT = auto()
     CHILD = auto()
     INPUT = auto()
     OUTPUT = auto()
-    READER = auto()
+    READER = auto()  # a process that reads it
     WRITER = auto()
-    UPSTREAM = auto()
+    UPSTREAM = auto()  # by a relationship that propagates tags
     DOWNSTREAM = auto()
     OTHER = auto()
 
 
-_LINEAGE = {
-    "inputs": Tie.INPUT,
-    "outputs": Tie.OUTPUT,
-    "inputToProcesses": Tie.READER,
-    "outputFromProcesses": Tie.WRITER,
+Tie = RelationshipKind  # former name
+
+_LINEAGE_ATTRIBUTES = {
+    "inputs": RelationshipKind.INPUT,
+    "outputs": RelationshipKind.OUTPUT,
+    "inputToProcesses": RelationshipKind.READER,
+    "outputFromProcesses": RelationshipKind.WRITER,
 }
+_CONSTRAINTS = {"ownedRef": RelationshipKind.CHILD, "inverseRef": RelationshipKind.PARENT}
 # Older models have no relationships, only attributes of these names.
-_USUAL_TIES = dict.fromkeys(("db", "table", "query"), Tie.PARENT) | dict.fromkeys(
-    ("columns", "partitionKeys", "sd", "tables"), Tie.CHILD
-)
+_TREE_ATTRIBUTES = {
+    **dict.fromkeys(("db", "table", "query"), RelationshipKind.PARENT),
+    **dict.fromkeys(("columns", "partitionKeys", "sd", "tables"), RelationshipKind.CHILD),
+}
 
 
 @dataclass(frozen=True)
 class Slot:
     """An attribute that holds entities."""
 
-    tie: Tie
-    type: str
+    kind: RelationshipKind
+    type: str  # of the entities in it
     is_many: bool
-    relationship: str = ""
+    relationship: str = ""  # the name of the definition that it comes from, if any
+
+    tie = property(lambda self: self.kind)  # former name
 
 
 @cache
 def built_in_relationships() -> list[Definition]:
-    def end(text: str, number: int, holder: int) -> EndDef:
-        type_name, name = text.split()
-        cardinality = "SET" if holder in (0, number) else "SINGLE"
-        return EndDef(
-            type=type_name, name=name, cardinality=cardinality, is_container=holder == number
+    """Define the relationships that Atlas ships with, which clients use without sending them."""
+
+    def many(type_name: str, attribute: str) -> EndDef:
+        return EndDef(type=type_name, name=attribute, cardinality="SET")
+
+    def container(type_name: str, attribute: str) -> EndDef:
+        return EndDef(type=type_name, name=attribute, cardinality="SET", is_container=True)
+
+    def part(type_name: str, attribute: str) -> EndDef:
+        return EndDef(type=type_name, name=attribute)
+
+    def define(name: str, one: EndDef, two: EndDef, propagate_tags: str = "NONE") -> Definition:
+        is_composition = one.is_container or two.is_container
+        return Definition(
+            name=name,
+            category="RELATIONSHIP",
+            propagate_tags=propagate_tags,
+            relationship_category="COMPOSITION" if is_composition else "AGGREGATION",
+            end_def1=one,
+            end_def2=two,
         )
 
     return [
-        Definition(
-            name=name,
-            category="RELATIONSHIP",
-            propagate_tags=tags,
-            relationship_category="COMPOSITION" if holder else "AGGREGATION",
-            end_def1=end(one, 1, holder),
-            end_def2=end(two, 2, holder),
-        )
-        for name, one, two, holder, tags in _BUILT_IN
+        define(
+            INPUTS, many("Process", "inputs"), many("DataSet", "inputToProcesses"), "TWO_TO_ONE"
+        ),
+        define(
+            OUTPUTS,
+            many("Process", "outputs"),
+            many("DataSet", "outputFromProcesses"),
+            "ONE_TO_TWO",
+        ),
+        define("hive_table_db", part("hive_table", "db"), container("hive_db", "tables")),
+        define(
+            "hive_table_columns", container("hive_table", "columns"), part("hive_column", "table")
+        ),
+        define(
+            "hive_table_partitionkeys",
+            container("hive_table", "partitionKeys"),
+            part("hive_column", "table"),
+        ),
+        define(
+            "hive_process_column_lineage",
+            part("hive_column_lineage", "query"),
+            container("hive_process", "columnLineages"),
+        ),
     ]
 
 
 class TypeSystem:
+    """A set of Atlas's type definitions, with the built-in relationships."""
+
     def __init__(self, definitions: Iterable[Definition]) -> None:
-        self.by_name = {each.name: each for each in (*built_in_relationships(), *definitions)}
+        self.by_name = {
+            definition.name: definition for definition in (*built_in_relationships(), *definitions)
+        }
         self._slots: dict[str, dict[str, Slot]] = {}
 
     def category(self, name: str) -> str:
         return self.by_name[name].category if name in self.by_name else ""
 
     def ancestors(self, name: str) -> list[str]:
+        """List a type and all its supertypes, the nearest first."""
         found = [name]
-        for each in found:
-            above = self.by_name[each].super_types if each in self.by_name else []
-            found += [supertype for supertype in above if supertype not in found]
+        for ancestor in found:
+            supertypes = self.by_name[ancestor].super_types if ancestor in self.by_name else []
+            found += [supertype for supertype in supertypes if supertype not in found]
         return found
 
     def attributes(self, name: str) -> dict[str, AttributeDef]:
+        """Return a type's own and inherited attributes, by name."""
         owners = filter(None, map(self.by_name.get, reversed(self.ancestors(name))))
         return {attribute.name: attribute for owner in owners for attribute in owner.attribute_defs}
 
@@ -127,57 +157,69 @@ class TypeSystem:
         return self.category(attribute.item_type) == "ENTITY"
 
     def slots(self, name: str) -> dict[str, Slot]:
+        """Return a type's attributes that hold entities, with those that relationships give it."""
         if name not in self._slots:
-            above = self.ancestors(name)
-            held = filter(self.holds_entities, self.attributes(name).values())
-            found = {
-                a.name: Slot(_tie_of(a), a.item_type, a.type_name != a.item_type) for a in held
-            }
-            for relationship in self.by_name.values():
-                found |= {
-                    end.name: slot for end, slot in _ends_of(relationship) if end.type in above
-                }
-            self._slots[name] = found
+            slots = {}
+            for attribute in filter(self.holds_entities, self.attributes(name).values()):
+                is_many = attribute.type_name != attribute.item_type
+                slots[attribute.name] = Slot(_kind_of(attribute), attribute.item_type, is_many)
+            ancestors = self.ancestors(name)
+            for definition in self.by_name.values():
+                for end, slot in _ends_of(definition):
+                    if end.type in ancestors:
+                        slots[end.name] = slot
+            self._slots[name] = slots
         return self._slots[name]
 
     def role(self, name: str) -> Role:
-        above = self.ancestors(name)
-        if "Process" in above:
+        """Choose a type's role from its supertypes, the words in their names, and its parent."""
+        ancestors = self.ancestors(name)
+        if "Process" in ancestors:
             return Role.PROCESS
-        words = (word for each in above for word in reversed(words_in(each)))
-        telling = next((w for w in words if w in (*_ROLE_WORDS, "table", "view")), "")
-        if telling or "DataSet" not in above:
-            return _ROLE_WORDS.get(telling, Role.DATASET if telling else Role.CONTAINER)
-        holders = [
-            words_in(slot.type) for slot in self.slots(name).values() if slot.tie == Tie.PARENT
-        ]
-        return Role.FIELD if any("table" in words for words in holders) else Role.DATASET
+        for ancestor in ancestors:
+            for word in reversed(words_in(ancestor)):
+                if word in _ROLE_WORDS:
+                    return _ROLE_WORDS[word]
+        if "DataSet" not in ancestors:
+            return Role.CONTAINER
+        is_in_table = any(
+            slot.kind == RelationshipKind.PARENT and "table" in words_in(slot.type)
+            for slot in self.slots(name).values()
+        )
+        return Role.FIELD if is_in_table else Role.DATASET
 
 
-def _tie_of(attribute: AttributeDef) -> Tie:
-    constraints = {"ownedRef": Tie.CHILD, "inverseRef": Tie.PARENT}
-    told = (constraints.get(str(constraint.get("type"))) for constraint in attribute.constraints)
-    return _LINEAGE.get(attribute.name) or next(
-        filter(None, told), _USUAL_TIES.get(attribute.name, Tie.OTHER)
-    )
+def _kind_of(attribute: AttributeDef) -> RelationshipKind:
+    if attribute.name in _LINEAGE_ATTRIBUTES:
+        return _LINEAGE_ATTRIBUTES[attribute.name]
+    for constraint in attribute.constraints:
+        if kind := _CONSTRAINTS.get(str(constraint.get("type"))):
+            return kind
+    return _TREE_ATTRIBUTES.get(attribute.name, RelationshipKind.OTHER)
 
 
 def _ends_of(relationship: Definition) -> list[tuple[EndDef, Slot]]:
-    one, two = relationship.end_def1, relationship.end_def2
+    """List a relationship's two ends, each with the slot that it gives its type."""
+    one = relationship.end_def1
+    two = relationship.end_def2
     if not (one and two):
         return []
-    flows = {
-        "ONE_TO_TWO": [Tie.DOWNSTREAM, Tie.UPSTREAM],
-        "TWO_TO_ONE": [Tie.UPSTREAM, Tie.DOWNSTREAM],
-    }
-    ties = flows.get(relationship.propagate_tags or "", [Tie.OTHER, Tie.OTHER])
-    if relationship.name in (INPUTS, OUTPUTS):
-        ties = [_LINEAGE.get(end.name, Tie.OTHER) for end in (one, two)]
-    elif one.is_container and two.cardinality == "SINGLE":
-        ties = [Tie.CHILD, Tie.PARENT]
-    elif two.is_container and one.cardinality == "SINGLE":
-        ties = [Tie.PARENT, Tie.CHILD]
+    kind_of_one, kind_of_two = _kinds_of_ends(relationship, one, two)
     return [
-        (own, Slot(tie, other.type, own.cardinality != "SINGLE", relationship.name))
-        for own, other, tie in ((one, two, ties[0]), (two, one, ties[1]))
+        (one, Slot(kind_of_one, two.type, one.cardinality != "SINGLE", relationship.name)),
+        (two, Slot(kind_of_two, one.type, two.cardinality != "SINGLE", relationship.name)),
     ]
+
+
+def _kinds_of_ends(relationship: Definition, one: EndDef, two: EndDef) -> list[RelationshipKind]:
+    if relationship.name in (INPUTS, OUTPUTS):
+        return [_LINEAGE_ATTRIBUTES.get(end.name, RelationshipKind.OTHER) for end in (one, two)]
+    if one.is_container and two.cardinality == "SINGLE":
+        return [RelationshipKind.CHILD, RelationshipKind.PARENT]
+    if two.is_container and one.cardinality == "SINGLE":
+        return [RelationshipKind.PARENT, RelationshipKind.CHILD]
+    if relationship.propagate_tags == "ONE_TO_TWO":
+        return [RelationshipKind.DOWNSTREAM, RelationshipKind.UPSTREAM]
+    if relationship.propagate_tags == "TWO_TO_ONE":
+        return [RelationshipKind.UPSTREAM, RelationshipKind.DOWNSTREAM]
+    return [RelationshipKind.OTHER, RelationshipKind.OTHER]

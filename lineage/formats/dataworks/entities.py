@@ -1,4 +1,4 @@
-"""Entities and lineage as DataWorks describes them, checked and given their places."""
+"""Checks entities and lineage as DataWorks describes them, and adds them to the tree."""
 
 import json
 import re
@@ -18,6 +18,7 @@ from lineage.formats.resolver import EntityNode, EntityResolver
 COMMENT = "comment"
 PARENT = "parentMetaEntityId"
 COLUMNS = "columns"
+# The attributes that each level has without any definition.
 BUILT_IN = {
     "database": ("technicalMetadata.location",),
     "table": ("tableType", "partitionKeys"),
@@ -26,7 +27,9 @@ BUILT_IN = {
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
 _WORD = re.compile(r"[A-Za-z0-9_]{1,64}")
 _TASK_TYPE = re.compile(r"custom-[A-Za-z0-9_-]{1,64}")
-_MOST_ATTRIBUTES, _LONGEST_KEY, _LONGEST_VALUE = 20, 64, 128
+_MOST_ATTRIBUTES = 20
+_LONGEST_KEY = 64
+_LONGEST_VALUE = 128
 
 
 class NewEntity(Document):
@@ -45,6 +48,8 @@ class NewColumn(Document):
 
 
 class End(Document):
+    """One end of a lineage relationship."""
+
     id: NameText = Field(alias="Id")
     name: str = Field("", alias="Name")
     attributes: dict[str, str] = Field(default_factory=dict, alias="Attributes")
@@ -55,29 +60,35 @@ class Task(End):
 
 
 @dataclass(frozen=True)
-class Planned:
-    """Checked, and not yet in the tree."""
+class PlannedEntity:
+    """A new entity that has been checked, and is not yet in the tree."""
 
-    above: list[tuple[str, str]]  # the names and types that lead to it from `top`
-    top: EntityNode
+    top: EntityNode  # the nearest ancestor that is sure to exist
+    containers: list[tuple[str, str]]  # the names and types that lead to it from `top`
     name: str
     type: str
     role: Role
     properties: Properties
     columns: dict[str, Properties] = field(default_factory=dict)
 
-    def existing(self, places: EntityResolver) -> EntityNode | None:
-        return places.at([*self.top.parts, *(name for name, _ in self.above), self.name], self.role)
+    def existing(self, resolver: EntityResolver) -> EntityNode | None:
+        """Return the entity that already has its path, if there is one."""
+        container_names = [name for name, _ in self.containers]
+        return resolver.at([*self.top.parts, *container_names, self.name], self.role)
 
-    def placed(self, places: EntityResolver) -> list[tuple[EntityNode, Properties]]:
+    def add_to_tree(self, resolver: EntityResolver) -> list[tuple[EntityNode, Properties]]:
+        """Make its node and then its columns', and return each with its properties."""
         parent = self.top
-        for name, type_name in self.above:
-            parent = places.child(parent, name, type_name, Role.CONTAINER, exact=True)
-        place = places.child(parent, self.name, self.type, self.role, exact=True)
-        return [(place, self.properties), *place_columns(places, place, self.columns)]
+        for name, type_name in self.containers:
+            parent = resolver.child(parent, name, type_name, Role.CONTAINER, exact=True)
+        node = resolver.child(parent, self.name, self.type, self.role, exact=True)
+        return [(node, self.properties), *add_column_nodes(resolver, node, self.columns)]
+
+    placed = add_to_tree  # former name
 
 
-def plan_entity(new: NewEntity, places: EntityResolver, validator: Validator) -> Planned:
+def plan_entity(new: NewEntity, resolver: EntityResolver, validator: Validator) -> PlannedEntity:
+    """Check a new entity against DataWorks' rules and its type, and work out where it goes."""
     if not validator.is_defined(new.type) or not new.type.startswith("custom_"):
         raise NotFoundError(f"The entity type {quoted(new.type)} is not found.")
     if not _NAME.fullmatch(new.name):
@@ -85,117 +96,153 @@ def plan_entity(new: NewEntity, places: EntityResolver, validator: Validator) ->
             f"The name {quoted(new.name)} is not a letter and up to 63 letters, digits or _."
         )
     system, level = ids.extended(new.type) or ("", "")
-    role, given = ids.LEVELS.get(level, Role.DATASET), dict(new.attributes)
-    parent = str(given.pop(PARENT, None) or "") if level else ""
-    columns = columns_in(given.pop(COLUMNS, None)) if level == "table" else {}
-    said = properties_of(new.type, role, given, new.custom, validator) | {COMMENT: [new.comment]}
-    said = {name: values for name, values in said.items() if any(values)}
-    validator.require_whole(new.type, said)
-    if not level:
-        above = [(ids.PROVIDER, "Provider"), (new.type.removeprefix(ids.CUSTOM_ENTITY), "Folder")]
-        return Planned(above, places.root, new.name, new.type, role, said)
+    role = ids.LEVELS.get(level, Role.DATASET)
+    attributes = dict(new.attributes)
+    parent_id = str(attributes.pop(PARENT, None) or "") if level else ""
+    columns = columns_in(attributes.pop(COLUMNS, None)) if level == "table" else {}
+    properties = properties_of(new.type, role, attributes, new.custom, validator)
+    properties[COMMENT] = [new.comment]
+    properties = {name: values for name, values in properties.items() if any(values)}
+    validator.require_whole(new.type, properties)
+
     if level == "column":
         raise HeadwaterError(f"Columns are made only through their table's attribute {COLUMNS}.")
-    if not parent:
+    if level and not parent_id:
         raise HeadwaterError(f"The attribute {PARENT} is required.")
-    if level == "database":
-        if not (found := re.fullmatch(rf"custom_{re.escape(system)}:([^:]+)", parent)):
-            raise HeadwaterError(f"The {PARENT} should be like custom_{system}:site.")
-        return Planned(
-            [(system, "Provider"), (found[1], "Instance")],
-            places.root,
-            new.name,
-            new.type,
-            role,
-            said,
-        )
-    database = ids.find(places, parent)
+    if level == "table":
+        top = _find_database(resolver, system, parent_id)
+        containers = []
+        properties = {"tableType": ["TABLE"]} | properties
+    elif level == "database":
+        top = resolver.root
+        containers = [(system, "Provider"), (_instance_in(parent_id, system), "Instance")]
+    else:
+        top = resolver.root
+        folder = new.type.removeprefix(ids.CUSTOM_ENTITY)
+        containers = [(ids.PROVIDER, "Provider"), (folder, "Folder")]
+    return PlannedEntity(
+        top=top,
+        containers=containers,
+        name=new.name,
+        type=new.type,
+        role=role,
+        properties=properties,
+        columns=columns,
+    )
+
+
+def _instance_in(parent_id: str, system: str) -> str:
+    found = re.fullmatch(rf"custom_{re.escape(system)}:([^:]+)", parent_id)
+    if not found:
+        raise HeadwaterError(f"The {PARENT} should be like custom_{system}:site.")
+    return found[1]
+
+
+def _find_database(resolver: EntityResolver, system: str, database_id: str) -> EntityNode:
+    database = ids.find(resolver, database_id)
     if not database or database.type != f"custom_{system}-database":
-        raise NotFoundError(f"The database {quoted(parent)} is not found.")
-    return Planned([], database, new.name, new.type, role, {"tableType": ["TABLE"]} | said, columns)
+        raise NotFoundError(f"The database {quoted(database_id)} is not found.")
+    return database
 
 
 def properties_of(
     type_name: str, role: Role, given: dict[str, Any], custom: dict[str, Any], validator: Validator
 ) -> Properties:
+    """Check an entity's own and custom attributes, and return them as properties."""
+    single_values = {}
+    for name, value in custom.items():
+        values = value if isinstance(value, list) else [value]
+        if len(values) > 1:
+            raise HeadwaterError(f"The custom attribute {quoted(name)} takes one value at most.")
+        single_values[name] = values[0] if values else None
     _, level = ids.extended(type_name) or ("", "")
     built_in = {name: value for name, value in given.items() if name in BUILT_IN.get(level, ())}
-    others = {name: value for name, value in given.items() if name not in built_in}
-    if many := [
-        name for name, value in custom.items() if isinstance(value, list) and len(value) > 1
-    ]:
-        raise HeadwaterError(f"The custom attribute {quoted(many[0])} takes one value at most.")
-    single = {name: next(iter(v), None) if isinstance(v, list) else v for name, v in custom.items()}
-    said = validator.own(type_name, built_in) | validator.own(type_name, others, is_strict=True)
-    return said | validator.custom(type_name, role, single)
+    defined = {name: value for name, value in given.items() if name not in built_in}
+    return (
+        validator.own(type_name, built_in)
+        | validator.own(type_name, defined, is_strict=True)
+        | validator.custom(type_name, role, single_values)
+    )
 
 
 def columns_in(given: object) -> dict[str, Properties]:
+    """Read a table's attribute `columns`, a list or its JSON, into each column's properties."""
     text = given if isinstance(given, str) else json.dumps(given or [])
     try:
         columns = checked(RootModel[list[NewColumn]], parse_json(text.encode() or b"[]")).root
     except HeadwaterError as error:
         raise HeadwaterError(f"In {COLUMNS}: {error}") from None
-    if len({column.name for column in columns}) < len(columns) or any(
-        ":" in c.name for c in columns
-    ):
+    names = {column.name for column in columns}
+    if len(names) < len(columns) or any(":" in name for name in names):
         raise HeadwaterError(f"In {COLUMNS}: a name comes twice, or holds a colon.")
     return {
-        c.name: {
-            DATA_TYPE: [c.type],
-            COMMENT: list(filter(None, [c.comment])),
-            POSITION: [str(n if c.position is None else c.position)],
+        column.name: {
+            DATA_TYPE: [column.type],
+            COMMENT: [column.comment] if column.comment else [],
+            POSITION: [str(number if column.position is None else column.position)],
         }
-        for n, c in enumerate(columns, 1)
+        for number, column in enumerate(columns, 1)
     }
 
 
-def place_columns(
-    places: EntityResolver, table: EntityNode, columns: dict[str, Properties]
+def add_column_nodes(
+    resolver: EntityResolver, table: EntityNode, columns: dict[str, Properties]
 ) -> list[tuple[EntityNode, Properties]]:
+    """Make the nodes of a table's columns, and return each with its properties."""
     type_name = f"{table.type.removesuffix('-table')}-column"
     return [
-        (places.child(table, name, type_name, Role.FIELD, exact=True), said)
-        for name, said in columns.items()
+        (resolver.child(table, name, type_name, Role.FIELD, exact=True), properties)
+        for name, properties in columns.items()
     ]
 
 
 def check_end(end: End) -> None:
-    """An undeclared end is made as it is named, so its name has rules."""
-    _check_map(end.attributes)
-    if end.id.startswith(ids.UNDECLARED):
-        words = [*end.id.removeprefix(ids.UNDECLARED).split(":", 1), end.name or "x"]
-        if len(words) < 3 or not all(map(_WORD.fullmatch, words)):
-            raise HeadwaterError(
-                f"In {quoted(end.id)}, each part has up to 64 letters, digits or _."
-            )
+    """Check an end's attributes and, if it is undeclared and so is made as named, its id."""
+    _check_attributes(end.attributes)
+    if not end.id.startswith(ids.UNDECLARED):
+        return
+    kind, _, name = end.id.removeprefix(ids.UNDECLARED).partition(":")
+    words = [kind, name, end.name] if end.name else [kind, name]
+    if not all(map(_WORD.fullmatch, words)):
+        raise HeadwaterError(f"In {quoted(end.id)}, each part has up to 64 letters, digits or _.")
 
 
-def place_undeclared(places: EntityResolver, end: End) -> tuple[EntityNode, Properties]:
+def add_undeclared_node(resolver: EntityResolver, end: End) -> tuple[EntityNode, Properties]:
+    """Make the node of an end that exists only in lineage, and return it with its properties."""
     kind, _, name = end.id.partition(":")
-    folder = places.child(places.provider(ids.PROVIDER), kind, "Folder", Role.CONTAINER, exact=True)
-    said = {name: [value] for name, value in ({"name": end.name} | end.attributes).items() if value}
-    return places.child(folder, name, kind, Role.DATASET, exact=True), said
+    provider = resolver.provider(ids.PROVIDER)
+    folder = resolver.child(provider, kind, "Folder", Role.CONTAINER, exact=True)
+    attributes = {"name": end.name} | end.attributes
+    properties = {key: [value] for key, value in attributes.items() if value}
+    return resolver.child(folder, name, kind, Role.DATASET, exact=True), properties
 
 
-def place_task(places: EntityResolver, task: Task) -> tuple[EntityNode, Properties]:
-    """The task, and the properties of its edge."""
-    _check_map(task.attributes)
+def add_task_node(resolver: EntityResolver, task: Task) -> tuple[EntityNode, Properties]:
+    """Check a task and make its node. Return that, and the properties of its edge."""
+    _check_attributes(task.attributes)
     if not (_WORD.fullmatch(task.id) and _TASK_TYPE.fullmatch(task.type)):
         raise HeadwaterError(
             "A task's id has up to 64 letters, digits or _, and its type is like custom-sql."
         )
-    place = places.provider(ids.PROVIDER)
+    parent = resolver.provider(ids.PROVIDER)
     for name in ("Tasks", task.type):
-        place = places.child(place, name, "Folder", Role.CONTAINER, exact=True)
-    said = {name: [value] for name, value in task.attributes.items()}
-    return places.child(place, task.id, "Task", Role.PROCESS, exact=True), said
+        parent = resolver.child(parent, name, "Folder", Role.CONTAINER, exact=True)
+    properties = {name: [value] for name, value in task.attributes.items()}
+    return resolver.child(parent, task.id, "Task", Role.PROCESS, exact=True), properties
 
 
-def _check_map(attributes: dict[str, str]) -> None:
-    too_long = any(len(k) > _LONGEST_KEY or len(v) > _LONGEST_VALUE for k, v in attributes.items())
+def _check_attributes(attributes: dict[str, str]) -> None:
+    too_long = any(
+        len(key) > _LONGEST_KEY or len(value) > _LONGEST_VALUE for key, value in attributes.items()
+    )
     if too_long or len(attributes) > _MOST_ATTRIBUTES:
         raise HeadwaterError(
             f"Attributes are at most {_MOST_ATTRIBUTES}, with keys of up to {_LONGEST_KEY} "
             f"and values of up to {_LONGEST_VALUE} characters."
         )
+
+
+Planned = PlannedEntity  # former name
+place_columns = add_column_nodes  # former name
+place_undeclared = add_undeclared_node  # former name
+place_task = add_task_node  # former name

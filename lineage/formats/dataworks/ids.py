@@ -1,4 +1,4 @@
-"""Ids such as `custom_erp-table:site::shop::sale`. They follow from an entity's place, and back."""
+"""Converts between paths and DataWorks ids, such as `custom_erp-table:site::shop::sale`."""
 
 import re
 from collections.abc import Sequence
@@ -18,47 +18,63 @@ _EXTENDED = re.compile(r"custom_(.+)-(database|table|column)")
 
 
 def extended(type_name: str) -> tuple[str, str] | None:
-    """The system and the level of a type that extends the table model."""
+    """Split a type that extends the table model, such as custom_erp-table, in system and level."""
     found = None if type_name.startswith(CUSTOM_ENTITY) else _EXTENDED.fullmatch(type_name)
     return (found[1], found[2]) if found else None
 
 
 def id_of(parts: Sequence[str], type_name: str, role: Role, fields: int = 0) -> str:
-    """`fields` is how many of the last parts lie inside a table."""
+    """Make the id of the entity at a path. `fields` is how many of its parts lie inside a table."""
     if len(parts) == 3 and parts[:2] == (PROVIDER, type_name.removeprefix(CUSTOM_ENTITY)):
         return f"{type_name}:{parts[2]}"
     system, level = extended(type_name) or ("", "")
     if system == parts[0] and len(parts) == 3 + list(LEVELS).index(level):
-        return ":".join([type_name, parts[1], "", parts[2], *([""] * (len(parts) > 3)), *parts[3:]])
+        _, instance, database, *inside = parts
+        database_id = f"{type_name}:{instance}::{database}"
+        return f"{database_id}::{':'.join(inside)}" if inside else database_id
     if type_name == "Instance" and len(parts) == 2:
         return f"custom_{parts[0]}:{parts[1]}"
-    provider, *names = (quote(part, safe="") for part in parts)
+    return _foreign_id(parts, role, fields)
+
+
+def _foreign_id(parts: Sequence[str], role: Role, fields: int) -> str:
+    """Make an id for an entity that did not come from DataWorks, in the form of its tables' ids."""
+    provider, *names = [quote(part, safe="") for part in parts]
     slug = "_".join(words_in(parts[0])) or "source"
     if not names:
         return f"{slug}:{provider}"
-    inside = 0 if role == Role.CONTAINER else fields + 1
-    above, below = names[: len(names) - inside], names[len(names) - inside :]
-    levels = [
-        "/".join(above[:-2]),
-        *[*above[-2:], "", ""][:2],
-        *below[:1],
-        *["/".join(below[1:])] * bool(fields),
-    ]
-    kind = "column" if fields else "table" if inside else "database"
+    container_count = len(names) if role == Role.CONTAINER else len(names) - fields - 1
+    containers = names[:container_count]
+    inside = names[container_count:]
+
+    # DataWorks has three levels above a table. Any further ones go into the first.
+    catalog = "/".join(containers[:-2])
+    database, schema = [*containers[-2:], "", ""][:2]
+    levels = [catalog, database, schema, *inside[:1]]
+    if fields:
+        kind = "column"
+        levels.append("/".join(inside[1:]))
+    else:
+        kind = "database" if role == Role.CONTAINER else "table"
     return ":".join([f"{slug}-{kind}", provider, *levels]).rstrip(":")
 
 
-def id_of_place(place: EntityNode) -> str:
-    fields, above = 0, place
-    while above.role == Role.FIELD and above.parent:
-        fields, above = fields + 1, above.parent
-    return id_of(place.parts, place.type, place.role, fields)
+def id_of_node(node: EntityNode) -> str:
+    fields = 0
+    ancestor = node
+    while ancestor.role == Role.FIELD and ancestor.parent:
+        fields += 1
+        ancestor = ancestor.parent
+    return id_of(node.parts, node.type, node.role, fields)
+
+
+id_of_place = id_of_node  # former name
 
 
 def parts_of(id_: str) -> tuple[list[str], Role | None]:
-    """The path that an id stands for. A path itself will do as an id."""
+    """Return the path and role that an id stands for. A path itself will do as an id."""
     if id_.startswith("/"):
-        return [readings[-1].name for readings in read_path(id_)], None
+        return [meanings[-1].name for meanings in read_path(id_)], None
     kind, colon, rest = id_.partition(":")
     if not (kind and colon and rest):
         raise HeadwaterError(
@@ -73,6 +89,6 @@ def parts_of(id_: str) -> tuple[list[str], Role | None]:
     return [unquote(name) for name in re.split("[:/]", rest) if name], LEVELS.get(level)
 
 
-def find(places: EntityResolver, id_: str) -> EntityNode | None:
+def find(resolver: EntityResolver, id_: str) -> EntityNode | None:
     parts, role = parts_of(id_)
-    return places.at(parts, role) if parts else None
+    return resolver.at(parts, role) if parts else None

@@ -1,4 +1,4 @@
-"""Open Manta CSV: seven files, or one whose rows start with their kind."""
+"""Reads Open Manta CSV into a batch: seven files, or one whose rows start with their kind."""
 
 from collections.abc import Sequence
 
@@ -6,19 +6,20 @@ from catalog.batch import Batch, concatenate
 from catalog.batch.builder import BatchBuilder
 from lineage.formats.base import Format, ReadContext
 from lineage.formats.files import InputFile
-from lineage.formats.manta.bundles import find_packages, is_manta
+from lineage.formats.manta.bundles import find_bundles, is_manta
 from lineage.formats.manta.load import Load
 from lineage.formats.manta.references import PathReferences
 
 
-def read(files: Sequence[InputFile], reading: ReadContext) -> Batch:
-    packages = find_packages(files, reading)
-    references = PathReferences(reading.lookup)
+def read(files: Sequence[InputFile], context: ReadContext) -> Batch:
+    bundles = find_bundles(files, context)
+    references = PathReferences(context.lookup)
     loads = []
-    for done, package in enumerate(packages):
-        reading.progress(f"Reading {package.name}", 0.2 * done / len(packages))
-        loads.append(Load(package.sheets(reading)))
-        references.know(loads[-1].entities)
+    for done, bundle in enumerate(bundles):
+        context.progress(f"Reading {bundle.name}", 0.2 * done / len(bundles))
+        load = Load(bundle.sheets(context))
+        references.know(load.entities)
+        loads.append(load)
     # A path may name a node of any file, so edges and attributes wait until all nodes are known.
     batches = [load.finish(references) for load in loads]
     return concatenate(batches) if batches else BatchBuilder().build()

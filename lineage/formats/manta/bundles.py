@@ -1,4 +1,4 @@
-"""Which files make up each load. Ids join rows only within one load."""
+"""Groups files into bundles. Ids join rows only within one bundle."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -23,55 +23,60 @@ _TABLE_SUFFIXES = ("", ".csv", ".tsv", ".txt")
 
 @dataclass(frozen=True)
 class SevenFiles:
+    """A bundle with a file for each kind of row. Any of them may be missing."""
+
     name: str
     files: dict[str, InputFile]
 
-    def sheets(self, reading: ReadContext) -> dict[str, Sheet]:
+    def sheets(self, context: ReadContext) -> dict[str, Sheet]:
         sheets = {}
         for kind in LAYOUTS:
             file = self.files.get(kind)
-            table = read_table(file, reading) if file else Table.empty(f"{kind}.csv")
-            sheets[kind] = make_sheet(
-                kind, without_titles(table), reading.headers, reading.problems
-            )
+            table = read_table(file, context) if file else Table.empty(f"{kind}.csv")
+            table = without_titles(table)
+            sheets[kind] = make_sheet(kind, table, context.headers, context.problems)
         return sheets
 
 
 @dataclass(frozen=True)
 class SingleFile:
+    """A bundle in one file, whose rows each start with their kind."""
+
     file: InputFile
 
     @property
     def name(self) -> str:
         return self.file.name
 
-    def sheets(self, reading: ReadContext) -> dict[str, Sheet]:
-        table = read_table(self.file, reading)
+    def sheets(self, context: ReadContext) -> dict[str, Sheet]:
+        table = read_table(self.file, context)
         code, spellings = factorise(table.column(0))
         kinds = list(LAYOUTS)
         found = (_KINDS.get(letters(spelling)) for spelling in spellings)
         kind_of_row = ints([kinds.index(kind) if kind else -1 for kind in found])[code]
 
         unknown = kind_of_row == -1
-        if reading.headers is not False:
+        if context.headers is not False:
             unknown[: _rows_of_preamble(table, unknown)] = False
         message = f"The row starts with {{}}, which is none of {', '.join(kinds)}."
-        Sheet("node", table, reading.problems).report(unknown, message, table.column(0))
+        Sheet("node", table, context.problems).add_problems(unknown, message, table.column(0))
         rows = table.without_first_column()
-        headers = None if reading.headers else reading.headers
+        # Such a file has at most one header, so no kind's first row may be dropped as one.
+        headers = None if context.headers else context.headers
         return {
-            kind: make_sheet(kind, rows.where(kind_of_row == place), headers, reading.problems)
-            for place, kind in enumerate(kinds)
+            kind: make_sheet(kind, rows.where(kind_of_row == position), headers, context.problems)
+            for position, kind in enumerate(kinds)
         }
 
 
 def _rows_of_preamble(table: Table, unknown: Mask) -> int:
-    """Titles, and a header such as "kind, id, …", before the first real row."""
-    for row in range(int(np.argmin(unknown)) if len(unknown) else 0):
+    """Count the titles, and any header such as `kind, id, …`, before the first real row."""
+    first_known = int(np.argmin(unknown)) if len(unknown) else 0
+    for row in range(first_known):
         cells = [letters(cell) for cell in table.row(row) if cell.strip()]
         if len(cells) > 1 and cells[0] not in ("kind", "type", "rowtype", "recordtype", "record"):
             return row
-    return int(np.argmin(unknown)) if len(unknown) else 0
+    return first_known
 
 
 def _kind_in_name(file: InputFile) -> str | None:
@@ -80,19 +85,22 @@ def _kind_in_name(file: InputFile) -> str | None:
 
 
 def _is_single_file(file: InputFile) -> bool:
+    """Whether at least half of a file's first rows start with a kind."""
     rows = [row for row in first_rows(file) if len(row) > 2]
-    return sum(letters(row[0]) in _KINDS for row in rows) * 2 >= len(rows) > 0
+    with_kind = sum(letters(row[0]) in _KINDS for row in rows)
+    return bool(rows) and with_kind * 2 >= len(rows)
 
 
 def is_manta(files: Sequence[InputFile]) -> bool:
     return any(map(_kind_in_name, files)) or any(map(_is_single_file, files))
 
 
-def find_packages(
-    files: Sequence[InputFile], reading: ReadContext
-) -> list[SevenFiles | SingleFile]:
+def find_bundles(files: Sequence[InputFile], context: ReadContext) -> list[SevenFiles | SingleFile]:
+    """Group files into bundles, in the order of their names. Other files are left out."""
     folders: dict[str, dict[str, InputFile]] = defaultdict(dict)
-    singles, strays = [], []
+    bundles: list[SevenFiles | SingleFile] = []
+    singles = []
+    strays = []
     for file in files:
         kind = _kind_in_name(file)
         if kind and not (kind in ("node", "edge") and _is_single_file(file)):
@@ -107,23 +115,24 @@ def find_packages(
             message = (
                 "It is not named as one of the seven files, nor do its rows start with a kind."
             )
-            reading.problems.append(Problem(file.name, None, message))
+            context.problems.append(Problem(file.name, None, message))
         else:
             strays.append(file.name)
     if strays:
-        shown = ", ".join(map(quoted, strays[:10])) + (
-            f" and {len(strays) - 10:,} more" * (len(strays) > 10)
-        )
-        reading.warnings.append(f"Left out what is not Open Manta: {shown}.")
-    bundles = [
-        SevenFiles(name if name != "." else "the bundle", kinds) for name, kinds in _joined(folders)
-    ]
-    packages: list[SevenFiles | SingleFile] = [*bundles, *singles]
-    return sorted(packages, key=lambda package: natural_order(package.name))
+        shown = ", ".join(map(quoted, strays[:10]))
+        if len(strays) > 10:
+            shown += f" and {len(strays) - 10:,} more"
+        context.warnings.append(f"Left out what is not Open Manta: {shown}.")
+    for name, files_by_kind in _merge_folders(folders):
+        bundles.append(SevenFiles("the bundle" if name == "." else name, files_by_kind))
+    bundles += singles
+    return sorted(bundles, key=lambda bundle: natural_order(bundle.name))
 
 
-def _joined(folders: dict[str, dict[str, InputFile]]) -> list[tuple[str, dict[str, InputFile]]]:
-    """Files scattered over folders are one bundle, unless a kind comes twice."""
+def _merge_folders(
+    folders: dict[str, dict[str, InputFile]],
+) -> list[tuple[str, dict[str, InputFile]]]:
+    """Take files that are scattered over folders for one bundle, unless a kind comes twice."""
     together = {kind: file for kinds in folders.values() for kind, file in kinds.items()}
     if len(folders) > 1 and len(together) == sum(map(len, folders.values())):
         return [(".", together)]

@@ -1,4 +1,4 @@
-"""Joining rows by their ids."""
+"""Joins rows by their ids, and checks ids and names."""
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ from lineage.formats.tables import as_mask, is_empty
 
 
 def rows_with(wanted: pa.Array, ids: pa.Array) -> Ints:
-    """The first row that has each id, or NO_ROW."""
+    """Return, for each wanted id, the first row of `ids` that has it, or NO_ROW."""
     if not len(wanted):
         return ints()
     # Exports number their rows, and indexing an array is ten times faster than hashing text.
@@ -25,7 +25,7 @@ def rows_with(wanted: pa.Array, ids: pa.Array) -> Ints:
 
 
 def _as_numbers(texts: pa.Array) -> Ints:
-    """-1 for all but plain numbers: `007` is another id than `7`."""
+    """Convert ids to numbers, with -1 for all but plain ones: `007` is another id than `7`."""
     length = ints(pc.binary_length(texts))
     plain = as_mask(pc.ascii_is_decimal(texts)) & (length < 10)
     plain &= (length == 1) | ~as_mask(pc.starts_with(texts, "0"))
@@ -34,23 +34,26 @@ def _as_numbers(texts: pa.Array) -> Ints:
     return numbers
 
 
-def with_sound_ids(sheet: Sheet, *, may_be_empty: bool = False) -> Sheet:
-    """Without the rows whose id is missing or was already used."""
-    ids = sheet.word("id")
+def with_valid_ids(sheet: Sheet, *, may_be_empty: bool = False) -> Sheet:
+    """Drop the rows whose id is missing or repeated, and list them as problems."""
+    ids = sheet.trimmed("id")
     missing = is_empty(ids)
     if not may_be_empty:
-        sheet.report(missing, f"The {sheet.kind} has no id.")
+        sheet.add_problems(missing, f"The {sheet.kind} has no id.")
     first = rows_with(ids, ids)
     repeated = (first != np.arange(len(ids))) & ~missing
     earlier_line = pa.array(sheet.table.lines[first])
-    sheet.report(repeated, "The id {} is repeated: line {} has it too.", ids, earlier_line)
+    sheet.add_problems(repeated, "The id {} is repeated: line {} has it too.", ids, earlier_line)
     return sheet.where(~repeated & (may_be_empty | ~missing))
 
 
-def unusable_names(sheet: Sheet) -> Mask:
+def check_names(sheet: Sheet) -> Mask:
+    """Return a mask of the rows whose name is missing or too long, and list them as problems."""
     names = sheet.text("name")
     missing = is_empty(names)
     too_long = as_mask(pc.greater(pc.binary_length(names), limits.NAME_BYTES))
-    sheet.report(missing, f"The {sheet.kind.replace('_', ' ')} has no name.")
-    sheet.report(too_long, f"The name is over the limit of {limits.in_words(limits.NAME_BYTES)}.")
+    sheet.add_problems(missing, f"The {sheet.kind.replace('_', ' ')} has no name.")
+    sheet.add_problems(
+        too_long, f"The name is over the limit of {limits.in_words(limits.NAME_BYTES)}."
+    )
     return missing | too_long

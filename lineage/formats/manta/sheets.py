@@ -1,4 +1,4 @@
-"""The seven kinds of row, their columns, and the headers that people give them."""
+"""Defines the seven kinds of row, and matches a file's headers and columns to them."""
 
 import re
 from dataclasses import dataclass, replace
@@ -16,9 +16,9 @@ _TITLE_ROWS = 10
 
 @dataclass(frozen=True)
 class Layout:
-    """Each column's header spellings, without case, spaces or punctuation."""
+    """The columns of one kind of row, in their standard order."""
 
-    columns: dict[str, str]
+    columns: dict[str, str]  # each one's headers, as `letters` gives them, a space apart
     optional: int = 0  # columns at the end that a row may lack
 
     @property
@@ -27,11 +27,15 @@ class Layout:
 
     def column_headed(self, header: str) -> str | None:
         spelling = letters(header)
-        return next((c for c, known in self.columns.items() if spelling in known.split()), None)
+        for column, spellings in self.columns.items():
+            if spelling in spellings.split():
+                return column
+        return None
 
 
 _RESOURCE = "resource resourceid"
-_NAME, _VALUE = "name attributename attribute key attributekey", "value attributevalue"
+_NAME = "name attributename attribute key attributekey"
+_VALUE = "value attributevalue"
 LAYOUTS = {
     "layer": Layout({"id": "id layerid", "name": "name layername", "type": "type layertype"}),
     "resource": Layout(
@@ -80,6 +84,7 @@ LAYOUTS = {
 
 
 def letters(text: str) -> str:
+    """Reduce text to its letters and digits in lower case, for comparing spellings."""
     return re.sub(r"[\W_]+", "", text.casefold())
 
 
@@ -97,12 +102,12 @@ class Sheet:
     def text(self, column: str) -> pa.Array:
         return self.table.column(list(LAYOUTS[self.kind].columns).index(column))
 
-    def word(self, column: str) -> pa.Array:
-        """An id or a type, where surrounding spaces mean nothing."""
+    def trimmed(self, column: str) -> pa.Array:
+        """Return a column without surrounding spaces, which mean nothing in an id or a type."""
         return pc.utf8_trim_whitespace(self.text(column))
 
-    def report(self, bad: Mask, message: str, *columns: pa.Array) -> None:
-        """Each `{}` in the message takes the row's cell of one of the columns."""
+    def add_problems(self, bad: Mask, message: str, *columns: pa.Array) -> None:
+        """Add a problem for each bad row. Each `{}` in the message takes a column's cell."""
         rows = np.flatnonzero(bad)
         cells = [column.take(rows).to_pylist() for column in columns]
         for line, *texts in zip(self.table.lines[rows].tolist(), *cells, strict=True):
@@ -114,6 +119,7 @@ class Sheet:
 
 
 def make_sheet(kind: str, table: Table, headers: bool | None, problems: list[Problem]) -> Sheet:
+    """Drop a table's header and put its columns in order. Rows of a wrong width are problems."""
     layout = LAYOUTS[kind]
     header_row = _find_header(layout, table) if headers is not False else None
     if header_row is not None:
@@ -122,11 +128,12 @@ def make_sheet(kind: str, table: Table, headers: bool | None, problems: list[Pro
         table = table.after(1)
     sheet = Sheet(kind, table, problems)
     filled = table.filled_widths()
-    too_long, too_short = filled > len(layout.columns), table.widths < layout.required
+    too_long = filled > len(layout.columns)
+    too_short = table.widths < layout.required
     names = ", ".join(list(layout.columns)[: layout.required])
     expected = f"{layout.required} ({names})"
     wrong = too_long | too_short
-    sheet.report(
+    sheet.add_problems(
         wrong,
         f"The row has {{}} cells, but {kind} rows have {expected}.",
         pa.array(np.where(too_long, filled, table.widths)),
@@ -135,7 +142,7 @@ def make_sheet(kind: str, table: Table, headers: bool | None, problems: list[Pro
 
 
 def without_titles(table: Table) -> Table:
-    """A first row of one cell holds no data, unless that cell is a row that failed to split."""
+    """Drop the rows of one cell at the top, unless that cell is a row that failed to split."""
     for row in range(min(len(table), _TITLE_ROWS)):
         filled = [cell for cell in table.row(row) if cell.strip()]
         if len(filled) > 1 or len(re.findall(r"[,;\t|]", filled[0] if filled else "")) > 1:
@@ -144,8 +151,10 @@ def without_titles(table: Table) -> Table:
 
 
 def is_header(layout: Layout, cells: list[str]) -> bool:
+    """Whether a row names all of a short layout's columns, or all but two of a longer one's."""
     known = {layout.column_headed(cell) for cell in cells} - {None}
-    return len(known) >= max(2, layout.required - 2 + (layout.required < 4) * 2)
+    needed = layout.required if layout.required < 4 else layout.required - 2
+    return len(known) >= needed
 
 
 def _find_header(layout: Layout, table: Table) -> int | None:
@@ -159,6 +168,7 @@ def _find_header(layout: Layout, table: Table) -> int | None:
 
 
 def _below_header(layout: Layout, table: Table, row: int, problems: list[Problem]) -> Table:
+    """Return the rows below a header, with their columns in the standard order."""
     header = table.row(row)
     while not header[-1].strip():
         header.pop()
@@ -166,10 +176,10 @@ def _below_header(layout: Layout, table: Table, row: int, problems: list[Problem
     standard = list(layout.columns)
     rows = table.after(row + 1)
     if len(rows):  # files joined end to end repeat their header
-        same = [pc.equal(rows.column(n), cell) for n, cell in enumerate(header)]
+        same = [pc.equal(rows.column(position), cell) for position, cell in enumerate(header)]
         rows = rows.where(~np.logical_and.reduce([np.asarray(flags) for flags in same]))
-    in_place = all(found in (None, wanted) for found, wanted in zip(headed, standard, strict=False))
-    if in_place and len(header) <= layout.required:
+    in_order = all(found in (None, wanted) for found, wanted in zip(headed, standard, strict=False))
+    if in_order and len(header) <= layout.required:
         return rows
     line = int(table.lines[row])
     if missing := [name for name in standard[: layout.required] if name not in headed]:
@@ -180,10 +190,12 @@ def _below_header(layout: Layout, table: Table, row: int, problems: list[Problem
     filled = rows.filled_widths()
     needed = max(headed.index(name) for name in standard[: layout.required]) + 1
     wrong = (rows.widths < needed) | (filled > len(header))
-    for width, at in zip(rows.widths[wrong].tolist(), rows.lines[wrong].tolist(), strict=True):
+    for width, row_line in zip(
+        rows.widths[wrong].tolist(), rows.lines[wrong].tolist(), strict=True
+    ):
         message = f"The row has {width} cells, but the header has {len(header)}."
-        problems.append(Problem(table.file, at, message))
+        problems.append(Problem(table.file, row_line, message))
     rows = rows.where(~wrong)
     absent = pa.repeat("", len(rows))
-    columns = [rows.column(headed.index(n)) if n in headed else absent for n in standard]
+    columns = [rows.column(headed.index(name)) if name in headed else absent for name in standard]
     return replace(rows, columns=columns, widths=np.full(len(rows), len(standard), np.int32))

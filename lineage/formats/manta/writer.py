@@ -1,4 +1,4 @@
-"""Writing the seven files, a block of rows at a time."""
+"""Writes the seven files of a bundle, a block of rows at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _TEXT = pa.large_string()
 
 @dataclass(frozen=True)
 class Coded:
-    """A column of text, as places in a list of the distinct texts."""
+    """A column of text, stored as indexes into a list of texts."""
 
     codes: Ints
     texts: Sequence[str]
@@ -36,13 +36,14 @@ Rows = Sequence[Column]
 
 
 def rows_of(cells: Sequence[Sequence[str]]) -> Rows:
+    """Turn rows of text into the columns that `write_sheet` takes."""
     return [Coded(np.arange(len(cells)), column) for column in zip(*cells, strict=True)]
 
 
 def attribute_rows(
     owners: Column, set_of_owner: Ints, sets: Sequence[Sequence[tuple[str, str]]]
 ) -> Rows:
-    """A row for each name and value of each owner's set."""
+    """Make a row for each name and value in each owner's set of properties."""
     sizes = ints([len(pairs) for pairs in sets])
     counts = sizes[set_of_owner]
     pair = ranges((sizes.cumsum() - sizes)[set_of_owner], counts)
@@ -51,10 +52,9 @@ def attribute_rows(
         if isinstance(owners, Coded)
         else owners.repeat(counts)
     )
-    return [
-        repeated,
-        *(Coded(pair, [cells[n] for pairs in sets for cells in pairs]) for n in (0, 1)),
-    ]
+    names = [name for pairs in sets for name, _ in pairs]
+    values = [value for pairs in sets for _, value in pairs]
+    return [repeated, Coded(pair, names), Coded(pair, values)]
 
 
 def write_sheet(file: IO[bytes], kind: str, parts: Iterable[Rows], *, headers: bool) -> None:
@@ -66,18 +66,25 @@ def write_sheet(file: IO[bytes], kind: str, parts: Iterable[Rows], *, headers: b
 
 
 def _blocks(columns: Rows) -> Iterator[bytes]:
-    cells, first = list(map(_cells, columns)), columns[0]
+    """Yield rows as CSV, with every cell quoted."""
+    cell_getters = [_cell_getter(column) for column in columns]
+    first = columns[0]
     count = len(first.codes if isinstance(first, Coded) else first)
-    quote, between, end, nothing = (pa.scalar(text, _TEXT) for text in ('"', '","', '"\n', ""))
+    quote = pa.scalar('"', _TEXT)
+    between = pa.scalar('","', _TEXT)
+    end = pa.scalar('"\n', _TEXT)
+    nothing = pa.scalar("", _TEXT)
     for start in range(0, count, _ROWS_PER_BLOCK):
         block = slice(start, start + _ROWS_PER_BLOCK)
-        joined = pc.binary_join_element_wise(*(of(block) for of in cells), between)
+        cells = [get_cells(block) for get_cells in cell_getters]
+        joined = pc.binary_join_element_wise(*cells, between)
         lines = pc.binary_join_element_wise(quote, joined, end, nothing)
         _, offsets, data = lines.buffers()
         yield data[: np.frombuffer(offsets, np.int64)[len(lines)]].to_pybytes()
 
 
-def _cells(column: Column) -> Callable[[slice], pa.Array]:
+def _cell_getter(column: Column) -> Callable[[slice], pa.Array]:
+    """Return a function that gives a slice of a column as escaped text."""
     if isinstance(column, Coded):
         doubled = pc.replace_substring(pa.array(column.texts, _TEXT), "\\", "\\\\")
         escaped = pc.replace_substring(doubled, '"', '\\"')

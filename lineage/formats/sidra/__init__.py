@@ -1,4 +1,4 @@
-"""Lake metadata as JSON, with Sidra's column names."""
+"""Reads lake metadata, as JSON with Sidra's column names, into a batch."""
 
 import re
 from collections.abc import Sequence
@@ -6,20 +6,22 @@ from collections.abc import Sequence
 from catalog.batch import Batch
 from lineage.formats.base import Format, ReadContext
 from lineage.formats.files import InputFile
+from lineage.formats.text import sample_text
 
-_START = re.compile(rb'(?is)\W{0,20}\{.*?"providers"\s*:\s*\[')
+_START = re.compile(r'(?is)\W{0,20}\{.*?"providers"\s*:\s*\[')
 
 
 def _is_metadata(file: InputFile) -> bool:
-    is_candidate = file.named_by_user or file.name.lower().endswith(".json")
-    head = file.head().replace(b"\0", b"") if is_candidate else b""  # UTF-16 too
-    return bool(_START.match(head)) and b'"eventTime"' not in head
+    if not (file.named_by_user or file.name.lower().endswith(".json")):
+        return False
+    head = sample_text(file.head())
+    return bool(_START.match(head)) and '"eventTime"' not in head
 
 
-def read(files: Sequence[InputFile], reading: ReadContext) -> Batch:
+def read(files: Sequence[InputFile], context: ReadContext) -> Batch:
     from lineage.formats.sidra.metadata import read_metadata  # pydantic is slow to import
 
-    return read_metadata(list(filter(_is_metadata, files)) or files, reading)
+    return read_metadata(list(filter(_is_metadata, files)) or files, context)
 
 
 SIDRA = Format(

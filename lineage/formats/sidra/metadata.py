@@ -1,7 +1,6 @@
-"""Providers, their entities and attributes, and the lineage that their settings imply."""
+"""Reads providers, their entities and attributes, and the lineage that their settings imply."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from catalog.batch import Batch
@@ -36,153 +35,189 @@ from lineage.formats.text import as_utf8
 from lineage.formats.tree_batch import TreeBatchBuilder
 
 _TABLE_FORMATS = {"1": "Orc", "2": "Parquet", "3": "Delta"}
-_OF_A_FORMAT = ("SourceValue", "RegExp", "HQLExpression", "LookupExpression")
+_FORMAT_FIELDS = ("SourceValue", "RegExp", "HQLExpression", "LookupExpression")
 
 
-def read_metadata(files: Sequence[InputFile], reading: ReadContext) -> Batch:
-    lake = _Lake(reading)
+def read_metadata(files: Sequence[InputFile], context: ReadContext) -> Batch:
+    lake = _LakeBuilder(context)
     for file in files:
-        text = as_utf8(file, reading)
+        text = as_utf8(file, context)
         try:
             top = Row(parse_json(text))
-            providers = top.items("Providers")
-            lake.relations.note(file.name, top.items(*RELATION_LISTS))
+            providers = top.take_list("Providers")
+            lake.relations.queue(file.name, top.take_list(*RELATION_LISTS))
         except HeadwaterError as error:
             raise unreadable(file.name, str(error)) from None
         for number, provider in enumerate(providers):
-            lake.add_provider(file.name, f"Providers[{number}]", provider)
+            lake.read_provider(file.name, number, provider)
     lake.relations.add_edges()
     return lake.batch.builder.build()
 
 
-class _Lake:
-    def __init__(self, reading: ReadContext) -> None:
-        self._reading, self._resolver = reading, reading.resolver
-        self.batch = TreeBatchBuilder(reading.resolver, mentions_ends=False)
-        self.relations = Relations(self.batch, reading)
-        self._added: dict[EntityNode, DatasetSettings] = {}
-        self._stored = {
-            self._resolver.stored(entity): DatasetSettings.of(properties)
-            for entity, properties in reading.lake_settings().items()
-        }
-
-    @contextmanager
-    def _noting_problems(self, file: str, where: list[str]) -> Iterator[None]:
-        """The place is read once it fails, by when its name may be known."""
-        try:
-            yield
-        except HeadwaterError as error:
-            self._reading.problems.append(Problem(file, None, f"{where[-1]}: {error}"))
-
-    def add_provider(self, file: str, position: str, given: object) -> None:
-        with self._noting_problems(file, where := [position]):
-            row = Row(given)
-            where.append(f"/{(name := row.name('ProviderName'))}")
-            entities, tags = row.items("Entities"), _tags_in(row)
-            place = self._resolver.child(self._resolver.root, name, "", Role.CONTAINER, exact=True)
-            self.relations.note(file, row.items(*RELATION_LISTS), place)
-            properties = row.properties(LAKE_PROVIDER, self._reading)
-            settings = ProviderSettings.of(properties)
-            _refuse(provider_faults(settings))
-            self._declare(place, LAKE_PROVIDER, properties, tags)
-            for number, entity in enumerate(entities):
-                with self._noting_problems(file, inner := [f"/{name}, Entities[{number}]"]):
-                    row = Row(entity)
-                    inner.append(f"/{name}/{(own_name := row.name('Name'))}")
-                    self._add_dataset(file, place, settings, own_name, row)
-
-    def _add_dataset(
-        self, file: str, provider: EntityNode, of_provider: ProviderSettings, name: str, row: Row
-    ) -> None:
-        relations, tags = row.items(*RELATION_LISTS), _tags_in(row)
-        fields = [self._field(n, given) for n, given in enumerate(row.items("Attributes"))]
-        names_by_id = {field.id: field.column.name for field in fields}
-        _flatten(row, names_by_id)
-        properties = row.properties(LAKE_DATASET, self._reading)
-        columns = in_order([field.column for field in fields])
-        dataset = Dataset(provider.name, of_provider, name, DatasetSettings.of(properties), columns)
-        _refuse(faults_of(dataset))
-        table = self._resolver.child(provider, name, LAKE_DATASET, Role.DATASET, exact=True)
-        _refuse(["Name is there twice."] * (table in self._added))
-        others = (self._stored | self._added).items()
-        clashing = (p for p, its in others if p is not table and overlap(dataset.settings, its))
-        _refuse([overlap_fault("/".join(["", *place.parts])) for place in clashing])
-        self._added[table] = dataset.settings
-        self._declare(table, LAKE_DATASET, properties, tags)
-        for field in fields:
-            place = self._resolver.column(table, field.column.name, exact=True)
-            position = {POSITION: [str(columns.index(field.column) + 1)]}
-            said = field.properties | ({} if "Order" in field.properties else position)
-            self._declare(place, LAKE_COLUMN, said, field.tags)
-        self.relations.know(row.id, table, names_by_id)
-        self.relations.note(file, relations, table)
-        if has_file(dataset):
-            self._add_file(provider, table, dataset)
-
-    def _field(self, number: int, given: object) -> "_Field":
-        where = f"Attributes[{number}]"
-        try:
-            row = Row(given)
-            where = f"Column {quoted(name := row.name('Name'))}"
-            tags = _tags_in(row)
-            rules = [Row(rule).named(_OF_A_FORMAT) for rule in row.items("Formats")]
-            row.put("Formats", rules)
-            properties = row.properties(LAKE_COLUMN, self._reading)
-            return _Field(row.id, Column(name, ColumnSettings.of(properties)), properties, tags)
-        except HeadwaterError as error:
-            raise HeadwaterError(f"{where}: {error}") from None
-
-    def _declare(
-        self, place: EntityNode, type_name: str, said: Properties, tags: list[str]
-    ) -> None:
-        place.type = type_name
-        self.batch.declare(place, said)
-        for tag in tags:
-            self.batch.tag(place, tag)
-
-    def _add_file(self, provider: EntityNode, table: EntityNode, dataset: Dataset) -> None:
-        places, name = self._resolver, file_name_of(table.name)
-        file = places.child(provider, name, FILE_TYPE, Role.DATASET, exact=True)
-        self.batch.declare(file, {DESCRIPTION: f"The files that are loaded into {table.name}."})
-        for position, column in enumerate(dataset.file_columns, 1):
-            field = places.child(
-                file, column.name_in_file, FILE_COLUMN_TYPE, Role.FIELD, exact=True
-            )
-            self.batch.declare(field, {POSITION: str(position)})
-        self.batch.edge(file, table, complete=True)
-        for flow in flows_of(dataset):
-            start = places.column(file if flow.is_from_file else table, flow.start, exact=True)
-            end = places.column(table, flow.end, exact=True) if flow.end else table
-            self.batch.edge(start, end, flow.kind, {EXPRESSION: flow.expression})
-
-
 @dataclass(frozen=True)
-class _Field:
+class _Attribute:
+    """One column of a dataset, as the JSON gives it."""
+
     id: str
     column: Column
     properties: Properties
     tags: list[str]
 
 
-def _tags_in(row: Row) -> list[str]:
-    return [tag if isinstance(tag, str) else Row(tag).name("Name") for tag in row.items("Tags")]
+class _LakeBuilder:
+    """Adds providers and datasets to a batch. One that is wrong becomes a problem instead."""
+
+    def __init__(self, context: ReadContext) -> None:
+        self._context = context
+        self._resolver = context.resolver
+        self.batch = TreeBatchBuilder(context.resolver, mentions_ends=False)
+        self.relations = Relations(self.batch, context)
+        self._added: dict[EntityNode, DatasetSettings] = {}
+        self._stored = {
+            self._resolver.stored(entity): DatasetSettings.of(properties)
+            for entity, properties in context.lake_settings().items()
+        }
+
+    def read_provider(self, file: str, number: int, given: object) -> None:
+        location = f"Providers[{number}]"
+        try:
+            row = Row(given)
+            name = row.take_name("ProviderName")
+            location = f"/{name}"
+            self._add_provider(file, name, row)
+        except HeadwaterError as error:
+            self._context.problems.append(Problem(file, None, f"{location}: {error}"))
+
+    def _add_provider(self, file: str, name: str, row: Row) -> None:
+        entities = row.take_list("Entities")
+        tags = _take_tags(row)
+        node = self._resolver.child(self._resolver.root, name, "", Role.CONTAINER, exact=True)
+        self.relations.queue(file, row.take_list(*RELATION_LISTS), node)
+        properties = row.properties(LAKE_PROVIDER, self._context)
+        settings = ProviderSettings.of(properties)
+        _raise_if_any(provider_faults(settings))
+        self._declare(node, LAKE_PROVIDER, properties, tags)
+        for number, entity in enumerate(entities):
+            location = f"/{name}, Entities[{number}]"
+            try:
+                entity_row = Row(entity)
+                entity_name = entity_row.take_name("Name")
+                location = f"/{name}/{entity_name}"
+                self._add_dataset(file, node, settings, entity_name, entity_row)
+            except HeadwaterError as error:
+                self._context.problems.append(Problem(file, None, f"{location}: {error}"))
+
+    def _add_dataset(
+        self,
+        file: str,
+        provider: EntityNode,
+        provider_settings: ProviderSettings,
+        name: str,
+        row: Row,
+    ) -> None:
+        relations = row.take_list(*RELATION_LISTS)
+        tags = _take_tags(row)
+        attributes = [
+            self._read_attribute(number, given)
+            for number, given in enumerate(row.take_list("Attributes"))
+        ]
+        names_by_id = {attribute.id: attribute.column.name for attribute in attributes}
+        _inline_references(row, names_by_id)
+        properties = row.properties(LAKE_DATASET, self._context)
+        settings = DatasetSettings.of(properties)
+        columns = in_order([attribute.column for attribute in attributes])
+        dataset = Dataset(provider.name, provider_settings, name, settings, columns)
+        _raise_if_any(faults_of(dataset))
+        table = self._resolver.child(provider, name, LAKE_DATASET, Role.DATASET, exact=True)
+        self._check_against_others(table, settings)
+
+        self._added[table] = settings
+        self._declare(table, LAKE_DATASET, properties, tags)
+        for attribute in attributes:
+            node = self._resolver.column(table, attribute.column.name, exact=True)
+            column_properties = dict(attribute.properties)
+            if "Order" not in column_properties:
+                column_properties[POSITION] = [str(columns.index(attribute.column) + 1)]
+            self._declare(node, LAKE_COLUMN, column_properties, attribute.tags)
+        self.relations.add_dataset(row.id, table, names_by_id)
+        self.relations.queue(file, relations, table)
+        if has_file(dataset):
+            self._add_file(provider, table, dataset)
+
+    def _check_against_others(self, table: EntityNode, settings: DatasetSettings) -> None:
+        """Refuse a dataset that comes twice, or that would take the same files as another."""
+        if table in self._added:
+            raise HeadwaterError("Name is there twice.")
+        faults = [
+            overlap_fault("/".join(["", *other.parts]))
+            for other, other_settings in (self._stored | self._added).items()
+            if other is not table and overlap(settings, other_settings)
+        ]
+        _raise_if_any(faults)
+
+    def _read_attribute(self, number: int, given: object) -> _Attribute:
+        location = f"Attributes[{number}]"
+        try:
+            row = Row(given)
+            name = row.take_name("Name")
+            location = f"Column {quoted(name)}"
+            tags = _take_tags(row)
+            formats = [Row(rule).take_all(_FORMAT_FIELDS) for rule in row.take_list("Formats")]
+            row.put("Formats", formats)
+            properties = row.properties(LAKE_COLUMN, self._context)
+            return _Attribute(row.id, Column(name, ColumnSettings.of(properties)), properties, tags)
+        except HeadwaterError as error:
+            raise HeadwaterError(f"{location}: {error}") from None
+
+    def _declare(
+        self, node: EntityNode, type_name: str, properties: Properties, tags: list[str]
+    ) -> None:
+        node.type = type_name
+        self.batch.declare(node, properties)
+        for tag in tags:
+            self.batch.tag(node, tag)
+
+    def _add_file(self, provider: EntityNode, table: EntityNode, dataset: Dataset) -> None:
+        """Add the entity that stands for a dataset's files, and its edges to the table."""
+        resolver = self._resolver
+        name = file_name_of(table.name)
+        file = resolver.child(provider, name, FILE_TYPE, Role.DATASET, exact=True)
+        self.batch.declare(file, {DESCRIPTION: f"The files that are loaded into {table.name}."})
+        for position, column in enumerate(dataset.file_columns, 1):
+            field = resolver.child(
+                file, column.name_in_file, FILE_COLUMN_TYPE, Role.FIELD, exact=True
+            )
+            self.batch.declare(field, {POSITION: str(position)})
+        self.batch.edge(file, table, complete=True)
+        for flow in flows_of(dataset):
+            start = resolver.column(file if flow.is_from_file else table, flow.start, exact=True)
+            end = resolver.column(table, flow.end, exact=True) if flow.end else table
+            self.batch.edge(start, end, flow.kind, {EXPRESSION: flow.expression})
 
 
-def _flatten(row: Row, column_names: dict[str, str]) -> None:
-    """Sidra keeps the table's format and the state of incremental loads in other tables."""
-    for load in row.items("DeltaLoad", "EntityDeltaLoad", "EntityDeltaLoads"):
-        row.absorb(Row(load))
-    for field, known in (
-        ("TableFormat", _TABLE_FORMATS),
-        ("DeltaAttribute", column_names),
-        ("AuxiliaryDeltaAttribute", column_names),
-    ):
-        if (given := row.take(f"Id{field}")) is not None:
-            if str(given) not in {*known, *known.values()}:
-                raise HeadwaterError(f"Id{field} {quoted(str(given))} names nothing.")
-            row.put(field, known.get(str(given), given))
+def _take_tags(row: Row) -> list[str]:
+    tags = row.take_list("Tags")
+    return [tag if isinstance(tag, str) else Row(tag).take_name("Name") for tag in tags]
 
 
-def _refuse(faults: list[str]) -> None:
+def _inline_references(row: Row, column_names: dict[str, str]) -> None:
+    """Put into an entity's row what Sidra keeps in other tables: its format and its delta load."""
+    for load in row.take_list("DeltaLoad", "EntityDeltaLoad", "EntityDeltaLoads"):
+        row.update(Row(load))
+    names_by_field = {
+        "TableFormat": _TABLE_FORMATS,
+        "DeltaAttribute": column_names,
+        "AuxiliaryDeltaAttribute": column_names,
+    }
+    for field, names in names_by_field.items():
+        given = row.take(f"Id{field}")
+        if given is None:
+            continue
+        if str(given) not in {*names, *names.values()}:
+            raise HeadwaterError(f"Id{field} {quoted(str(given))} names nothing.")
+        row.put(field, names.get(str(given), given))
+
+
+def _raise_if_any(faults: list[str]) -> None:
     if faults:
         raise HeadwaterError(" ".join(faults))

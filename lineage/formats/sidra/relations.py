@@ -1,5 +1,6 @@
-"""Relations between entities. They are read last, since they may name any entity of the input."""
+"""Turns the relations between entities into edges."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from catalog.errors import HeadwaterError, Problem, quoted
@@ -12,57 +13,63 @@ from lineage.formats.tree_batch import TreeBatchBuilder
 RELATION_LISTS = ("Relations", "EntityEntity", "EntityEntities")
 
 
+@dataclass(frozen=True)
+class _QueuedRelation:
+    file: str
+    location: str  # in the file, for messages
+    given: object
+    within: EntityNode | None  # the provider or dataset whose list it is in
+
+
 class Relations:
-    def __init__(self, batch: TreeBatchBuilder, reading: ReadContext) -> None:
-        self._batch, self._reading = batch, reading
-        self._noted: list[tuple[str, str, object, EntityNode | None]] = []
+    """Keeps relations until all datasets are read, since one may name any dataset of the input."""
+
+    def __init__(self, batch: TreeBatchBuilder, context: ReadContext) -> None:
+        self._batch = batch
+        self._context = context
+        self._queued: list[_QueuedRelation] = []
         self._datasets: list[tuple[str, EntityNode]] = []
         self._column_names: dict[str, str] = {}
 
-    def know(self, local_id: str, dataset: EntityNode, column_names: dict[str, str]) -> None:
+    def add_dataset(self, local_id: str, dataset: EntityNode, column_names: dict[str, str]) -> None:
+        """Let relations name a dataset and its columns by the ids that they have in the input."""
         self._datasets.append((local_id, dataset))
         self._column_names |= column_names
 
-    def note(self, file: str, relations: list[Any], within: EntityNode | None = None) -> None:
-        where = "/".join(["", *within.parts]) + ", " if within else ""
-        self._noted += [
-            (file, f"{where}Relations[{n}]", r, within) for n, r in enumerate(relations)
-        ]
+    def queue(self, file: str, relations: list[Any], within: EntityNode | None = None) -> None:
+        prefix = "/".join(["", *within.parts]) + ", " if within else ""
+        for number, given in enumerate(relations):
+            location = f"{prefix}Relations[{number}]"
+            self._queued.append(_QueuedRelation(file, location, given, within))
 
     def add_edges(self) -> None:
-        for file, where, given, within in self._noted:
+        for relation in self._queued:
             try:
-                self._add(Row(given), within)
+                self._add_edge(Row(relation.given), relation.within)
             except HeadwaterError as error:
-                self._reading.problems.append(Problem(file, None, f"{where}: {error}"))
+                message = f"{relation.location}: {error}"
+                self._context.problems.append(Problem(relation.file, None, message))
 
-    def _add(self, row: Row, within: EntityNode | None) -> None:
-        parent, child = self._end(row, "Parent", within), self._end(row, "Child", within)
+    def _add_edge(self, row: Row, within: EntityNode | None) -> None:
+        parent = self._take_end(row, "Parent", within)
+        child = self._take_end(row, "Child", within)
         if parent is child:
             raise HeadwaterError("Parent and Child are one entity.")
-        given = str(row.take("Kind")).casefold()
-        kinds = (k for n, k in enumerate(RELATION_KINDS) if given in (str(n), k.casefold()))
-        if not (kind := next(kinds, None)):
-            raise HeadwaterError(f"Kind must be 0 to 4, or one of {', '.join(RELATION_KINDS)}.")
+        kind = _take_kind(row)
         column = str(row.take("Attribute", "IdAttribute") or "")
-        said = {
+        properties = {
             RELATION: kind,
             DESCRIPTION: str(row.take("Description") or ""),
             RELATION_ATTRIBUTE: self._column_names.get(column, column),
         }
-        self._batch.edge(parent, child, RELATION_KINDS[kind], said)
+        self._batch.edge(parent, child, RELATION_KINDS[kind], properties)
 
-    def _end(self, row: Row, side: str, within: EntityNode | None) -> EntityNode:
-        """By id, by name or by path. In an entity's own list, it is the end that is left out."""
+    def _take_end(self, row: Row, side: str, within: EntityNode | None) -> EntityNode:
+        """Find one end by its id, name or path. In a dataset's own list, that may be left out."""
         if (given := row.take(f"Id{side}Entity")) is not None:
-            found = [place for id_, place in self._datasets if id_ == str(given)]
+            found = [node for local_id, node in self._datasets if local_id == str(given)]
         elif (given := row.take(side, f"{side}Entity")) is not None:
-            found = [place for _, place in self._datasets if place.name == given]
-            near = [p for p in found if within and p.parts[0] == within.parts[0]]
-            by_path = self._reading.resolver.at(
-                str(given).removeprefix("/").split("/"), Role.DATASET
-            )
-            found = near or found or ([by_path] if by_path else [])
+            found = self._datasets_named(given, within)
         elif within and within.role == Role.DATASET:
             found = [within]
         else:
@@ -71,3 +78,21 @@ class Relations:
             count = "several entities" if found else "no entity"
             raise HeadwaterError(f"{side} {quoted(str(given))} names {count}.")
         return found[0]
+
+    def _datasets_named(self, name: object, within: EntityNode | None) -> list[EntityNode]:
+        """Look for a name in the same provider, then in the whole input, and then as a path."""
+        named = [node for _, node in self._datasets if node.name == name]
+        in_provider = [node for node in named if within and node.parts[0] == within.parts[0]]
+        if named:
+            return in_provider or named
+        node = self._context.resolver.at(str(name).removeprefix("/").split("/"), Role.DATASET)
+        return [node] if node else []
+
+
+def _take_kind(row: Row) -> str:
+    """Read a relation's kind, which is given by number or by name."""
+    given = str(row.take("Kind")).casefold()
+    for number, kind in enumerate(RELATION_KINDS):
+        if given in (str(number), kind.casefold()):
+            return kind
+    raise HeadwaterError(f"Kind must be 0 to 4, or one of {', '.join(RELATION_KINDS)}.")

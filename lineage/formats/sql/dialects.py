@@ -134,7 +134,7 @@ def dialect_names() -> list[str]:
 
 
 def known_dialect(name: str) -> str | None:
-    """Return sqlglot's name for a dialect, or None if it has none. That of standard SQL is empty."""
+    """Return sqlglot's name for a dialect, which is empty for standard SQL, or else None."""
     plain = re.sub(r"[\W_]", "", name.lower())
     plain = _ALIASES.get(plain, plain)
     return plain if plain in ("", *dialect_names()) else None

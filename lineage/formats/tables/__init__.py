@@ -1,4 +1,4 @@
-"""Tables of text, as people and programs really save them."""
+"""Reads CSV and XLSX files, as people and programs save them, into tables of text."""
 
 from dataclasses import dataclass, replace
 
@@ -11,11 +11,11 @@ from catalog.arrays import Ints, Mask, ints
 
 @dataclass(frozen=True)
 class Table:
-    """Rows may differ in width; a cell that a row lacks reads as empty."""
+    """Rows of text, stored by column. A cell that a short row lacks reads as empty."""
 
     file: str
     columns: list[pa.Array]
-    widths: Ints
+    widths: Ints  # how many cells each row has
     lines: Ints  # where each row starts in the file
 
     @classmethod
@@ -25,17 +25,17 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def column(self, place: int) -> pa.Array:
-        return self.columns[place] if place < len(self.columns) else pa.repeat("", len(self))
+    def column(self, position: int) -> pa.Array:
+        return self.columns[position] if position < len(self.columns) else pa.repeat("", len(self))
 
     def row(self, row: int) -> list[str]:
         return [column[row].as_py() for column in self.columns[: self.widths[row]]]
 
     def filled_widths(self) -> Ints:
-        """Each row's width without the blank cells at its end, which spreadsheets add."""
+        """Return each row's width without the blank cells at its end, which spreadsheets add."""
         widths = np.zeros(len(self), np.int32)
-        for place, column in enumerate(self.columns):
-            widths[~is_blank(column)] = place + 1
+        for position, column in enumerate(self.columns):
+            widths[~is_blank(column)] = position + 1
         return widths
 
     def where(self, kept: Mask) -> "Table":
@@ -45,6 +45,7 @@ class Table:
         return Table(self.file, columns, self.widths[kept], self.lines[kept])
 
     def after(self, rows: int) -> "Table":
+        """Return the table without its first rows."""
         columns = [column[rows:] for column in self.columns]
         return Table(self.file, columns, self.widths[rows:], self.lines[rows:])
 

@@ -1,4 +1,4 @@
-"""Reading delimited text: Arrow for a clean rectangle, the csv module for all else."""
+"""Reads delimited text: with Arrow if it is a clean rectangle, else with the csv module."""
 
 import csv
 import io
@@ -33,36 +33,40 @@ csv.field_size_limit(limits.CELL_BYTES)
 
 
 def first_rows(file: InputFile) -> list[list[str]]:
-    """A rough look at a file, to tell what it is."""
+    """Read a file's first rows roughly, to recognise its format."""
     sample = sample_text(file.head(_SAMPLE_BYTES))
     return dialect_of(sample).sample_rows(sample)
 
 
-def read_table(file: InputFile, reading: ReadContext) -> Table:
-    """The rows that are not blank. One that cannot be split into cells becomes a problem."""
-    data = as_utf8(file, reading)
-    sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
+def read_table(file: InputFile, context: ReadContext) -> Table:
+    """Read a file's rows that are not blank. One that cannot be split becomes a problem.
+
+    If backslashes may or may not be escapes, the quoting that gives fewer problems wins.
+    """
+    data = as_utf8(file, context)
+    sample = data[:_SAMPLE_BYTES].decode(errors="ignore")  # the cut may split a character
     attempts = []
     for dialect in quoting_guesses(data, dialect_of(sample)):
         text = with_lone_backslashes_escaped(data) if dialect.backslash_escapes else data
-        found: list[Problem] = []
+        problems: list[Problem] = []
         table = _read_rectangle(file.name, text, dialect, sample)
         if table is None:
-            table = _read_any(file.name, text, dialect, found)
-        attempts.append((table, found))
-        if not found:
+            table = _read_ragged(file.name, text, dialect, problems)
+        attempts.append((table, problems))
+        if not problems:
             break
-    table, found = min(attempts, key=lambda attempt: len(attempt[1]))
-    reading.problems.extend(found)
+    table, problems = min(attempts, key=lambda attempt: len(attempt[1]))
+    context.problems.extend(problems)
     table = table.where(table.filled_widths() > 0)
     return table.after(1) if declares_delimiter(sample) else table
 
 
 def _read_rectangle(name: str, data: bytes, dialect: Dialect, sample: str) -> Table | None:
+    """Read quickly with Arrow, or return None unless all rows are well quoted and of one width."""
     rows = dialect.sample_rows(sample)
     if dialect.padded or not rows or not _is_well_quoted(data, dialect):
         return None
-    names = [str(place) for place in range(min(len(rows[0]), limits.CELLS_IN_ROW))]
+    names = [str(position) for position in range(min(len(rows[0]), limits.CELLS_IN_ROW))]
     try:
         parsed = pyarrow.csv.read_csv(
             pa.BufferReader(data),
@@ -79,14 +83,15 @@ def _read_rectangle(name: str, data: bytes, dialect: Dialect, sample: str) -> Ta
         return None
     columns = [column.combine_chunks() for column in parsed.columns]
     lines = np.arange(1, len(parsed) + 1, dtype=np.int32)
-    if data.count(b"\n") > len(parsed) - (not data.endswith(b"\n")):
+    row_ends = len(parsed) if data.endswith(b"\n") else len(parsed) - 1
+    if data.count(b"\n") > row_ends:  # some cells hold line breaks
         breaks = sum(ints(pc.count_substring(column, "\n")) for column in columns)
         lines += np.cumsum(breaks, dtype=np.int32) - breaks
     return Table(name, columns, np.full(len(parsed), len(names), np.int32), lines)
 
 
 def _is_well_quoted(data: bytes, dialect: Dialect) -> bool:
-    """Arrow makes something of any quoting, even an open quote, so this is checked first."""
+    """Whether every cell is quoted properly. Arrow would accept anything, even an open quote."""
     delimiter = f"\\x{ord(dialect.delimiter):02x}"
     inside = r'[^"\\]|""|\\[\\"]' if dialect.backslash_escapes else r'[^"]|""'
     cell = rf'(?:"(?:{inside})*"|[^"\r\n{delimiter}]*)'
@@ -97,14 +102,18 @@ def _is_well_quoted(data: bytes, dialect: Dialect) -> bool:
     return bool(pc.match_substring_regex(whole, pattern)[0].as_py())
 
 
-def _read_any(name: str, data: bytes, dialect: Dialect, problems: list[Problem]) -> Table:
+def _read_ragged(name: str, data: bytes, dialect: Dialect, problems: list[Problem]) -> Table:
+    """Read rows of any width with the csv module."""
     rows = _numbered_rows(name, data, dialect, problems)
-    chunks, widths, lines = [], [], []
+    chunks = []
+    widths = []
+    lines = []
     while chunk := list(islice(rows, _ROWS_PER_CHUNK)):
         lines += [line for line, _ in chunk]
         widths += [len(cells) for _, cells in chunk]
         columns = zip_longest(*(cells for _, cells in chunk), fillvalue="")
-        chunks.append(pa.table({str(n): pa.array(c, pa.string()) for n, c in enumerate(columns)}))
+        arrays = [pa.array(column, pa.string()) for column in columns]
+        chunks.append(pa.table(arrays, names=[str(number) for number in range(len(arrays))]))
     if not chunks:
         return Table.empty(name)
     whole = pa.concat_tables(chunks, promote_options="default")
@@ -115,7 +124,9 @@ def _read_any(name: str, data: bytes, dialect: Dialect, problems: list[Problem])
 def _numbered_rows(
     name: str, data: bytes, dialect: Dialect, problems: list[Problem]
 ) -> Iterator[tuple[int, list[str]]]:
-    reader = dialect.reader(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""), strict=True)
+    """Yield each row with the line that it starts on, and go on after a bad one."""
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    reader = dialect.reader(text, strict=True)
     line = 1
     while True:
         try:

@@ -1,10 +1,11 @@
-"""Telling how a file separates and quotes its cells."""
+"""Detects how a file separates and quotes its cells."""
 
 import csv
 import io
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -12,7 +13,7 @@ _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 40
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]')
 _OPENING = r'(?:^|(?<=[,;\t|\r\n])|(?<=[,;\t|] ))"'
-_QUOTED_CELL = {
+_QUOTED_CELL = {  # by whether backslashes escape
     False: re.compile(_OPENING + r'(?:[^"]|"")*+"?'),
     True: re.compile(_OPENING + r'(?:\\[\\"]|[^"]|"")*+"?'),
 }
@@ -41,24 +42,33 @@ class Dialect:
 
 
 def declares_delimiter(sample: str) -> bool:
+    """Whether the text starts with a line such as `sep=;`, as Excel writes."""
     return bool(_DECLARATION.match(sample))
 
 
 def dialect_of(sample: str) -> Dialect:
-    """With the likeliest quoting, as far as the sample tells."""
+    """Detect the likeliest delimiter, padding and quoting from the start of a file."""
     escapes = quoting_guesses(sample.encode(), Dialect(","))[0].backslash_escapes
     declared = _DECLARATION.match(sample)
     # What is inside quotes says nothing: a cell of SQL is full of semicolons, tabs and newlines.
     outside = _QUOTED_CELL[escapes].sub("x", sample)
-    delimiter = declared[1] if declared else max(_DELIMITERS, key=lambda d: _fit(d, outside))
+    delimiter = declared[1] if declared else max(_DELIMITERS, key=partial(_score, sample=outside))
     rows = Dialect(delimiter).sample_rows(outside)
-    later_cells = [cell for row in rows[-10:][len(rows) > 1 :] for cell in row[1:] if cell]
-    spaced = sum(cell.startswith(" ") for cell in later_cells)
-    return Dialect(delimiter, spaced * 3 > len(later_cells) * 2, escapes)
+    return Dialect(delimiter, padded=_is_padded(rows), backslash_escapes=escapes)
 
 
-def _fit(delimiter: str, sample: str) -> tuple[int, int]:
-    """The right delimiter splits the most rows, and of those that do, into the most cells."""
+def _is_padded(rows: list[list[str]]) -> bool:
+    """Whether a space follows over two thirds of the delimiters in a sample's last rows."""
+    rows = rows[-10:]
+    if len(rows) > 1:
+        rows = rows[1:]  # a header may be padded where the rows are not
+    cells = [cell for row in rows for cell in row[1:] if cell]
+    spaced = sum(cell.startswith(" ") for cell in cells)
+    return spaced * 3 > len(cells) * 2
+
+
+def _score(delimiter: str, sample: str) -> tuple[int, int]:
+    """Rate a delimiter: by how many rows it splits, and then into how many cells."""
     widths = [len(row) for row in Dialect(delimiter).sample_rows(sample) if len(row) > 1]
     if not widths:
         return 0, 0
@@ -67,20 +77,25 @@ def _fit(delimiter: str, sample: str) -> tuple[int, int]:
 
 
 def quoting_guesses(data: bytes, dialect: Dialect) -> list[Dialect]:
-    """Manta escapes with backslashes; spreadsheets and people do not. Likeliest first."""
+    """List the dialect with and without backslash escapes, the likelier first.
+
+    Manta escapes with backslashes; spreadsheets and people do not.
+    """
     dialect = replace(dialect, backslash_escapes=False)
     if b"\\" not in data:
         return [dialect]
-    seen = Counter(_BACKSLASH.findall(data))
+    counts = Counter(_BACKSLASH.findall(data))
     escaping = replace(dialect, backslash_escapes=True)
     has_escaped_quote = _ESCAPED_QUOTE_INSIDE_CELL.search(data.replace(b"\\\\", b""))
-    if has_escaped_quote or seen[b"\\\\"] > seen[b"\\"] or not seen[b"\\"]:
+    if has_escaped_quote or counts[b"\\\\"] > counts[b"\\"] or not counts[b"\\"]:
         return [escaping, dialect]
     return [dialect, escaping]
 
 
 def with_lone_backslashes_escaped(data: bytes) -> bytes:
-    """Parsers drop a backslash that escapes nothing; in `d:\\data` it is meant."""
-    if data.count(b"\\") == 2 * data.count(b"\\\\") + data.replace(b"\\\\", b"").count(b'\\"'):
+    """Double each backslash that escapes nothing, as in `d:\\data`, or parsers would drop it."""
+    escaped_backslashes = data.count(b"\\\\")
+    escaped_quotes = data.replace(b"\\\\", b"").count(b'\\"')
+    if data.count(b"\\") == 2 * escaped_backslashes + escaped_quotes:
         return data
     return _BACKSLASH.sub(lambda found: b"\\\\" if found[0] == b"\\" else found[0], data)
