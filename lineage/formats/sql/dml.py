@@ -176,11 +176,10 @@ def _target_in_from_clause(
     """Find the table in FROM that the target names, by alias or name, as T-SQL and MySQL allow."""
     if context.rules.name not in ("tsql", "mysql") or target.alias:
         return None
-    clauses = [statement.args.get("from_")]
+    clauses: list[exp.Expr | None] = [statement.args.get("from_")]
     if statement.this is not target:
         clauses.append(statement.this)
     for clause in filter(None, clauses):
-        table: exp.Table
         for table in clause.find_all(exp.Table):
             if target.name.lower() in (table.alias.lower(), table.name.lower()):
                 return table
