@@ -77,3 +77,16 @@ def test_assets_are_behind_the_gate(catalog, cast, send):
         "/api/v1/transfer-query?entity=new&file=x",
     ):
         assert (cast.admin.get(url).status_code, cast.steward.get(url).status_code) == (200, 404)
+
+
+def test_the_form_changes_an_asset_and_the_datasets_totals(catalog, cast, send):
+    asset = send("sales_20240801.csv", byte_size=5)["id"]
+    assert 'value="5"' in cast.steward.get(f"/assets/{asset}/edit").text
+    change = {"status": "0", "byte_size": "7", "notes": "Cut short"}
+    assert cast.steward.post(f"/assets/{asset}/edit", change).status_code == 302
+    shown = cast.viewer.get(f"/api/v1/assets/{asset}").json()
+    assert (shown["status"], shown["rows"], shown["notes"]) == ("Error", None, "Cut short")
+    deliveries = f"/entities/{catalog.id('new')}/deliveries"
+    assert "1 file, 7\xa0bytes" in cast.viewer.get(deliveries).text
+    assert cast.steward.post(f"/assets/{asset}/delete").url == deliveries
+    assert "No file has been delivered" in cast.viewer.get(deliveries).text
