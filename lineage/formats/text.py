@@ -1,5 +1,6 @@
 """Turns a file's bytes into text, whatever encoding it was saved in."""
 
+import codecs
 import re
 
 from catalog.errors import HeadwaterError, quoted, unreadable
@@ -34,7 +35,7 @@ def as_utf8(file: InputFile, context: ReadContext) -> bytes:
     """Read a text file and return its contents in UTF-8, without a byte-order mark."""
     data = file.read()
     if not _is_ascii_text(data):
-        data = _decode(data, file.name, context).lstrip("\ufeff").encode()
+        data = _convert(data, file.name, context)
         if b"\0" in data:
             line = _line_at(data, data.index(b"\0"))
             raise unreadable(file.name, "It holds a NUL character, so it is not text.", line)
@@ -60,8 +61,8 @@ def _detect_encoding(data: bytes) -> str | None:
     return guess["encoding"]
 
 
-def _decode(data: bytes, file_name: str, context: ReadContext) -> str:
-    """Decode a whole file, and warn if its code page had to be guessed."""
+def _convert(data: bytes, file_name: str, context: ReadContext) -> bytes:
+    """Convert a whole file to UTF-8, and warn if its code page had to be guessed."""
     encoding = _detect_encoding(data)
     if encoding not in _UNICODE:  # `--encoding` is only for files that are not Unicode
         encoding = context.encoding or encoding or "utf-8"
@@ -75,7 +76,8 @@ def _decode(data: bytes, file_name: str, context: ReadContext) -> str:
             f"{file_name} is not Unicode. It was read as {encoding}, "
             f"which gives {quoted(_example_from(text))}. If that is wrong, name the encoding."
         )
-    return text
+    utf8 = data if encoding == "utf-8" else text.encode()  # encoding a large file again is slow
+    return utf8.removeprefix(codecs.BOM_UTF8)
 
 
 def _example_from(text: str) -> str:
