@@ -196,8 +196,13 @@ class RowReader:
             edges=EdgeRows.none(),
             undeclared=np.array([entity in self._undeclared for entity in positions]),
         )
+        if len(set(claimed)) < len(claimed):
+            precedence = self._precedence()
+        else:  # no claim has a rival, which spares reading every source
+            sources = max((claim.source for claim in claims), default=0) + 1
+            precedence = np.zeros((sources, len(Strength)), np.int32)
         role_of_type, _ = self._type_tables
-        return derive(valid_rows, Tree.of(entity_rows.parent), role_of_type, self._precedence())
+        return derive(valid_rows, Tree.of(entity_rows.parent), role_of_type, precedence)
 
     def _as_row(self, claim: PendingClaim) -> _ClaimRow:
         if claim.source not in self._source_ids:

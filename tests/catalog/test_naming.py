@@ -85,7 +85,7 @@ def test_columns_come_in_their_stated_order_and_tables_by_name(catalog):
 def test_a_name_that_ends_like_a_type_has_a_path_of_its_own(catalog):
     builder = BatchBuilder()
     provider = builder.provider("P")
-    for name, type_name in (("x[Table]", "Column"), ("x", "Table"), ("x", "CatalogReader")):
+    for name, type_name in (("x[Table]", "Column"), ("x", "Table"), ("x", "View")):
         builder.entity(provider, name, type_name)
     catalog.commit(builder)
     children = catalog.show("/P")["children"]
@@ -94,7 +94,8 @@ def test_a_name_that_ends_like_a_type_has_a_path_of_its_own(catalog):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_any_typed_name_gives_an_entity_or_a_named_problem(catalog, seed):
-    rng, scraps = random.Random(seed), ["P", "a", "x", "Table", *"///..\\[] \0\né%"]
+    rng = random.Random(seed)
+    scraps = ["P", "a", "x", "Table", *"///..\\[] \0\né%"]
     catalog.load("a.x")
     found = set()
     for _ in range(300):

@@ -21,10 +21,10 @@ def diamond(atlas):
 
 def test_blocks_and_switches_on_relationships_stop_a_classification(diamond):
     union = diamond("get", f"entity/guid/{diamond.guid('union')}")["entity"]
-    one, two = (
-        diamond("get", f"relationship/guid/{r['relationshipGuid']}")["relationship"]
-        for r in union["attributes"]["inputs"]
-    )
+    routes = [f"relationship/guid/{r['relationshipGuid']}" for r in union["attributes"]["inputs"]]
+    assert len(routes) == 2
+    one = diamond("get", routes[0])["relationship"]
+    two = diamond("get", routes[1])["relationship"]
     assert (diamond.classes("union"), diamond.classes("d")) == (["PII"], ["PII"])
     blocked = diamond(
         "put",
@@ -40,7 +40,8 @@ def test_blocks_and_switches_on_relationships_stop_a_classification(diamond):
 
 
 def test_only_the_origin_may_change_a_classification(diamond):
-    origin, receiver = (f"entity/guid/{diamond.guid(name)}" for name in "ad")
+    origin = f"entity/guid/{diamond.guid('a')}"
+    receiver = f"entity/guid/{diamond.guid('d')}"
     assert (
         diamond("delete", f"{receiver}/classification/PII", status=400)["errorCode"]
         == "ATLAS-400-00-06D"

@@ -22,10 +22,11 @@ def py_atlas(live, password=PASSWORD):
 
 
 def test_the_sample_application_through_apache_atlas(live):
-    def body(name, shape):
-        return type_coerce(json.loads(sample(f"atlas/requests/{name}.json").read_text()), shape)
+    def body(name, model):
+        return type_coerce(json.loads(sample(f"atlas/requests/{name}.json").read_text()), model)
 
-    atlas, guids = AtlasClient(live.url, ("operator", PASSWORD)), {}
+    atlas = AtlasClient(live.url, ("operator", PASSWORD))
+    guids = {}
     assert (
         len(atlas.typedef.create_atlas_typedefs(body("typedef_create", AtlasTypesDef)).entityDefs)
         == 4
@@ -93,7 +94,8 @@ def test_a_chain_through_pyapacheatlas(live):
         ]
         answer = atlas.upload_entities([*steps, *feeds])
     assert "mutatedEntities" not in answer
-    first, last = answer["guidAssignments"]["-1"], answer["guidAssignments"]["-4"]
+    first = answer["guidAssignments"]["-1"]
+    last = answer["guidAssignments"]["-4"]
     assert [len(atlas.get_entity_lineage(first, depth=d)["relations"]) for d in (2, 3)] == [4, 6]
     atlas.classify_entity(first, [core.AtlasClassification("Secret", propagate=True)])
     assert atlas.get_entity_classification(last, "Secret")["entityGuid"] == first

@@ -7,7 +7,8 @@ from alibabacloud_tea_openapi.utils import Utils
 from tests.support.dataworks import dataworks, link
 from tests.support.sql import write_files
 
-SALE, KPI = "custom_erp-table:site::shop::sale", "custom_entity-kpi"
+SALE = "custom_erp-table:site::shop::sale"
+KPI = "custom_entity-kpi"
 NET = "custom_erp-column:site::shop::sale:net"
 
 
@@ -101,16 +102,16 @@ def test_custom_attributes_are_read_changed_and_deleted(call):
 
 
 def test_each_row_of_a_batch_gets_its_result(call):
-    said = {
+    values = {
         "Attributes": {"level": "high", "since": "1700000000123"},
         "CustomAttributes": {"tier": ["gold"]},
     }
-    results = create(call, KPI, "churn", "9lives", "churn", "reach", **said)
+    results = create(call, KPI, "churn", "9lives", "churn", "reach", **values)
     assert [row["Success"] for row in results] == [True, False, False, True]
     assert "already exists" in results[2]["ErrorMessage"]
     assert "required" in create(call, KPI, "bare")[0]["ErrorMessage"]
     found = call("GetMetaEntity", Id=f"{KPI}:churn")["MetaEntity"]
-    assert {part: found[part] for part in said} == said
+    assert {part: found[part] for part in values} == values
     call(
         "UpdateMetaEntity",
         Id=f"{KPI}:reach",

@@ -5,10 +5,12 @@ from catalog.access.tokens import issue_token
 
 class Atlas:
     def __init__(self, client, user):
-        self.client, self.token = client, issue_token(user, by="a test")[1]
+        self.client = client
+        self.token = issue_token(user, by="a test")[1]
 
     def __call__(self, method, route, body=None, status=200):
-        send, headers = getattr(self.client, method), {"Authorization": f"Bearer {self.token}"}
+        send = getattr(self.client, method)
+        headers = {"Authorization": f"Bearer {self.token}"}
         sent = {"data": body, "content_type": "application/json"} if body is not None else {}
         answer = send(f"/api/atlas/v2/{route}", headers=headers, **sent)
         assert answer.status_code == status, answer.text
