@@ -5,6 +5,8 @@ from alibabacloud_tea_openapi.exceptions import ClientException
 from alibabacloud_tea_openapi.utils import Utils
 
 from tests.support.dataworks import dataworks, link
+from tests.support.dataworks_actions import dataworks_as
+from tests.support.estate import Estate
 from tests.support.sql import write_files
 
 SALE = "custom_erp-table:site::shop::sale"
@@ -206,3 +208,11 @@ def test_a_wrong_secret_a_replay_a_stale_date_and_an_unknown_action_are_refused(
     monkeypatch.setattr(Utils, "get_timestamp", lambda: "2020-01-01T00:00:00Z")
     with pytest.raises(ClientException, match="Expired"):
         call("ListMetaEntityDefs")
+
+
+def test_a_table_has_the_owner_of_what_it_lies_in(catalog, cast):
+    estate = Estate("orders")
+    estate.describe(estate.rows[""], {"owner": "Sales"})
+    catalog.commit(estate)
+    table = dataworks_as(cast.viewer.user)("GetTable", Id="/P/orders")["Table"]
+    assert table["TechnicalMetadata"] == {"Owner": "Sales"}

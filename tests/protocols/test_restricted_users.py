@@ -1,32 +1,15 @@
 """Neither protocol shows a restricted user a hidden name, or code that holds one."""
 
-import json
-
 import pytest
 
-from catalog.errors import HeadwaterError
 from headwater.integrations.atlas.identifiers import guids_of
-from headwater.integrations.dataworks.calls import Call
-from headwater.integrations.dataworks.dispatch import ACTIONS
 from tests.support.atlas import Atlas, entity, named
+from tests.support.dataworks_actions import dataworks_as
 
 
 def grant(cast, *paths):
     for path in paths:
         cast.admin.post("/grants", {"holder": "steward", "path": path})
-
-
-def dataworks_as(user):
-    """Runs an action without its signature, and gives its answer or its error's message."""
-
-    def call(action, **parameters):
-        texts = {k: v if isinstance(v, str) else json.dumps(v) for k, v in parameters.items()}
-        try:
-            return ACTIONS[action](Call(user, texts))
-        except HeadwaterError as error:
-            return str(error)
-
-    return call
 
 
 @pytest.fixture
