@@ -54,11 +54,13 @@ def measure_all(names: list[str], database: str, estates: Path, generator: Path)
     """Each in a process of its own. False if one of them broke."""
     print(f"\n## {database}\n\n{HEADER}", flush=True)
     with ExitStack() as stack:
-        folder, team = Path(stack.enter_context(tempfile.TemporaryDirectory())), []
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        team = []
         if database == "PostgreSQL":
             team = [servers.postgresql(_AS_IN_COMPOSE, wal_megabytes=16), servers.redis()]
             names = [name for name in names if name != "sql"]  # it uses no database
-        ground, failures = Ground(estates, generator, folder, *map(stack.enter_context, team)), 0
+        ground = Ground(estates, generator, folder, *map(stack.enter_context, team))
+        failures = 0
         for name in names:
             child = multiprocessing.get_context("fork").Process(None, measure, name, (name, ground))
             child.start()
@@ -79,7 +81,8 @@ def main() -> None:
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"There is no benchmark {unknown.pop()}.")
     with tempfile.TemporaryDirectory() as scratch:
-        names, estates = options.names or list(BENCHMARKS), options.folder or Path(scratch)
+        names = options.names or list(BENCHMARKS)
+        estates = options.folder or Path(scratch)
         databases = [options.database] if options.database else ["SQLite", "PostgreSQL"]
         ran = [measure_all(names, database, estates, options.generator) for database in databases]
     sys.exit(not all(ran))

@@ -31,7 +31,8 @@ def deliver(how_many: int) -> None:
     from lineage.demo.lake import fill_lake
 
     fill_lake(Editor("the benchmark"))
-    entity, first = Intake.objects.get().entity_id, date(1990, 1, 1)
+    entity = Intake.objects.get().entity_id
+    first = date(1990, 1, 1)
     Asset.objects.bulk_create(
         Asset(entity_id=entity, name=f"{n}.csv", date=first + timedelta(n // 10), byte_size=n)
         for n in range(how_many - Asset.objects.count())

@@ -46,8 +46,10 @@ def closure(bench: Bench, estate: str = "M") -> Iterator[Result]:
     work = f"Closure of {size:,} entities, with effects and hops"
     yield faster(10, work, ours, theirs, "`networkx.descendants`")
 
-    server, route = bench.serve(bench.home(estate)), f"/api/v1/impact?entity={quote(path)}"
-    tables, recursive = bench.baseline_tables(estate), _RECURSIVE.format(hub)
+    server = bench.serve(bench.home(estate))
+    route = f"/api/v1/impact?entity={quote(path)}"
+    tables = bench.baseline_tables(estate)
+    recursive = _RECURSIVE.format(hub)
     assert server.total(route) == size == len(tables.execute(recursive).fetchall()) - 1
     ours, theirs = median_seconds(
         lambda: server.get(route), lambda: tables.execute(recursive).fetchall()

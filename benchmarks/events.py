@@ -84,7 +84,8 @@ def events(bench: Bench) -> Iterator[Result]:
 
     plain = bench.plain_tables("M")
     route = f"/api/v1/impact?entity={quote(path_of(plain, hub_column(plain)))}"
-    (warm,), firsts = median_seconds(lambda: server.get(route)), []
+    (warm,) = median_seconds(lambda: server.get(route))
+    firsts = []
     for number in range(7):
         new = {
             "job": {"namespace": "jobs", "name": "new"},

@@ -27,7 +27,8 @@ def subjects(bench: Bench, size: str, server: Server) -> dict[str, object]:
     """The hub, and an ordinary table: the middle one of all."""
     plain = bench.plain_tables(size)
     tables = plain.execute("SELECT id FROM node WHERE type = 'Table' ORDER BY id").fetchall()
-    table, hub = path_of(plain, tables[len(tables) // 2][0]), path_of(plain, hub_column(plain))
+    table = path_of(plain, tables[len(tables) // 2][0])
+    hub = path_of(plain, hub_column(plain))
     hub_table = hub.rpartition("/")[0]
     paths = {
         "table": table,
@@ -63,7 +64,8 @@ def lopsided_pages(bench: Bench) -> Iterator[Result]:
 
 
 def selective_search(bench: Bench) -> Iterator[Result]:
-    server, plain = bench.serve(bench.home("M")), bench.baseline_tables("M")
+    server = bench.serve(bench.home("M"))
+    plain = bench.baseline_tables("M")
     name = str(subjects(bench, "M", server)["table_name"])
     route = f"/api/v1/search?q={quote(name)}"
     assert 0 < server.total(route) < 100

@@ -8,13 +8,17 @@ from benchmarks.bench import Bench, hub_column, path_of
 from benchmarks.measure import Result, at_most, median_seconds
 from benchmarks.processes import Server, run
 
-_GRANTS, _SCHEMAS = 200, 50
+_GRANTS = 200
+_SCHEMAS = 50
 
 
 def grants(bench: Bench) -> Iterator[Result]:
     """Half of all schemas, the hub, and tables picked at random."""
-    home, plain = bench.copy_of_home("M"), bench.plain_tables("M")
-    admin, rng, hub = bench.serve(home), random.Random(1), hub_column(plain)
+    home = bench.copy_of_home("M")
+    plain = bench.plain_tables("M")
+    admin = bench.serve(home)
+    rng = random.Random(1)
+    hub = hub_column(plain)
     admin.send("POST", "/api/v1/users", {"username": "reader"})
     granted = [hub]
     for kind, count in (("Schema", _SCHEMAS), ("Table", _GRANTS - _SCHEMAS - 1)):

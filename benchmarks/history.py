@@ -7,13 +7,15 @@ from benchmarks.bench import Bench, hub_column, path_of
 from benchmarks.measure import Result, at_most, median_seconds
 from benchmarks.processes import run
 
-_REVISIONS, _EDGES_PER_REVISION = 100, 2_000
+_REVISIONS = 100
+_EDGES_PER_REVISION = 2_000
 
 
 def history(bench: Bench) -> Iterator[Result]:
     home = bench.copy_of_home("M")
     run("-m", "benchmarks.history", _REVISIONS, home=home)
-    plain, servers = bench.plain_tables("M"), (bench.serve(home), bench.serve(bench.home("M")))
+    plain = bench.plain_tables("M")
+    servers = (bench.serve(home), bench.serve(bench.home("M")))
     route = f"/api/v1/impact?entity={quote(path_of(plain, hub_column(plain)))}"
     assert servers[0].total(route) == servers[1].total(route)
     assert servers[0].total("/api/v1/revisions") == _REVISIONS + 1
@@ -35,7 +37,8 @@ def make_revisions(count: int) -> None:
     from catalog.vocabulary import Role
     from catalog.write.commit import CommitOptions, commit
 
-    reader, rng = CatalogReader.unrestricted(), random.Random(1)
+    reader = CatalogReader.unrestricted()
+    rng = random.Random(1)
     columns = reader.describe(
         rng.sample((reader.state.role == Role.FIELD).nonzero()[0].tolist(), 500)
     )

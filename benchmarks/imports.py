@@ -33,7 +33,8 @@ def _migrated_home(bench: Bench) -> Path:
 
 
 def importing(bench: Bench) -> Iterator[Result]:
-    bundle, changed = bench.bundle("M"), with_one_percent_changed(bench)
+    bundle = bench.bundle("M")
+    changed = with_one_percent_changed(bench)
     rounds: list[list[Run]] = []
     for _ in range(_ROUNDS):
         home = _migrated_home(bench)

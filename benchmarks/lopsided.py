@@ -6,7 +6,10 @@ import sys
 from itertools import count, pairwise
 from pathlib import Path
 
-READERS, CHAINS, HOPS, CYCLE = 50_000, 2_000, 30, 600
+READERS = 50_000
+CHAINS = 2_000
+HOPS = 30
+CYCLE = 600
 _WIDTH = 10  # of a table
 
 
@@ -14,7 +17,8 @@ def write(original: Path, copy: Path) -> None:
     shutil.copytree(original, copy)
     with (original / "resource.csv").open() as file:
         resource = list(csv.reader(file))[1][0]
-    ids, nodes = count(10**8), list[tuple[object, ...]]()
+    ids = count(10**8)
+    nodes = list[tuple[object, ...]]()
 
     def node(parent: object, name: str, type_name: str) -> int:
         nodes.append((number := next(ids), parent, name, type_name, resource))
@@ -25,10 +29,8 @@ def write(original: Path, copy: Path) -> None:
         return [node(table, f"value_{n}", "Column") for table in tables for n in range(width)]
 
     schema = node("", "uneven", "Schema")
-    hub, readers = (
-        node(node(schema, "hub", "Table"), "lopsided", "Column"),
-        columns("reader", READERS),
-    )
+    hub = node(node(schema, "hub", "Table"), "lopsided", "Column")
+    readers = columns("reader", READERS)
     edges = [(hub, reader) for reader in readers]
     stages = [readers[:CHAINS], *(columns(f"stage_{hop}", CHAINS) for hop in range(HOPS))]
     edges += [edge for pair in pairwise(stages) for edge in zip(*pair, strict=True)]

@@ -47,7 +47,8 @@ Unit = Callable[[float], str]
 def at_most(
     times: float, work: str, ours: float, baseline: float, name: str, unit: Unit = duration
 ) -> Result:
-    ratio, theirs = ours / baseline, f"{name}: {unit(baseline)}"
+    ratio = ours / baseline
+    theirs = f"{name}: {unit(baseline)}"
     return Result(work, unit(ours), theirs, f"{ratio:.2f}", f"≤ {times:g}", ratio <= times)
 
 
@@ -56,7 +57,8 @@ def within(work: str, ours: float, most: float, unit: Unit) -> Result:
 
 
 def faster(times: float, work: str, ours: float, baseline: float, name: str) -> Result:
-    ratio, theirs = baseline / ours, f"{name}: {duration(baseline)}"
+    ratio = baseline / ours
+    theirs = f"{name}: {duration(baseline)}"
     return Result(
         work,
         duration(ours),

@@ -14,12 +14,16 @@ from benchmarks.measure import Result, at_most, median_seconds
 from benchmarks.processes import Server
 from tests.support.dataworks import dataworks, link
 
-_ROWS, _COLUMNS = 100_000, 19
+_ROWS = 100_000
+_COLUMNS = 19
 
 
 def _writers(server: Server) -> dict[str, Callable[[], object]]:
-    given, numbers, atlas = server.credentials(), count(), requests.Session()
-    atlas.auth, atlas.trust_env = ("local-admin", given["token"]), False
+    given = server.credentials()
+    numbers = count()
+    atlas = requests.Session()
+    atlas.auth = ("local-admin", given["token"])
+    atlas.trust_env = False
     call = dataworks(SimpleNamespace(url=server.url, **given))
 
     def add_entity() -> None:

@@ -17,7 +17,8 @@ from benchmarks.events import as_new_runs, sample_events, seconds_to_send
 from benchmarks.imports import with_one_percent_changed
 from benchmarks.measure import Result, at_most, duration, gigabytes, within
 
-_READERS, _MINUTES = 20, 5
+_READERS = 20
+_MINUTES = 5
 _ASKED = (
     "/entities/{id}",
     "/graph/{id}",
@@ -38,7 +39,8 @@ def starting(bench: Bench) -> Iterator[Result]:
     ):
         start = time.perf_counter()
         (server := bench.serve(home, *options, worker=True)).get("/")
-        taken, theirs = time.perf_counter() - start, f"bare Django: {duration(bare)}"
+        taken = time.perf_counter() - start
+        theirs = f"bare Django: {duration(bare)}"
         yield Result(
             f"Start to first page, {title}",
             duration(taken),
@@ -54,18 +56,17 @@ def starting(bench: Bench) -> Iterator[Result]:
 def load(bench: Bench) -> Iterator[Result]:
     """Readers never pause. An import follows the last at once, and events come every second."""
     server = bench.serve(bench.copy_of_home("M"), worker=True)
-    token, stop = server.credentials()["token"], threading.Event()
+    token = server.credentials()["token"]
+    stop = threading.Event()
     names = bench.plain_tables("M").execute("SELECT name FROM node WHERE type = 'Table'").fetchall()
     tables = [(server.id_of(name), name) for (name,) in random.Random(1).sample(names, 200)]
     zips = [
         Path(shutil.make_archive(str(bench.scratch() / "M"), "zip", bundle))
         for bundle in (with_one_percent_changed(bench), bench.bundle("M"))
     ]
-    samples, uploads, rounds = (
-        list(sample_events(bench.sample("openlineage"))),
-        cycle(zips),
-        count(),
-    )
+    samples = list(sample_events(bench.sample("openlineage")))
+    uploads = cycle(zips)
+    rounds = count()
 
     def client() -> requests.Session:
         session = requests.Session()
@@ -76,7 +77,8 @@ def load(bench: Bench) -> Iterator[Result]:
         return session
 
     def reader(seed: int) -> Callable[[], bool]:
-        session, rng = client(), random.Random(seed)
+        session = client()
+        rng = random.Random(seed)
 
         def read() -> bool:
             id_, name = rng.choice(tables)
@@ -86,7 +88,8 @@ def load(bench: Bench) -> Iterator[Result]:
         return read
 
     def upload() -> bool:
-        session, files = client(), {"file": ("M.zip", next(uploads).read_bytes())}
+        session = client()
+        files = {"file": ("M.zip", next(uploads).read_bytes())}
         job = session.post(f"{server.url}/api/v1/imports", files=files).json()
         while job["state"] in ("queued", "running"):
             time.sleep(1)
@@ -106,7 +109,8 @@ def load(bench: Bench) -> Iterator[Result]:
             outcomes.append((work(), time.perf_counter() - start))
         return outcomes
 
-    works, memory = [upload, report, *map(reader, range(_READERS))], []
+    works = [upload, report, *map(reader, range(_READERS))]
+    memory = []
     with ThreadPoolExecutor(len(works)) as pool:
         running = [pool.submit(repeat, work) for work in works]
         for _ in range(_MINUTES * 60):
@@ -121,7 +125,8 @@ def load(bench: Bench) -> Iterator[Result]:
     waits = statistics.quantiles([seconds for _, seconds in reads], n=20)
     shown = f"{duration(waits[9])}, {duration(waits[18])}"
     yield Result("A read meanwhile: median, 95th percentile", shown, "", "", "", True)
-    late, early = max(memory[-120:]), max(memory[60:180])
+    late = max(memory[-120:])
+    early = max(memory[60:180])
     yield at_most(
         1.15, "Peak memory in the last two minutes", late, early, "the two before", gigabytes
     )

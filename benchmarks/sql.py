@@ -14,7 +14,8 @@ from lineage.formats.sql import SQL
 
 def _write_estate(bench: Bench, copies: int) -> Path:
     """The Zendesk project's tables and models as files, each copy in schemas of its own."""
-    project, folder = bench.sample("dbt/fivetran_zendesk"), bench.scratch()
+    project = bench.sample("dbt/fivetran_zendesk")
+    folder = bench.scratch()
     nodes, tables = (
         json.loads((project / f"{n}.json").read_text())["nodes"] for n in ("manifest", "catalog")
     )
@@ -35,9 +36,11 @@ def _read(folder: Path) -> None:
 
 
 def sql(bench: Bench) -> Iterator[Result]:
-    one, ten = _write_estate(bench, 1), _write_estate(bench, 10)
+    one = _write_estate(bench, 1)
+    ten = _write_estate(bench, 10)
     ours, tenfold = median_seconds(lambda: _read(one), lambda: _read(ten), repeats=3)
-    files, start = sorted(one.iterdir()), time.perf_counter()
+    files = sorted(one.iterdir())
+    start = time.perf_counter()
     for file in files:
         LineageRunner(file.read_text(), dialect="postgres").get_column_lineage()
     yield at_most(

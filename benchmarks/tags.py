@@ -13,7 +13,9 @@ from benchmarks.explorer import subjects
 from benchmarks.measure import Result, at_most, faster, median_seconds
 from benchmarks.processes import run
 
-_TAGS, _ASSIGNMENTS, _ROUNDS = 20, 5_000, 9
+_TAGS = 20
+_ASSIGNMENTS = 5_000
+_ROUNDS = 9
 _PAGES = {
     "A table's page": "/entities/{table}",
     "The hub table's page": "/entities/{hub_table}",
@@ -33,7 +35,8 @@ def put_tags() -> None:
     from catalog.write.tag_definitions import TagDraft, define_tag
     from catalog.write.tags import AssignmentOptions, assign
 
-    reader, editor = CatalogReader.unrestricted(), Editor("the benchmark")
+    reader = CatalogReader.unrestricted()
+    editor = Editor("the benchmark")
     columns = random.Random(1).sample(
         (reader.state.role == Role.FIELD).nonzero()[0].tolist(), _ASSIGNMENTS
     )
@@ -45,21 +48,24 @@ def put_tags() -> None:
 def tags(bench: Bench) -> Iterator[Result]:
     home = bench.copy_of_home("M")
     run("-m", "benchmarks.tags", home=home)
-    tagged, untagged = bench.serve(home), bench.serve(bench.home("M"))
+    tagged = bench.serve(home)
+    untagged = bench.serve(bench.home("M"))
     known = subjects(bench, "M", tagged)
     for title, url in _PAGES.items():
         requests = (partial(server.get, url.format(**known)) for server in (tagged, untagged))
         with_tags, without = median_seconds(*requests, repeats=41)
         yield at_most(1.2, f"{title}, with tags", with_tags, without, "no tags")
 
-    plain, graph = bench.plain_tables("M"), bench.networkx_graph()
+    plain = bench.plain_tables("M")
+    graph = bench.networkx_graph()
     hub = hub_column(plain)
     direct: nx.DiGraph[int] = nx.DiGraph()
     direct.add_edges_from(plain.execute("SELECT source, target FROM edge WHERE type = 'DIRECT'"))
     farthest = list(nx.single_source_shortest_path_length(direct, hub))[-1]
     del direct
     reader = f"/api/v1/entities/{tagged.id_of(path_of(plain, farthest))}"
-    path, times = path_of(plain, hub), []
+    path = path_of(plain, hub)
+    times = []
     # A tag that already flows from 250 other columns, and has not reached this reader.
     held = json.loads(tagged.get(reader))["tags"]
     name = next(f"Tag {number}" for number in range(_TAGS) if f"Tag {number}" not in held)

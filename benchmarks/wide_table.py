@@ -11,7 +11,9 @@ from playwright.sync_api import sync_playwright
 from benchmarks.bench import Bench
 from benchmarks.measure import Result, at_most, median_seconds
 
-_COLUMNS, _READERS, _COLUMNS_READ = 3_600, 300, 40
+_COLUMNS = 3_600
+_READERS = 300
+_COLUMNS_READ = 40
 
 
 def _write_bundle(folder: Path) -> None:
@@ -21,10 +23,12 @@ def _write_bundle(folder: Path) -> None:
     nodes += [(f"c{n}", "wide", f"measure_{n}", "Column") for n in range(_COLUMNS)]
     edges = []
     for reader in range(_READERS):
-        script, table = f"load_{reader}.sql", f"reader_{reader}"
+        script = f"load_{reader}.sql"
+        table = f"reader_{reader}"
         nodes += [(script, "", script, "Script"), (table, "", table, "Table")]
         for n in rng.sample(range(_COLUMNS), _COLUMNS_READ):
-            port, column = f"{script}/{n}", f"{table}/{n}"
+            port = f"{script}/{n}"
+            column = f"{table}/{n}"
             nodes += [
                 (port, script, f"measure_{n}", "ColumnFlow"),
                 (column, table, f"measure_{n}", "Column"),

@@ -1,4 +1,4 @@
-"""Any page as it was: /at/12/… or /at/2030-03-31/…. Every link on it keeps the prefix."""
+"""Shows any page as it was: /at/12/… or /at/2030-03-31/…. Every link on it keeps the prefix."""
 
 import re
 from collections.abc import Callable
@@ -18,9 +18,12 @@ _KEY = "headwater.moment"
 
 
 def time_travel(get_response: Handler) -> Handler:
+    """Middleware that takes the moment off the address, and puts it on each link that is made."""
+
     def middleware(request: HttpRequest) -> HttpResponse:
         if found := _PREFIXED.fullmatch(request.path_info):
-            request.META[_KEY], request.path_info = found[1], f"/{found[2] or ''}"
+            request.META[_KEY] = found[1]
+            request.path_info = f"/{found[2] or ''}"
         if request.path_info.startswith(_TIMELESS):
             return (
                 HttpResponseRedirect(address_of(request), preserve_request=True)
@@ -49,7 +52,8 @@ def address_of(request: HttpRequest, moment: str = "") -> str:
     prefix = (
         f"/at/{re.sub(r'[^0-9A-Za-z:.+-]', '-', moment.replace(' ', 'T'))[:40]}" if moment else ""
     )
-    return f"{prefix}/{quote(request.path_info.lstrip('/'))}{'?' * bool(query)}{query.urlencode()}"
+    address = f"{prefix}/{quote(request.path_info.lstrip('/'))}"
+    return f"{address}?{query.urlencode()}" if query else address
 
 
 def is_in_past(request: HttpRequest) -> bool:
@@ -61,7 +65,7 @@ def moment_of(request: HttpRequest) -> Moment | None:
 
 
 def url_at(revision: int | None, url: str) -> str:
-    """`url` comes from `reverse`, and so may have this page's prefix."""
+    """An address from `reverse`, at that revision in place of this page's moment."""
     return (
         f"{'' if revision is None else f'/at/{revision}'}/{url.removeprefix(get_script_prefix())}"
     )

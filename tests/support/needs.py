@@ -26,5 +26,5 @@ def sample(name):
     """The real scans' licence is unverified, so they lie beside the checkout, not in it."""
     path = Path(os.environ.get("TEST_SHARED", ROOT.parent / "shared")) / "samples" / name
     if not path.exists():
-        pytest.skip(f"The sample {name} is missing.")
+        missing(f"The sample {name}")
     return path
