@@ -1,14 +1,19 @@
 """Turns a file's bytes into text, whatever encoding it was saved in."""
 
 import codecs
+import io
 import re
+from itertools import islice
+
+import chardetng_py
 
 from catalog.errors import HeadwaterError, quoted, unreadable
 from lineage.formats.base import ReadContext
-from lineage.formats.code_pages import PAGES
 from lineage.formats.files import InputFile
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_WINDOWS_SUPERSETS = {"shift_jis": "cp932", "gbk": "gb18030", "euc_kr": "cp949"}
+_SAMPLE_LINES = 2_000
 _DOS_END_OF_FILE = b"\x1a"
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _CELL_BOUNDARY = re.compile(r'[,;\t\r\n"]')
@@ -28,7 +33,7 @@ def sample_text(head: bytes) -> str:
     """Decode the start of a file, well enough to recognise its format. This never fails."""
     if _is_ascii_text(head):
         return head.decode()
-    return head.decode(_detect_encoding(head) or "utf-8", errors="replace")
+    return head.decode(_unicode_form(head) or "utf-8", errors="replace")
 
 
 def as_utf8(file: InputFile, context: ReadContext) -> bytes:
@@ -47,25 +52,29 @@ def _is_ascii_text(data: bytes) -> bool:
     return data.isascii() and b"\0" not in data
 
 
-def _detect_encoding(data: bytes) -> str | None:
-    """Return the likeliest encoding, or None if the bytes do not look like text."""
+def _unicode_form(data: bytes) -> str | None:
+    """Return which of UTF-8, UTF-16 and UTF-32 the bytes are in, or None if they are in none."""
     import chardet  # slow to import
 
     guess = chardet.detect(
         data,
         max_bytes=max(len(data), 1),  # the only accented name may come last
-        include_encodings=[*_UNICODE, *PAGES, "latin-1"],  # Latin-1 counts for cp1252
-        prefer_superset=True,
+        include_encodings=[*_UNICODE, "cp1252"],
         compat_names=False,
     )
-    return guess["encoding"]
+    return guess["encoding"] if guess["encoding"] in _UNICODE else None
+
+
+def _code_page(data: bytes) -> str:
+    """Guess the code page. chardet's own guess fails on a few names among much ASCII."""
+    lines = (line for line in io.BytesIO(data) if not line.isascii())
+    guess = codecs.lookup(chardetng_py.detect(b"".join(islice(lines, _SAMPLE_LINES)))).name
+    return _WINDOWS_SUPERSETS.get(guess, guess)
 
 
 def _convert(data: bytes, file_name: str, context: ReadContext) -> bytes:
     """Convert a whole file to UTF-8, and warn if its code page had to be guessed."""
-    encoding = _detect_encoding(data)
-    if encoding not in _UNICODE:  # `--encoding` is only for files that are not Unicode
-        encoding = context.encoding or encoding or "utf-8"
+    encoding = _unicode_form(data) or context.encoding or _code_page(data)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:

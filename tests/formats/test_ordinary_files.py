@@ -64,15 +64,7 @@ VARIANTS = {
 }
 
 
-MISREAD = pytest.mark.xfail(
-    strict=True, reason="In so small a file, chardet takes the lone “öß” for a Chinese character."
-)
-
-
-@pytest.mark.parametrize(
-    "variant",
-    [pytest.param(name, marks=MISREAD) if name == "Windows-1252" else name for name in VARIANTS],
-)
+@pytest.mark.parametrize("variant", VARIANTS)
 def test_a_variant_makes_no_revision(catalog, variant):
     catalog.import_sheets(clean())
     assert [child["parts"][-1] for child in catalog.show("a")["children"]] == ["x", *NAMES]
