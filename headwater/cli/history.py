@@ -35,7 +35,7 @@ def _list_revisions(reader: "CatalogReader", limit: int, *, as_json: bool) -> No
 
     revisions = list_revisions(reader)
     if as_json:
-        from lineage.diff.history_serializers import RevisionListSerializer
+        from lineage.history.serializers import RevisionListSerializer
         from lineage.serializers import serialize
 
         print_json(serialize(RevisionListSerializer, revisions, slice(limit)))
@@ -51,7 +51,7 @@ def _list_revisions(reader: "CatalogReader", limit: int, *, as_json: bool) -> No
 def _list_entity_history(reader: "CatalogReader", name: str, limit: int, *, as_json: bool) -> None:
     entries = reader.history(reader.resolve(name, or_vanished=True))
     if as_json:
-        from lineage.diff.history_serializers import EntityHistorySerializer
+        from lineage.history.serializers import EntityHistorySerializer
         from lineage.serializers import serialize
 
         print_json(serialize(EntityHistorySerializer, entries, slice(limit)))
@@ -132,7 +132,7 @@ def _list_sources(reader: "CatalogReader", *, as_json: bool) -> None:
 
     source_list = list_sources(reader)
     if as_json:
-        from lineage.diff.history_serializers import SourceListSerializer
+        from lineage.history.serializers import SourceListSerializer
         from lineage.serializers import serialize
 
         print_json(serialize(SourceListSerializer, source_list))

@@ -24,7 +24,7 @@ from catalog.read.reader import CatalogReader
 from catalog.read.tags import TagTree
 from catalog.snapshot.redirects import Redirects
 from catalog.vocabulary import EdgeKind
-from lineage.diff.links import LinkFinder, Pairs, live_edges
+from lineage.diff.links import EntityPairs, LinkFinder, live_edges
 from lineage.tags.propagation import Holding, Propagation
 
 
@@ -36,11 +36,11 @@ class TagRows(Rows):
     tag: Ints
 
 
-T = TypeVar("T", Ints, Pairs, TagRows)
+T = TypeVar("T", Ints, EntityPairs, TagRows)
 
 
 @dataclass(frozen=True)
-class Sides(Generic[T]):
+class AddedAndRemoved(Generic[T]):
     """The rows that were added and removed, as far as the user sees them."""
 
     added: T
@@ -55,7 +55,7 @@ class Comparison:
     within: int | None = None  # only what touches this entity, or lies below it
 
     @cached_property
-    def entities(self) -> Sides[Ints]:
+    def entities(self) -> AddedAndRemoved[Ints]:
         was_alive = self._alive(self.before)
         is_alive = self._alive(self.after)
         added = np.flatnonzero(is_alive & ~was_alive)
@@ -76,17 +76,17 @@ class Comparison:
         return len(self._all_changed) - len(self.changed)
 
     @cached_property
-    def edges(self) -> Sides[Pairs]:
+    def edges(self) -> AddedAndRemoved[EntityPairs]:
         added, removed = self._all_edge_changes
         return self._visible_pairs(added, removed)
 
     @cached_property
-    def links(self) -> Sides[Pairs]:
+    def links(self) -> AddedAndRemoved[EntityPairs]:
         """The links that were gained and lost. Renaming an entity changes none."""
-        edges = Pairs.joined(self._all_edge_changes)
+        edges = EntityPairs.joined(self._all_edge_changes)
         flows = edges[edges.kind <= EdgeKind.FILTER]
         if not len(flows):
-            return Sides(flows, flows, hidden=0)
+            return AddedAndRemoved(flows, flows, hidden=0)
 
         old_finder = LinkFinder(self.before.state, self._size)
         new_finder = LinkFinder(self.after.state, self._size)
@@ -98,7 +98,7 @@ class Comparison:
         redirects = Redirects.load(max(self.before.revision, self.after.revision))
         return self._visible_pairs(_not_among(new, old, redirects), _not_among(old, new, redirects))
 
-    def tags(self, *holdings: Holding) -> Sides[TagRows]:
+    def tags(self, *holdings: Holding) -> AddedAndRemoved[TagRows]:
         """The tags that entities gained and lost, counting these ways of having a tag."""
         old = _tag_rows(self.tags_before, holdings)
         new = _tag_rows(self.tags_after, holdings)
@@ -161,13 +161,15 @@ class Comparison:
         return ints(entities[differs])
 
     @cached_property
-    def _all_edge_changes(self) -> tuple[Pairs, Pairs]:
+    def _all_edge_changes(self) -> tuple[EntityPairs, EntityPairs]:
         """The edges that were added, and those that were removed, in the whole catalog."""
         old = live_edges(self.before.state)
         new = live_edges(self.after.state)
         return unseen(new, old), unseen(old, new)
 
-    def _visible_pairs(self, added: Pairs, removed: Pairs) -> Sides[Pairs]:
+    def _visible_pairs(
+        self, added: EntityPairs, removed: EntityPairs
+    ) -> AddedAndRemoved[EntityPairs]:
         """Keep the pairs with an end in scope, and show those whose two ends are visible."""
         added = added[self._in_scope[added.start] | self._in_scope[added.end]]
         removed = removed[self._in_scope[removed.start] | self._in_scope[removed.end]]
@@ -189,9 +191,9 @@ def comparison_of(
     return Comparison(before, after, later.resolve(within, or_vanished=True))
 
 
-def _only_visible(added: T, sees_added: Mask, removed: T, sees_removed: Mask) -> Sides[T]:
+def _only_visible(added: T, sees_added: Mask, removed: T, sees_removed: Mask) -> AddedAndRemoved[T]:
     hidden = np.count_nonzero(~sees_added) + np.count_nonzero(~sees_removed)
-    return Sides(added[sees_added], removed[sees_removed], hidden=int(hidden))
+    return AddedAndRemoved(added[sees_added], removed[sees_removed], hidden=int(hidden))
 
 
 def _properties_differ(before: CatalogReader, after: CatalogReader, entities: Ints) -> Mask:
@@ -209,10 +211,10 @@ def _properties_differ(before: CatalogReader, after: CatalogReader, entities: In
     return differs
 
 
-def _not_among(these: Pairs, those: Pairs, redirects: Redirects) -> Pairs:
+def _not_among(these: EntityPairs, those: EntityPairs, redirects: Redirects) -> EntityPairs:
     """The pairs of `these` that `those` lacks, taking a renamed entity for its new self."""
 
-    def key(pairs: Pairs) -> list[Ints]:
+    def key(pairs: EntityPairs) -> list[Ints]:
         return [redirects.follow(pairs.start), redirects.follow(pairs.end), pairs.kind]
 
     return these[~rows_among(key(these), key(those))]

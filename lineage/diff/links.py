@@ -13,7 +13,7 @@ from catalog.vocabulary import EdgeKind, Role
 
 
 @dataclass(frozen=True)
-class Pairs(Rows):
+class EntityPairs(Rows):
     """Edges or links, each known only by its ends and its `EdgeKind`."""
 
     start: Ints
@@ -21,9 +21,9 @@ class Pairs(Rows):
     kind: Ints
 
 
-def live_edges(state: State) -> Pairs:
+def live_edges(state: State) -> EntityPairs:
     edges = state.rows.edges
-    return Pairs(edges.start, edges.end, edges.kind)[state.edge_is_live]
+    return EntityPairs(edges.start, edges.end, edges.kind)[state.edge_is_live]
 
 
 class LinkFinder:
@@ -48,14 +48,14 @@ class LinkFinder:
             frontier = np.unique(inputs[~visited[inputs]])
         return np.flatnonzero(visited & ~self._is_process)
 
-    def links_from(self, starts: Ints) -> Pairs:
+    def links_from(self, starts: Ints) -> EntityPairs:
         """The links that start at these entities. A link is FILTER if any of its edges is."""
         outgoing = Groups.by(self._flows.start, self._size)
-        found = Pairs.none()
+        found = EntityPairs.none()
         first_edges = self._flows[outgoing.of(starts[~self._is_process[starts]])]
         frontier = unseen(first_edges, found)
         while len(frontier):
-            found = Pairs.joined([found, frontier])
+            found = EntityPairs.joined([found, frontier])
             unfinished = frontier[self._is_process[frontier.end]]
             next_edges = self._flows[outgoing.of(unfinished.end)]
             paths = unfinished[np.arange(len(unfinished)).repeat(outgoing.counts(unfinished.end))]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from catalog.paging import LazyList
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import EdgeKind, Role
 from lineage.diff.comparison import Comparison, TagRows
-from lineage.diff.links import Pairs
+from lineage.diff.links import EntityPairs
 from lineage.tags.propagation import Holding
 
 
@@ -110,13 +110,6 @@ def diff_of(comparison: Comparison) -> Diff:
     )
 
 
-def diff_as_json(comparison: Comparison) -> dict[str, Any]:
-    from lineage.diff.serializers import DiffSerializer
-    from lineage.serializers import serialize
-
-    return serialize(DiffSerializer, diff_of(comparison))
-
-
 def tag_list(change: str, title: str, reader: CatalogReader, tags: TagRows) -> ChangeList:
     def fetch(page: slice) -> list[ChangeRow]:
         rows = tags[_processes_last(reader, tags.entity)[page]]
@@ -149,7 +142,7 @@ def _entity_list(change: str, reader: CatalogReader, entities: Ints) -> ChangeLi
 
 
 def _edge_list(
-    subject: str, change: str, title: str, reader: CatalogReader, pairs: Pairs
+    subject: str, change: str, title: str, reader: CatalogReader, pairs: EntityPairs
 ) -> ChangeList:
     def fetch(page: slice) -> list[ChangeRow]:
         order = np.lexsort((pairs.start, pairs.end, pairs.kind))

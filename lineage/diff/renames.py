@@ -13,7 +13,7 @@ from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Role
 from catalog.words import join_phrases
 from lineage.diff.comparison import Comparison
-from lineage.diff.links import Pairs
+from lineage.diff.links import EntityPairs
 
 _MOST_PAIRS = 50_000  # past this, the siblings that changed least are still compared
 _LONGEST_NAME = 200  # the rest of a name is not compared
@@ -117,7 +117,7 @@ def _by_parent_and_role(reader: CatalogReader, entities: Ints) -> dict[tuple[int
     return groups
 
 
-def _traits_of(reader: CatalogReader, entities: Ints, links: Pairs) -> dict[int, _Traits]:
+def _traits_of(reader: CatalogReader, entities: Ints, links: EntityPairs) -> dict[int, _Traits]:
     if not len(entities):
         return {}
     properties = reader.properties(entities)

@@ -7,7 +7,7 @@ import numpy as np
 from catalog.arrays import Ints, ints
 from catalog.read.reader import CatalogReader
 from lineage.diff.comparison import Comparison
-from lineage.diff.links import Pairs
+from lineage.diff.links import EntityPairs
 from lineage.explorer.graph import LineageGraph
 from lineage.explorer.graph_json import graph_json
 from lineage.explorer.json_types import Change, GraphJson, LinkJson, NodeJson
@@ -61,12 +61,12 @@ def _pairs(starts: Ints, ends: Ints) -> set[tuple[int, int]]:
     return set(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
-def _node_pairs(reader: CatalogReader, links: Pairs) -> set[tuple[int, int]]:
+def _node_pairs(reader: CatalogReader, links: EntityPairs) -> set[tuple[int, int]]:
     """The pairs of nodes that these links between columns join."""
     return _pairs(reader.roll_up(links.start), reader.roll_up(links.end))
 
 
-def _label_traced_links(links: list[LinkJson], added: Pairs) -> None:
+def _label_traced_links(links: list[LinkJson], added: EntityPairs) -> None:
     added_pairs = _pairs(added.start, added.end)
     for link in links:
         if _ends(link) in added_pairs:

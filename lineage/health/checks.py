@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 from catalog.errors import HeadwaterError, quoted
 from catalog.read.reader import CatalogReader
@@ -165,13 +165,6 @@ def health_of(reader: CatalogReader, kinds: Sequence[str] = ()) -> Health:
     """Run the checks of these kinds, or else all, and count how much has lineage."""
     results = run_checks(reader, kinds)
     return Health(results, coverage_of(reader), coverage_is_partial=reader.restricted)
-
-
-def health_as_json(reader: CatalogReader, kinds: Sequence[str] = ()) -> dict[str, Any]:
-    from lineage.health.serializers import HealthSerializer
-    from lineage.serializers import serialize
-
-    return serialize(HealthSerializer, health_of(reader, kinds))
 
 
 def run_checks(reader: CatalogReader, kinds: Sequence[str] = ()) -> list[CheckResult]:

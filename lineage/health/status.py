@@ -1,7 +1,6 @@
 """Says which workers are alive, and how much work waits for them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from lineage.jobs.models import Job, Worker
 from lineage.jobs.queue import is_queue_reachable
@@ -19,12 +18,6 @@ class SystemStatus:
     @property
     def workers_alive(self) -> int:
         return sum(worker.is_alive for worker in self.workers)
-
-    def as_json(self) -> dict[str, Any]:
-        from lineage.health.serializers import SystemStatusSerializer
-        from lineage.serializers import serialize
-
-        return serialize(SystemStatusSerializer, self)
 
 
 def system_status() -> SystemStatus:

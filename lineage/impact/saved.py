@@ -22,6 +22,7 @@ from lineage.impact.answer import (
     starts_of,
 )
 from lineage.impact.models import SavedReport
+from lineage.jobs.handlers import JobHandler, register_handler
 from lineage.jobs.models import Job
 from lineage.jobs.queue import enqueue
 
@@ -72,3 +73,6 @@ def question_of(report: SavedReport) -> ImpactQuestion:
         effects=tuple(map(Effect, stored["effects"])),
         facets=stored["facets"],
     )
+
+
+register_handler(Job.Kind.REPORT, JobHandler(compute_report))

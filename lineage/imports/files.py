@@ -133,14 +133,16 @@ def finish_commit(committed: CommitResult, progress: Progress = silent) -> Impor
     return ImportResult(committed.revision, committed.change, warnings=warnings, preview=preview)
 
 
-def _read_context(intent: CommitOptions, options: ReadOptions, progress: Progress) -> ReadContext:
-    stored = SnapshotLookup(without=None if intent.add else intent.source)
+def _read_context(
+    commit_options: CommitOptions, options: ReadOptions, progress: Progress
+) -> ReadContext:
+    stored = SnapshotLookup(without=None if commit_options.add else commit_options.source)
     return ReadContext(
         lambda paths: PathLookup(CatalogReader.unrestricted())(paths),
         options.headers,
         progress,
         options.encoding,
-        intent.source,
+        commit_options.source,
         EntityResolver(stored),
         options.sql,
         AttributeValidator(),

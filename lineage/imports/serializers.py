@@ -4,8 +4,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from lineage.diff.history_serializers import CountsSerializer
 from lineage.diff.serializers import PreviewSerializer
+from lineage.history.serializers import CountsSerializer
 from lineage.serializers import BaseSerializer, NewRevisionSerializer
 
 

@@ -11,16 +11,13 @@ from django.utils import timezone
 from catalog.database.failures import NO_SPACE, is_out_of_space, is_outage
 from catalog.errors import HeadwaterError
 from catalog.progress import COMMITTED, Progress
-from lineage.impact.saved import compute_report
-from lineage.jobs.handlers import JobHandler, JobRefusedError, handler_of, register_handler
+from lineage.jobs.handlers import JobRefusedError, handler_of
 from lineage.jobs.models import Job
 from lineage.jobs.queue import cancellation_message, unfinished_in_lane, wake_next_in_lane
 
 log = logging.getLogger(__name__)
 
 _HEARTBEAT_SECONDS = 0.25
-
-register_handler(Job.Kind.REPORT, JobHandler(compute_report))
 
 
 def run_job(job_id: str) -> None:

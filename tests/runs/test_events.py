@@ -7,10 +7,12 @@ from django.db import transaction
 from catalog.batch.builder import BatchBuilder
 from catalog.database.router import catalog_alias
 from catalog.read.reader import CatalogReader
-from lineage.health.checks import health_as_json
+from lineage.health.checks import health_of
+from lineage.health.serializers import HealthSerializer
 from lineage.runs.aliases import add_alias
 from lineage.runs.history import edges_of_job, runs_of
 from lineage.runs.store import prune_runs
+from lineage.serializers import serialize
 from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.offers import edges_to_offer
 from tests.support.estate import EDITOR
@@ -210,9 +212,9 @@ def test_an_alias_joins_a_scan_to_a_pipeline(catalog, alias_first):
         ),
     ]
     steps.pop(alias_first)()
-    assert health_as_json(CatalogReader.unrestricted(), ["look_alike"])["totals"]["look_alike"] == (
-        not alias_first
-    )
+    assert serialize(HealthSerializer, health_of(CatalogReader.unrestricted(), ["look_alike"]))[
+        "totals"
+    ]["look_alike"] == (not alias_first)
     steps.pop()()
     send(event("COMPLETE", ["prod.sales.a"], [output], day=1))
     assert catalog.inheritors() == {"b.x", "load"}

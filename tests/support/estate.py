@@ -19,10 +19,12 @@ from catalog.write.tags import AssignmentOptions, BlockTarget, assign, block
 from catalog.write.undo import undo
 from lineage.details import details_as_json
 from lineage.diff.comparison import Comparison
-from lineage.diff.lists import diff_as_json
+from lineage.diff.lists import diff_of
+from lineage.diff.serializers import DiffSerializer
 from lineage.formats.files import files_at
 from lineage.impact.answer import ImpactQuestion, impact_of
 from lineage.imports.files import ReadOptions, import_files
+from lineage.serializers import serialize
 from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.tagged import tagged
 
@@ -174,8 +176,11 @@ class Catalog:
         return {short(entity) for entity in reader.describe(reader.visible.nonzero()[0])} - {""}
 
     def diff(self, before, after):
-        return diff_as_json(
-            Comparison(CatalogReader.unrestricted(before), CatalogReader.unrestricted(after))
+        return serialize(
+            DiffSerializer,
+            diff_of(
+                Comparison(CatalogReader.unrestricted(before), CatalogReader.unrestricted(after))
+            ),
         )
 
     def tag_named(self, name):

@@ -18,13 +18,13 @@ from headwater.api.pagination import OptionalPageQuery, PageQuery
 from headwater.api.permissions import CuratorsWrite
 from headwater.api.serializers import READ_ERRORS, WRITE_ERRORS, MomentField, name_field
 from lineage.diff.comparison import comparison_of
-from lineage.diff.history_serializers import (
+from lineage.diff.lists import diff_of
+from lineage.diff.serializers import DiffSerializer
+from lineage.history.serializers import (
     EntityHistorySerializer,
     RevisionListSerializer,
     SourceListSerializer,
 )
-from lineage.diff.lists import diff_of
-from lineage.diff.serializers import DiffSerializer
 from lineage.imports.files import finish_commit
 from lineage.imports.serializers import ImportResultSerializer
 from lineage.serializers import BaseSerializer

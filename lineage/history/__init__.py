@@ -1,0 +1,1 @@
+"""The answers about revisions and sources, which `catalog.read` reads."""
