@@ -93,7 +93,7 @@ def test_each_row_has_a_real_path_with_its_effect(seeds, upstream):
         parent, model = random_model(seed)
         engine = Engine(parent, model)
         for entity in parent:
-            starts = model.with_below(entity)
+            starts = model.descendants(entity)
             for row, (effect, _) in model.closure(entity, upstream).items():
                 routes = Routes(
                     engine.graph, engine.starts(entity), Effect(effect), upstream=upstream

@@ -24,7 +24,7 @@ class Model:
         self.processes, self.edges = processes, edges
         self.steps = [(*step, edge.via) for edge in edges for step in self._steps_of(edge)]
 
-    def with_below(self, entity):
+    def descendants(self, entity):
         return {entity} | nx.descendants(self.tree, entity)
 
     def _steps_of(self, edge):

@@ -86,6 +86,8 @@ export interface Trace {
   links: Link[];
   /** How many datasets on the trace are not in the graph. */
   cardsBeyond: number;
+  /** How many datasets and scripts on the trace the user has no access to, if there are any. */
+  hidden?: number;
 }
 
 /** The lineage around the focus, which is the entity whose page is open. */

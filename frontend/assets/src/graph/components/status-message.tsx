@@ -1,6 +1,6 @@
 import type { LineageGraph } from "../api";
 import { config } from "../config";
-import { formatCount } from "../labels";
+import { formatCount, formatNumber } from "../labels";
 import { useExplorer } from "../state/context";
 import { Icon } from "./icon";
 
@@ -17,9 +17,10 @@ export function StatusMessage({ graph }: { graph: LineageGraph }) {
   }
   if (!trace) return null;
 
-  const { column } = trace;
+  const { column, hidden = 0 } = trace;
   const continuesOffGraph = trace.cardsBeyond > 0;
-  const isEmpty = !trace.links.length && !continuesOffGraph;
+  const isEmpty = !trace.links.length && !continuesOffGraph && !hidden;
+  const hiddenVerb = hidden === 1 ? "is" : "are";
   const canFollowAll =
     continuesOffGraph && column.id === config.focusId && url.params.get("hops") !== "all";
   return (
@@ -28,7 +29,7 @@ export function StatusMessage({ graph }: { graph: LineageGraph }) {
         Tracing <strong className="text">{column.name}</strong>
         {isEmpty && `: it has no ${graph.indirect ? "" : "direct "}lineage`}
         {continuesOffGraph && `, with ${formatCount(trace.cardsBeyond, "more dataset")} on its way`}
-        .
+        {hidden > 0 && `; ${formatNumber(hidden)} on its way ${hiddenVerb} hidden from you`}.
       </span>
       {canFollowAll && (
         <button className="btn btn-sm" onClick={() => url.set({ hops: "all" })}>
