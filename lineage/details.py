@@ -24,7 +24,7 @@ def details_of(reader: CatalogReader, entity: int) -> Details:
 
 def details_as_json(reader: CatalogReader, entity: int) -> dict[str, Any]:
     details = details_of(reader, entity)
-    marks = entity_tags_of(reader).marks(ints([entity]))[entity]
+    marks = entity_tags_of(reader).held_by(ints([entity]))[entity]
     children = reader.describe(reader.ordered_children(entity))
     return details.entity.as_json() | {
         "properties": details.facts.as_json(),

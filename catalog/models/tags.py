@@ -43,7 +43,7 @@ class Tag(models.Model):
 class Assignment(Versioned):
     """A tag on an entity."""
 
-    PLACES = ("entity",)
+    ENTITY_FIELDS = ("entity",)
 
     entity = reference("catalog.Entity")
     tag = models.ForeignKey(Tag, models.PROTECT, related_name="+")
@@ -71,7 +71,7 @@ class Assignment(Versioned):
 class Block(Versioned):
     """Stops tags at an entity and all below it, or on the edge from `start` to that entity."""
 
-    PLACES = ("entity", "start", "origin")
+    ENTITY_FIELDS = ("entity", "start", "origin")
 
     entity = reference("catalog.Entity")
     start = reference("catalog.Entity", null=True)

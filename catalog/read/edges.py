@@ -14,7 +14,7 @@ from catalog.paging import LazyList
 from catalog.properties import PropertySet
 from catalog.read.entities import describe_by_id
 from catalog.read.gate import Gate
-from catalog.read.redaction import readable_code, source_name
+from catalog.read.redaction import readable_expressions, source_name
 from catalog.vocabulary import EdgeKind
 
 
@@ -56,9 +56,7 @@ def describe_edges(gate: Gate, positions: Ints) -> list[EdgeInfo]:
     stored = Edge.objects.filter(id__in=among(edges.id))
     by_id = {edge.id: edge for edge in stored.select_related("source", "since", "properties")}
     known = describe_by_id(gate, np.concatenate([edges.start, edges.end, edges.via]))
-    # An expression is part of the code of what it fills, and of the process that holds it.
-    is_readable = readable_code(gate, edges.end)
-    is_readable &= readable_code(gate, edges.via) | ~gate.state.alive[edges.via]
+    is_readable = readable_expressions(gate, positions)
 
     found = []
     for edge_id, may_read in zip(edges.id.tolist(), is_readable.tolist(), strict=True):

@@ -100,3 +100,13 @@ def _texts_with_problems() -> list[int]:
         if properties.error or properties.warning:
             found.append(text_id)
     return found
+
+
+def readable_expressions(gate: Gate, positions: Ints) -> Mask:
+    """For each edge, by its position in `state.rows.edges`, whether the user may read its code."""
+    edges = gate.state.rows.edges
+    via = edges.via[positions]
+    # An expression is part of the code of what it fills, and of the process that holds it.
+    is_readable: Mask = readable_code(gate, edges.end[positions])
+    is_readable &= readable_code(gate, via) | ~gate.state.alive[via]
+    return is_readable

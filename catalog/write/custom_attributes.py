@@ -22,7 +22,7 @@ def custom_attributes() -> QuerySet[AttributeDefinition]:
     return definitions.prefetch_related("types").order_by("name")
 
 
-def define_custom(
+def define_custom_attribute(
     definition: AttributeDefinition, type_names: Sequence[str], editor: Editor
 ) -> AttributeDefinition:
     """Save a custom attribute for these types. If it has an id, it replaces the stored one."""
@@ -62,7 +62,7 @@ def _fault_in(definition: AttributeDefinition, types: list[int], tree: TypeTree)
     return None
 
 
-def delete_custom(definition: AttributeDefinition, editor: Editor) -> None:
+def remove_custom_attribute(definition: AttributeDefinition, editor: Editor) -> None:
     """Delete a custom attribute. Its values stay, as plain properties."""
     with write_lock(wait=editor.wait):
         definition.delete()

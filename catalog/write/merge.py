@@ -223,7 +223,7 @@ def _moved_edges(edges: EdgeRows, target: Ints, texts: TextNumbering) -> Differe
 def _tag_rows_naming(model: type[AssignmentOrBlock], entities: Ints) -> list[AssignmentOrBlock]:
     """The valid assignments, or blocks, that name one of these entities in any field."""
     names_one = Q()
-    for field in model.PLACES:
+    for field in model.ENTITY_FIELDS:
         names_one |= Q(**{f"{field}__in": among(entities)})
     return list(model.objects.filter(OPEN, names_one))
 
@@ -235,7 +235,7 @@ def _move_tag_rows(rows: list[AssignmentOrBlock], target: Ints, revision: Revisi
     model = type(rows[0])
     end_rows(model, ints([row.id for row in rows]), revision)
     for row in rows:
-        for field in model.PLACES:
+        for field in model.ENTITY_FIELDS:
             if entity := getattr(row, f"{field}_id"):
                 setattr(row, f"{field}_id", int(target[entity]))
     survivors = ints([row.entity_id for row in rows])

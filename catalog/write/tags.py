@@ -22,7 +22,6 @@ from catalog.types.tree import TypeTree
 from catalog.words import join_phrases, pluralise
 from catalog.write.counts import Counts
 from catalog.write.editor import Editor, new_tag_revision
-from catalog.write.tag_definitions import delete_tag as delete_tag
 
 
 @dataclass(frozen=True)

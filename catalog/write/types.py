@@ -18,8 +18,7 @@ from catalog.read.conformity import misfits
 from catalog.read.reader import CatalogReader
 from catalog.types.attributes import check_definitions
 from catalog.types.roles import role_in_name
-from catalog.types.tree import TypeTree
-from catalog.types.tree import family_of as family_of
+from catalog.types.tree import TypeTree, family_of
 from catalog.vocabulary import PROVIDER_TYPE, Role
 from catalog.words import join_phrases, pluralise
 from catalog.write.editor import Editor

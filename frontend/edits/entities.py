@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from catalog.entity import EntityInfo
 from catalog.read.reader import CatalogReader
 from catalog.read.types import known_types
-from catalog.types.tree import TypeTree
+from catalog.types.tree import TypeTree, family_of
 from catalog.vocabulary import DESCRIPTION, OWNER, Role
 from catalog.write.entities import add_entity, is_hand_made, remove_entity
 from catalog.write.properties import (
@@ -19,7 +19,6 @@ from catalog.write.properties import (
     version_of,
 )
 from catalog.write.rename import rename as rename_entity
-from catalog.write.types import family_of
 from frontend.forms import NameField, StyledForm, text_area
 from frontend.pages import editor_of
 from frontend.requests import back, checked, number

@@ -15,7 +15,6 @@ def entity_header(reader: CatalogReader, entity_id: int, tab: str) -> dict[str, 
         "properties": reader.properties_of(entity_id),
         "tab": tab,
         "is_in_lake": entity.type == LAKE_DATASET and reader.can_see(entity_id),
-        "tagging": entity_tags,
-        "marks": entity_tags.marks([entity_id])[entity_id],
+        "marks": entity_tags.held_by([entity_id])[entity_id],
         "may_change": bool(reader.curatable([entity_id])[0]),
     }

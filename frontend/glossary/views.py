@@ -38,7 +38,7 @@ class MappingForm(forms.Form):
 def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     terms = glossary.list_terms(reader, request.GET.get("filter", ""), _MAPPED_SHOWN)
     page = paginate(request, terms, _TERMS_PER_PAGE)
-    tags = entity_tags_of(reader).marks([term.entity.id for term in page])
+    tags = entity_tags_of(reader).held_by([term.entity.id for term in page])
     context = {
         "page": page,
         "rows": [(term, tags[term.entity.id]) for term in page],

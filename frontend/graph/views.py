@@ -22,7 +22,7 @@ from lineage.explorer.graph_json import columns_of, entity_json, graph_json
 from lineage.explorer.json_types import GraphJson, StoredEdgeJson
 from lineage.explorer.links import edges_behind, links_in
 from lineage.tags.entity_tags import entity_tags_of
-from lineage.tags.offers import look_of
+from lineage.tags.offers import anonymisation_of
 
 _LINKS_PER_PAGE = 100
 # The graph's script knows these two sizes as well.
@@ -108,7 +108,7 @@ def _stored_edge_json(edge: EdgeInfo) -> StoredEdgeJson:
         "to": edge.end.label,
         "kind": edge.kind,
         "expression": edge.properties.expression,
-        "looksLike": look_of(edge.properties),
+        "looksLike": anonymisation_of(edge.properties),
         "block": reverse("block", query={"start": start, "entity": end}),
         "hide": reverse("edge-hide", query={"start": start, "end": end, "kind": edge.kind}),
         "process": entity_json(edge.process) if edge.process else None,

@@ -78,7 +78,7 @@ def impact_page(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
 
 def _sections(impact: Impact, page: Page[Group]) -> list[dict[str, Any]]:
     """Divide a page's groups into those one hop away and the others, each group with its tags."""
-    tags = entity_tags_of(impact.reader).marks([group.entity.id for group in page])
+    tags = entity_tags_of(impact.reader).held_by([group.entity.id for group in page])
     return [
         {
             "title": section_title(impact.question, first_hop=first_hop),
@@ -121,7 +121,7 @@ def group_rows(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     impact, _ = requested_impact(request, reader)
     group = impact.reader.describe_one(checked(GroupForm, request.GET)["group"])
     page = paginate(request, rows_in_group(impact, group.id), _ROWS_PER_PAGE)
-    tags = entity_tags_of(impact.reader).marks([row.entity.id for row in page])
+    tags = entity_tags_of(impact.reader).held_by([row.entity.id for row in page])
     context = {
         "group": group,
         "question": impact.question,

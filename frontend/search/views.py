@@ -58,7 +58,7 @@ def results(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     page = paginate(request, found.entities, _RESULTS_PER_PAGE)
     ids = [entity.id for entity in page]
     properties = reader.properties(ids)
-    tags = entity_tags.marks(ids)
+    tags = entity_tags.held_by(ids)
     context |= {
         "page": page,
         "query": found.query,

@@ -8,7 +8,11 @@ from django.views.decorators.http import require_POST
 from catalog.read.reader import CatalogReader
 from catalog.read.types import TypeNames
 from catalog.types.tree import TypeTree
-from catalog.write.custom_attributes import custom_attributes, define_custom, delete_custom
+from catalog.write.custom_attributes import (
+    custom_attributes,
+    define_custom_attribute,
+    remove_custom_attribute,
+)
 from frontend.pages import editor_of
 from frontend.types.forms import CustomAttributeForm
 
@@ -29,7 +33,7 @@ def edit(
     form.offer_types("types", reader, TypeTree(), stored.types.all() if stored else ())
     if form.is_valid():
         with form.showing_refusals():
-            define_custom(form.instance, form.cleaned_data["types"], editor_of(request))
+            define_custom_attribute(form.instance, form.cleaned_data["types"], editor_of(request))
             return redirect("attributes")
     return form.page(
         request,
@@ -41,5 +45,7 @@ def edit(
 
 @require_POST
 def delete(request: HttpRequest, reader: CatalogReader, attribute_id: int) -> HttpResponse:
-    delete_custom(get_object_or_404(custom_attributes(), pk=attribute_id), editor_of(request))
+    remove_custom_attribute(
+        get_object_or_404(custom_attributes(), pk=attribute_id), editor_of(request)
+    )
     return redirect("attributes")

@@ -123,7 +123,7 @@ def _describe(reader: CatalogReader, whys: dict[int, str]) -> list[Breakage]:
     """Add to each entity's reason for breaking its name, owners and tags."""
     entities = list(whys)
     owners = reader.owners(entities)
-    tags = entity_tags_of(reader).marks(entities)
+    tags = entity_tags_of(reader).held_by(entities)
     return [
         Breakage(
             entity=entity,

@@ -11,7 +11,7 @@ from catalog.read import grants
 from catalog.read.reader import CatalogReader
 from catalog.read.tags import TagTree
 from catalog.vocabulary import EdgeKind
-from catalog.write.custom_attributes import define_custom
+from catalog.write.custom_attributes import define_custom_attribute
 from catalog.write.edges import EdgeRef, add_edge
 from catalog.write.editor import Editor
 from catalog.write.entities import add_entity
@@ -42,7 +42,7 @@ def _define_types(curation: Section, editor: Editor) -> None:
     for given in curation["attributes"]:
         fields = dict(given)
         types = fields.pop("types")
-        define_custom(AttributeDefinition(**fields), types, editor)
+        define_custom_attribute(AttributeDefinition(**fields), types, editor)
 
 
 def _make_edits(curation: Section, editor: Editor) -> None:

@@ -32,7 +32,7 @@ def terms_mapped_to(reader: CatalogReader, entity: int) -> list[EntityInfo]:
 def _describe(reader: CatalogReader, children: Ints) -> list[ChildRow]:
     properties = reader.properties(children)
     terms = terms_by_entity(reader, children)
-    tags = entity_tags_of(reader).marks(children)
+    tags = entity_tags_of(reader).held_by(children)
     return [
         ChildRow(child, properties[child.id], terms[child.id], tags[child.id])
         for child in reader.describe(children)

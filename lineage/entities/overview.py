@@ -28,7 +28,7 @@ def overview_of(reader: CatalogReader, entity_id: int) -> Overview:
     return Overview(
         entity=entity,
         properties=reader.properties_of(entity_id),
-        tags=entity_tags_of(reader).marks([entity_id])[entity_id],
+        tags=entity_tags_of(reader).held_by([entity_id])[entity_id],
         security_path=security_path(entity, storage_units_by_provider()),
         children=reader.describe(reader.ordered_children(entity_id)),
     )

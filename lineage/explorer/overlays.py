@@ -8,7 +8,9 @@ from lineage.tags.entity_tags import EntityTags, HeldTag
 def overlays_json(entity_tags: EntityTags) -> list[OverlayJson]:
     """The tags that something holds, and the tags that those are kinds of."""
     tags = entity_tags.tags
-    in_use = {ancestor for tag in entity_tags.spreads.in_use for ancestor in tags.ancestors(tag)}
+    in_use = {
+        ancestor for tag in entity_tags.propagation.in_use for ancestor in tags.ancestors(tag)
+    }
     return [OverlayJson(id=tag.pk, name=tag.name) for tag, _ in tags.in_order() if tag.pk in in_use]
 
 
@@ -17,9 +19,9 @@ def tagged_json(entity_tags: EntityTags, entities: Ints) -> dict[int, TaggedJson
     reader = entity_tags.reader
     tagged = {
         entity: TaggedJson(tags=[_tag_json(entity_tags, held) for held in held_tags], blocks=[])
-        for entity, held_tags in entity_tags.marks(entities).items()
+        for entity, held_tags in entity_tags.held_by(entities).items()
     }
-    blocks = entity_tags.spreads.blocks
+    blocks = entity_tags.propagation.blocks
     blocks = blocks[reader.visible[blocks.entity]]
     for entity, tag in zip(blocks.entity.tolist(), blocks.tag.tolist(), strict=True):
         # A block on a column, or on an edge into a script, also shows on its dataset or script.

@@ -37,12 +37,12 @@ def tags_with_origins(
 
     carriers = _with_inputs(reader, entities)
     all_carriers = np.unique(ints([carrier for own in carriers.values() for carrier in own]))
-    for tag in entity_tags.spreads.in_use:
+    for tag in entity_tags.propagation.in_use:
         holders = np.intersect1d(all_carriers, _passing_on(entity_tags, tag))
         if not len(holders):
             continue
         origins = origins_of(entity_tags, [tag], holders)
-        propagating = set(entity_tags.spreads.origins(tag).tolist())
+        propagating = set(entity_tags.propagation.origins(tag).tolist())
         for entity, own_carriers in carriers.items():
             reaching = (origin for carrier in own_carriers for origin in origins.get(carrier, []))
             found[entity] += [
@@ -54,7 +54,7 @@ def tags_with_origins(
 def tags_passed_on(entity_tags: EntityTags, entities: Sequence[int]) -> set[TagOrigin]:
     """The tags that these entities hold and that propagate."""
     held = {each for own in tags_with_origins(entity_tags, entities).values() for each in own}
-    return {each for each in held if each.origin in entity_tags.spreads.origins(each.tag)}
+    return {each for each in held if each.origin in entity_tags.propagation.origins(each.tag)}
 
 
 def with_tag_among(
@@ -63,9 +63,9 @@ def with_tag_among(
     """Those of the entities that hold one of these tags, or with `invert` none. None is any tag."""
     passing_on = [ints()]
     own = []
-    for tag in entity_tags.spreads.in_use if tags is None else tags:
+    for tag in entity_tags.propagation.in_use if tags is None else tags:
         passing_on.append(_passing_on(entity_tags, tag))
-        own.append(entity_tags.spreads.own(tag))
+        own.append(entity_tags.propagation.own(tag))
     _, processes = _processes_reading(entity_tags.reader, np.concatenate(passing_on))
     holders = np.concatenate([*passing_on, processes, *own])
     ids = ints(entities)
@@ -96,7 +96,9 @@ def blocked_on_all(edges: Sequence[tuple[int, int]]) -> set[TagOrigin]:
 
 def _passing_on(entity_tags: EntityTags, tag: int) -> Ints:
     """The entities from which the tag propagates, and those that inherit it."""
-    return np.append(entity_tags.spreads.origins(tag), entity_tags.spreads.of_tag[tag].inherited)
+    return np.append(
+        entity_tags.propagation.origins(tag), entity_tags.propagation.of_tag[tag].inherited
+    )
 
 
 def _with_inputs(reader: CatalogReader, entities: Sequence[int]) -> dict[int, list[int]]:

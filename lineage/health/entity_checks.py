@@ -34,7 +34,7 @@ def _naming_vanished(
 ) -> Findings:
     """Find the assignments or blocks that name an entity which is gone."""
     valid = model.objects.filter(valid_at(reader.revision))
-    tags, *entity_columns = read_columns(valid, "tag", *model.PLACES)
+    tags, *entity_columns = read_columns(valid, "tag", *model.ENTITY_FIELDS)
     entities = np.concatenate(entity_columns)
     is_gone = (entities != 0) & ~reader.state.alive[entities]
     tags = np.tile(tags, len(entity_columns))[is_gone]

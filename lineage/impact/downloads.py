@@ -50,7 +50,7 @@ def _table_blocks(impact: Impact) -> Iterator[list[TableRow]]:
 
 
 def _table_rows(impact: Impact, reached: Reached, entity_tags: EntityTags) -> list[TableRow]:
-    tags = entity_tags.marks(reached.entity)
+    tags = entity_tags.held_by(reached.entity)
     return [
         (
             row.entity.path,

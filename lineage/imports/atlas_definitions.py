@@ -24,10 +24,13 @@ from catalog.read.reader import CatalogReader
 from catalog.read.tags import TagTree
 from catalog.types.attributes import Kind
 from catalog.types.tree import TypeTree
-from catalog.write.custom_attributes import custom_attributes, define_custom, delete_custom
+from catalog.write.custom_attributes import (
+    custom_attributes,
+    define_custom_attribute,
+    remove_custom_attribute,
+)
 from catalog.write.editor import Editor
-from catalog.write.tag_definitions import TagDraft, define_tag
-from catalog.write.tags import delete_tag
+from catalog.write.tag_definitions import TagDraft, define_tag, delete_tag
 from catalog.write.types import TypeDraft, define_type, delete_type
 from lineage.formats.atlas.documents import CATEGORIES, AttributeDef, Definition, Definitions, Json
 from lineage.formats.atlas.type_system import PRIMITIVES, TypeSystem
@@ -116,7 +119,7 @@ def delete_definition(name: str, reader: CatalogReader, editor: Editor) -> None:
         delete_tag(reader, tag, editor)
     elif category == "BUSINESS_METADATA":
         for attribute in custom_attributes().filter(name__startswith=f"{name}."):
-            delete_custom(attribute, editor)
+            remove_custom_attribute(attribute, editor)
     stored.delete()
 
 
@@ -259,4 +262,4 @@ def _save_business_metadata(given: Definition, editor: Editor) -> None:
         stored = custom_attributes().filter(name=name).first()
         definition = stored or AttributeDefinition(name=name, kind=Kind.TEXT)
         definition.description = attribute.description or ""
-        define_custom(definition, type_names or _DEFAULT_APPLICABLE_TYPES, editor)
+        define_custom_attribute(definition, type_names or _DEFAULT_APPLICABLE_TYPES, editor)

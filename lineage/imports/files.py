@@ -32,7 +32,7 @@ from lineage.formats.runs.observations import RunEvent
 from lineage.formats.text import check_encoding
 from lineage.imports.attribute_values import AttributeValidator
 from lineage.imports.row_results import RowResults
-from lineage.tags.suggestions import note_losses
+from lineage.tags.leftovers import record_leftovers
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def finish_commit(committed: CommitResult, progress: Progress = silent) -> Impor
         snapshot = CatalogReader.unrestricted().snapshot
         graph_of(snapshot)
         postings_of(snapshot)
-        note_losses()
+        record_leftovers()
 
     warnings = list(committed.warnings)
     if committed.mass_removal:

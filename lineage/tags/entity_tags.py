@@ -80,12 +80,6 @@ class EntityTags:
             held[entity].append(HeldTag(self.tags.by_id[in_use[tag_position]], words[holding]))
         return held
 
-    marks = held_by
-
-    @property
-    def spreads(self) -> Propagation:
-        return self.propagation
-
 
 def entity_tags_of(reader: CatalogReader) -> EntityTags:
     tags = TagTree.load(reader.revision)

@@ -13,8 +13,8 @@ from catalog.batch.properties import decode
 from catalog.database.texts import texts_by_id
 from catalog.properties import PropertySet
 from catalog.read.edges import EdgeInfo
-from catalog.read.expressions import readable_expressions
 from catalog.read.reader import CatalogReader
+from catalog.read.redaction import readable_expressions
 from catalog.vocabulary import MASKING, EdgeKind, Role
 from lineage.flows.links import one_hop
 from lineage.tags.entity_tags import EntityTags
@@ -45,7 +45,7 @@ def anonymisation_in(expression: str) -> str | None:
     return None
 
 
-def look_of(properties: PropertySet) -> str | None:
+def anonymisation_of(properties: PropertySet) -> str | None:
     """How an edge anonymises: as its producer says, or else as its expression suggests."""
     return "masking" if properties.named(MASKING) else anonymisation_in(properties.expression)
 
@@ -78,7 +78,9 @@ def edges_to_offer(entity_tags: EntityTags, tag: int) -> Ints:
 
 def _anonymises(property_texts: Ints) -> Mask:
     texts = texts_by_id(property_texts)
-    found = [text_id for text_id, text in texts.items() if look_of(PropertySet(decode(text)))]
+    found = [
+        text_id for text_id, text in texts.items() if anonymisation_of(PropertySet(decode(text)))
+    ]
     return np.isin(property_texts, found)
 
 
@@ -98,6 +100,6 @@ def describe_offers(reader: CatalogReader, positions: Ints) -> list[Offer]:
         return []
     offers = []
     for edge in reader.describe_edges(positions):
-        if anonymisation := look_of(edge.properties):
+        if anonymisation := anonymisation_of(edge.properties):
             offers.append(Offer(edge, anonymisation))
     return offers

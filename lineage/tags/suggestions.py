@@ -26,8 +26,6 @@ from lineage.tags.leftovers import record_leftovers
 from lineage.tags.models import Leftover, Rejection
 from lineage.tags.personal_data import PHRASES, Guess, guess
 
-note_losses = record_leftovers
-
 
 @dataclass(frozen=True)
 class Suggestion:

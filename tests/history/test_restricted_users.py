@@ -8,7 +8,7 @@ import pytest
 from catalog.models import AttributeDefinition
 from catalog.read.grants import holder_named
 from catalog.read.reader import CatalogReader
-from catalog.write.custom_attributes import define_custom
+from catalog.write.custom_attributes import define_custom_attribute
 from catalog.write.grants import add_grant
 from lineage.jobs.models import Job
 from lineage.jobs.runner import run_job
@@ -76,7 +76,7 @@ def test_health_says_that_a_scripts_error_is_hidden(catalog, cast):
 
 def test_health_does_not_quote_code_that_does_not_fit_its_type(catalog, cast):
     catalog.load("payroll.x > a.x")
-    define_custom(AttributeDefinition(name="formula", kind="link"), ["Table"], EDITOR)
+    define_custom_attribute(AttributeDefinition(name="formula", kind="link"), ["Table"], EDITOR)
     catalog.load("payroll.x > a.x", properties={"a": {"formula": "payroll.x"}})
     restrict(catalog, "viewer", "a")
     url = "/api/v1/health?kind=invalid_attribute"

@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from catalog.access.models import Grant
 from catalog.models import AttributeDefinition
-from catalog.write.custom_attributes import define_custom
+from catalog.write.custom_attributes import define_custom_attribute
 from catalog.write.tag_definitions import TagDraft, define_tag
 from tests.support.access import allow
 from tests.support.estate import EDITOR, Estate
@@ -27,7 +27,9 @@ def restricted(catalog, cast):
         "job": {"source code": "SELECT x FROM secret"},
         "secret": {"owner": "secret keeper", "tier": "secret"},
     }
-    define_custom(AttributeDefinition(name="tier", kind="text", filterable=True), ["Table"], EDITOR)
+    define_custom_attribute(
+        AttributeDefinition(name="tier", kind="text", filterable=True), ["Table"], EDITOR
+    )
     catalog.load("open.x > secret.x > job.x > open2.x", source="secret scan", properties=known)
     other = Estate("term_secret = open.x", "open.x > gone_secret.x")
     other.entity(other.provider("secret system"), "x", "Secret Sheet")

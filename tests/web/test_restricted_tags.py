@@ -5,7 +5,7 @@ import pytest
 from catalog.access.tokens import issue_token
 from catalog.models import AttributeDefinition, Tag
 from catalog.types.tree import TypeTree
-from catalog.write.custom_attributes import define_custom
+from catalog.write.custom_attributes import define_custom_attribute
 from catalog.write.tag_definitions import TagDraft, define_tag
 from tests.support.estate import EDITOR, Estate
 from tests.web.test_gate import allow
@@ -134,7 +134,7 @@ def test_a_definition_does_not_name_a_hidden_type(catalog, cast):
     catalog.commit(estate)
     secret = TypeTree().named("Secret Sheet")
     define_tag(TagDraft("Gold", applies_to=[secret]), EDITOR)
-    define_custom(AttributeDefinition(name="tier", kind="text"), [secret.name], EDITOR)
+    define_custom_attribute(AttributeDefinition(name="tier", kind="text"), [secret.name], EDITOR)
     allow(catalog, "steward", "open")
     for url in ("/api/v1/tags", "/api/v1/attributes", "/attributes"):
         assert "Secret Sheet" in cast.admin.get(url).text

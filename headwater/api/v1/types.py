@@ -15,7 +15,11 @@ from catalog.read.types import TypeNames, describe_type, describe_types
 from catalog.types.attributes import Kind
 from catalog.types.tree import TypeTree
 from catalog.vocabulary import Role
-from catalog.write.custom_attributes import custom_attributes, define_custom, delete_custom
+from catalog.write.custom_attributes import (
+    custom_attributes,
+    define_custom_attribute,
+    remove_custom_attribute,
+)
 from catalog.write.types import TypeDraft, define_type, delete_type, extend_table_model
 from headwater.api.base import BaseViewSet
 from headwater.api.pagination import OptionalPagination
@@ -192,14 +196,14 @@ class CustomAttributeViewSet(mixins.DestroyModelMixin, DefinitionViewSet):
         serializer.instance = self._define(serializer.validated_data, self.kwargs["attribute_id"])
 
     def perform_destroy(self, instance: AttributeDefinition) -> None:
-        delete_custom(instance, self.editor)
+        remove_custom_attribute(instance, self.editor)
 
     def _define(self, given: dict[str, Any], attribute_id: int | None) -> AttributeDefinition:
         fields = dict(given)
         type_names = fields.pop("types")
         if fields["filterable"] is None:
             fields["filterable"] = fields["kind"] == Kind.ENUM
-        return define_custom(
+        return define_custom_attribute(
             AttributeDefinition(pk=attribute_id, **fields), type_names, self.editor
         )
 

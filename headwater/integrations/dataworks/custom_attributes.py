@@ -5,7 +5,11 @@ import re
 from catalog.errors import ConflictError, HeadwaterError
 from catalog.models import AttributeDefinition
 from catalog.types.attributes import Kind
-from catalog.write.custom_attributes import custom_attributes, define_custom, delete_custom
+from catalog.write.custom_attributes import (
+    custom_attributes,
+    define_custom_attribute,
+    remove_custom_attribute,
+)
 from headwater.integrations.dataworks.calls import Call, Json
 from headwater.integrations.dataworks.errors import not_found
 from headwater.integrations.dataworks.lists import TIME_OR_NAME, filter_by, page_by_number, sort_by
@@ -54,7 +58,7 @@ def list_custom_attributes(call: Call) -> Json:
 
 def delete_custom_attribute(call: Call) -> Json:
     call.require_admin()
-    delete_custom(_find(call), call.editor)
+    remove_custom_attribute(_find(call), call.editor)
     return {"Result": True}
 
 
@@ -90,7 +94,9 @@ def _save(call: Call, definition: AttributeDefinition, type_names: list[str]) ->
     definition.options = [*definition.options, *call.comma_list("ValueEnums")]
     definition.shown = call.flag("DisplayEnabled", default=definition.shown)
     definition.filterable = call.flag("SearchFilterEnabled", default=definition.filterable)
-    define_custom(definition, [_own_type_name(call, name) for name in type_names], call.editor)
+    define_custom_attribute(
+        definition, [_own_type_name(call, name) for name in type_names], call.editor
+    )
     return {"Result": True}
 
 

@@ -8,8 +8,9 @@ from pydantic import Field, RootModel
 from catalog.database.lock import write_lock
 from catalog.errors import ConflictError, HeadwaterError, NotFoundError, quoted
 from catalog.models import AttributeDefinition, EntityType
+from catalog.types.tree import family_of
 from catalog.vocabulary import Role
-from catalog.write.types import TypeDraft, define_type, delete_type, extend_table_model, family_of
+from catalog.write.types import TypeDraft, define_type, delete_type, extend_table_model
 from headwater.integrations.dataworks.calls import Call, Json
 from headwater.integrations.dataworks.errors import not_found
 from headwater.integrations.dataworks.identifiers import level_of

@@ -164,7 +164,7 @@ def _partition_keys(listed: EntityList, table: EntityInfo) -> list[str]:
 
 
 def _tags(call: Call, table: EntityInfo) -> list[Json]:
-    held_tags = entity_tags_of(call.reader).marks([table.id])[table.id]
+    held_tags = entity_tags_of(call.reader).held_by([table.id])[table.id]
     return [
         {"Key": held.tag.name, "Value": held.holding}
         for held in held_tags
