@@ -8,7 +8,7 @@ from catalog import limits
 from catalog.errors import HeadwaterError, quoted
 from catalog.models import Source
 from catalog.write.commit import check_source_name
-from lineage.formats.code_pages import PAGES
+from lineage.formats.text import CODE_PAGES
 from lineage.imports.files import source_name_for
 from lineage.imports.uploads import UploadOptions
 
@@ -48,7 +48,10 @@ class UploadForm(SqlForm):
         ),
     )
     encoding = forms.ChoiceField(
-        choices=[("", "Detect"), *((page, f"{script} ({page})") for page, script in PAGES.items())],
+        choices=[
+            ("", "Detect"),
+            *((page, f"{script} ({page})") for page, script in CODE_PAGES.items()),
+        ],
         required=False,
         widget=forms.Select({"class": "form-select"}),
     )

@@ -10,8 +10,8 @@ from lineage.check.dependents import Dependency, Dependents
 from lineage.check.results import BREAKS, SAFE, UNKNOWN, Breakage, CheckedChange, CheckResult
 from lineage.formats.base import SqlOptions
 from lineage.formats.sql.alterations import Action
+from lineage.formats.sql.batch import open_warehouse
 from lineage.formats.sql.dialects import guess_dialect, known_dialect, rules_of
-from lineage.formats.sql.estate import open_warehouse
 from lineage.formats.sql.migration import Migration, SchemaChange, read_migration
 from lineage.formats.sql.model import Script
 from lineage.impact.answer import Impact, ImpactQuestion, ImpactRow, impact_of
@@ -53,9 +53,9 @@ def _read(reader: CatalogReader, files: list[tuple[str, str]], options: SqlOptio
 def _check_change(
     reader: CatalogReader, change: SchemaChange, dependents: Dependents
 ) -> CheckedChange:
-    target = change.place
+    target = change.node
     if target is None:
-        reasons = [change.doubt]
+        reasons = [change.unresolved_reason]
         if reader.restricted and change.action != Action.UNKNOWN:
             reasons.append("Part of the catalog is hidden from you, and it may be there.")
         return _with_verdict(change, reasons)
@@ -66,7 +66,7 @@ def _check_change(
     if target.role == Role.FIELD:
         dependents.add_column(entity)
     else:
-        dependents.add_dataset(entity, only_views=change.is_put_back)
+        dependents.add_dataset(entity, only_views=change.is_recreated)
     visible = {
         dependent: dependency
         for dependent, dependency in dependents.broken.items()

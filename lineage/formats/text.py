@@ -11,6 +11,20 @@ from catalog.errors import HeadwaterError, quoted, unreadable
 from lineage.formats.base import ReadContext
 from lineage.formats.files import InputFile
 
+# The Windows code pages that a file may be in, and the scripts that they are for.
+CODE_PAGES = {
+    "cp1252": "Western",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp932": "Japanese",
+    "gb18030": "Chinese",
+    "cp949": "Korean",
+}
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _WINDOWS_SUPERSETS = {"shift_jis": "cp932", "gbk": "gb18030", "euc_kr": "cp949"}
 _SAMPLE_LINES = 2_000

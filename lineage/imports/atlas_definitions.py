@@ -162,7 +162,7 @@ def _save(
         _save_tag(definition, attributes, editor)
     elif definition.category == "BUSINESS_METADATA":
         _save_business_metadata(definition, editor)
-    AtlasDefinition.objects.update_or_create(name=name, defaults={"body": definition.as_json()})
+    AtlasDefinition.objects.update_or_create(name=name, defaults={"body": definition.dump()})
 
 
 def _types_named_in(definition: Definition) -> list[str]:

@@ -2,7 +2,7 @@
 
 from catalog.vocabulary import EdgeKind
 from lineage.formats.sql.dialects import rules_of
-from lineage.formats.sql.links import edges_of
+from lineage.formats.sql.edges import edges_of
 from lineage.formats.sql.model import Column, Script, Table
 from lineage.formats.sql.replay import Replay
 from lineage.formats.sql.warehouse import Warehouse

@@ -22,7 +22,7 @@ from lineage.external_apis.entity_list import EntityList, Timestamps, last_known
 from lineage.external_apis.selections import role_of, terms_of_each
 from lineage.formats.atlas.documents import Json
 from lineage.formats.atlas.items import LABELS, QUALIFIED_NAME
-from lineage.formats.atlas.type_system import Tie
+from lineage.formats.atlas.type_system import RelationshipKind
 from lineage.imports.attribute_values import client_value
 
 _HEADER_ATTRIBUTES = ("name", QUALIFIED_NAME, "owner", "description", "createTime")
@@ -192,7 +192,7 @@ def _add_relationship_attribute(
     ]
     value = items if slot.is_many else next(iter(items), None)
     whole["relationshipAttributes"][name] = value
-    is_lineage = slot.tie in (Tie.INPUT, Tie.OUTPUT)
+    is_lineage = slot.kind in (RelationshipKind.INPUT, RelationshipKind.OUTPUT)
     if is_lineage or name in _ALSO_PLAIN_ATTRIBUTES or not slot.relationship:
         whole["attributes"][name] = value
 

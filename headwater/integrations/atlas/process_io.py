@@ -8,8 +8,8 @@ from catalog.errors import quoted
 from catalog.vocabulary import Role
 from headwater.integrations.atlas.errors import unsupported
 from lineage.external_apis.writer import Flow, Writer
-from lineage.formats.atlas.items import Item, flows_of
-from lineage.formats.atlas.type_system import Tie, TypeSystem
+from lineage.formats.atlas.items import Item, process_edges
+from lineage.formats.atlas.type_system import RelationshipKind, TypeSystem
 from lineage.formats.resolver import EntityNode
 
 
@@ -40,24 +40,24 @@ class LineageChanges:
 
     def add(self, item: Item, node: EntityNode) -> None:
         """Take in those of an item's attributes that hold lineage."""
-        inputs = self._nodes_in(item, Tie.INPUT)
-        outputs = self._nodes_in(item, Tie.OUTPUT)
+        inputs = self._nodes_in(item, RelationshipKind.INPUT)
+        outputs = self._nodes_in(item, RelationshipKind.OUTPUT)
         if inputs is not None or outputs is not None:
             self._require_not_imported(node)
         if inputs is not None:
             self.track(node).inputs = inputs
         if outputs is not None:
             self.track(node).outputs = outputs
-        for process in self._nodes_in(item, Tie.READER) or []:
+        for process in self._nodes_in(item, RelationshipKind.READER) or []:
             self.track(process).inputs.append(node)
-        for process in self._nodes_in(item, Tie.WRITER) or []:
+        for process in self._nodes_in(item, RelationshipKind.WRITER) or []:
             self.track(process).outputs.append(node)
 
-        downstream = self._nodes_in(item, Tie.DOWNSTREAM)
+        downstream = self._nodes_in(item, RelationshipKind.DOWNSTREAM)
         if downstream is not None:
             old = {flow for flow in self._flows_without_process(node) if flow.start is node}
             self._replace(node, old, [Flow(node, other) for other in downstream], {})
-        upstream = self._nodes_in(item, Tie.UPSTREAM)
+        upstream = self._nodes_in(item, RelationshipKind.UPSTREAM)
         if upstream is not None:
             old = {flow for flow in self._flows_without_process(node) if flow.end is node}
             self._replace(node, old, [Flow(other, node) for other in upstream], {})
@@ -68,14 +68,14 @@ class LineageChanges:
                 continue
             inputs = [node for node in lists.inputs if node not in deleted]
             outputs = [node for node in lists.outputs if node not in deleted]
-            new = [Flow(*flow) for flow in flows_of(process, inputs, outputs)]
+            new = [Flow(*flow) for flow in process_edges(process, inputs, outputs)]
             properties = items[process].edge_properties if process in items else {}
             self._replace(process, self._writer.flows(process), new, properties)
 
-    def _nodes_in(self, item: Item, kind: Tie) -> list[EntityNode] | None:
+    def _nodes_in(self, item: Item, kind: RelationshipKind) -> list[EntityNode] | None:
         """The nodes in the item's attributes of one kind, or None if it was given none such."""
-        others = item.tied(self._types, kind)
-        return None if others is None else [other.place for other in others if other.place]
+        others = item.related(self._types, kind)
+        return None if others is None else [other.node for other in others if other.node]
 
     def _flows_without_process(self, node: EntityNode) -> list[Flow]:
         return [

@@ -13,14 +13,19 @@ from headwater.integrations.atlas.calls import Call
 from headwater.integrations.atlas.identifiers import entity_named
 from lineage.external_apis.selections import role_of, type_name_of
 from lineage.flows.hops import hops_from, process_ends
-from lineage.formats.atlas.type_system import Tie
+from lineage.formats.atlas.type_system import RelationshipKind
 
 PARTITION_KEYS = "partitionKeys"  # stored as a property, which lists qualified names
 
 _GUID_PREFIX = "48574c4e"
 _GUID = re.compile(_GUID_PREFIX + "([0-9a-f]{8})" * 3)
 # The tree and the edges may join an entity to others of any type, and not only of the slot's.
-_KINDS_OF_ANY_TYPE = (Tie.PARENT, Tie.CHILD, Tie.UPSTREAM, Tie.DOWNSTREAM)
+_KINDS_OF_ANY_TYPE = (
+    RelationshipKind.PARENT,
+    RelationshipKind.CHILD,
+    RelationshipKind.UPSTREAM,
+    RelationshipKind.DOWNSTREAM,
+)
 
 
 @dataclass(frozen=True)
@@ -61,9 +66,9 @@ def related_entities(
     """For each attribute that holds entities, those in it that the user may see."""
     found = {}
     for name, slot in call.types.slots(entity.type).items():
-        held = dict.fromkeys(_held_in(call, entity, properties, name, slot.tie))
+        held = dict.fromkeys(_held_in(call, entity, properties, name, slot.kind))
         others = [other for other in held if call.reader.can_see(other)]
-        if slot.tie in _KINDS_OF_ANY_TYPE:
+        if slot.kind in _KINDS_OF_ANY_TYPE:
             others = [other for other in others if _is_a(call, other, slot.type)]
         found[name] = others
     return found
@@ -74,21 +79,21 @@ def _is_a(call: Call, entity: int, type_name: str) -> bool:
 
 
 def _held_in(
-    call: Call, entity: EntityInfo, properties: PropertySet, attribute: str, kind: Tie
+    call: Call, entity: EntityInfo, properties: PropertySet, attribute: str, kind: RelationshipKind
 ) -> list[int]:
     reader = call.reader
-    if kind == Tie.OTHER or attribute == PARTITION_KEYS:
+    if kind == RelationshipKind.OTHER or attribute == PARTITION_KEYS:
         return _named_in(call, properties, attribute)
-    if kind == Tie.PARENT:
+    if kind == RelationshipKind.PARENT:
         return [entity.parent.id] if entity.parent else []
-    if kind == Tie.CHILD:
+    if kind == RelationshipKind.CHILD:
         keys = _named_in(call, properties, PARTITION_KEYS)
         return [child for child in reader.ordered_children(entity.id).tolist() if child not in keys]
-    if kind in (Tie.INPUT, Tie.OUTPUT):
-        return process_ends(reader, entity.id, upstream=kind == Tie.INPUT)
-    upstream = kind in (Tie.WRITER, Tie.UPSTREAM)
+    if kind in (RelationshipKind.INPUT, RelationshipKind.OUTPUT):
+        return process_ends(reader, entity.id, upstream=kind == RelationshipKind.INPUT)
+    upstream = kind in (RelationshipKind.WRITER, RelationshipKind.UPSTREAM)
     hops = hops_from(reader, entity.id, upstream=upstream)
-    if kind in (Tie.UPSTREAM, Tie.DOWNSTREAM):
+    if kind in (RelationshipKind.UPSTREAM, RelationshipKind.DOWNSTREAM):
         return [hop.far_end(upstream=upstream) for hop in hops if not hop.via]
     nearest = [hop.via or hop.far_end(upstream=upstream) for hop in hops]
     return [other for other in nearest if role_of(reader, other) == Role.PROCESS]

@@ -35,12 +35,17 @@ from lineage.formats.atlas.documents import (
     Json,
     Reference,
 )
-from lineage.formats.atlas.type_system import INPUTS, OUTPUTS, Tie
+from lineage.formats.atlas.type_system import INPUTS, OUTPUTS, RelationshipKind
 from lineage.tags.entity_tags import entity_tags_of
 
 _EVERY_TAG = TagOrigin(tag=0, origin=0)  # a block on this is Atlas's `propagateTags: NONE`
 # These attributes mirror one of the other end, which is the one that gets written.
-_MIRRORED_KINDS = (Tie.CHILD, Tie.READER, Tie.WRITER, Tie.UPSTREAM)
+_MIRRORED_KINDS = (
+    RelationshipKind.CHILD,
+    RelationshipKind.READER,
+    RelationshipKind.WRITER,
+    RelationshipKind.UPSTREAM,
+)
 
 
 class RelationshipDocument(AtlasDocument):
@@ -142,7 +147,10 @@ def _edges(call: Call, definition: Definition, relationship: Relationship) -> li
             if hop.far_end(upstream=upstream) == relationship.end2
         ]
     first = definition.end_def1
-    if first and call.types.slots(first.type)[first.name].tie in (Tie.PARENT, Tie.CHILD):
+    if first and call.types.slots(first.type)[first.name].kind in (
+        RelationshipKind.PARENT,
+        RelationshipKind.CHILD,
+    ):
         return []
     if definition.propagate_tags == "ONE_TO_TWO":
         return [(relationship.end1, relationship.end2)]
@@ -182,9 +190,9 @@ def _write_ends(
         slot = call.types.slots(type_name).get(attribute)
         if slot is None:
             raise HeadwaterError(f"The ends do not have the types that {definition.name} joins.")
-        if slot.tie == Tie.PARENT and not is_wanted:
+        if slot.kind == RelationshipKind.PARENT and not is_wanted:
             raise unsupported("Taking an entity out of its container")
-        if slot.tie in _MIRRORED_KINDS:
+        if slot.kind in _MIRRORED_KINDS:
             continue
         held = _held_in(call, entity, attribute) if slot.is_many else []
         held = [each for each in held if each != other]

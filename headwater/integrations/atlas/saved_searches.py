@@ -47,7 +47,7 @@ def save(call: Call) -> Json:
     if any(other.name == saved.name and other.pk != saved.pk for other in _own_searches(call)):
         raise AtlasError("409-00-006", f"The search {quoted(saved.name)} already exists.")
     saved.query = _explorer_query(given.search_parameters)
-    saved.atlas_parameters = given.search_parameters.as_json()
+    saved.atlas_parameters = given.search_parameters.dump()
     saved.save()
     return _describe(saved)
 

@@ -60,7 +60,7 @@ def search_result(call: Call, parameters: SearchParameters) -> Json:
     entities = _matching_entities(call, parameters)
     result = {
         "queryType": "BASIC",
-        "searchParameters": parameters.as_json(),
+        "searchParameters": parameters.dump(),
         "approximateCount": len(entities),
     }
     if page := entities[parameters.page]:

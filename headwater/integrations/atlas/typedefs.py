@@ -136,7 +136,7 @@ def _describe(types: TypeSystem, definition: Definition) -> Json:
     ]
     return {
         "typeVersion": "1.0",
-        **definition.as_json(),
+        **definition.dump(),
         "guid": _guid(definition),
         "relationshipAttributeDefs": relationship_attributes,
     }

@@ -33,11 +33,11 @@ from lineage.formats.atlas.items import (
     QUALIFIED_NAME,
     Item,
     free_name,
-    holder_of,
+    parent_node_of,
     parents_first,
-    tie_up,
+    resolve_references,
 )
-from lineage.formats.atlas.type_system import Tie
+from lineage.formats.atlas.type_system import RelationshipKind
 from lineage.formats.resolver import EntityNode
 
 
@@ -71,7 +71,7 @@ class Upsert:
         given = list(dict.fromkeys(item for _, item in self._given))
         for item in given:
             self._check_relationship_attributes(item)
-            tie_up(item, self._types, self._item_referred_to)
+            resolve_references(item, self._types, self._item_referred_to)
         # A stored entity that is only referred to may get a new parent too.
         involved = list(dict.fromkeys([*given, *self._by_node.values()]))
         nodes = {item: self._write_item(item) for item in parents_first(involved)}
@@ -102,13 +102,13 @@ class Upsert:
 
     def written_nodes(self) -> list[tuple[str, EntityNode]]:
         """For each document in order, the guid that it came with and its node."""
-        return [(guid, item.place) for guid, item in self._given if item.place]
+        return [(guid, item.node) for guid, item in self._given if item.node]
 
     def created_documents(self) -> dict[EntityNode, Entity]:
         return {
-            item.place: item.document
+            item.node: item.document
             for _, item in self._given
-            if item.place and item.document and item.place in self.created
+            if item.node and item.document and item.node in self.created
         }
 
     # Telling which entity a document or a reference means
@@ -174,7 +174,7 @@ class Upsert:
     def _item_of(self, node: EntityNode) -> Item:
         if node not in self._by_node:
             self._by_node[node] = Item(node.type, qualified_name_of(self._resolver, node))
-            self._by_node[node].place = node
+            self._by_node[node].node = node
         return self._by_node[node]
 
     def _check_relationship_attributes(self, item: Item) -> None:
@@ -187,15 +187,15 @@ class Upsert:
 
     def _write_item(self, item: Item) -> EntityNode:
         """Give an item its node in the tree, and write its attributes."""
-        stored = item.place
+        stored = item.node
         role = self._validator.role_of(item.type)
         if stored and stored.parent and not item.parent:
             parent = stored.parent
         else:
-            parent = holder_of(item, role, self._resolver)
+            parent = parent_node_of(item, role, self._resolver)
         name = self._name_in_tree(item, parent)
         node = stored or self._resolver.child(parent, name, item.type, role, exact=True)
-        item.place = node
+        item.node = node
         self._by_node[node] = item
 
         if parent is not node.parent or name != node.name:
@@ -214,7 +214,7 @@ class Upsert:
 
     def _name_in_tree(self, item: Item, parent: EntityNode) -> str:
         """The name under which the item goes below this parent. Siblings cannot share one."""
-        stored = item.place
+        stored = item.node
         if stored and parent is stored.parent and not self._is_renamed(item, stored):
             return stored.name
 
@@ -268,12 +268,12 @@ class Upsert:
         slots = self._types.slots(item.type)
         listed_types = {
             slots[name].type
-            for name in item.held
-            if slots[name].tie == Tie.CHILD and name != PARTITION_KEYS
+            for name in item.references
+            if slots[name].kind == RelationshipKind.CHILD and name != PARTITION_KEYS
         }
         if not listed_types or node.role == Role.CONTAINER:
             return
-        listed = {other.place for other in self._by_node.values() if other.parent is item}
+        listed = {other.node for other in self._by_node.values() if other.parent is item}
         partition_keys = json.loads(self._writer.properties(node).get(PARTITION_KEYS, ["[]"])[0])
         for child in self._resolver.stored_children(node):
             if child in listed or listed_types.isdisjoint(self._types.ancestors(child.type)):

@@ -29,8 +29,8 @@ from lineage.formats.dataworks.entities import (
     COMMENT,
     PARENT,
     NewEntity,
+    add_column_nodes,
     columns_in,
-    place_columns,
     plan_entity,
     properties_of,
 )
@@ -53,12 +53,12 @@ def batch_create_meta_entities(call: Call) -> Json:
                 existing = planned.existing(writer.resolver)
                 writer.require_writable(existing or planned.top)
                 if existing:
-                    result["Id"] = ids.id_of_place(existing)
+                    result["Id"] = ids.id_of_node(existing)
                     raise ConflictError(f"The entity {result['Id']} already exists.")
-                made = dict(planned.placed(writer.resolver))
+                made = dict(planned.add_to_tree(writer.resolver))
                 for node, properties in made.items():
                     writer.update(node, properties)
-                result["Id"] = ids.id_of_place(next(iter(made)))
+                result["Id"] = ids.id_of_node(next(iter(made)))
     return {"Results": results}
 
 
@@ -165,7 +165,7 @@ def _outcome_in(result: Json) -> Iterator[None]:
 
 
 def _replace_columns(writer: Writer, table: EntityNode, given: object) -> None:
-    columns = dict(place_columns(writer.resolver, table, columns_in(given)))
+    columns = dict(add_column_nodes(writer.resolver, table, columns_in(given)))
     for stored in writer.resolver.stored_children(table):
         if stored not in columns:
             writer.remove(stored)

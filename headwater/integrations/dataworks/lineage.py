@@ -17,7 +17,13 @@ from lineage.external_apis.entity_list import EntityList
 from lineage.external_apis.writer import Flow, Writer
 from lineage.flows.hops import Hop, describe_hops, hops_from
 from lineage.formats.dataworks import ids
-from lineage.formats.dataworks.entities import End, Task, check_end, place_task, place_undeclared
+from lineage.formats.dataworks.entities import (
+    End,
+    Task,
+    add_task_node,
+    add_undeclared_node,
+    check_end,
+)
 from lineage.formats.documents import checked
 from lineage.formats.moments import milliseconds
 from lineage.formats.resolver import EntityNode
@@ -34,7 +40,7 @@ def create_lineage_relationship(call: Call) -> Json:
     with call.writer("Linked two entities") as writer:
         start = _node_of(call, writer, source)
         end = _node_of(call, writer, destination)
-        task, properties = place_task(writer.resolver, checked(Task, call.json("Task", dict)))
+        task, properties = add_task_node(writer.resolver, checked(Task, call.json("Task", dict)))
         writer.link(Flow(start, end, task), properties)
         writer.batch.declare(task)
     return {"Id": _id_of_hop(Hop(start.id, end.id, task.id))}
@@ -100,7 +106,7 @@ def _node_of(call: Call, writer: Writer, end: End) -> EntityNode:
     check_end(end)
     if not end.id.startswith(ids.UNDECLARED):
         return node_to_write(call, writer, end.id)
-    node, properties = place_undeclared(writer.resolver, end)
+    node, properties = add_undeclared_node(writer.resolver, end)
     writer.update(node, properties)
     return node
 

@@ -28,8 +28,6 @@ class AtlasDocument(Document):
         """Return it as Atlas writes it, without nulls."""
         return self.model_dump(by_alias=True, exclude_none=True)
 
-    as_json = dump  # former name
-
 
 class AttributeDef(AtlasDocument):
     name: NameText

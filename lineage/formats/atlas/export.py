@@ -37,12 +37,12 @@ def read_export(files: Sequence[InputFile], context: ReadContext) -> Batch:
         role = types.role(item.type)
         parent = parent_node_of(item, role, resolver)
         name = free_name(item, parent, resolver, taken.__contains__)
-        item.place = resolver.child(parent, name, item.type, role, exact=True)
-        taken.add(item.place)
-        _declare(item, item.place, types, batch)
+        item.node = resolver.child(parent, name, item.type, role, exact=True)
+        taken.add(item.node)
+        _declare(item, item.node, types, batch)
     for item in items:
-        if item.place:
-            _add_edges(item, item.place, types, batch)
+        if item.node:
+            _add_edges(item, item.node, types, batch)
     return batch.builder.build()
 
 
@@ -118,7 +118,7 @@ def _declare(item: Item, node: EntityNode, types: TypeSystem, batch: TreeBatchBu
 
 def _add_edges(item: Item, node: EntityNode, types: TypeSystem, batch: TreeBatchBuilder) -> None:
     def related(kind: RelationshipKind) -> list[EntityNode]:
-        return [other.place for other in item.related(types, kind) or [] if other.place]
+        return [other.node for other in item.related(types, kind) or [] if other.node]
 
     inputs = related(RelationshipKind.INPUT)
     outputs = related(RelationshipKind.OUTPUT)

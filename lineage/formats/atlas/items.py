@@ -29,19 +29,17 @@ class Item:
     type: str
     qualified_name: str
     document: Entity | None = None  # None if it is only referred to
-    place: EntityNode | None = None  # its entity in the catalog, once that is known
+    node: EntityNode | None = None  # its entity in the catalog, once that is known
     parent: "Item | None" = None
     # The items in each attribute that holds entities. Attributes that were not given are absent.
     references: dict[str, list["Item"]] = field(default_factory=dict)
-
-    held = property(lambda self: self.references)  # former name
 
     @property
     def name(self) -> str:
         given = str(self._attributes.get("name") or "")
         if given.strip():
             return given
-        return self.place.name if self.place else self.qualified_name or self.type
+        return self.node.name if self.node else self.qualified_name or self.type
 
     @property
     def edge_properties(self) -> dict[str, list[str]]:
@@ -60,8 +58,6 @@ class Item:
         if not names:
             return None
         return [item for name in names for item in self.references[name]]
-
-    tied = related  # former name
 
     def values(self, types: TypeSystem) -> dict[str, Any]:
         """Return the attributes that become properties.
@@ -117,8 +113,8 @@ def _depth_of(item: Item) -> int:
 
 def parent_node_of(item: Item, role: Role, resolver: EntityResolver) -> EntityNode:
     """Return the entity that an item goes under: its parent's, or else a folder for its cluster."""
-    if item.parent and item.parent.place:
-        return item.parent.place
+    if item.parent and item.parent.node:
+        return item.parent.node
     folders = []
     cluster = item.qualified_name.partition("@")[2].partition(":")[0].strip()
     if cluster and "/" not in cluster:
@@ -153,11 +149,6 @@ def process_edges(
     if not inputs:
         return [(process, end, None) for end in outputs]
     return [(start, end, process) for start in inputs for end in outputs]
-
-
-tie_up = resolve_references  # former name
-holder_of = parent_node_of  # former name
-flows_of = process_edges  # former name
 
 
 def as_properties(values: dict[str, Any], attributes: dict[str, AttributeDef]) -> Properties:

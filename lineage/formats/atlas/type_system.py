@@ -49,8 +49,6 @@ class RelationshipKind(Enum):
     OTHER = auto()
 
 
-Tie = RelationshipKind  # former name
-
 _LINEAGE_ATTRIBUTES = {
     "inputs": RelationshipKind.INPUT,
     "outputs": RelationshipKind.OUTPUT,
@@ -73,8 +71,6 @@ class Slot:
     type: str  # of the entities in it
     is_many: bool
     relationship: str = ""  # the name of the definition that it comes from, if any
-
-    tie = property(lambda self: self.kind)  # former name
 
 
 @cache

@@ -84,8 +84,6 @@ class PlannedEntity:
         node = resolver.child(parent, self.name, self.type, self.role, exact=True)
         return [(node, self.properties), *add_column_nodes(resolver, node, self.columns)]
 
-    placed = add_to_tree  # former name
-
 
 def plan_entity(new: NewEntity, resolver: EntityResolver, validator: Validator) -> PlannedEntity:
     """Check a new entity against DataWorks' rules and its type, and work out where it goes."""
@@ -240,9 +238,3 @@ def _check_attributes(attributes: dict[str, str]) -> None:
             f"Attributes are at most {_MOST_ATTRIBUTES}, with keys of up to {_LONGEST_KEY} "
             f"and values of up to {_LONGEST_VALUE} characters."
         )
-
-
-Planned = PlannedEntity  # former name
-place_columns = add_column_nodes  # former name
-place_undeclared = add_undeclared_node  # former name
-place_task = add_task_node  # former name

@@ -68,9 +68,6 @@ def id_of_node(node: EntityNode) -> str:
     return id_of(node.parts, node.type, node.role, fields)
 
 
-id_of_place = id_of_node  # former name
-
-
 def parts_of(id_: str) -> tuple[list[str], Role | None]:
     """Return the path and role that an id stands for. A path itself will do as an id."""
     if id_.startswith("/"):

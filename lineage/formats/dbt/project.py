@@ -11,10 +11,10 @@ from lineage.formats.dbt.stand_ins import stand_in_sql
 from lineage.formats.documents import read_document
 from lineage.formats.files import InputFile
 from lineage.formats.resolver import EntityNode
+from lineage.formats.sql.batch import add_problems, folder_at, open_warehouse
 from lineage.formats.sql.claims import SqlClaims
 from lineage.formats.sql.dialects import QualifiedName, known_dialect, rules_of
-from lineage.formats.sql.estate import add_problems, folder_at, open_warehouse
-from lineage.formats.sql.links import SqlEdge, edges_of
+from lineage.formats.sql.edges import SqlEdge, edges_of
 from lineage.formats.sql.model import Column, Flow, Script, Table
 from lineage.formats.sql.replay import Replay
 from lineage.formats.sql.splitter import name_at, split

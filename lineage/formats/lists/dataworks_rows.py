@@ -36,10 +36,10 @@ class DataWorksRows:
         if self._validator is None:
             raise HeadwaterError("No entity types are known.")
         planned = entities.plan_entity(new, self._resolver, self._validator)
-        made = dict(planned.placed(self._resolver))
+        made = dict(planned.add_to_tree(self._resolver))
         for node, properties in made.items():
             self._batch.declare(node, properties)
-        row.subject = ids.id_of_place(next(iter(made)))
+        row.subject = ids.id_of_node(next(iter(made)))
         row.entities = [self._batch.row(node) for node in made]
 
     def add_edge(self, cells: Cells, row: ListedRow) -> None:
@@ -57,7 +57,7 @@ class DataWorksRows:
         # All that can fail comes first, so that a bad row leaves nothing in the batch.
         start = self._existing(source)
         end = self._existing(destination)
-        via, properties = entities.place_task(self._resolver, checked_task)
+        via, properties = entities.add_task_node(self._resolver, checked_task)
 
         self._batch.declare(via)
         start = start or self._declare(source)
@@ -72,7 +72,7 @@ class DataWorksRows:
         return self._path_rows.find_by_dataworks_id(end.id) or self._path_rows.find(end.id)
 
     def _declare(self, end: entities.End) -> EntityNode:
-        node, properties = entities.place_undeclared(self._resolver, end)
+        node, properties = entities.add_undeclared_node(self._resolver, end)
         self._batch.declare(node, properties)
         return node
 

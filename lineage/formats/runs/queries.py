@@ -5,11 +5,11 @@ from collections import defaultdict
 from lineage.formats.runs.events import Sql
 from lineage.formats.runs.observations import DatasetRef, ObservedDataset, ObservedEdge
 from lineage.formats.sql.dialects import guess_dialect, known_dialect, rules_of
-from lineage.formats.sql.links import End, links_of
+from lineage.formats.sql.edges import EdgeEnd, edges_of
 from lineage.formats.sql.model import Column, Script, Table
 from lineage.formats.sql.replay import Replay
-from lineage.formats.sql.scope import mention
-from lineage.formats.sql.warehouse import Warehouse, ends_alike
+from lineage.formats.sql.scope import mention_column
+from lineage.formats.sql.warehouse import Warehouse, suffixes_match
 
 _QUERY_STARTS = ("SELECT", "WITH", "(")
 
@@ -27,28 +27,30 @@ def edges_in_sql(
     script = Script("", sql.query)
     replay = Replay(warehouse)
     steps = replay.add(script)
-    if len(outputs) == len(steps) == 1 and steps[0].statement.piece.tokens[0].word in _QUERY_STARTS:
+    if len(outputs) == len(steps) == 1 and steps[0].statement.span.tokens[0].word in _QUERY_STARTS:
         # A bare query fills the run's one output.
         script.result = next(table for table, ref in refs.items() if ref == first_output)
         script.result.is_closed = False  # dbt lists only the columns that someone documented
     flows = replay.run()
     for table in refs:
-        if table.copies:
+        if table.copied_tables:
             for column in table.columns:
-                mention(table, column.name)
+                mention_column(table, column.name)
     names_in_sql = {name for step in steps for name in step.outline.needs}
     for table in set(warehouse.tables) - set(refs):
-        alike = [ref for other, ref in refs.items() if ends_alike(other.parts, table.parts)]
+        alike = [ref for other, ref in refs.items() if suffixes_match(other.parts, table.parts)]
         if table.is_declared and len(alike) == 1:
             refs[table] = alike[0]
         elif table.parts in names_in_sql and _is_qualified_like(table, first_output):
             refs[table] = DatasetRef(first_output.namespace, str(table))
-    if script.faults:
+    if script.errors:
         return {}
 
     edges: dict[DatasetRef, list[ObservedEdge]] = defaultdict(list)
-    incomplete = {refs.get(flow.target) for flow in flows if flow.target and not flow.uses.is_whole}
-    for link in links_of(flows, warehouse.rules):
+    incomplete = {
+        refs.get(flow.target) for flow in flows if flow.target and not flow.uses.is_complete
+    }
+    for link in edges_of(flows, warehouse.rules):
         start = _ref_of(link.start, refs)
         end = _ref_of(link.end, refs)
         if end is None:
@@ -92,10 +94,10 @@ def _add_tables(
     for ref, column_names in columns.items():
         dataset = datasets.get(ref) or ObservedDataset(ref)
         parts = _name_in_sql(dataset).split(".")
-        table = Table(tuple(map(rules.stored, parts)), is_declared=True)
+        table = Table(tuple(map(rules.stored_name, parts)), is_declared=True)
         table.is_closed = dataset.is_written and bool(dataset.columns)
         for name in column_names:
-            table.column(rules.stored(name))
+            table.column(rules.stored_name(name))
         refs[warehouse.add(table)] = ref
     return refs
 
@@ -106,7 +108,7 @@ def _name_in_sql(dataset: ObservedDataset) -> str:
     return next((name for name in names if "/" not in name), dataset.ref.name)
 
 
-def _ref_of(end: End, refs: dict[Table, DatasetRef]) -> DatasetRef | None:
+def _ref_of(end: EdgeEnd, refs: dict[Table, DatasetRef]) -> DatasetRef | None:
     if isinstance(end, Table):
         return refs.get(end)
     if isinstance(end, Column) and end.table in refs and end.name.text:

@@ -7,10 +7,10 @@ The SQL is parsed, and never run. It goes through these stages:
 3. `outline` lists the tables that each statement creates and needs, so `replay` can order them.
 4. `ddl` and `dml` apply each statement to the `warehouse`, and record a `Flow` for what it moves.
    `queries` works out where each column of a query comes from.
-5. The flows become edges, and `claims` puts the tables, scripts and edges into a batch.
+5. `edges` turns the flows into edges, and `claims` claims those, the tables and the scripts.
 
-`model` holds the types that these stages share. `migration` uses the same stages to list what a
-script would drop, rename or retype.
+`batch` runs these stages for an import, and `model` holds the types that they share. `migration`
+uses them to list what a script would drop, rename or retype.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ from lineage.formats.sql.scripts import sql_files
 
 
 def read(files: Sequence[InputFile], context: ReadContext) -> Batch:
-    from lineage.formats.sql.estate import read_scripts  # sqlglot is slow to import
+    from lineage.formats.sql.batch import read_scripts  # sqlglot is slow to import
 
     return read_scripts(files, context)
 

@@ -12,7 +12,7 @@ from catalog.vocabulary import (
 )
 from lineage.formats.resolver import EntityNode
 from lineage.formats.sql.dialects import QualifiedName
-from lineage.formats.sql.links import EdgeEnd, SqlEdge
+from lineage.formats.sql.edges import EdgeEnd, SqlEdge
 from lineage.formats.sql.model import Column, Script, Table
 from lineage.formats.sql.warehouse import Destination, Warehouse
 from lineage.formats.tree_batch import TreeBatchBuilder

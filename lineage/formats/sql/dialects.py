@@ -121,8 +121,6 @@ class DialectRules:
         """Make a name from text that a catalog holds, whose letter case is already final."""
         return Name(text, self.sql_name(text, is_quoted=True).key)
 
-    stored = stored_name  # former name
-
 
 def title_of(name: str) -> str:
     """Return a dialect's name as its vendor writes it."""

@@ -23,10 +23,6 @@ class SchemaChange:
     is_recreated: bool = False  # a view that the migration drops, and makes again
     is_still_read: bool = False  # by a view that the migration itself has made
 
-    place = property(lambda self: self.node)  # former name
-    doubt = property(lambda self: self.unresolved_reason)  # former name
-    is_put_back = property(lambda self: self.is_recreated)  # former name
-
 
 @dataclass(frozen=True)
 class Migration:

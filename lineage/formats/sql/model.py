@@ -42,8 +42,6 @@ class Table:
     copied_tables: tuple["Table", ...] = ()  # open tables whose columns it takes by `*`
     temporary_rows: "Relation | None" = None  # what a temporary table holds; None for any other
 
-    copies = property(lambda self: self.copied_tables)  # former name
-
     @property
     def columns(self) -> list[Column]:
         return [column for column in self.columns_by_key.values() if not column.is_dropped]
@@ -167,8 +165,6 @@ class Uses:
     warnings: list[str] = field(default_factory=list)
     is_complete: bool = True  # every column that it uses is known
 
-    is_whole = property(lambda self: self.is_complete)  # former name
-
     def warn(self, message: str) -> None:
         """Tell the user of something that could not be resolved, which leaves this incomplete."""
         self.warnings.append(message)
@@ -184,8 +180,6 @@ class Script:
     result: Table | None = None  # the table that its bare query fills, as in a dbt model
     errors: list[tuple[int, str]] = field(default_factory=list)  # statements not understood
     warnings: list[tuple[int, str]] = field(default_factory=list)  # columns not resolved
-
-    faults = property(lambda self: self.errors)  # former name
 
 
 @dataclass(eq=False)

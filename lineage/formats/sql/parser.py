@@ -72,8 +72,6 @@ class Statement:
     is_in_routine: bool = False  # in a stored routine, which runs some other time
     has_variables: bool = False  # a name that is no column may be a variable
 
-    piece = property(lambda self: self.span)  # former name
-
 
 def parse_statement(span: Span, rules: DialectRules) -> Statement:
     span = _with_first_row_only(span)

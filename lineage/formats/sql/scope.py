@@ -186,9 +186,6 @@ def mention_column(table: Table, name: Name) -> Column:
     return table.column(name)
 
 
-mention = mention_column  # former name
-
-
 def _is_pseudo_column(parts: QualifiedName) -> bool:
     """Whether a name is a variable, or one that the database supplies, such as ROWNUM."""
     name = parts[-1]

@@ -15,9 +15,6 @@ def suffixes_match(one: QualifiedName, other: QualifiedName) -> bool:
     return all(map(names_match, reversed(one), reversed(other)))
 
 
-ends_alike = suffixes_match  # former name
-
-
 @dataclass(frozen=True)
 class Destination:
     """The provider that new tables go into, and in which stored ones are looked up first."""

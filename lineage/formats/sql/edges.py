@@ -16,7 +16,6 @@ _WRITING_KINDS = ("insert", "update", "merge", "copy")
 
 # A script is an edge's end if it only reads, and its start if it writes constants.
 EdgeEnd = Column | Table | Script
-End = EdgeEnd  # former name
 
 
 @dataclass
@@ -47,9 +46,6 @@ def edges_of(flows: list[Flow], rules: DialectRules) -> list[SqlEdge]:
     for flow in _lasting_flows(flows):
         collector.add_flow(flow)
     return list(collector.edges.values())
-
-
-links_of = edges_of  # former name
 
 
 def _lasting_flows(flows: list[Flow]) -> list[Flow]:

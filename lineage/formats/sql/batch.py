@@ -10,7 +10,7 @@ from lineage.formats.files import InputFile
 from lineage.formats.resolver import EntityNode, EntityResolver
 from lineage.formats.sql.claims import SqlClaims
 from lineage.formats.sql.dialects import DialectRules, QualifiedName, guess_dialect, rules_of
-from lineage.formats.sql.links import edges_of
+from lineage.formats.sql.edges import edges_of
 from lineage.formats.sql.model import Script
 from lineage.formats.sql.replay import Replay
 from lineage.formats.sql.scripts import in_reading_order, text_of
