@@ -38,7 +38,7 @@ class SnapshotLookup:
 
     def __init__(
         self,
-        load_reader: Callable[[], CatalogReader] = CatalogReader.unrestricted,
+        load_reader: Callable[[], CatalogReader],
         without: str | None = None,
     ) -> None:
         self._load_reader = load_reader

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from catalog.arrays import Ints, Mask, ints
+from catalog.arrays import NO_ROW, Ints, Mask, ints
 from catalog.database.texts import texts_like
 from catalog.entity import EntityInfo
 from catalog.errors import HeadwaterError, NotFoundError, quoted
@@ -306,11 +306,13 @@ def _suggestions(gate: Gate, name: str) -> list[EntityInfo]:
     return describe(gate, entities[best])
 
 
-class PathLookup:
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+def children_named(gate: Gate, parent: int, name: str) -> Ints:
+    """The children with exactly this name, oldest first. Parent 0 gives providers.
 
-    def __call__(self, paths: Iterable[str]) -> dict[str, list[EntityInfo]]:
-        found = match_exact_paths(self._gate, list(paths))
-        infos = iter(describe(self._gate, np.concatenate([ints(), *found.values()])))
-        return {path: [next(infos) for _ in ids] for path, ids in found.items()}
+    There may be several, such as a table and a procedure. Pass `gate.with_vanished()` to find
+    those that no longer live too.
+    """
+    text_id = texts_like(Text.Kind.NAME, [name]).get(name, NO_ROW)
+    children = gate.children(parent)
+    named: Ints = children[gate.state.rows.entities.name[children] == text_id]
+    return named

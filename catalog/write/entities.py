@@ -15,7 +15,7 @@ from catalog.errors import (
 )
 from catalog.models import AttributeDefinition, Claim, Source
 from catalog.models.history import OPEN
-from catalog.read.children import children_named
+from catalog.read.names import children_named
 from catalog.read.reader import CatalogReader
 from catalog.types.tree import TypeTree
 from catalog.types.values import as_stored, fault_in

@@ -25,7 +25,7 @@ from catalog.database.bulk import among
 from catalog.errors import HeadwaterError
 from catalog.models import Assignment, Block, Entity, Revision, Text
 from catalog.models.history import OPEN
-from catalog.read.children import children_named
+from catalog.read.names import children_named
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.redirects import Redirects
 from catalog.snapshot.rows import ClaimRows, EdgeRows, EntityRows, RedirectRows

@@ -6,7 +6,7 @@ from catalog.arrays import Ints, ints
 from catalog.database.lock import write_lock
 from catalog.errors import HeadwaterError, check_entity_name, quoted
 from catalog.models import Provider
-from catalog.read.children import children_named
+from catalog.read.names import children_named
 from catalog.read.reader import CatalogReader
 from catalog.write.editor import Editor, manual_revision_meta
 from catalog.write.merge import Merge

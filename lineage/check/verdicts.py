@@ -3,19 +3,20 @@
 from dataclasses import replace
 
 from catalog.errors import HeadwaterError
+from catalog.read.lookup import SnapshotLookup
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Role
 from catalog.words import pluralise
 from lineage.check.dependents import Dependency, Dependents
 from lineage.check.results import BREAKS, SAFE, UNKNOWN, Breakage, CheckedChange, CheckResult
 from lineage.formats.base import SqlOptions
+from lineage.formats.resolver import EntityResolver
 from lineage.formats.sql.alterations import Action
 from lineage.formats.sql.batch import open_warehouse
 from lineage.formats.sql.dialects import guess_dialect, known_dialect, rules_of
 from lineage.formats.sql.migration import Migration, SchemaChange, read_migration
 from lineage.formats.sql.model import Script
 from lineage.impact.answer import Impact, ImpactQuestion, ImpactRow, impact_of
-from lineage.programs.row_resolver import resolver_for
 from lineage.tags.entity_tags import entity_tags_of
 
 _NAMES_PER_DOUBT = 5
@@ -38,7 +39,7 @@ def check_migration(
 
 
 def _read(reader: CatalogReader, files: list[tuple[str, str]], options: SqlOptions) -> Migration:
-    resolver = resolver_for(reader)
+    resolver = EntityResolver(SnapshotLookup.for_reader(reader))
     if options.provider:
         providers = [options.provider]
     else:

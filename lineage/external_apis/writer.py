@@ -190,7 +190,7 @@ class Writer:
                 allow_mass_removal=True,
                 summary=summary,
             )
-            self.batch.learn_ids(commit(batch, options).ids)
+            self.batch.assign_ids(commit(batch, options).ids)
 
     def _commit_edits(self, summary: str) -> None:
         batch = TreeBatchBuilder(self.resolver)

@@ -1,26 +1,20 @@
 """The interface of a format: files and a `ReadContext` go in, and a batch or events come out."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
 
 from catalog.batch import Batch
 from catalog.batch.properties import Properties
-from catalog.entity import EntityInfo
 from catalog.errors import Problem
 from catalog.progress import Progress, silent
 from catalog.vocabulary import Role
 from lineage.formats.files import InputFile
-from lineage.formats.resolver import EntityResolver
+from lineage.formats.resolver import CatalogLookup, EmptyCatalog, EntityResolver
 from lineage.formats.runs.observations import RunEvent
-
-Lookup = Callable[[Iterable[str]], dict[str, list[EntityInfo]]]
-
-
-def nothing_stored(paths: Iterable[str]) -> dict[str, list[EntityInfo]]:
-    return {path: [] for path in paths}
 
 
 class Validator(Protocol):
@@ -41,7 +35,7 @@ class Validator(Protocol):
     def custom(self, type_name: str, role: Role, given: dict[str, Any]) -> Properties:
         """Check values of the custom attributes that apply to the type."""
 
-    def require_whole(self, type_name: str, properties: Properties) -> None:
+    def require_complete(self, type_name: str, properties: Properties) -> None:
         """Raise if a required attribute is missing or does not fit."""
 
 
@@ -70,19 +64,22 @@ class ReadContext:
     A format leaves out of its batch each row that it adds to `problems`.
     """
 
-    lookup: Lookup = nothing_stored
+    lookup: CatalogLookup = field(default_factory=EmptyCatalog)
     headers: bool | None = None  # None: tell from the rows
     progress: Progress = silent
     encoding: str | None = None  # of files that are not Unicode
     source: str = ""
-    resolver: EntityResolver = field(default_factory=EntityResolver)
     sql: SqlOptions = field(default_factory=SqlOptions)
     validator: Validator | None = None
-    lake_settings: Callable[[], dict[int, Properties]] = dict  # of datasets that will stay
     rows: list[ListedRow] = field(default_factory=list)
     definitions: list[dict[str, Any]] = field(default_factory=list)  # Atlas's, to be made first
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    @cached_property
+    def resolver(self) -> EntityResolver:
+        """The stored tree, with the nodes that this format has added so far."""
+        return EntityResolver(self.lookup)
 
 
 @dataclass(frozen=True)
@@ -108,7 +105,7 @@ class RunFormat:
 
 
 @contextmanager
-def without_collecting() -> Iterator[None]:
+def garbage_collection_paused() -> Iterator[None]:
     """Pause the garbage collector, which would walk a format's millions of objects many times."""
     was_enabled = gc.isenabled()
     gc.disable()

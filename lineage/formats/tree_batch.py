@@ -52,7 +52,7 @@ class TreeBatchBuilder:
         self.builder.amend(self.row(node), strength=Strength.DECLARES, type=node.type)
         self._declared.add(node)
 
-    def declare_along(self, node: EntityNode, properties: Values | None = None) -> None:
+    def declare_with_ancestors(self, node: EntityNode, properties: Values | None = None) -> None:
         """Declare the node and its ancestors, which might else vanish with another source."""
         self.declare(node, properties)
         ancestor = node.parent
@@ -87,7 +87,7 @@ class TreeBatchBuilder:
             retracted=retracted,
         )
 
-    def learn_ids(self, ids: Ints | Sequence[int]) -> None:
+    def assign_ids(self, ids: Ints | Sequence[int]) -> None:
         """Give each node the id that its row got when the batch was committed."""
         for node, row in self._rows.items():
             node.id = int(ids[row]) if node.parent else 0

@@ -83,7 +83,7 @@ class AttributeValidator:
                 )
         return _as_properties(definitions, given)
 
-    def require_whole(self, type_name: str, properties: Properties) -> None:
+    def require_complete(self, type_name: str, properties: Properties) -> None:
         required = [each for each in self.definitions(type_name).values() if each.required]
         if fault := fault_in(required, properties):
             raise HeadwaterError(fault)

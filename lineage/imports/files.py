@@ -15,7 +15,6 @@ from catalog.errors import BadInputError, Problem, unreadable
 from catalog.models import Source
 from catalog.progress import COMMITTED, Progress, silent
 from catalog.read.lookup import SnapshotLookup
-from catalog.read.names import PathLookup
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.postings import postings_of
 from catalog.write.commit import CommitOptions, CommitResult, check_source_name, commit
@@ -27,7 +26,6 @@ from lineage.flows.graphs import graph_of
 from lineage.formats.base import Format, ReadContext, RunFormat, SqlOptions
 from lineage.formats.files import InputFile, fingerprint, with_archives_opened
 from lineage.formats.registry import choose_format
-from lineage.formats.resolver import EntityResolver
 from lineage.formats.runs.observations import RunEvent
 from lineage.formats.text import check_encoding
 from lineage.imports.attribute_values import AttributeValidator
@@ -136,17 +134,15 @@ def finish_commit(committed: CommitResult, progress: Progress = silent) -> Impor
 def _read_context(
     commit_options: CommitOptions, options: ReadOptions, progress: Progress
 ) -> ReadContext:
-    stored = SnapshotLookup(without=None if commit_options.add else commit_options.source)
+    replaced_source = None if commit_options.add else commit_options.source
     return ReadContext(
-        lambda paths: PathLookup(CatalogReader.unrestricted())(paths),
-        options.headers,
-        progress,
-        options.encoding,
-        commit_options.source,
-        EntityResolver(stored),
-        options.sql,
-        AttributeValidator(),
-        stored.lake_settings,
+        lookup=SnapshotLookup(CatalogReader.unrestricted, without=replaced_source),
+        headers=options.headers,
+        progress=progress,
+        encoding=options.encoding,
+        source=commit_options.source,
+        sql=options.sql,
+        validator=AttributeValidator(),
     )
 
 

@@ -11,13 +11,14 @@ from catalog.database.bulk import among
 from catalog.entity import EntityInfo
 from catalog.models import Reporter, Run, Touch
 from catalog.paging import LazyList
+from catalog.read.lookup import SnapshotLookup
 from catalog.read.reader import CatalogReader
 from catalog.read.visible_rows import VisibleRows, is_hidden
 from catalog.snapshot.redirects import with_former_ids
 from catalog.vocabulary import RunState
+from lineage.formats.resolver import EntityResolver
 from lineage.formats.runs.names import node_of
 from lineage.formats.runs.observations import DatasetRef
-from lineage.programs.row_resolver import resolver_for
 from lineage.runs.job_lineage import job_lineage_of
 
 
@@ -142,13 +143,15 @@ def entity_finder(reader: CatalogReader) -> Callable[[DatasetRef], int]:
 
     What a name means must not depend on who asks, so it is looked up in the whole catalog.
     """
-    resolver = resolver_for(CatalogReader.unrestricted(reader.snapshot))
+    resolver = EntityResolver(
+        SnapshotLookup.for_reader(CatalogReader.unrestricted(reader.snapshot))
+    )
     return lambda ref: node_of(resolver, ref).id
 
 
 def visible_entity(reader: CatalogReader, ref: DatasetRef) -> int:
     """The id of what a user names as a pipeline would, or 0 if it is unknown or hidden."""
-    entity = node_of(resolver_for(reader), ref).id
+    entity = node_of(EntityResolver(SnapshotLookup.for_reader(reader)), ref).id
     return entity if reader.can_see(entity) else 0
 
 

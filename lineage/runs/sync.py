@@ -9,6 +9,7 @@ from django.utils import timezone
 from catalog import limits
 from catalog.models import Reporter, Revision, Source, Touch
 from catalog.read.lookup import SnapshotLookup
+from catalog.read.reader import CatalogReader
 from catalog.write.commit import CommitOptions, CommitResult, commit
 from lineage.formats.resolver import EntityResolver
 from lineage.formats.runs.names import node_of
@@ -44,7 +45,7 @@ class JobSync:
 
     def reload_tree(self) -> None:
         """Forget the remembered entities, which a merge or a rollback has made stale."""
-        self._resolver = EntityResolver(SnapshotLookup())
+        self._resolver = EntityResolver(SnapshotLookup(CatalogReader.unrestricted))
 
     def refresh(self, subject: Reporter) -> None:
         """Commit the job's lineage, and that of each job that dropped a dataset which it writes."""
@@ -90,7 +91,7 @@ class JobSync:
         batch = claims_of(self._resolver, subject, lineage, dropped)
         result = commit(batch.builder.build(), replace(options, key=uuid.uuid4()))
         self.results.append(result)
-        batch.learn_ids(result.ids)
+        batch.assign_ids(result.ids)
         subject.entity_id = node_of(self._resolver, ref_of(subject)).id
 
     def _merge_other_names(self, lineage: JobLineage, options: CommitOptions) -> bool:

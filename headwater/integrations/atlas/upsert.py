@@ -260,7 +260,7 @@ class Upsert:
                 raise HeadwaterError("The attribute “name” is required.")
         changes = self._validator.own(item.type, values)
         if changes or not before:
-            self._validator.require_whole(item.type, before | changes)
+            self._validator.require_complete(item.type, before | changes)
         return changes
 
     def _remove_unlisted_children(self, item: Item, node: EntityNode) -> None:

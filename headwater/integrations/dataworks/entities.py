@@ -93,7 +93,7 @@ def update_meta_entity(call: Call) -> Json:
         if "Comment" in call.parameters:
             changes[COMMENT] = [call.parameters["Comment"]]
         if attributes:
-            call.validator.require_whole(node.type, writer.properties(node) | changes)
+            call.validator.require_complete(node.type, writer.properties(node) | changes)
         writer.update(node, changes)
     return {"Result": {"Id": id_, "Success": True}}
 

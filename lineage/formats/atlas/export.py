@@ -100,7 +100,7 @@ def _declare(item: Item, node: EntityNode, types: TypeSystem, batch: TreeBatchBu
     if values.get("name") == node.name:
         del values["name"]
     properties = as_properties(values, types.attributes(item.type))
-    batch.declare_along(node, properties | {LABELS: document.labels})
+    batch.declare_with_ancestors(node, properties | {LABELS: document.labels})
 
     row = batch.row(node)
     for scheme, key in ((GUID_SCHEME, document.guid), (NAME_SCHEME, item.qualified_name)):

@@ -101,7 +101,7 @@ def plan_entity(new: NewEntity, resolver: EntityResolver, validator: Validator) 
     properties = properties_of(new.type, role, attributes, new.custom, validator)
     properties[COMMENT] = [new.comment]
     properties = {name: values for name, values in properties.items() if any(values)}
-    validator.require_whole(new.type, properties)
+    validator.require_complete(new.type, properties)
 
     if level == "column":
         raise HeadwaterError(f"Columns are made only through their table's attribute {COLUMNS}.")

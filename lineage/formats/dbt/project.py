@@ -5,7 +5,7 @@ from sqlglot import exp
 from catalog.batch import Batch
 from catalog.vocabulary import DESCRIPTION, OWNER, SOURCE_CODE, EdgeKind, Role
 from catalog.words import pluralise
-from lineage.formats.base import ReadContext, without_collecting
+from lineage.formats.base import ReadContext, garbage_collection_paused
 from lineage.formats.dbt.artifacts import Catalog, Described, Manifest, Node
 from lineage.formats.dbt.stand_ins import stand_in_sql
 from lineage.formats.documents import read_document
@@ -32,7 +32,7 @@ _CONSUMERS = {
 }
 
 
-@without_collecting()
+@garbage_collection_paused()
 def read_project(
     manifest_file: InputFile, catalog_file: InputFile | None, context: ReadContext
 ) -> Batch:

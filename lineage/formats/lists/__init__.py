@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from catalog.batch import Batch
 from catalog.errors import HeadwaterError, Problem, unreadable
-from lineage.formats.base import Format, ListedRow, ReadContext, without_collecting
+from lineage.formats.base import Format, ListedRow, ReadContext, garbage_collection_paused
 from lineage.formats.files import InputFile
 from lineage.formats.lists.layouts import (
     DATAWORKS_ENTITIES,
@@ -34,7 +34,7 @@ class _Row(NamedTuple):
     result: ListedRow
 
 
-@without_collecting()
+@garbage_collection_paused()
 def read(files: Sequence[InputFile], context: ReadContext) -> Batch:
     sheets = list(_sheets(files, context))
     if not sheets:

@@ -18,7 +18,7 @@ def read(files: Sequence[InputFile], context: ReadContext) -> Batch:
     for done, bundle in enumerate(bundles):
         context.progress(f"Reading {bundle.name}", 0.2 * done / len(bundles))
         load = Load(bundle.sheets(context))
-        references.know(load.entities)
+        references.add_entities(load.entities)
         loads.append(load)
     # A path may name a node of any file, so edges and attributes wait until all nodes are known.
     batches = [load.finish(references) for load in loads]

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from catalog.arrays import NO_ROW
 from catalog.paths import Part, follow_path
-from lineage.formats.base import Lookup
+from lineage.formats.resolver import CatalogLookup
 
 Chain = tuple[Part, ...]  # the names and types from a provider down
 
@@ -17,11 +17,11 @@ _RowsByChain = dict[Chain, list[tuple[int, int]]]
 
 
 class PathReferences:
-    def __init__(self, lookup: Lookup) -> None:
+    def __init__(self, lookup: CatalogLookup) -> None:
         self._lookup = lookup
         self._tables: list[pa.Table] = []
 
-    def know(self, entities: pa.Table) -> None:
+    def add_entities(self, entities: pa.Table) -> None:
         """Add the entities of one bundle of the input. Add them all before the first `find`."""
         self._tables.append(entities)
 
@@ -29,7 +29,7 @@ class PathReferences:
         """Every node that each path could mean. A node of the input wins over a stored one."""
         found = {path: list(follow_path(path, self._roots, self._step)) for path in paths}
         if others := [path for path, chains in found.items() if not chains]:
-            for path, entities in self._lookup(others).items():
+            for path, entities in self._lookup.match_exact_paths(others).items():
                 found[path] = [self._with_input_types(entity.chain) for entity in entities]
         return found
 

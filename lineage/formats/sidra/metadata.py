@@ -75,7 +75,7 @@ class _LakeBuilder:
         self._added: dict[EntityNode, DatasetSettings] = {}
         self._stored = {
             self._resolver.stored(entity): DatasetSettings.of(properties)
-            for entity, properties in context.lake_settings().items()
+            for entity, properties in context.lookup.lake_settings().items()
         }
 
     def read_provider(self, file: str, number: int, given: object) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from catalog.batch import Batch
 from catalog.errors import BadInputError, Problem
 from catalog.vocabulary import Role
-from lineage.formats.base import ReadContext, SqlOptions, without_collecting
+from lineage.formats.base import ReadContext, SqlOptions, garbage_collection_paused
 from lineage.formats.files import InputFile
 from lineage.formats.resolver import EntityNode, EntityResolver
 from lineage.formats.sql.claims import SqlClaims
@@ -20,7 +20,7 @@ from lineage.formats.sql.warehouse import Destination, Warehouse
 _SCRIPTS_FOLDER = "SQL scripts"
 
 
-@without_collecting()
+@garbage_collection_paused()
 def read_scripts(files: Sequence[InputFile], context: ReadContext) -> Batch:
     scripts = [_read_script(file, context) for file in in_reading_order(files, context)]
     rules = rules_of(context.sql.dialect or guess_dialect([script.text for script in scripts]))

@@ -35,7 +35,7 @@ class SqlClaims:
             ERROR: _with_line_numbers(script.errors),
             WARNING: _with_line_numbers(script.warnings),
         }
-        self.batch.declare_along(node, properties)
+        self.batch.declare_with_ancestors(node, properties)
 
     def add_tables(self) -> None:
         for table in self._warehouse.tables:
@@ -89,7 +89,7 @@ class SqlClaims:
             name = table.parts[-1].text
             table.node = self._resolver.child(schema, name, table.type, Role.DATASET, exact=True)
             if table.is_dropped and table.is_declared:  # data passed through it
-                self.batch.declare_along(table.node, {DROPPED: "yes"})
+                self.batch.declare_with_ancestors(table.node, {DROPPED: "yes"})
         return table.node
 
     def _schema_node(self, parts: QualifiedName) -> EntityNode:
@@ -111,7 +111,7 @@ class SqlClaims:
         if table.is_declared:
             node = self._table_node(table)
             node.type = table.type
-            self.batch.declare_along(node, {DESCRIPTION: table.comment})
+            self.batch.declare_with_ancestors(node, {DESCRIPTION: table.comment})
         elif table.comment:
             self.batch.describe(self._table_node(table), {DESCRIPTION: table.comment})
         for position, column in enumerate(table.columns, 1):
