@@ -2,7 +2,7 @@
 
 from lineage.impact.models import SavedReport
 from lineage.jobs.models import Job, Worker
-from lineage.runs.models import Delivery
+from lineage.runs.models import InboxEvent
 from lineage.tags.models import Leftover, LossCheck, Rejection
 
-__all__ = ["Delivery", "Job", "Leftover", "LossCheck", "Rejection", "SavedReport", "Worker"]
+__all__ = ["InboxEvent", "Job", "Leftover", "LossCheck", "Rejection", "SavedReport", "Worker"]

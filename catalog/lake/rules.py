@@ -14,7 +14,7 @@ from catalog.lake.settings import Column, Dataset, FileSettings, ProviderSetting
 from catalog.lake.spark_syntax import date_pattern, parse_expression, parse_hive_type, view_query
 
 OWN_PREFIX = "_hw_"  # of the load's working columns
-SECRETS = ("encryptionkey", "encryptioninitializationvector")
+SECRET_NAMES = ("encryptionkey", "encryptioninitializationvector")
 _SYSTEM_COLUMNS = {
     "loaddate": "time",
     "filedate": "date",
@@ -59,7 +59,7 @@ def provider_faults(settings: ProviderSettings) -> list[str]:
     return []
 
 
-def faults_of(dataset: Dataset) -> list[str]:
+def dataset_faults(dataset: Dataset) -> list[str]:
     """The faults of a dataset's own settings, and then those of each of its columns."""
     faults = list(_dataset_faults(dataset))
     for column in dataset.columns:
@@ -68,7 +68,7 @@ def faults_of(dataset: Dataset) -> list[str]:
     return faults
 
 
-def overlap(one: FileSettings, other: FileSettings) -> bool:
+def take_same_files(one: FileSettings, other: FileSettings) -> bool:
     """Whether two datasets would take the same files on some day."""
     return (
         one.regular_expression == other.regular_expression != ""
@@ -107,7 +107,7 @@ def _dataset_faults(dataset: Dataset) -> Iterator[str]:
     if columns and all(column.settings.is_partition_column for column in columns):
         yield "IsPartitionColumn cannot be set on every column."
     additional = json.dumps(settings.additional_properties).casefold()
-    if any(f'"{name}"' in additional for name in SECRETS):
+    if any(f'"{name}"' in additional for name in SECRET_NAMES):
         yield "AdditionalProperties may hold no key. Name one in EncryptionKeyReference."
     for setting, name in (
         ("DeltaAttribute", settings.delta_attribute),

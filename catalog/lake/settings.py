@@ -16,7 +16,7 @@ _CONTROLS = {r"\t": "\t", r"\n": "\n", r"\r": "\r"}
 _ESCAPE = re.compile(r"\\u((?![dD][89a-fA-F])[0-9a-fA-F]{4})")  # of anything but a surrogate
 
 
-def escaped(text: str) -> str:
+def escape_white_space(text: str) -> str:
     """Write control characters, and white space at the ends, as escapes such as \\u0020.
 
     An attribute loses the white space at its ends, and a delimiter may be nothing else.
@@ -203,7 +203,7 @@ class Dataset:
         return next((column for column in self.columns if column.name.casefold() == folded), None)
 
 
-def in_order(columns: list[Column]) -> list[Column]:
+def sort_columns(columns: list[Column]) -> list[Column]:
     """Sort columns by their Order. Those without one come last."""
     return sorted(
         columns, key=lambda column: (column.settings.order is None, column.settings.order or 0)

@@ -4,7 +4,7 @@ from catalog.models.edges import Edge
 from catalog.models.entities import Entity, ExternalId, Provider, StorageUnit, Text
 from catalog.models.history import Claim, Redirect, Revision, Source
 from catalog.models.lake import Asset, AssetPart, Intake
-from catalog.models.runs import OperationList, Reporter, Run, Sighting, Touch
+from catalog.models.runs import DatasetAccess, EventSubject, Observation, OperationList, Run
 from catalog.models.search import SearchText, SearchWord
 from catalog.models.tags import Assignment, Block, Tag
 from catalog.models.types import AtlasDefinition, AttributeDefinition, EntityType
@@ -17,23 +17,23 @@ __all__ = [
     "AttributeDefinition",
     "Block",
     "Claim",
+    "DatasetAccess",
     "Edge",
     "Entity",
     "EntityType",
+    "EventSubject",
     "ExternalId",
     "Intake",
+    "Observation",
     "OperationList",
     "Provider",
     "Redirect",
-    "Reporter",
     "Revision",
     "Run",
     "SearchText",
     "SearchWord",
-    "Sighting",
     "Source",
     "StorageUnit",
     "Tag",
     "Text",
-    "Touch",
 ]

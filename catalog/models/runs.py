@@ -4,18 +4,23 @@ from catalog.models.fields import reference
 from catalog.vocabulary import RunState
 
 
-class Reporter(models.Model):
+class EventSubject(models.Model):
     """What events are about: a job, or a dataset that they describe on its own. It is a source."""
 
     key = models.CharField(max_length=64, unique=True)  # a name may be too long for an index
     namespace = models.TextField()
     name = models.TextField()
     is_job = models.BooleanField()
-    facts = models.JSONField(default=dict, help_text="Of the job itself, each with its time.")
+    facets = models.JSONField(
+        db_column="facts", default=dict, help_text="Of the job itself, each with its time."
+    )
     entity = reference("catalog.Entity", null=True)
-    claimed = models.CharField(max_length=100, blank=True, help_text="What it last committed.")
+    synced_version = models.CharField(
+        db_column="claimed", max_length=100, blank=True, help_text="What it last committed."
+    )
 
     class Meta:
+        db_table = "catalog_reporter"
         indexes = (models.Index(fields=["entity"], name="reporters_of_entity"),)
 
     def __str__(self) -> str:
@@ -32,12 +37,14 @@ class OperationList(models.Model):
         return self.fingerprint
 
 
-class Sighting(models.Model):
+class Observation(models.Model):
     """Lineage that runs of one job have shown, stored once however many showed it."""
 
-    reporter = models.ForeignKey(Reporter, models.CASCADE, related_name="sightings")
+    subject = models.ForeignKey(
+        EventSubject, models.CASCADE, db_column="reporter_id", related_name="observations"
+    )
     digest = models.CharField(max_length=64)
-    seen = models.JSONField()
+    lineage = models.JSONField(db_column="seen")
     operations = models.ForeignKey(OperationList, models.PROTECT, null=True)
     first_at = models.DateTimeField()
     last_at = models.DateTimeField()
@@ -48,22 +55,26 @@ class Sighting(models.Model):
     kept_wrote_at = models.DateTimeField(null=True)
 
     class Meta:
-        constraints = (models.UniqueConstraint(fields=["reporter", "digest"], name="one_sighting"),)
+        db_table = "catalog_sighting"
+        constraints = (models.UniqueConstraint(fields=["subject", "digest"], name="one_sighting"),)
 
     def __str__(self) -> str:
         return self.digest
 
 
-class Touch(models.Model):
+class DatasetAccess(models.Model):
     """What the runs that showed one observation did with one dataset."""
 
-    sighting = models.ForeignKey(Sighting, models.CASCADE, related_name="touches")
+    observation = models.ForeignKey(
+        Observation, models.CASCADE, db_column="sighting_id", related_name="accesses"
+    )
     entity = reference("catalog.Entity")
     reads = models.BooleanField()
     writes = models.BooleanField()
     drops = models.BooleanField()
 
     class Meta:
+        db_table = "catalog_touch"
         indexes = (models.Index(fields=["entity"], name="touches_of_entity"),)
 
     def __str__(self) -> str:
@@ -72,11 +83,15 @@ class Touch(models.Model):
 
 class Run(models.Model):
     id = models.BigAutoField(primary_key=True)
-    reporter = models.ForeignKey(Reporter, models.CASCADE, related_name="runs", db_index=False)
+    subject = models.ForeignKey(
+        EventSubject, models.CASCADE, db_column="reporter_id", related_name="runs", db_index=False
+    )
     key = models.CharField(max_length=200)
-    sighting = models.ForeignKey(Sighting, models.CASCADE, related_name="runs")
-    facts = models.JSONField(
-        default=dict, help_text="Each with its time, for events that are late."
+    observation = models.ForeignKey(
+        Observation, models.CASCADE, db_column="sighting_id", related_name="runs"
+    )
+    facets = models.JSONField(
+        db_column="facts", default=dict, help_text="Each with its time, for events that are late."
     )
     state = models.SmallIntegerField(choices=RunState.choices(), default=RunState.UNKNOWN)
     state_at = models.DateTimeField(null=True)
@@ -86,8 +101,8 @@ class Run(models.Model):
     parent_key = models.CharField(max_length=200, blank=True)
 
     class Meta:
-        constraints = (models.UniqueConstraint(fields=["reporter", "key"], name="one_run"),)
-        indexes = (models.Index(fields=["reporter", "first_at"], name="runs_in_order"),)
+        constraints = (models.UniqueConstraint(fields=["subject", "key"], name="one_run"),)
+        indexes = (models.Index(fields=["subject", "first_at"], name="runs_in_order"),)
 
     def __str__(self) -> str:
         return self.key

@@ -19,7 +19,7 @@ from catalog.lake.settings import (
     DatasetSettings,
     FileSettings,
     ProviderSettings,
-    in_order,
+    sort_columns,
 )
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import LAKE_DATASET, Role
@@ -104,7 +104,7 @@ def _columns(names: dict[int, str], properties: dict[int, Properties]) -> list[C
         Column(name, ColumnSettings.of(properties[entity]), entity)
         for entity, name in names.items()
     ]
-    return in_order(columns)
+    return sort_columns(columns)
 
 
 def _whole_properties(reader: CatalogReader, entities: Ids) -> dict[int, Properties]:

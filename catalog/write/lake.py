@@ -6,7 +6,7 @@ from catalog.batch.builder import BatchBuilder
 from catalog.entity import EntityInfo
 from catalog.errors import HeadwaterError
 from catalog.lake.flows import FILE_COLUMN_TYPE, FILE_TYPE, Flow, file_name_of, flows_of
-from catalog.lake.rules import faults_of, overlap, overlap_fault, provider_faults
+from catalog.lake.rules import dataset_faults, overlap_fault, provider_faults, take_same_files
 from catalog.lake.settings import Dataset, ProviderSettings
 from catalog.read.lake import is_lake_dataset, read_all_file_settings, read_dataset
 from catalog.read.reader import CatalogReader
@@ -41,10 +41,10 @@ def _faults_in(reader: CatalogReader, entity: int) -> list[str]:
         dataset = read_dataset(reader, entity)
     except HeadwaterError as error:
         return [str(error)]
-    faults = faults_of(dataset)
+    faults = dataset_faults(dataset)
     others = read_all_file_settings(reader)
     others.pop(entity, None)
-    if any(overlap(dataset.settings, other) for other in others.values()):
+    if any(take_same_files(dataset.settings, other) for other in others.values()):
         faults.append(overlap_fault("another dataset"))
     return faults
 

@@ -20,7 +20,7 @@ class BearerAuthentication(TokenAuthentication):
         if (
             found
             and found[1].reports_only
-            and not getattr(request.parser_context["view"], "takes_reports", False)
+            and not getattr(request.parser_context["view"], "takes_events", False)
         ):
             raise PermissionDenied("This token may only report lineage.")
         return found

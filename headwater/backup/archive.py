@@ -20,6 +20,7 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connections, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.migrations import SeparateDatabaseAndState
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
@@ -102,7 +103,7 @@ def restore(path: Path, progress: Progress = silent, *, replace: bool = False) -
         are_known = all(migration in loader.graph.nodes for migration in migrations)
         if manifest["format"] > FORMAT or not are_known:
             raise HeadwaterError("A newer Headwater made this backup. Upgrade to restore it.")
-        is_older = sorted(migrations) != loader.graph.leaf_nodes()
+        is_older = _database_changed_since(migrations, loader)
         is_in_use = Revision.objects.exists() or User.objects.exclude(username=LOCAL_ADMIN).exists()
         if is_in_use and is_older:
             raise HeadwaterError(
@@ -117,6 +118,19 @@ def restore(path: Path, progress: Progress = silent, *, replace: bool = False) -
             _load(archive, manifest, apps, progress)
     refresh_statistics(Text, SearchText, Entity, Claim, Edge)
     return _summary(manifest)
+
+
+def _database_changed_since(migrations: list[tuple[str, str]], loader: MigrationLoader) -> bool:
+    """Whether a later migration than these does more than rename things in Python."""
+    graph = loader.graph
+    applied = {key for migration in migrations for key in graph.forwards_plan(migration)}
+    later = [migration for key, migration in graph.nodes.items() if key not in applied]
+    return any(
+        not isinstance(operation, SeparateDatabaseAndState) or operation.database_operations
+        for migration in later
+        if migration
+        for operation in migration.operations
+    )
 
 
 @contextmanager

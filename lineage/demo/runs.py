@@ -6,7 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from catalog.database.lock import write_lock
-from lineage.formats.runs.recordings import report_of_recording
+from lineage.formats.runs.recordings import read_recording
 from lineage.runs.inbox import apply_events
 
 _NIGHTS = 3
@@ -52,4 +52,4 @@ def record_runs(author: str) -> None:
         night = timezone.now() - timedelta(days=days_ago, hours=1)
         recordings.append(program | {"run": f"night-{night:%Y-%m-%d}", "time": night.timestamp()})
     with write_lock():
-        apply_events(map(report_of_recording, recordings), author)
+        apply_events(map(read_recording, recordings), author)

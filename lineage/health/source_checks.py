@@ -24,7 +24,7 @@ from catalog.vocabulary import Role, Strength
 from catalog.words import pluralise
 from lineage.health.findings import Finding, Findings, findings_about
 from lineage.jobs.models import Job
-from lineage.runs.models import Delivery
+from lineage.runs.models import InboxEvent
 
 _LONG_WAIT = timedelta(minutes=5)
 
@@ -52,10 +52,12 @@ def failed_imports(reader: CatalogReader) -> Findings:
 def unapplied_events(reader: CatalogReader) -> Findings:
     """Find the run events that failed, or that have waited long for a worker."""
     messages = []
-    waiting = Delivery.objects.filter(error="", received_at__lt=timezone.now() - _LONG_WAIT).count()
+    waiting = InboxEvent.objects.filter(
+        error="", received_at__lt=timezone.now() - _LONG_WAIT
+    ).count()
     if waiting:
         messages.append(f"No worker has taken up {pluralise(waiting, 'report')}.")
-    for event in Delivery.objects.exclude(error="").defer("body").order_by("-id"):
+    for event in InboxEvent.objects.exclude(error="").defer("body").order_by("-id"):
         messages.append(
             f"A report from {event.author} on {event.received_at:%Y-%m-%d} failed: {event.error}"
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lineage.jobs.models import Job, Worker
 from lineage.jobs.queue import is_queue_reachable
-from lineage.runs.models import Delivery
+from lineage.runs.models import InboxEvent
 
 
 @dataclass(frozen=True)
@@ -26,5 +26,5 @@ def system_status() -> SystemStatus:
         queue_answers=is_queue_reachable(),
         jobs_running=Job.objects.filter(state=Job.State.RUNNING).count(),
         jobs_waiting=Job.objects.filter(state=Job.State.QUEUED).count(),
-        events_waiting=Delivery.objects.filter(error="").count(),
+        events_waiting=InboxEvent.objects.filter(error="").count(),
     )

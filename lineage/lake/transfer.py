@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from catalog.errors import HeadwaterError, quoted
 from catalog.lake.patterns import date_in
-from catalog.lake.rules import faults_of, provider_faults
+from catalog.lake.rules import dataset_faults, provider_faults
 from catalog.lake.settings import Dataset
 from catalog.models import Asset
 from catalog.read.lake import read_dataset
@@ -31,7 +31,7 @@ def checked_dataset(reader: CatalogReader, entity: int) -> Dataset:
     An edit and an import may each be valid, and still contradict each other.
     """
     dataset = read_dataset(reader, entity)
-    faults = provider_faults(dataset.provider) + faults_of(dataset)
+    faults = provider_faults(dataset.provider) + dataset_faults(dataset)
     if not (dataset.settings.view_definition or dataset.file_columns):
         faults.append("It has no column that comes from the file.")
     if faults:

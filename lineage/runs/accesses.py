@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from catalog.entity import EntityInfo
-from catalog.models import Reporter, Touch
+from catalog.models import DatasetAccess, EventSubject
 from catalog.read.reader import CatalogReader
 from catalog.read.visible_rows import VisibleRows, is_hidden
 from lineage.runs.history import accesses_to, jobs_of
@@ -49,18 +49,20 @@ def _observations_of(datasets: set[int], period: Period) -> set[int]:
     """The ids of the observations of the period's runs that read or wrote one of the datasets."""
     observations: set[int] = set()
     for dataset in datasets:
-        runs = period.runs().filter(sighting__in=accesses_to(dataset).values("sighting"))
-        observations.update(runs.values_list("sighting", flat=True).distinct())
+        runs = period.runs().filter(observation__in=accesses_to(dataset).values("observation"))
+        observations.update(runs.values_list("observation", flat=True).distinct())
     return observations
 
 
 def _accesses_in(reader: CatalogReader, observation: int, period: Period) -> VisibleRows[RunAccess]:
     """The reads and writes of the period's runs that showed one observation."""
-    jobs = jobs_of(reader, Reporter.objects.filter(sightings=observation))
-    stored = list(Touch.objects.filter(sighting=observation, entity__lt=len(reader.visible)))
+    jobs = jobs_of(reader, EventSubject.objects.filter(observations=observation))
+    stored = list(
+        DatasetAccess.objects.filter(observation=observation, entity__lt=len(reader.visible))
+    )
     entities = reader.follow_redirects([access.entity_id for access in stored])
     datasets = reader.describe_by_id(entities[reader.visible[entities]])
-    runs = period.runs().filter(sighting=observation).order_by("first_at")
+    runs = period.runs().filter(observation=observation).order_by("first_at")
     run_keys = list(runs.values_list("key", flat=True))
 
     rows = []

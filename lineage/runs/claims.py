@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from catalog.models import Reporter
+from catalog.models import EventSubject
 from catalog.vocabulary import DROPPED, NAME_IN_NAMESPACE, NAMESPACE
 from lineage.formats.resolver import EntityNode, EntityResolver
 from lineage.formats.runs.facets import job_in_facets
@@ -20,7 +20,7 @@ from lineage.runs.store import ref_of, without_times
 
 
 def claims_of(
-    resolver: EntityResolver, subject: Reporter, lineage: JobLineage, dropped: list[DatasetRef]
+    resolver: EntityResolver, subject: EventSubject, lineage: JobLineage, dropped: list[DatasetRef]
 ) -> TreeBatchBuilder:
     """A batch that declares the job, mentions its datasets, and holds the edges between them."""
     claims = _ClaimsBuilder(resolver)
@@ -39,8 +39,8 @@ class _ClaimsBuilder:
         # Two names may mean one node, so properties are collected before they are written.
         self._properties: dict[EntityNode, Properties] = defaultdict(dict)
 
-    def add_job(self, subject: Reporter) -> EntityNode:
-        job = job_in_facets(without_times(subject.facts))
+    def add_job(self, subject: EventSubject) -> EntityNode:
+        job = job_in_facets(without_times(subject.facets))
         node = self._mention(ref_of(subject))
         self.batch.declare(node)
         self._properties[node] |= job.properties

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.db.models import Max, QuerySet
 
 from catalog.entity import EntityInfo
-from catalog.models import OperationList, Reporter, Run
+from catalog.models import EventSubject, OperationList, Run
 from catalog.read.reader import CatalogReader
 from lineage.formats.runs.observations import DatasetRef
 from lineage.formats.runs.operations import Operation, Operations
@@ -75,15 +75,15 @@ def field_history(reader: CatalogReader, dataset: int, period: Period) -> FieldH
     """The lists of operations that used a dataset in the period. A hidden dataset has none."""
     if not reader.can_see(dataset):
         return FieldHistory()
-    accesses = accesses_to(dataset).exclude(sighting__operations=None)
-    runs = period.runs().filter(sighting__in=accesses.values("sighting"))
+    accesses = accesses_to(dataset).exclude(observation__operations=None)
+    runs = period.runs().filter(observation__in=accesses.values("observation"))
     last_runs = _last_runs_by_list(reader, runs)
     entity_of = entity_finder(reader)
 
     lists = []
     hidden = 0
     entity_ids: dict[DatasetRef, int] = {}
-    for stored in OperationList.objects.filter(id__in=runs.values("sighting__operations")):
+    for stored in OperationList.objects.filter(id__in=runs.values("observation__operations")):
         operations = Operations.load(stored.operations)
         refs = {endpoint.ref for operation in operations for endpoint in operation.endpoints}
         entities = {ref: entity_of(ref) for ref in refs}
@@ -129,8 +129,8 @@ def in_steps(operations: list[Operation]) -> list[list[Operation]]:
 
 def _last_runs_by_list(reader: CatalogReader, runs: QuerySet[Run]) -> dict[int, list[LastRun]]:
     """For each list of operations, the last of these runs of each visible job, newest first."""
-    jobs = jobs_of(reader, Reporter.objects.filter(id__in=runs.values("reporter"))).visible
-    rows = runs.values_list("sighting__operations", "reporter").annotate(last=Max("first_at"))
+    jobs = jobs_of(reader, EventSubject.objects.filter(id__in=runs.values("subject"))).visible
+    rows = runs.values_list("observation__operations", "subject").annotate(last=Max("first_at"))
     last_runs: dict[int, list[LastRun]] = defaultdict(list)
     for operation_list, subject, started_at in rows.order_by("-last"):
         if subject in jobs:

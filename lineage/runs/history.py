@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from catalog.arrays import ints
 from catalog.database.bulk import among
 from catalog.entity import EntityInfo
-from catalog.models import Reporter, Run, Touch
+from catalog.models import DatasetAccess, EventSubject, Run
 from catalog.paging import LazyList
 from catalog.read.lookup import SnapshotLookup
 from catalog.read.reader import CatalogReader
@@ -67,20 +67,22 @@ class Jobs:
 def runs_of(reader: CatalogReader, entity: int) -> RunHistory:
     """The runs of a job, or those that read or wrote a dataset, newest first."""
     entities = among(with_former_ids(reader.require(entity)))
-    accesses = Touch.objects.filter(entity__in=entities)
-    own = Reporter.objects.filter(entity__in=entities, is_job=True).values("id")
-    subjects = Reporter.objects.filter(
-        Q(id__in=own) | Q(id__in=accesses.values("sighting__reporter"))
+    accesses = DatasetAccess.objects.filter(entity__in=entities)
+    own = EventSubject.objects.filter(entity__in=entities, is_job=True).values("id")
+    subjects = EventSubject.objects.filter(
+        Q(id__in=own) | Q(id__in=accesses.values("observation__subject"))
     )
     jobs = jobs_of(reader, subjects)
-    runs = Run.objects.filter(Q(reporter__in=own) | Q(sighting__in=accesses.values("sighting")))
+    runs = Run.objects.filter(
+        Q(subject__in=own) | Q(observation__in=accesses.values("observation"))
+    )
 
     def of_jobs(subject_ids: list[int]) -> QuerySet[Run]:
-        return runs.filter(reporter__in=among(ints(subject_ids)))
+        return runs.filter(subject__in=among(ints(subject_ids)))
 
     if not reader.can_see(entity):  # the user may know only its name
         return RunHistory([], hidden=of_jobs([*jobs.visible, *jobs.hidden]).count())
-    visible = of_jobs(list(jobs.visible)).defer("facts").order_by("-first_at", "key")
+    visible = of_jobs(list(jobs.visible)).defer("facets").order_by("-first_at", "key")
 
     def describe(page: slice) -> list[RunInfo]:
         return _describe_runs(reader, list(visible[page]), jobs.visible, accesses)
@@ -88,14 +90,14 @@ def runs_of(reader: CatalogReader, entity: int) -> RunHistory:
     return RunHistory(
         LazyList(visible.count(), describe),
         hidden=of_jobs(jobs.hidden).count() if jobs.hidden else 0,
-        has_operations=accesses.filter(sighting__operations__isnull=False).exists(),
+        has_operations=accesses.filter(observation__operations__isnull=False).exists(),
     )
 
 
 def edges_of_job(reader: CatalogReader, job: int) -> VisibleRows[JobEdgeInfo]:
     """The edges that the job's runs have shown, each with its first and its last time."""
     entities = among(with_former_ids(reader.require(job)))
-    subjects = Reporter.objects.filter(entity__in=entities, is_job=True)
+    subjects = EventSubject.objects.filter(entity__in=entities, is_job=True)
     edges = [each for subject in subjects for each in job_lineage_of(subject).edges]
     entity_of = entity_finder(reader)
     ends = [(entity_of(each.edge.start), entity_of(each.edge.end)) for each in edges]
@@ -119,12 +121,12 @@ def edges_of_job(reader: CatalogReader, job: int) -> VisibleRows[JobEdgeInfo]:
     return VisibleRows(rows, hidden)
 
 
-def accesses_to(dataset: int) -> QuerySet[Touch]:
+def accesses_to(dataset: int) -> QuerySet[DatasetAccess]:
     """The stored accesses to a dataset, under its former names too."""
-    return Touch.objects.filter(entity__in=among(with_former_ids(dataset)))
+    return DatasetAccess.objects.filter(entity__in=among(with_former_ids(dataset)))
 
 
-def jobs_of(reader: CatalogReader, subjects: QuerySet[Reporter]) -> Jobs:
+def jobs_of(reader: CatalogReader, subjects: QuerySet[EventSubject]) -> Jobs:
     """Describe the job of each subject, or note that it is hidden from the user."""
     rows = list(subjects.filter(entity__lt=len(reader.visible)).values_list("id", "entity"))
     entities = reader.follow_redirects([entity for _, entity in rows])
@@ -156,18 +158,21 @@ def visible_entity(reader: CatalogReader, ref: DatasetRef) -> int:
 
 
 def _describe_runs(
-    reader: CatalogReader, runs: list[Run], jobs: dict[int, EntityInfo], accesses: QuerySet[Touch]
+    reader: CatalogReader,
+    runs: list[Run],
+    jobs: dict[int, EntityInfo],
+    accesses: QuerySet[DatasetAccess],
 ) -> list[RunInfo]:
-    observations = among(ints([run.sighting_id for run in runs]))
+    observations = among(ints([run.observation_id for run in runs]))
     words = {
-        access.sighting_id: _in_words(access)
-        for access in accesses.filter(sighting__in=observations)
+        access.observation_id: _in_words(access)
+        for access in accesses.filter(observation__in=observations)
     }
-    failed_jobs = {jobs[run.reporter_id].id for run in runs if run.error}
+    failed_jobs = {jobs[run.subject_id].id for run in runs if run.error}
     redacted_jobs = {job for job in failed_jobs if not reader.can_read_code(job)}
     described = []
     for run in runs:
-        job = jobs[run.reporter_id]
+        job = jobs[run.subject_id]
         is_error_hidden = bool(run.error) and job.id in redacted_jobs
         info = RunInfo(
             key=run.key,
@@ -177,14 +182,14 @@ def _describe_runs(
             ended_at=run.state_at if run.state >= RunState.COMPLETE else None,
             error="" if is_error_hidden else run.error,
             is_error_hidden=is_error_hidden,
-            access=words.get(run.sighting_id, ""),
+            access=words.get(run.observation_id, ""),
             parent_run=run.parent_key,
         )
         described.append(info)
     return described
 
 
-def _in_words(access: Touch) -> str:
+def _in_words(access: DatasetAccess) -> str:
     verbs = []
     if access.reads:
         verbs.append("read")

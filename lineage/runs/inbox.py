@@ -22,8 +22,8 @@ from lineage.flows.graphs import graph_of
 from lineage.formats.documents import MalformedError, parse_json
 from lineage.formats.runs.events import check_event, read_event
 from lineage.formats.runs.observations import DatasetRef, RunEvent
-from lineage.formats.runs.recordings import report_of_recording
-from lineage.runs.models import Delivery
+from lineage.formats.runs.recordings import read_recording
+from lineage.runs.models import InboxEvent
 from lineage.runs.store import store_events
 from lineage.runs.sync import JobSync
 
@@ -84,16 +84,16 @@ def receive_batch(documents: list[object], author: str) -> BatchReceipt:
         except MalformedError as error:
             failed.append(FailedEvent(index, str(error)))
         else:
-            rows.append(Delivery(body=json.dumps(document), author=author))
-    Delivery.objects.bulk_create(rows, batch_size=_EVENTS_AT_ONCE)
+            rows.append(InboxEvent(body=json.dumps(document), author=author))
+    InboxEvent.objects.bulk_create(rows, batch_size=_EVENTS_AT_ONCE)
     return BatchReceipt(len(documents), failed)
 
 
 def receive_recording(document: object, author: str) -> list[str]:
     """Check a recording of field operations, put it in the inbox, and return its warnings."""
     warnings: list[str] = []
-    report_of_recording(document, warnings)
-    row = Delivery.objects.create(body=json.dumps(document), is_event=False, author=author)
+    read_recording(document, warnings)
+    row = InboxEvent.objects.create(body=json.dumps(document), is_event=False, author=author)
     with suppress(BusyError):  # so that a program can usually read back what it recorded
         apply_inbox(only=row)
     return warnings
@@ -113,13 +113,13 @@ def apply_events(
     return sync.results
 
 
-def apply_inbox(only: Delivery | None = None) -> int:
+def apply_inbox(only: InboxEvent | None = None) -> int:
     """Apply the oldest waiting events, and return how many were taken.
 
     One that fails stays in the inbox with its error. Applying one twice, as may happen after a
     crash, changes nothing.
     """
-    waiting = Delivery.objects.filter(error="").order_by("id")
+    waiting = InboxEvent.objects.filter(error="").order_by("id")
     if only:
         waiting = waiting.filter(pk=only.pk)
     if not waiting.exists():
@@ -128,21 +128,21 @@ def apply_inbox(only: Delivery | None = None) -> int:
         rows = list(waiting[:_EVENTS_AT_ONCE])
         errors = _apply_rows(rows)
     for row, error in errors.items():
-        Delivery.objects.filter(pk=row.pk).update(error=error)
-    Delivery.objects.filter(pk__in=[row.pk for row in rows if row not in errors]).delete()
+        InboxEvent.objects.filter(pk=row.pk).update(error=error)
+    InboxEvent.objects.filter(pk__in=[row.pk for row in rows if row not in errors]).delete()
     return len(rows)
 
 
 def retry_failed() -> None:
-    Delivery.objects.exclude(error="").update(error="")
+    InboxEvent.objects.exclude(error="").update(error="")
 
 
-def _apply_rows(rows: list[Delivery]) -> dict[Delivery, str]:
+def _apply_rows(rows: list[InboxEvent]) -> dict[InboxEvent, str]:
     """Apply the rows job by job, and return the errors of those that failed."""
-    errors: dict[Delivery, str] = {}
-    by_subject: dict[DatasetRef, dict[Delivery, RunEvent]] = defaultdict(dict)
+    errors: dict[InboxEvent, str] = {}
+    by_subject: dict[DatasetRef, dict[InboxEvent, RunEvent]] = defaultdict(dict)
     for row in rows:
-        read = read_event if row.is_event else report_of_recording
+        read = read_event if row.is_event else read_recording
         try:
             event = read(parse_json(row.body.encode()))
         except HeadwaterError as error:
@@ -168,7 +168,7 @@ def _apply_rows(rows: list[Delivery]) -> dict[Delivery, str]:
     return errors
 
 
-def _try_to_apply(group: dict[Delivery, RunEvent], sync: JobSync) -> str | None:
+def _try_to_apply(group: dict[InboxEvent, RunEvent], sync: JobSync) -> str | None:
     """Apply events of one job. If that fails, roll them back and return the error."""
     sync.author = next(iter(group)).author
     try:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 
-from catalog.models import Reporter, Sighting
+from catalog.models import EventSubject, Observation
 from lineage.formats.runs.observations import (
     DatasetRef,
     EdgeKey,
@@ -15,7 +15,7 @@ from lineage.formats.runs.observations import (
 )
 from lineage.runs.store import lineage_of, ref_of
 
-Observations = list[tuple[Sighting, ObservedLineage]]
+Observations = list[tuple[Observation, ObservedLineage]]
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,14 @@ class JobLineage:
     edges: list[JobEdge]
 
 
-def job_lineage_of(subject: Reporter) -> JobLineage:
-    rows = sorted(subject.sightings.all(), key=_trust)
+def job_lineage_of(subject: EventSubject) -> JobLineage:
+    rows = sorted(subject.observations.all(), key=_trust)
     observations = [(row, lineage_of(row)) for row in rows]
     edges = _current_edges(ref_of(subject), observations)
     return JobLineage(observations, _current_datasets(observations, edges), edges)
 
 
-def _trust(observation: Sighting) -> tuple[bool, datetime, str]:
+def _trust(observation: Observation) -> tuple[bool, datetime, str]:
     """Rank observations: a run that got as far as writing knows best, and then the later one."""
     return bool(observation.wrote_at), observation.last_at, observation.digest
 

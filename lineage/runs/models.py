@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 
-class Delivery(models.Model):
+class InboxEvent(models.Model):
     """A checked event that waits for a worker. It is deleted once it has been applied."""
 
     id = models.BigAutoField(primary_key=True)
@@ -11,6 +11,9 @@ class Delivery(models.Model):
     author = models.CharField(max_length=200)
     received_at = models.DateTimeField(default=timezone.now)
     error = models.TextField(blank=True)
+
+    class Meta:
+        db_table = "lineage_delivery"
 
     def __str__(self) -> str:
         return f"event {self.id}"

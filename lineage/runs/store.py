@@ -12,7 +12,7 @@ from django.db.models import Max, Min, Q, QuerySet
 from pydantic import TypeAdapter
 
 from catalog.database.lock import write_lock
-from catalog.models import OperationList, Reporter, Run, Sighting
+from catalog.models import EventSubject, Observation, OperationList, Run
 from catalog.vocabulary import RunState
 from lineage.formats.runs.events import is_job_facet, is_self_contained
 from lineage.formats.runs.facets import lineage_in_facets
@@ -42,29 +42,29 @@ class _Span(NamedTuple):
         )
 
 
-def store_events(events: list[RunEvent]) -> Reporter:
+def store_events(events: list[RunEvent]) -> EventSubject:
     """Store events that all have one subject, and return it. Call it under the write lock."""
     ref = events[0].subject
-    subject, _ = Reporter.objects.get_or_create(
+    subject, _ = EventSubject.objects.get_or_create(
         key=digest_of(ref),
         defaults={"namespace": ref.namespace, "name": ref.name, "is_job": ref.is_job},
     )
     by_run = defaultdict(list)
     for event in events:
         job_facets = {key: value for key, value in event.facets.items() if is_job_facet(key)}
-        _merge_facets(subject.facts, job_facets, event)
+        _merge_facets(subject.facets, job_facets, event)
         if not event.run or is_self_contained(event):
             observation = _observation_of(subject, event.facets, event.time)
             _extend(observation, _Span(event.time, event.time, event.time), keep=True)
         if event.run:
             by_run[event.run].append(event)
-    subject.save(update_fields=["facts"])
+    subject.save(update_fields=["facets"])
 
     for key, run_events in by_run.items():
         run = subject.runs.filter(key=key).first()
         if run is None:
             time = run_events[0].time
-            run = Run(reporter=subject, key=key, first_at=time, last_at=time)
+            run = Run(subject=subject, key=key, first_at=time, last_at=time)
         _update_run(run, run_events)
     return subject
 
@@ -79,18 +79,18 @@ def prune_runs(before: datetime) -> int:
             if not ids:
                 return pruned
             runs = old.filter(id__lte=ids[-1])
-            observations = Sighting.objects.filter(pk__in=runs.values("sighting"))
-            for observation in observations.defer("seen"):
-                _extend(observation, _span_of(runs.filter(sighting=observation)), keep=True)
+            observations = Observation.objects.filter(pk__in=runs.values("observation"))
+            for observation in observations.defer("lineage"):
+                _extend(observation, _span_of(runs.filter(observation=observation)), keep=True)
             pruned += runs.delete()[0]
 
 
-def ref_of(subject: Reporter) -> DatasetRef:
+def ref_of(subject: EventSubject) -> DatasetRef:
     return DatasetRef(subject.namespace, subject.name, is_job=subject.is_job)
 
 
-def lineage_of(observation: Sighting) -> ObservedLineage:
-    return _lineage_adapter().validate_python(observation.seen)
+def lineage_of(observation: Observation) -> ObservedLineage:
+    return _lineage_adapter().validate_python(observation.lineage)
 
 
 def without_times(facets: TimedFacets) -> Facets:
@@ -115,27 +115,27 @@ def _merge_facets(stored: TimedFacets, facets: Facets, event: RunEvent) -> None:
 
 
 def _update_run(run: Run, events: list[RunEvent]) -> None:
-    former_observation = run.sighting_id if run.pk else None
+    former_observation = run.observation_id if run.pk else None
     had_written = run.state in _STATES_THAT_WROTE
     for event in events:
         _merge_event(run, event)
-    run.error = run.facts.get(_ERROR, [""])[-1]
-    facets = {} if is_self_contained(events[0]) else without_times(run.facts)
-    run.sighting = _observation_of(run.reporter, facets, run.first_at)
-    run.facts.pop(OPERATIONS, None)  # the list is stored once, and comes whole each time
+    run.error = run.facets.get(_ERROR, [""])[-1]
+    facets = {} if is_self_contained(events[0]) else without_times(run.facets)
+    run.observation = _observation_of(run.subject, facets, run.first_at)
+    run.facets.pop(OPERATIONS, None)  # the list is stored once, and comes whole each time
     run.save()
 
     has_written = run.state in _STATES_THAT_WROTE
-    _extend(run.sighting, _Span(run.first_at, run.last_at, run.last_at if has_written else None))
-    has_moved = former_observation != run.sighting_id
+    _extend(run.observation, _Span(run.first_at, run.last_at, run.last_at if has_written else None))
+    has_moved = former_observation != run.observation_id
     if former_observation and (has_moved or (had_written and not has_written)):
-        _recompute_span(Sighting.objects.get(pk=former_observation))
+        _recompute_span(Observation.objects.get(pk=former_observation))
 
 
 def _merge_event(run: Run, event: RunEvent) -> None:
-    _merge_facets(run.facts, event.facets, event)
+    _merge_facets(run.facets, event.facets, event)
     if event.error:
-        _merge_facets(run.facts, {_ERROR: event.error}, event)
+        _merge_facets(run.facets, {_ERROR: event.error}, event)
     run.first_at = min(run.first_at, event.time)
     run.last_at = max(run.last_at, event.time)
     run.parent_key = max(run.parent_key, event.parent_run)
@@ -150,18 +150,18 @@ def _state_rank(state: RunState, time: datetime) -> tuple[int, datetime, int]:
     return min(state, RunState.COMPLETE), time, state
 
 
-def _observation_of(subject: Reporter, facets: Facets, time: datetime) -> Sighting:
+def _observation_of(subject: EventSubject, facets: Facets, time: datetime) -> Observation:
     """The row that holds the lineage of these facets. It is made if no run showed that before."""
     digest, lineage = _dump_lineage(ref_of(subject), json.dumps(facets, sort_keys=True))
-    if found := subject.sightings.defer("seen").filter(digest=digest).first():
+    if found := subject.observations.defer("lineage").filter(digest=digest).first():
         return found
     operation_list = None
     if lineage["operations"]:
         operation_list, _ = OperationList.objects.get_or_create(
             fingerprint=lineage["operations"], defaults={"operations": facets[OPERATIONS]}
         )
-    return subject.sightings.create(
-        digest=digest, seen=lineage, operations=operation_list, first_at=time, last_at=time
+    return subject.observations.create(
+        digest=digest, lineage=lineage, operations=operation_list, first_at=time, last_at=time
     )
 
 
@@ -182,7 +182,7 @@ def _lineage_adapter() -> TypeAdapter[ObservedLineage]:
     return TypeAdapter(ObservedLineage)
 
 
-def _extend(observation: Sighting, span: _Span, *, keep: bool = False) -> None:
+def _extend(observation: Observation, span: _Span, *, keep: bool = False) -> None:
     """Widen an observation's times. `keep` is for a span that no stored run will account for."""
     current = _Span(observation.first_at, observation.last_at, observation.wrote_at)
     changes = current.including(span)._asdict()
@@ -191,19 +191,19 @@ def _extend(observation: Sighting, span: _Span, *, keep: bool = False) -> None:
         changes["kept_first_at"] = kept.first_at
         changes["kept_last_at"] = kept.last_at
         changes["kept_wrote_at"] = kept.wrote_at
-    Sighting.objects.filter(pk=observation.pk).update(**changes)
+    Observation.objects.filter(pk=observation.pk).update(**changes)
 
 
-def _recompute_span(observation: Sighting) -> None:
+def _recompute_span(observation: Observation) -> None:
     """Set an observation's times anew after a run has changed, or delete it if none shows it."""
     span = _kept_span(observation).including(_span_of(observation.runs.all()))
     if span.first_at and span.last_at:
-        Sighting.objects.filter(pk=observation.pk).update(**span._asdict())
+        Observation.objects.filter(pk=observation.pk).update(**span._asdict())
     else:
         observation.delete()
 
 
-def _kept_span(observation: Sighting) -> _Span:
+def _kept_span(observation: Observation) -> _Span:
     return _Span(observation.kept_first_at, observation.kept_last_at, observation.kept_wrote_at)
 
 

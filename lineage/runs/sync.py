@@ -7,7 +7,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from catalog import limits
-from catalog.models import Reporter, Revision, Source, Touch
+from catalog.models import DatasetAccess, EventSubject, Revision, Source
 from catalog.read.lookup import SnapshotLookup
 from catalog.read.reader import CatalogReader
 from catalog.write.commit import CommitOptions, CommitResult, commit
@@ -47,16 +47,16 @@ class JobSync:
         """Forget the remembered entities, which a merge or a rollback has made stale."""
         self._resolver = EntityResolver(SnapshotLookup(CatalogReader.unrestricted))
 
-    def refresh(self, subject: Reporter) -> None:
+    def refresh(self, subject: EventSubject) -> None:
         """Commit the job's lineage, and that of each job that dropped a dataset which it writes."""
         self._sync(subject)
-        writes = Touch.objects.filter(sighting__reporter=subject, writes=True)
-        drops = Touch.objects.filter(entity__in=writes.values("entity"), drops=True)
-        droppers = Reporter.objects.filter(pk__in=drops.values("sighting__reporter"))
+        writes = DatasetAccess.objects.filter(observation__subject=subject, writes=True)
+        drops = DatasetAccess.objects.filter(entity__in=writes.values("entity"), drops=True)
+        droppers = EventSubject.objects.filter(pk__in=drops.values("observation__subject"))
         for other in droppers.exclude(pk=subject.pk):
             self._sync(other)
 
-    def _sync(self, subject: Reporter) -> None:
+    def _sync(self, subject: EventSubject) -> None:
         lineage = job_lineage_of(subject)
         source = _source_name(subject)
         dropped = [
@@ -65,7 +65,7 @@ class JobSync:
             if dataset.is_dropped and self._is_still_dropped(dataset.ref, lineage)
         ]
         digest = _claims_digest(subject, lineage, dropped)
-        if subject.claimed != _version(digest, source):
+        if subject.synced_version != _version(digest, source):
             options = CommitOptions(
                 source,
                 self.author,
@@ -76,14 +76,14 @@ class JobSync:
             self._commit(subject, lineage, dropped, options)
             if self._merge_other_names(lineage, options):
                 self._commit(subject, lineage, dropped, options)
-            subject.claimed = _version(digest, source)
-            subject.save(update_fields=["claimed", "entity"])
+            subject.synced_version = _version(digest, source)
+            subject.save(update_fields=["synced_version", "entity"])
         Source.objects.filter(name=source).update(checked_at=timezone.now())
         self._add_accesses(subject, lineage)
 
     def _commit(
         self,
-        subject: Reporter,
+        subject: EventSubject,
         lineage: JobLineage,
         dropped: list[DatasetRef],
         options: CommitOptions,
@@ -123,30 +123,30 @@ class JobSync:
             if dataset.ref == ref and dataset.is_dropped
         )
         writes = accesses_to(entity).filter(writes=True, drops=False)
-        return not writes.filter(sighting__last_at__gt=dropped_at).exists()
+        return not writes.filter(observation__last_at__gt=dropped_at).exists()
 
-    def _add_accesses(self, subject: Reporter, lineage: JobLineage) -> None:
+    def _add_accesses(self, subject: EventSubject, lineage: JobLineage) -> None:
         """Store which entities each new observation reads and writes, to find a dataset's runs."""
-        stored = Touch.objects.filter(sighting__reporter=subject)
-        done = set(stored.values_list("sighting", flat=True))
+        stored = DatasetAccess.objects.filter(observation__subject=subject)
+        done = set(stored.values_list("observation", flat=True))
         accesses = []
         for row, observed in lineage.observations:
             if row.pk in done:
                 continue
             for dataset in observed.datasets:
                 if entity := node_of(self._resolver, dataset.ref).id:
-                    access = Touch(
-                        sighting=row,
+                    access = DatasetAccess(
+                        observation=row,
                         entity_id=entity,
                         reads=dataset.is_read,
                         writes=dataset.is_written,
                         drops=dataset.is_dropped,
                     )
                     accesses.append(access)
-        Touch.objects.bulk_create(accesses)
+        DatasetAccess.objects.bulk_create(accesses)
 
 
-def _source_name(subject: Reporter) -> str:
+def _source_name(subject: EventSubject) -> str:
     """Name the subject's source. A name that is unfit or ambiguous gets part of a digest."""
     kind = "job" if subject.is_job else "dataset"
     name = f"{kind} {subject.name} in {subject.namespace}"
@@ -156,8 +156,8 @@ def _source_name(subject: Reporter) -> str:
     return f"{printable[:180]} {subject.key[:12]}"
 
 
-def _claims_digest(subject: Reporter, lineage: JobLineage, dropped: list[DatasetRef]) -> str:
-    facets = sorted(without_times(subject.facts).items())
+def _claims_digest(subject: EventSubject, lineage: JobLineage, dropped: list[DatasetRef]) -> str:
+    facets = sorted(without_times(subject.facets).items())
     edges = [each.edge for each in lineage.edges]
     text = repr((facets, lineage.datasets, dropped, edges))
     for spelling, digested in _DIGESTED_AS.items():

@@ -6,7 +6,7 @@ import pytest
 from catalog.models import OperationList
 from headwater.recorder import Recorder
 from lineage.formats.runs.operations import Operations
-from lineage.formats.runs.recordings import report_of_recording
+from lineage.formats.runs.recordings import read_recording
 from tests.support.needs import ROOT
 
 JSON = "application/json"
@@ -116,7 +116,7 @@ def test_a_bad_list_is_refused_with_its_cause(cast, index, change, message):
 
 
 def sources_in(recorder):
-    operations = Operations.load(report_of_recording(recorder.as_json()).facets["operations"])
+    operations = Operations.load(read_recording(recorder.as_json()).facets["operations"])
     sources = {
         end.field: {f"{start.name}.{start.field}" for start in starts}
         for end, starts in operations.written.items()

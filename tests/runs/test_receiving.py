@@ -16,7 +16,7 @@ from headwater.recorder import Recorder
 from lineage.formats.files import files_at
 from lineage.imports.files import ReadOptions, import_files
 from lineage.runs.inbox import apply_inbox
-from lineage.runs.models import Delivery
+from lineage.runs.models import InboxEvent
 from tests.support.events import event
 from tests.support.needs import sample
 from tests.support.servers import wait_until
@@ -42,7 +42,7 @@ GOOD = event("COMPLETE", ["a"], ["b"])
 def test_a_malformed_event_gets_a_400_that_names_the_field(cast, change, message):
     answer = cast.steward.post("/api/v1/lineage", GOOD | change, JSON)
     assert (answer.status_code, message in answer.json()["detail"]) == (400, True)
-    assert not Delivery.objects.exists()
+    assert not InboxEvent.objects.exists()
 
 
 def test_a_batch_takes_the_good_events_and_lists_the_bad(catalog, cast):
@@ -53,7 +53,7 @@ def test_a_batch_takes_the_good_events_and_lists_the_bad(catalog, cast):
         [1],
     )
     assert apply_inbox() == 2
-    assert not Delivery.objects.exists()
+    assert not InboxEvent.objects.exists()
     assert {"a", "load", "odd"} < set(catalog.impact("b", upstream=True))
 
 

@@ -34,7 +34,7 @@ class UnrestrictedCuratorsWrite(CuratorsWrite):
 
 class InboxView(BaseAPIView):
     # The base of the routes that a pipeline's token may call.
-    takes_reports = True
+    takes_events = True
     permission_classes = (UnrestrictedCuratorsWrite,)
 
     def json_body(self) -> object:

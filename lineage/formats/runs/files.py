@@ -19,7 +19,7 @@ _SAMPLE_BYTES = 2**20
 def read(files: Sequence[InputFile], context: ReadContext) -> list[RunEvent]:
     from lineage.formats.documents import MalformedError  # pydantic is slow to import
     from lineage.formats.runs.events import read_event
-    from lineage.formats.runs.recordings import is_recording, report_of_recording
+    from lineage.formats.runs.recordings import is_recording, read_recording
 
     events = []
     for file in files:
@@ -28,7 +28,7 @@ def read(files: Sequence[InputFile], context: ReadContext) -> list[RunEvent]:
         for line, prefix, document in _documents_in(file, context):
             try:
                 if is_recording(document):
-                    events.append(report_of_recording(document, context.warnings))
+                    events.append(read_recording(document, context.warnings))
                 else:
                     events.append(read_event(document))
             except MalformedError as error:

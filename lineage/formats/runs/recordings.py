@@ -35,7 +35,7 @@ def is_recording(document: object) -> bool:
     return isinstance(document, dict) and "program" in document
 
 
-def report_of_recording(document: object, warnings: list[str] | None = None) -> RunEvent:
+def read_recording(document: object, warnings: list[str] | None = None) -> RunEvent:
     """Check a recording, and read it as the event of a complete run. It adds to `warnings`."""
     recording = checked(Recording, document)
     if recording.operations and recording.stages:

@@ -7,14 +7,14 @@ from catalog.batch import Batch
 from catalog.batch.properties import Properties
 from catalog.errors import HeadwaterError, Problem, quoted, unreadable
 from catalog.lake.flows import FILE_COLUMN_TYPE, FILE_TYPE, file_name_of, flows_of, has_file
-from catalog.lake.rules import faults_of, overlap, overlap_fault, provider_faults
+from catalog.lake.rules import dataset_faults, overlap_fault, provider_faults, take_same_files
 from catalog.lake.settings import (
     Column,
     ColumnSettings,
     Dataset,
     DatasetSettings,
     ProviderSettings,
-    in_order,
+    sort_columns,
 )
 from catalog.vocabulary import (
     DESCRIPTION,
@@ -125,9 +125,9 @@ class _LakeBuilder:
         _inline_references(row, names_by_id)
         properties = row.properties(LAKE_DATASET, self._context)
         settings = DatasetSettings.of(properties)
-        columns = in_order([attribute.column for attribute in attributes])
+        columns = sort_columns([attribute.column for attribute in attributes])
         dataset = Dataset(provider.name, provider_settings, name, settings, columns)
-        _raise_if_any(faults_of(dataset))
+        _raise_if_any(dataset_faults(dataset))
         table = self._resolver.child(provider, name, LAKE_DATASET, Role.DATASET, exact=True)
         self._check_against_others(table, settings)
 
@@ -151,7 +151,7 @@ class _LakeBuilder:
         faults = [
             overlap_fault("/".join(["", *other.parts]))
             for other, other_settings in (self._stored | self._added).items()
-            if other is not table and overlap(settings, other_settings)
+            if other is not table and take_same_files(settings, other_settings)
         ]
         _raise_if_any(faults)
 

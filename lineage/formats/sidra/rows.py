@@ -7,8 +7,8 @@ from typing import Any
 from catalog import limits
 from catalog.batch.properties import Properties
 from catalog.errors import HeadwaterError, quoted
-from catalog.lake.rules import SECRETS
-from catalog.lake.settings import escaped
+from catalog.lake.rules import SECRET_NAMES
+from catalog.lake.settings import escape_white_space
 from catalog.vocabulary import DESCRIPTION, OWNER
 from lineage.formats.base import ReadContext
 
@@ -67,12 +67,12 @@ class Row:
         given = self.take_all([DESCRIPTION, OWNER, *context.validator.names(type_name)])
         rest = dict(field for key, field in self._fields.items() if key not in _IGNORED)
         for name in rest:
-            if name.casefold() not in SECRETS:
+            if name.casefold() not in SECRET_NAMES:
                 _warn_once(
                     context, f"{quoted(name)} is no setting. It is kept as a plain property."
                 )
         for name in _EXACT & set(given):
-            given[name] = escaped(str(given[name]))
+            given[name] = escape_white_space(str(given[name]))
         extras = given.get("AdditionalProperties")
         if isinstance(extras, str) and extras.strip():
             try:
@@ -90,10 +90,10 @@ def _without_secrets(value: Any, context: ReadContext) -> Any:
     if not isinstance(value, dict):
         return value
     for name in value:
-        if name.casefold() in SECRETS:
+        if name.casefold() in SECRET_NAMES:
             warning = f"{name} was left out: no key is stored. Use EncryptionKeyReference."
             _warn_once(context, warning)
-    kept = (name for name in value if name.casefold() not in SECRETS)
+    kept = (name for name in value if name.casefold() not in SECRET_NAMES)
     return {name: _without_secrets(value[name], context) for name in kept}
 
 
