@@ -114,7 +114,7 @@ def distinct_rows_in_order(*columns: Ints) -> tuple[Ints, Ints]:
     return first[order], np.argsort(order)[group]
 
 
-def unseen(rows: R, known: R) -> R:
+def distinct_new_rows(rows: R, known: R) -> R:
     """The distinct rows that are not among the known ones."""
     both = rows.joined([known, rows])
     first, _ = distinct_rows(*both.columns().values())

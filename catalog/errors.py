@@ -79,5 +79,5 @@ def check_definition_name(what: str, name: str, most: int) -> str:
 
 def check_entity_name(name: str) -> None:
     if not name.strip() or "\0" in name or len(name.encode()) > limits.NAME_BYTES:
-        most = limits.in_words(limits.NAME_BYTES)
+        most = limits.format_size(limits.NAME_BYTES)
         raise HeadwaterError(f"A name cannot be blank, hold a NUL character or be over {most}.")

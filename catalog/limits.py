@@ -28,7 +28,7 @@ SQL_NESTING = 100
 ASSET_SIZE = 2**46  # so that the sizes of 100,000 assets add up within 64 bits
 
 
-def in_words(size: int) -> str:
+def format_size(size: int) -> str:
     """A number of bytes as people read it, such as "1.5 MiB"."""
     for factor, symbol in ((GIB, "GiB"), (MIB, "MiB"), (1024, "KiB")):
         if size >= factor:

@@ -40,7 +40,7 @@ class _RequestParser(HTTPRequestParser):
         consumed = super().received(data)
         if isinstance(self.error, RequestEntityTooLarge):
             self.error = _TooLarge(
-                f"This request may hold at most {limits.in_words(self._body_limit)}."
+                f"This request may hold at most {limits.format_size(self._body_limit)}."
             )
         return consumed
 

@@ -63,7 +63,7 @@ class CommitResult:
     mass_removal: str | None = None  # why applying a dry run would need consent
     draft: Draft | None = None  # of a dry run
     ids: Ints = field(default_factory=ints, compare=False)  # the entity of each row of the batch
-    news: ChangedRows = field(default_factory=ChangedRows, compare=False)
+    changed_rows: ChangedRows = field(default_factory=ChangedRows, compare=False)
 
 
 class MassRemovalError(HeadwaterError):
@@ -169,7 +169,7 @@ def _expected_result(
         warnings=warnings,
         mass_removal=mass_removal,
         ids=ids,
-        news=changed_rows,
+        changed_rows=changed_rows,
     )
 
 

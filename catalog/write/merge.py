@@ -52,7 +52,7 @@ class Merge:
     def begin(cls) -> Self:
         return cls(CatalogReader.unrestricted(), TextNumbering(), [EntityRows.none()])
 
-    def identity(self, parent: int, name: str) -> int:
+    def find_or_add_child(self, parent: int, name: str) -> int:
         """The child of that name, living or not. It is added if there never was one."""
         known = children_named(self.reader.with_vanished(), parent, name)
         return int(known[0]) if len(known) else self.add_child(parent, name)

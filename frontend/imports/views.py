@@ -48,7 +48,7 @@ def upload(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     context = {
         "form": form,
         "layouts": LAYOUTS.values(),
-        "size_limit": limits.in_words(limits.UPLOAD_BYTES),
+        "size_limit": limits.format_size(limits.UPLOAD_BYTES),
     }
     return render(request, "frontend/imports/upload.html", context)
 

@@ -11,7 +11,7 @@ from lineage.formats.documents import parse_json
 
 class TooLargeError(APIException):
     status_code = 413
-    default_detail = f"A request may hold at most {limits.in_words(limits.REQUEST_BYTES)}."
+    default_detail = f"A request may hold at most {limits.format_size(limits.REQUEST_BYTES)}."
 
 
 def within_limit(body: bytes) -> bytes:

@@ -8,8 +8,8 @@ import typer
 from typer import Argument, Option
 
 from catalog.errors import HeadwaterError
-from headwater.cli.base import AsJson, author, view_at
-from headwater.cli.output import print_json, print_table, print_text, say
+from headwater.cli.base import AsJson, author, reader_at
+from headwater.cli.output import print_json, print_message, print_table, print_text
 
 UserName = Annotated[str, Argument(metavar="USER")]
 
@@ -40,7 +40,7 @@ def add_user(
     else:
         raise HeadwaterError("There is no terminal to ask for a password. Use --password-stdin.")
     user = accounts.add_user(name, role.value, password, by=author())
-    say(f"Added {user} as {user.role}.")
+    print_message(f"Added {user} as {user.role}.")
     if as_json:
         print_json({"name": user.username, "role": user.role})
 
@@ -85,7 +85,7 @@ def token(
         print_json(tokens.credentials(*made))
     else:
         print_table(("Credential", "Value"), tokens.credentials(*made).items())
-        say("Send it as “Authorization: Bearer TOKEN”. It is not shown again.")
+        print_message("Send it as “Authorization: Bearer TOKEN”. It is not shown again.")
 
 
 def group(
@@ -105,7 +105,7 @@ def group(
     given = set(map(accounts.user_named, members or ()))
     after = sorted(before - given if remove else before | given, key=str)
     accounts.save_group(stored or Group(), name, after, by=author())
-    say(f"The members of {name}: {', '.join(map(str, after)) or 'none'}.")
+    print_message(f"The members of {name}: {', '.join(map(str, after)) or 'none'}.")
     if as_json:
         print_json({"name": name, "members": list(map(str, after))})
 
@@ -125,14 +125,14 @@ def grant(
     from lineage.serializers import serialize
 
     who = grants.holder_named(holder)
-    target = grants.grant_target_named(view_at(), path)
+    target = grants.grant_target_named(reader_at(), path)
     if remove:
         revoke_grants(grants.grants_at(who, target), by=author())
-        say(f"Took that grant from {who}, who goes on seeing only what is granted.")
+        print_message(f"Took that grant from {who}, who goes on seeing only what is granted.")
         result = {"holder": holder}
     else:
         made = add_grant(who, target, by=author())
-        say(f"Granted {made.target} to {who}.")
+        print_message(f"Granted {made.target} to {who}.")
         result = serialize(GrantSerializer, made)
     if as_json:
         print_json(result)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from catalog.errors import HeadwaterError
-from headwater.cli.output import print_json, say
+from headwater.cli.output import print_json, print_message
 
 if TYPE_CHECKING:
     from catalog.read.reader import CatalogReader
@@ -52,7 +52,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             function(**arguments)
         except (HeadwaterError, ImproperlyConfigured, DatabaseError, UnicodeEncodeError) as error:
             message = _error_message(error)
-            say(message, "red")
+            print_message(message, "red")
             if arguments.get("as_json"):
                 print_json({"error": message})
             raise typer.Exit(BAD_INPUT) from None
@@ -91,7 +91,7 @@ def editor() -> "Editor":
     return Editor(author(), wait=True)
 
 
-def view_at(moment: str | None = None) -> "CatalogReader":
+def reader_at(moment: str | None = None) -> "CatalogReader":
     """An unrestricted reader at the moment that --at names; by default, now."""
     from catalog.moments import read_moment
     from catalog.read.reader import CatalogReader

@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from catalog.errors import BadInputError, HeadwaterError
-from headwater.cli.base import FOUND_SOMETHING, AsJson, Dialect, Provider, Schema, view_at
+from headwater.cli.base import FOUND_SOMETHING, AsJson, Dialect, Provider, Schema, reader_at
 from headwater.cli.output import print_json, print_table, print_text
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def _check_here(files: list[tuple[str, str]], options: "SqlOptions") -> dict[str
     from lineage.check.verdicts import check_migration
     from lineage.serializers import serialize
 
-    return serialize(CheckSerializer, check_migration(view_at(), files, options))
+    return serialize(CheckSerializer, check_migration(reader_at(), files, options))
 
 
 def _check_on_server(

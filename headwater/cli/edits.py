@@ -6,8 +6,8 @@ from typer import Argument, Option
 
 from catalog.errors import HeadwaterError, quoted
 from catalog.vocabulary import DESCRIPTION, OWNER, EdgeKind
-from headwater.cli.base import AsJson, EntityName, editor, view_at
-from headwater.cli.output import print_json, say
+from headwater.cli.base import AsJson, EntityName, editor, reader_at
+from headwater.cli.output import print_json, print_message
 
 
 def edit(
@@ -30,7 +30,7 @@ def edit(
         changes[OWNER] = owners
     if not changes:
         raise HeadwaterError("Give --description or --owner.")
-    reader = view_at()
+    reader = reader_at()
     revision = edit_properties(reader, reader.resolve(entity), changes, ANY_VERSION, editor())
     _print_revision(revision, as_json)
 
@@ -51,7 +51,7 @@ def edge(
 
     if kind.lower() not in EdgeKind.words():
         raise HeadwaterError(f"{quoted(kind)} is none of {', '.join(k.name for k in EdgeKind)}.")
-    reader = view_at()
+    reader = reader_at()
     ref = EdgeRef(reader.resolve(start), reader.resolve(end), EdgeKind.from_word(kind))
     if remove:
         revision = remove_edge(reader, ref, editor(), reason)
@@ -70,17 +70,17 @@ def rename(
     from catalog.write.rename import rename as rename_entity
     from lineage.serializers import EntitySerializer, serialize
 
-    reader = view_at()
+    reader = reader_at()
     old = reader.resolve(entity, or_vanished=True)
     above = reader.resolve(parent) if parent else None
     revision, survivor = rename_entity(reader, old, name, editor(), above)
     renamed = reader.latest().with_vanished().describe_one(survivor)
-    say(f"It is now {renamed.path}. This is revision {revision}.")
+    print_message(f"It is now {renamed.path}. This is revision {revision}.")
     if as_json:
         print_json({"revision": revision, "entity": serialize(EntitySerializer, renamed)})
 
 
 def _print_revision(revision: int | None, as_json: bool) -> None:
-    say(f"Saved as revision {revision}." if revision else "It already was so.")
+    print_message(f"Saved as revision {revision}." if revision else "It already was so.")
     if as_json:
         print_json({"revision": revision})

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from catalog.words import pluralise
-from headwater.cli.base import AsJson, AtRevision, view_at
-from headwater.cli.output import print_json, progress_bar, say
+from headwater.cli.base import AsJson, AtRevision, reader_at
+from headwater.cli.output import print_json, print_message, progress_bar
 
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what is there.")]
 
@@ -24,7 +24,7 @@ def export(
     """Write the catalog as an Open Manta bundle."""
     from lineage.exports.bundles import ExportOptions, export_to
 
-    reader = view_at(at)
+    reader = reader_at(at)
     options = ExportOptions(
         provider=reader.provider_named(provider) if provider else None,
         headers=headers,
@@ -34,10 +34,10 @@ def export(
         result = export_to(path, reader, options, progress, overwrite=overwrite)
 
     size = f"{pluralise(result.entities, 'entity')} and {pluralise(result.edges, 'edge')}"
-    say(f"Exported {size}, as of revision {result.revision}, to {path}.")
+    print_message(f"Exported {size}, as of revision {result.revision}, to {path}.")
     if result.edges_left_out:
         left_out = pluralise(result.edges_left_out, "edge")
-        say(f"Left out {left_out} to or from other providers.", "yellow")
+        print_message(f"Left out {left_out} to or from other providers.", "yellow")
     if as_json:
         from lineage.exports.serializers import ExportResultSerializer
         from lineage.serializers import serialize
@@ -58,7 +58,9 @@ def backup(
         refuse_to_overwrite([path])
     with progress_bar() as progress:
         result = back_up(path, progress)
-    say(f"Saved all up to revision {result['revision']} in {path}. It holds secrets; keep it safe.")
+    print_message(
+        f"Saved all up to revision {result['revision']} in {path}. It holds secrets; keep it safe."
+    )
     if as_json:
         print_json(result)
 
@@ -73,6 +75,6 @@ def restore(
 
     with progress_bar() as progress:
         result = archive.restore(path, progress, replace=yes)
-    say(f"Restored all up to revision {result['revision']}, from {result['made_at']}.")
+    print_message(f"Restored all up to revision {result['revision']}, from {result['made_at']}.")
     if as_json:
         print_json(result)

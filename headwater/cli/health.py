@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from headwater.cli.base import FOUND_SOMETHING, AsJson, view_at
+from headwater.cli.base import FOUND_SOMETHING, AsJson, reader_at
 from headwater.cli.changes import print_list
 from headwater.cli.output import print_json, print_table, print_text
 
@@ -24,7 +24,7 @@ def health(
     """List what may be wrong or missing in the catalog. --json lists all of it."""
     from lineage.health.checks import health_of
 
-    answer = health_of(view_at(), kinds or ())
+    answer = health_of(reader_at(), kinds or ())
     if as_json:
         from lineage.health.serializers import HealthSerializer
         from lineage.serializers import serialize

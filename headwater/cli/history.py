@@ -6,9 +6,9 @@ from typer import Argument, Option
 
 from catalog.errors import HeadwaterError, quoted
 from catalog.words import pluralise
-from headwater.cli.base import AsJson, editor, view_at
+from headwater.cli.base import AsJson, editor, reader_at
 from headwater.cli.changes import print_change_lists, print_result, print_result_json
-from headwater.cli.output import print_json, print_table, print_text, say
+from headwater.cli.output import print_json, print_message, print_table, print_text
 
 if TYPE_CHECKING:
     from catalog.read.reader import CatalogReader
@@ -25,9 +25,9 @@ def history(
 ) -> None:
     """List the revisions, newest first."""
     if entity is None:
-        _list_revisions(view_at(), limit, as_json=as_json)
+        _list_revisions(reader_at(), limit, as_json=as_json)
     else:
-        _list_entity_history(view_at(), entity, limit, as_json=as_json)
+        _list_entity_history(reader_at(), entity, limit, as_json=as_json)
 
 
 def _list_revisions(reader: "CatalogReader", limit: int, *, as_json: bool) -> None:
@@ -68,7 +68,7 @@ def _list_entity_history(reader: "CatalogReader", name: str, limit: int, *, as_j
 def _print_history(rows: list[tuple[object, ...]], total: int, limit: int) -> None:
     print_table(("Revision", "Time", "Source", "By", "What"), rows)
     if total > limit:
-        say(f"There are {pluralise(total, 'revision')}; --limit lists more.")
+        print_message(f"There are {pluralise(total, 'revision')}; --limit lists more.")
 
 
 def diff(
@@ -84,7 +84,7 @@ def diff(
     from lineage.diff.comparison import comparison_of
     from lineage.diff.lists import diff_of
 
-    difference = diff_of(comparison_of(view_at(before), view_at(after), within))
+    difference = diff_of(comparison_of(reader_at(before), reader_at(after), within))
     if as_json:
         from lineage.diff.serializers import DiffSerializer
         from lineage.serializers import serialize
@@ -124,7 +124,7 @@ def sources(
     elif dry_run:
         raise HeadwaterError("--dry-run goes only with --remove.")
     else:
-        _list_sources(view_at(), as_json=as_json)
+        _list_sources(reader_at(), as_json=as_json)
 
 
 def _list_sources(reader: "CatalogReader", *, as_json: bool) -> None:

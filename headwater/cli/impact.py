@@ -9,7 +9,7 @@ from typer import Option
 from catalog.errors import HeadwaterError
 from catalog.limits import LARGEST_NUMBER
 from catalog.words import join_phrases, pluralise
-from headwater.cli.base import AsJson, AtRevision, EntityName, view_at
+from headwater.cli.base import AsJson, AtRevision, EntityName, reader_at
 from headwater.cli.output import print_json, print_table, print_text
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def impact(
 
     if as_csv and as_json:
         raise HeadwaterError("Choose either --csv or --json.")
-    reader = view_at(at)
+    reader = reader_at(at)
     start = reader.resolve(entity)
     answer = impact_of(reader, ImpactQuestion((start,), upstream=upstream, depth=depth))
     if as_json:

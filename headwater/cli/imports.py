@@ -10,7 +10,7 @@ from typer import Option
 from catalog.errors import BadInputError, HeadwaterError
 from headwater.cli.base import BAD_INPUT, AsJson, Dialect, Provider, Schema, author
 from headwater.cli.changes import print_result, print_result_json
-from headwater.cli.output import print_text, progress_bar, say
+from headwater.cli.output import print_message, print_text, progress_bar
 
 if TYPE_CHECKING:
     from lineage.imports.row_results import RowResults
@@ -80,17 +80,17 @@ def import_(
     except MassRemovalError as error:
         raise HeadwaterError(f"{error} Pass --yes to go ahead, or --add to keep them.") from None
     except BadInputError as error:
-        say("\n".join(map(str, error.problems)))
+        print_message("\n".join(map(str, error.problems)))
         hint = " --skip-bad-rows loads the rest." if error.skippable else ""
-        say(f"{error}{hint}", "red")
+        print_message(f"{error}{hint}", "red")
         if as_json:
             print_result_json(ImportResult.refused(error.problems), error=str(error))
         raise typer.Exit(BAD_INPUT) from None
 
     if result.problems:
-        say("\n".join(f"Not read: {problem}" for problem in result.problems), "yellow")
+        print_message("\n".join(f"Not read: {problem}" for problem in result.problems), "yellow")
     for warning in result.warnings:
-        say(f"Warning: {warning}", "yellow")
+        print_message(f"Warning: {warning}", "yellow")
 
     if as_json:
         print_result_json(result)
@@ -111,4 +111,4 @@ def _save_row_results(path: Path, rows: "RowResults") -> None:
     try:
         path.write_bytes(rows.as_csv())
     except OSError as error:
-        say(f"The results could not be saved as {path}: {error.strerror}.", "yellow")
+        print_message(f"The results could not be saved as {path}: {error.strerror}.", "yellow")

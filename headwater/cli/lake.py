@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from catalog.errors import HeadwaterError, quoted
-from catalog.limits import ASSET_SIZE, in_words
+from catalog.limits import ASSET_SIZE, format_size
 from catalog.words import pluralise
-from headwater.cli.base import AsJson, EntityName, editor, view_at
-from headwater.cli.output import print_json, print_table, print_text, say
+from headwater.cli.base import AsJson, EntityName, editor, reader_at
+from headwater.cli.output import print_json, print_message, print_table, print_text
 
 Day = Annotated[
     datetime | None,
@@ -43,10 +43,10 @@ def add_asset(
         "notes": notes or None,
     }
     changes = {name: value for name, value in options.items() if value is not None}
-    reader = view_at()
+    reader = reader_at()
     asset = assets.register(reader, file_name, _date_of(day), changes, editor())
     drop = Deliveries(reader, asset.dataset.id).drops([asset])[0]
-    say(
+    print_message(
         f"{asset.name} is an asset of {asset.dataset.path}: {asset.get_status_display()}. "
         f"{drop.date} has {drop.files} of {pluralise(drop.expected, 'file')}."
     )
@@ -66,7 +66,7 @@ def list_assets(
     """List a dataset's latest deliveries, and whether each day is complete."""
     from lineage.lake.deliveries import Deliveries
 
-    reader = view_at()
+    reader = reader_at()
     deliveries = Deliveries(reader, reader.resolve(entity), _date_of(day))
     if as_json:
         from lineage.lake.serializers import DeliveriesSerializer
@@ -80,14 +80,14 @@ def list_assets(
             f"{drop.files} of {drop.expected}",
             asset.name,
             asset.get_status_display(),
-            "" if asset.byte_size is None else in_words(asset.byte_size),
+            "" if asset.byte_size is None else format_size(asset.byte_size),
             "" if asset.validation_errors is None else asset.validation_errors,
         )
         for drop, assets in deliveries.by_day(deliveries.assets[:limit])
         for asset in assets
     ]
     print_table(("Date", "Drop", "File", "Status", "Size", "Errors"), rows)
-    say(f"{len(rows):,} of {pluralise(deliveries.totals.total, 'asset')}.")
+    print_message(f"{len(rows):,} of {pluralise(deliveries.totals.total, 'asset')}.")
 
 
 def transfer_query(
@@ -102,7 +102,7 @@ def transfer_query(
 
     is_local = file and ":" not in file
     path = str(Path(file).absolute()) if is_local else file
-    reader = view_at()
+    reader = reader_at()
     statements = transfer.transfer_query(reader, reader.resolve(entity), path, _date_of(day))
     if as_json:
         from lineage.lake.serializers import StatementsSerializer
@@ -123,12 +123,12 @@ def deploy(
     from lineage.lake.deployment import deployment_of, record_deployment
     from lineage.lake.literals import join_statements
 
-    reader = view_at()
+    reader = reader_at()
     dataset = reader.resolve(entity)
     if done:
         record_deployment(reader, dataset, editor())
     deployment = deployment_of(reader, dataset)
-    say(deployment.reason or "It is deployed as it stands.")
+    print_message(deployment.reason or "It is deployed as it stands.")
     if as_json:
         from lineage.lake.serializers import DeploymentSerializer
         from lineage.serializers import serialize

@@ -29,7 +29,7 @@ def escape_control_characters(text: str) -> str:
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
-def say(message: str, style: str = "") -> None:
+def print_message(message: str, style: str = "") -> None:
     """Print to standard error."""
     _console(stderr=True).print(Text(escape_control_characters(message), style))
 

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from catalog.words import pluralise
-from headwater.cli.base import AsJson, EntityName, editor, view_at
-from headwater.cli.output import print_json, print_table, say
+from headwater.cli.base import AsJson, EntityName, editor, reader_at
+from headwater.cli.output import print_json, print_message, print_table
 
 
 def runs(
@@ -18,7 +18,7 @@ def runs(
     """List the latest runs of a job, or those that read or wrote a dataset."""
     from lineage.runs.history import runs_of
 
-    reader = view_at()
+    reader = reader_at()
     history = runs_of(reader, reader.resolve(entity))
     if as_json:
         from lineage.runs.serializers import RunListSerializer
@@ -38,7 +38,7 @@ def runs(
         for run in history.rows[:limit]
     ]
     print_table(("Started (UTC)", "State", "Took", "Job", "Access", "Error"), rows)
-    say(f"{len(rows):,} of {pluralise(history.total, 'run')}.")
+    print_message(f"{len(rows):,} of {pluralise(history.total, 'run')}.")
 
 
 def alias(
@@ -49,9 +49,9 @@ def alias(
     """Say which entity in the catalog a namespace in pipelines' events means."""
     from lineage.runs.aliases import add_alias
 
-    reader = view_at()
+    reader = reader_at()
     revision = add_alias(reader, namespace, reader.resolve(path), editor())
-    say(f"Saved as revision {revision}." if revision else "It already was so.")
+    print_message(f"Saved as revision {revision}." if revision else "It already was so.")
     if as_json:
         from lineage.serializers import NewRevisionSerializer, serialize
 
@@ -68,6 +68,6 @@ def prune(
     from lineage.runs.store import prune_runs
 
     pruned = prune_runs(timezone.now() - timedelta(days=days))
-    say(f"Deleted {pluralise(pruned, 'run')}.")
+    print_message(f"Deleted {pluralise(pruned, 'run')}.")
     if as_json:
         print_json({"pruned": pruned})

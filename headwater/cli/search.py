@@ -3,8 +3,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from catalog.words import pluralise
-from headwater.cli.base import AsJson, AtRevision, view_at
-from headwater.cli.output import print_json, print_table, say
+from headwater.cli.base import AsJson, AtRevision, reader_at
+from headwater.cli.output import print_json, print_message, print_table
 
 
 def search(
@@ -21,13 +21,13 @@ def search(
     from lineage.serializers import serialize
     from lineage.tags.entity_tags import entity_tags_of
 
-    found = search_catalog(entity_tags_of(view_at(at)), " ".join(text))
+    found = search_catalog(entity_tags_of(reader_at(at)), " ".join(text))
     if as_json:
         print_json(serialize(SearchResultsSerializer, found, slice(limit)))
         return
     if found.forgave_typos:
-        say("Nothing is spelled like that. These are close.", "yellow")
+        print_message("Nothing is spelled like that. These are close.", "yellow")
     if page := found.entities[:limit]:
         print_table(("Type", "Path"), ((entity.type, entity.path) for entity in page))
     more = f" These are the first {limit:,}; --limit lists more." if found.total > limit else ""
-    say(f"{pluralise(found.total, 'match')}.{more}")
+    print_message(f"{pluralise(found.total, 'match')}.{more}")

@@ -16,7 +16,7 @@ from catalog.errors import HeadwaterError
 from catalog.words import pluralise
 from headwater import environment
 from headwater.cli.base import FOUND_SOMETHING, AsJson
-from headwater.cli.output import print_json, print_table, print_text, say
+from headwater.cli.output import print_json, print_message, print_table, print_text
 from headwater.cli.supervision import exit_with_parent, supervised_worker
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")  # noqa: S104
@@ -67,7 +67,7 @@ def _announce(message: str) -> None:
     if log.isEnabledFor(logging.INFO):
         log.info(message)
     else:
-        say(f"{message} Ctrl+C stops it.")
+        print_message(f"{message} Ctrl+C stops it.")
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -101,7 +101,7 @@ def worker(
 
 def migrate() -> None:
     """Set up or upgrade the database, as every command does first."""
-    say("The database is up to date.")
+    print_message("The database is up to date.")
 
 
 def status(
@@ -124,7 +124,7 @@ def status(
             for each in system.workers
         ]
         print_table(("Worker", "State", "Last seen (UTC)"), rows)
-        say(
+        print_message(
             f"The queue {'answers' if system.queue_answers else 'does not answer'}. "
             f"Waiting: {pluralise(system.jobs_waiting, 'job')}, "
             f"{pluralise(system.events_waiting, 'event')}."

@@ -1,4 +1,4 @@
-from headwater.cli.base import AsJson, AtRevision, EntityName, view_at
+from headwater.cli.base import AsJson, AtRevision, EntityName, reader_at
 from headwater.cli.output import print_json, print_table, print_text
 
 
@@ -9,7 +9,7 @@ def show(entity: EntityName, at: AtRevision = None, as_json: AsJson = False) -> 
     from lineage.entities.serializers import OverviewSerializer
     from lineage.serializers import serialize
 
-    reader = view_at(at)
+    reader = reader_at(at)
     overview = overview_of(reader, reader.resolve(entity))
     if as_json:
         print_json(serialize(OverviewSerializer, overview))

@@ -6,8 +6,8 @@ from typer import Argument, Option
 
 from catalog.errors import HeadwaterError, quoted
 from catalog.words import pluralise
-from headwater.cli.base import AsJson, AtRevision, EntityName, editor, view_at
-from headwater.cli.output import print_json, print_table, print_text, say
+from headwater.cli.base import AsJson, AtRevision, EntityName, editor, reader_at
+from headwater.cli.output import print_json, print_message, print_table, print_text
 
 TagName = Annotated[str, Argument(metavar="TAG")]
 
@@ -36,7 +36,7 @@ def tag(
 
     if (block or remove) and (no_propagate or values):
         raise HeadwaterError("--no-propagate and --set go only with putting a tag on.")
-    reader = view_at()
+    reader = reader_at()
     entity_id = reader.resolve(entity)
     entity_tags = entity_tags_of(reader)
     attributes = _parse_attributes(values or [])
@@ -47,7 +47,7 @@ def tag(
         # Check first, so that a refused command leaves no new tag behind.
         tags.checked_options(reader, Tag(name=name), [entity_id], options)
         chosen = define_tag(TagDraft(name), editor())
-        say(f"Made the new tag {quoted(chosen.name)}.")
+        print_message(f"Made the new tag {quoted(chosen.name)}.")
 
     target = tags.BlockTarget(entity_id, tag=chosen.pk)
     revision: int | None
@@ -65,7 +65,7 @@ def tag(
         reach = would_reach(entity_tags, chosen.pk, [entity_id] if options.propagates else [])
         revision = tags.assign(reader, [entity_id], chosen, options, editor())
         outcome = f"Tagged it {chosen}. That newly reaches {reach.in_words}."
-    say(f"{outcome} This is revision {revision}." if revision else "It already was so.")
+    print_message(f"{outcome} This is revision {revision}." if revision else "It already was so.")
     if as_json:
         print_json(serialize(NewRevisionSerializer, {"revision": revision}))
 
@@ -87,7 +87,7 @@ def tagged(name: TagName, at: AtRevision = None, as_json: AsJson = False) -> Non
     from lineage.tags.serializers import TaggedSerializer
     from lineage.tags.tagged import tagged as find_tagged
 
-    entity_tags = entity_tags_of(view_at(at))
+    entity_tags = entity_tags_of(reader_at(at))
     found = find_tagged(entity_tags, entity_tags.tags.named(name))
     if as_json:
         print_json(serialize(TaggedSerializer, found))
@@ -105,7 +105,7 @@ def tagged(name: TagName, at: AtRevision = None, as_json: AsJson = False) -> Non
     if table:
         print_table(("Has it", "Type", "Path", "From"), table)
     if script_parts:
-        say(f"--json also lists {pluralise(script_parts, 'script part')}.")
+        print_message(f"--json also lists {pluralise(script_parts, 'script part')}.")
 
 
 def suggest(as_json: AsJson = False) -> None:
@@ -114,11 +114,11 @@ def suggest(as_json: AsJson = False) -> None:
     from lineage.tags.serializers import TagSuggestionSerializer
     from lineage.tags.suggestions import suggestions
 
-    queue = suggestions(entity_tags_of(view_at()))
+    queue = suggestions(entity_tags_of(reader_at()))
     if as_json:
         print_json({"results": TagSuggestionSerializer(queue, many=True).data})
     elif queue:
         table = [(each.tag.name, each.entity.path, each.reason) for each in queue]
         print_table(("Tag", "Path", "Reason"), table)
     else:
-        say("There is nothing to review.")
+        print_message("There is nothing to review.")

@@ -13,12 +13,12 @@ from catalog.arrays import (
     Ints,
     Mask,
     Rows,
+    distinct_new_rows,
     distinct_rows,
     ints,
     mask_of,
     padded,
     rows_among,
-    unseen,
 )
 from catalog.read.reader import CatalogReader
 from catalog.read.tags import TagTree
@@ -102,9 +102,9 @@ class Comparison:
         """The tags that entities gained and lost, counting these ways of having a tag."""
         old = _tag_rows(self.tags_before, holdings)
         new = _tag_rows(self.tags_after, holdings)
-        added = unseen(new, old)
+        added = distinct_new_rows(new, old)
         added = added[self._in_scope[added.entity]]
-        removed = unseen(old, new)
+        removed = distinct_new_rows(old, new)
         removed = removed[self._in_scope[removed.entity]]
         return _only_visible(
             added,
@@ -165,7 +165,7 @@ class Comparison:
         """The edges that were added, and those that were removed, in the whole catalog."""
         old = live_edges(self.before.state)
         new = live_edges(self.after.state)
-        return unseen(new, old), unseen(old, new)
+        return distinct_new_rows(new, old), distinct_new_rows(old, new)
 
     def _visible_pairs(
         self, added: EntityPairs, removed: EntityPairs

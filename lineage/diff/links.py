@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from catalog.arrays import Groups, Ints, Rows, padded, unseen
+from catalog.arrays import Groups, Ints, Rows, distinct_new_rows, padded
 from catalog.snapshot.state import State
 from catalog.vocabulary import EdgeKind, Role
 
@@ -53,12 +53,12 @@ class LinkFinder:
         outgoing = Groups.by(self._flows.start, self._size)
         found = EntityPairs.none()
         first_edges = self._flows[outgoing.of(starts[~self._is_process[starts]])]
-        frontier = unseen(first_edges, found)
+        frontier = distinct_new_rows(first_edges, found)
         while len(frontier):
             found = EntityPairs.joined([found, frontier])
             unfinished = frontier[self._is_process[frontier.end]]
             next_edges = self._flows[outgoing.of(unfinished.end)]
             paths = unfinished[np.arange(len(unfinished)).repeat(outgoing.counts(unfinished.end))]
             kinds = np.maximum(paths.kind, next_edges.kind)  # FILTER is the greater number
-            frontier = unseen(replace(paths, end=next_edges.end, kind=kinds), found)
+            frontier = distinct_new_rows(replace(paths, end=next_edges.end, kind=kinds), found)
         return found[~self._is_process[found.end]]

@@ -14,7 +14,7 @@ from lineage.explorer.graph import LineageGraph
 from lineage.flows.graphs import graph_of, zero_unless
 from lineage.flows.links import Links
 from lineage.flows.terms import meanings_of
-from lineage.graph.between import steps_between
+from lineage.graph.paths import steps_between
 
 
 @dataclass(frozen=True)

@@ -169,7 +169,7 @@ class Writer:
         if self._reader:
             raise HeadwaterError("Only a steward who sees the whole catalog may rename or move.")
         merge = Merge.begin()
-        survivor = merge.identity(parent.id, name)
+        survivor = merge.find_or_add_child(parent.id, name)
         meta = manual_revision_meta(Editor(str(self._user)), f"Moved {node.name}")
         merge.write(node.id, survivor, meta)
         node.id = survivor

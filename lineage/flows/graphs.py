@@ -8,7 +8,7 @@ from catalog.snapshot.cache import ArrayCache
 from catalog.snapshot.loader import Snapshot
 from catalog.snapshot.state import State
 from catalog.vocabulary import EdgeKind, Role
-from lineage.graph.coarse import Flows
+from lineage.graph.coarse_edges import Flows
 from lineage.graph.steps import Graph, build_graph
 
 _graphs = ArrayCache("graph", Graph)

@@ -5,7 +5,17 @@ from typing import Self
 
 import numpy as np
 
-from catalog.arrays import NO_ROW, Ints, Mask, Rows, distinct_rows, ints, ranges, rows_among, unseen
+from catalog.arrays import (
+    NO_ROW,
+    Ints,
+    Mask,
+    Rows,
+    distinct_new_rows,
+    distinct_rows,
+    ints,
+    ranges,
+    rows_among,
+)
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Effect, Role
 from lineage.flows.graphs import graph_of, zero_unless
@@ -54,7 +64,7 @@ def one_hop(reader: CatalogReader, origin: Ints, nodes: Ints, *, upstream: bool)
         into_scripts.append(reached[enters_first_script])
         stops = graph.is_stop[reached.other]
         arrivals.append(reached[stops])
-        frontier = unseen(reached[~stops], visited)
+        frontier = distinct_new_rows(reached[~stops], visited)
         visited = Links.joined([visited, frontier])
     links = Links.joined(arrivals)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from catalog.arrays import ints
 from catalog.entity import HIDDEN, EntityInfo
 from catalog.read.reader import CatalogReader
-from lineage.graph.routes import Arrival
+from lineage.graph.paths import Arrival
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def _validate_name(text: str) -> str:
     if not text.strip():
         raise ValueError("must not be empty")
     if len(text.encode()) > limits.NAME_BYTES:
-        raise ValueError(f"is over the limit of {limits.in_words(limits.NAME_BYTES)}")
+        raise ValueError(f"is over the limit of {limits.format_size(limits.NAME_BYTES)}")
     return text
 
 

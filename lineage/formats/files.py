@@ -54,7 +54,7 @@ class InputFile:
 
     def read(self) -> bytes:
         if self.size > limits.FILE_BYTES:
-            limit = limits.in_words(limits.FILE_BYTES)
+            limit = limits.format_size(limits.FILE_BYTES)
             raise unreadable(self.name, f"It is over the limit of {limit}.")
         data = self.head(self.size + 1)
         if len(data) > self.size:
@@ -178,5 +178,5 @@ def _check_limits(files: Sequence[InputFile], name: str) -> None:
         raise unreadable(name, f"It holds {len(files):,} files; the limit is {limits.FILES:,}.")
     size = sum(file.size for file in files)
     if size > limits.UNPACKED_BYTES:
-        limit = limits.in_words(limits.UNPACKED_BYTES)
-        raise unreadable(name, f"Unpacked it is {limits.in_words(size)}; the limit is {limit}.")
+        limit = limits.format_size(limits.UNPACKED_BYTES)
+        raise unreadable(name, f"Unpacked it is {limits.format_size(size)}; the limit is {limit}.")

@@ -17,7 +17,7 @@ import numpy as np
 from catalog.arrays import NO_ROW, Groups, Ints, Mask, Rows, ints
 from catalog.snapshot.tree import Tree
 from catalog.vocabulary import EdgeKind, Effect
-from lineage.graph.coarse import Flows, coarse_edges
+from lineage.graph.coarse_edges import Flows, coarse_edges
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from catalog.vocabulary import Effect, Role
 from lineage.flows.graphs import graph_of, zero_unless
 from lineage.flows.paths import PathStep, describe_routes
 from lineage.graph.closure import Reached, closure
-from lineage.graph.routes import Routes
+from lineage.graph.paths import ShortestPaths
 
 DIRECTIONS = ("downstream", "upstream")
 _EFFECT_WORDS = {effect.value: effect.word for effect in Effect}
@@ -71,7 +71,7 @@ class Impact:
     starts: Ints
     reached: Reached  # nearest first
     hidden: int  # how many more were reached, which the user may not see
-    _routes: dict[int, Routes] = field(default_factory=dict)
+    _routes: dict[int, ShortestPaths] = field(default_factory=dict)
 
     @property
     def total(self) -> int:
@@ -140,10 +140,10 @@ class Impact:
             before[has_effect] = self._routes_with(effect).last_before(reached.entity[has_effect])
         return self.reader.describe(zero_unless(self.reader.visible, before))
 
-    def _routes_with(self, effect: int) -> Routes:
+    def _routes_with(self, effect: int) -> ShortestPaths:
         if effect not in self._routes:
             graph = graph_of(self.reader.snapshot)
-            self._routes[effect] = Routes(
+            self._routes[effect] = ShortestPaths(
                 graph, self.starts, Effect(effect), upstream=self.question.upstream
             )
         return self._routes[effect]

@@ -15,9 +15,8 @@ from catalog.snapshot.state import State
 from catalog.vocabulary import Effect, Role
 from lineage.flows.graphs import graph_of
 from lineage.flows.paths import PathStep, describe_routes
-from lineage.graph.between import StepsBetween, steps_between
 from lineage.graph.closure import entities_of, with_own_helpers
-from lineage.graph.routes import Arrival
+from lineage.graph.paths import Arrival, StepsBetween, steps_between
 from lineage.graph.steps import Graph
 
 _MOST_PATHS = 20

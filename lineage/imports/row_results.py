@@ -34,7 +34,7 @@ class RowResults:
             return
 
         ids = self.committed.ids.tolist()
-        changed = self.committed.news
+        changed = self.committed.changed_rows
         changed_entities = set(changed.entities.tolist())
         changed_edges = set(zip(changed.starts.tolist(), changed.ends.tolist(), strict=True))
         loaded = "would load" if self.committed.draft else "loaded"

@@ -47,7 +47,7 @@ def import_jobs() -> QuerySet[Job]:
 
 def queue_import(file: "UploadedFile[bytes]", options: UploadOptions, *, by: User) -> Job:
     if (file.size or 0) > limits.UPLOAD_BYTES:
-        raise HeadwaterError(f"An upload may be at most {limits.in_words(limits.UPLOAD_BYTES)}.")
+        raise HeadwaterError(f"An upload may be at most {limits.format_size(limits.UPLOAD_BYTES)}.")
     name = file.name or "upload"
     options = replace(options, source=options.source or source_name_for(name))
     check_source_name(options.source)

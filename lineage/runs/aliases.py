@@ -54,7 +54,7 @@ def add_alias(reader: CatalogReader, namespace: str, target: int, editor: Editor
             raise HeadwaterError(
                 f"A namespace holds datasets, and {entity.path} is a {entity.type}."
             )
-        provider = merge.identity(0, namespace)
+        provider = merge.find_or_add_child(0, namespace)
         current_target = int(merge.reader.follow_redirects([provider])[0])
         if current_target == target:
             return None

@@ -15,7 +15,7 @@ from lineage.flows.graphs import graph_of
 from lineage.flows.paths import PathStep, describe_routes
 from lineage.flows.terms import all_mappings
 from lineage.graph.closure import Walk
-from lineage.graph.routes import Arrival, Routes
+from lineage.graph.paths import Arrival, ShortestPaths
 from lineage.tags.entity_tags import EntityTags
 from lineage.tags.flow import Barrier, Blocks, Stream, flows_from, spread_from
 
@@ -136,7 +136,7 @@ def _route_in_stream(stream: Stream, entity: int, effect: Effect) -> list[Arriva
     """A shortest route from the stream's starts to the entity. It is empty if there is none."""
     snapshot = stream.barrier.snapshot
     graph = graph_of(snapshot)
-    routes = Routes(graph, stream.starts, effect, upstream=False, passable=stream.barrier)
+    routes = ShortestPaths(graph, stream.starts, effect, upstream=False, passable=stream.barrier)
     ends = ints([entity])
     if stream.rolls_up:
         ends = snapshot.state.tree.descendants(ends)

@@ -8,8 +8,8 @@ from catalog.arrays import ints
 from catalog.snapshot.tree import Tree
 from catalog.vocabulary import Effect
 from lineage.graph.closure import closure
-from lineage.graph.coarse import Flows
-from lineage.graph.routes import Routes
+from lineage.graph.coarse_edges import Flows
+from lineage.graph.paths import ShortestPaths
 from lineage.graph.steps import build_graph
 from tests.support.model import Edge, Model
 
@@ -95,7 +95,7 @@ def test_each_row_has_a_real_path_with_its_effect(seeds, upstream):
         for entity in parent:
             starts = model.descendants(entity)
             for row, (effect, _) in model.closure(entity, upstream).items():
-                routes = Routes(
+                routes = ShortestPaths(
                     engine.graph, engine.starts(entity), Effect(effect), upstream=upstream
                 )
                 path = routes.to(row)

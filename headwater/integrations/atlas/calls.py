@@ -34,7 +34,7 @@ class Call(BaseCall):
         """The request's JSON, checked against a type."""
         data = self.request.read(limits.REQUEST_BYTES + 1)
         if len(data) > limits.REQUEST_BYTES:
-            most = limits.in_words(limits.REQUEST_BYTES)
+            most = limits.format_size(limits.REQUEST_BYTES)
             raise HeadwaterError(f"A request may hold at most {most}.")
         root_model: Any = RootModel
         found: Body = checked(root_model[expected], parse_json(data or b"null")).root

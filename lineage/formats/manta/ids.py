@@ -54,6 +54,6 @@ def check_names(sheet: Sheet) -> Mask:
     too_long = as_mask(pc.greater(pc.binary_length(names), limits.NAME_BYTES))
     sheet.add_problems(missing, f"The {sheet.kind.replace('_', ' ')} has no name.")
     sheet.add_problems(
-        too_long, f"The name is over the limit of {limits.in_words(limits.NAME_BYTES)}."
+        too_long, f"The name is over the limit of {limits.format_size(limits.NAME_BYTES)}."
     )
     return missing | too_long

@@ -48,7 +48,7 @@ class Row:
         if not isinstance(given, str | int) or not str(given).strip():
             raise HeadwaterError(f"{field} is missing.")
         if len(str(given).encode()) > limits.NAME_BYTES:
-            raise HeadwaterError(f"{field} is over {limits.in_words(limits.NAME_BYTES)}.")
+            raise HeadwaterError(f"{field} is over {limits.format_size(limits.NAME_BYTES)}.")
         return str(given)
 
     def take_list(self, *names: str) -> list[Any]:

@@ -27,7 +27,7 @@ from lineage.formats.text import as_utf8, sample_text
 
 _SAMPLE_BYTES = 64 * 1024
 _ROWS_PER_CHUNK = 50_000
-_TOO_LONG = f"A cell is over the limit of {limits.in_words(limits.CELL_BYTES)}."
+_TOO_LONG = f"A cell is over the limit of {limits.format_size(limits.CELL_BYTES)}."
 
 csv.field_size_limit(limits.CELL_BYTES)
 

@@ -41,7 +41,7 @@ def _rows_by_title(file: InputFile) -> dict[str, list[Sequence[object]]]:
     with _as_damage(file), zipfile.ZipFile(data) as archive:
         size = sum(member.file_size for member in archive.infolist())
     if size > limits.UNPACKED_BYTES:
-        limit = limits.in_words(limits.UNPACKED_BYTES)
+        limit = limits.format_size(limits.UNPACKED_BYTES)
         raise unreadable(file.name, f"Unpacked it is over {limit}.")
 
     sheets: dict[str, list[Sequence[object]]] = {}

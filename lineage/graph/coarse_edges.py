@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from catalog.arrays import Groups, Ints, Mask, Rows, mask_of, rows_among, unseen
+from catalog.arrays import Groups, Ints, Mask, Rows, distinct_new_rows, mask_of, rows_among
 from catalog.snapshot.tree import Tree
 
 
@@ -68,7 +68,7 @@ class _PathSearch:
         flows_from = Groups.by(self.flows.start, len(self.tree))
         found = _Paths.none()
         frontier = self._single_edges()
-        while len(frontier := unseen(frontier, found)):
+        while len(frontier := distinct_new_rows(frontier, found)):
             found = _Paths.joined([found, frontier])
             at_process = frontier[self.is_process[frontier.end]]
             at_process = self._with_via(at_process, at_process.end)
