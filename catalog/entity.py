@@ -1,7 +1,6 @@
 """The plain value that stands for a stored entity in every answer."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from catalog.paths import Part
 
@@ -57,15 +56,6 @@ class EntityInfo:
     def location(self) -> str:
         """The names above it, as a page shows them."""
         return " › ".join(self.parts[:-1])
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "path": self.path,
-            "parts": list(self.parts),
-            "type": self.type,
-            "role": self.role,
-        }
 
 
 HIDDEN = EntityInfo(0, "hidden", ("hidden",), "", "", None)

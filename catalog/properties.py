@@ -1,7 +1,6 @@
 """The properties of one entity or edge, and the ones among them that Headwater understands."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from catalog.batch.properties import Properties
 from catalog.vocabulary import (
@@ -28,14 +27,14 @@ _ATLAS_QUERY_NAMES = (
     "vieworiginaltext",
     "viewexpandedtext",
 )
-_CODE_NAMES = frozenset(
+CODE_NAMES = frozenset(
     [SOURCE_CODE, ERROR, WARNING, "viewdefinition", *_EXPRESSION_NAMES, *_ATLAS_QUERY_NAMES]
 )
 
 
 def is_code(property_name: str) -> bool:
     """Whether the property holds code, or a message that quotes it, and so names other entities."""
-    return property_name.casefold() in _CODE_NAMES
+    return property_name.casefold() in CODE_NAMES
 
 
 @dataclass(frozen=True)
@@ -106,6 +105,3 @@ class PropertySet:
         """A column's position in its table, if a source gave one."""
         given = self.named(*_ORDER_NAMES)
         return int(given[0]) if given and given[0].isdecimal() and len(given[0]) < 10 else None
-
-    def as_json(self) -> dict[str, Any]:
-        return {name: v[0] if len(v) == 1 else v for name, v in sorted(self.values.items())}

@@ -25,7 +25,7 @@ def text_area(rows: int) -> forms.Textarea:
 
 
 class StyledForm(forms.Form):
-    """Fields get the pages' classes, and a refusal from the catalog shows as the form's error."""
+    """A form whose fields have the pages' CSS classes, and which can show the catalog's errors."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -55,7 +55,7 @@ class StyledForm(forms.Form):
         cast(forms.ChoiceField, self.fields[name]).choices = choices
 
     @contextmanager
-    def showing_refusals(self, field: str | None = None) -> Iterator[None]:
+    def showing_errors(self, field: str | None = None) -> Iterator[None]:
         """Show an error that the catalog raises on a field, or above the form."""
         try:
             yield

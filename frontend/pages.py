@@ -76,7 +76,7 @@ def user_of(request: HttpRequest) -> User:
 
 
 def editor_of(request: HttpRequest) -> Editor:
-    return Editor(str(request.user))
+    return Editor.of(user_of(request))
 
 
 def _back_to_today(request: HttpRequest) -> HttpResponseRedirect:

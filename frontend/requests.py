@@ -1,7 +1,6 @@
 """What most views need from a request."""
 
-from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
@@ -9,15 +8,8 @@ from django.shortcuts import redirect, render
 from django.utils.cache import patch_vary_headers
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from catalog.access.models import User
 from catalog.errors import HeadwaterError
 from catalog.limits import LARGEST_NUMBER
-from catalog.read.reader import CatalogReader
-from frontend.past import moment_of
-
-
-def view_of(request: HttpRequest) -> CatalogReader:
-    return CatalogReader.for_user(cast(User, request.user), moment_of(request))
 
 
 def checked(form_class: type[forms.BaseForm], data: QueryDict) -> dict[str, Any]:
@@ -65,31 +57,3 @@ def page_or_fragment(
     response = render(request, fragment if wants_part else page, context)
     patch_vary_headers(response, ["HX-Request"])
     return response
-
-
-class _PageForm(forms.Form):
-    page = number()
-
-
-@dataclass(frozen=True)
-class Pager:
-    total: int
-    size: int
-    number: int
-
-    @classmethod
-    def of(cls, request: HttpRequest, total: int, size: int) -> "Pager":
-        last = max(1, -(-total // size))
-        return cls(total, size, min(checked(_PageForm, request.GET)["page"] or 1, last))
-
-    @property
-    def start(self) -> int:
-        return (self.number - 1) * self.size
-
-    @property
-    def stop(self) -> int:
-        return min(self.start + self.size, self.total)
-
-    @property
-    def rows(self) -> slice:
-        return slice(self.start, self.stop)

@@ -8,7 +8,7 @@ from copy import deepcopy
 from typing import Any
 
 from rest_framework import serializers
-from rest_framework.fields import Field
+from rest_framework.fields import Field, SkipField
 
 from catalog.vocabulary import Role
 
@@ -61,3 +61,29 @@ def serialize(
 ) -> dict[str, Any]:
     """Turn an answer into JSON values. `page` applies to each of its paged lists."""
     return dict(serializer(answer, context={"page": page}).data)
+
+
+class ExactTimeField(serializers.DateTimeField):
+    """A time with its fraction of a second, such as 2030-03-31T12:00:00.250000+00:00."""
+
+    def to_representation(self, value: Any) -> str:
+        return str(value.isoformat())
+
+
+class HiddenCountField(serializers.IntegerField):
+    """How many rows are hidden from the user. It is left out when there are none."""
+
+    def __init__(self, **options: Any) -> None:
+        options.setdefault("help_text", "How many more are hidden from you, if any are.")
+        super().__init__(required=False, **options)
+
+    def get_attribute(self, instance: Any) -> Any:
+        if count := super().get_attribute(instance):
+            return count
+        raise SkipField
+
+
+class VisibleRowsSerializer(BaseSerializer):
+    # For `VisibleRows`. A subclass adds `results`, a `PagedList` whose source is `rows`.
+    total = serializers.IntegerField(help_text="The number of results on all pages.")
+    hidden = HiddenCountField()

@@ -70,7 +70,8 @@ def team(tmp_path, postgresql):
         servers.redis() as redis,
         Installation(tmp_path / "home", {"REDIS_URL": redis.url}) as team,
     ):
-        team.postgresql, team.redis = postgresql, redis
+        team.postgresql = postgresql
+        team.redis = redis
         team.become(migrated)
         yield team
 

@@ -1,32 +1,34 @@
 """Renames the models of runs, and their fields, in Python only. The database stays as it is."""
 
+from typing import Any
+
 from django.db import migrations, models
 
 
-def renamed_model(old, new):
+def renamed_model(old: str, new: str) -> list[Any]:
     return [
         migrations.RenameModel(old, new),
         migrations.AlterModelTable(new, f"catalog_{old.lower()}"),
     ]
 
 
-def renamed_field(model, old, new, field):
+def renamed_field(model: str, old: str, new: str, field: Any) -> list[Any]:
     return [migrations.RenameField(model, old, new), migrations.AlterField(model, new, field)]
 
 
-def subject_key(**options):
+def subject_key(**options: Any) -> Any:
     return models.ForeignKey(
         "catalog.eventsubject", models.CASCADE, db_column="reporter_id", **options
     )
 
 
-def observation_key(**options):
+def observation_key(**options: Any) -> Any:
     return models.ForeignKey(
         "catalog.observation", models.CASCADE, db_column="sighting_id", **options
     )
 
 
-def facets(help_text):
+def facets(help_text: str) -> Any:
     return models.JSONField(db_column="facts", default=dict, help_text=help_text)
 
 

@@ -86,7 +86,7 @@ def read_dataset(reader: CatalogReader, entity: int) -> Dataset:
     )
 
 
-def read_columns(reader: CatalogReader, entity: int) -> list[Column]:
+def lake_columns_of(reader: CatalogReader, entity: int) -> list[Column]:
     """A dataset's columns, which show even where a view's definition does not."""
     require_lake_dataset(reader, entity)
     names = _column_names(reader, entity)

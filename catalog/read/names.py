@@ -152,7 +152,7 @@ class Renames:
     def follow(self, entities: Ints) -> Ints:
         """The distinct entities that these have become, where the user may know their names."""
         current = np.unique(self._redirects.follow(entities))
-        return current[self._gate.named[current]]
+        return ints(current[self._gate.named[current]])
 
     def former_children(self, parent: int) -> list[tuple[str, int]]:
         """Each name that a child of this entity once had, and the entity that it means now."""

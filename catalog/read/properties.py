@@ -32,7 +32,8 @@ def distinct_properties(gate: Gate, entities: Ints) -> DistinctProperties:
     has_code = np.array([found.has_hidden_code for found in redacted], np.bool_)
     if not has_code.any():
         return DistinctProperties(merged.of_entity, sets)
-    must_redact = has_code[merged.of_entity] & ~readable_code(gate, entities)
+    must_redact = has_code[merged.of_entity]
+    must_redact[must_redact] = ~readable_code(gate, entities[must_redact])
     # Only the sets in use are returned, so that no caller holds one that the user may not read.
     used, positions = np.unique(merged.of_entity + must_redact * len(sets), return_inverse=True)
     both = sets + redacted
@@ -58,8 +59,10 @@ def written_by_hand(gate: Gate, entity: int) -> Properties:
     if not (text and gate.can_see(entity)):
         return {}
     written = PropertySet(decode(text))
-    may_read_code = readable_code(gate, ints([entity]))[0]
-    return (written if may_read_code else written.without_code()).values
+    redacted = written.without_code()
+    if redacted.has_hidden_code and not readable_code(gate, ints([entity]))[0]:
+        return redacted.values
+    return written.values
 
 
 @dataclass(frozen=True)

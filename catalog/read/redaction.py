@@ -4,7 +4,9 @@ A script's text, an expression and an error message name the tables and columns 
 Such *code* shows only to someone who sees all that its script or dataset reads and writes.
 """
 
+import re
 import threading
+from collections.abc import Iterable
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -12,11 +14,16 @@ from django.db.models import Q
 
 from catalog.arrays import Ints, Mask, ints, mask_of
 from catalog.batch.properties import decode
+from catalog.database.bulk import among, read_columns
+from catalog.database.texts import texts_like
 from catalog.models import Source, Text
-from catalog.properties import PropertySet
+from catalog.properties import CODE_NAMES, PropertySet, is_code
 from catalog.read.gate import Gate, grants_key
+from catalog.snapshot.postings import postings_of
 from catalog.snapshot.state import State
 from catalog.vocabulary import ERROR, WARNING, EdgeKind, Role
+
+_WORD = re.compile(r"[\w$#]+")
 
 
 def readable_code(gate: Gate, entities: Ints) -> Mask:
@@ -25,7 +32,19 @@ def readable_code(gate: Gate, entities: Ints) -> Mask:
     if gate.restricted:
         rolled_up = gate.state.rolls_up_to[entities]
         readable &= gate.visible[rolled_up] & ~_may_quote_hidden(gate)[rolled_up]
+        readable[readable] = ~_names_hidden_dataset(gate, entities[readable])
     return readable
+
+
+def texts_with_code(text_ids: Ints) -> Ints:
+    """Those of these stored property sets that hold code."""
+    texts = Text.objects.filter(_has_property(CODE_NAMES), id__in=among(np.unique(text_ids)))
+    return read_columns(texts, "id")[0]
+
+
+def _has_property(names: Iterable[str]) -> Q:
+    """Matches the JSON of the property sets that have one of these names, in any letter case."""
+    return Q(*(Q(value__icontains=f'"{name}":[') for name in names), _connector=Q.OR)
 
 
 def source_names(gate: Gate) -> dict[int, str]:
@@ -52,6 +71,42 @@ def _may_quote_hidden(gate: Gate) -> Mask:
     # Of what has vanished, no live edge tells any longer what it joined.
     marked: Mask = mask_of(tree.ancestors(affected), len(tree)) | ~gate.state.alive
     return marked
+
+
+def _names_hidden_dataset(gate: Gate, entities: Ints) -> Mask:
+    """For each entity, whether a word of its code is the name of hidden datasets alone.
+
+    Not all that code names gets an edge: a script may create a table, and the lake's views are
+    not parsed.
+    """
+    merged = gate.snapshot.properties(entities)
+    words = [_words_of_code(PropertySet(decode(text))) for text in merged.texts]
+    hidden = _hidden_dataset_names(gate, set().union(*words))
+    names_hidden: Mask = np.array([not hidden.isdisjoint(each) for each in words], np.bool_)
+    return names_hidden[merged.of_entity]
+
+
+def _words_of_code(properties: PropertySet) -> set[str]:
+    code = (text for name, texts in properties.values.items() if is_code(name) for text in texts)
+    return set(_WORD.findall(" ".join(code).casefold()))
+
+
+def _hidden_dataset_names(gate: Gate, words: set[str]) -> set[str]:
+    """Those of the words that name a hidden dataset, and nothing that the user knows of."""
+    if not words:
+        return set()
+    state = gate.state
+    by_name = postings_of(gate.snapshot).entities_by_name
+    hidden = set()
+    known = set()
+    for name, text_id in texts_like(Text.Kind.NAME, words).items():
+        if text_id < len(by_name.offsets) - 1:  # else it is newer than the snapshot
+            entities = by_name.of(ints([text_id]))
+            if gate.named[entities].any():
+                known.add(name.casefold())
+            elif (state.alive[entities] & (state.role[entities] == Role.DATASET)).any():
+                hidden.add(name.casefold())
+    return hidden - known
 
 
 def _joined_to_hidden(state: State, visible: Mask) -> Ints:
@@ -92,8 +147,7 @@ def _not_understood(state: State) -> Ints:
 
 def _texts_with_problems() -> list[int]:
     """The ids of the stored property sets that hold a scanner's error or warning."""
-    has_key = Q(value__icontains=f'"{ERROR}":[') | Q(value__icontains=f'"{WARNING}":[')
-    texts = Text.objects.filter(has_key, kind=Text.Kind.ENTITY_PROPERTIES)
+    texts = Text.objects.filter(_has_property([ERROR, WARNING]), kind=Text.Kind.ENTITY_PROPERTIES)
     found = []
     for text_id, text in texts.values_list("id", "value"):
         properties = PropertySet(decode(text))

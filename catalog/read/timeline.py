@@ -48,16 +48,6 @@ class HistoryEntry:
     changes: list[str]
     has_more: bool  # whether changes were left out
 
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "revision": self.revision,
-            "time": self.time.isoformat(timespec="seconds"),
-            "author": self.author,
-            "source": self.source,
-            "changes": self.changes,
-            "more": self.has_more,
-        }
-
 
 def history_of(gate: Gate, entity: int) -> LazyList[HistoryEntry]:
     past = gate.with_vanished()
@@ -152,7 +142,8 @@ def _lines(gate: Gate, revision: int, model: Any, ids: list[int]) -> Iterator[st
             verb = "Blocked" if after else "Lifted the block of"
             yield f"{verb} {(after or before).tag or 'every tag'} at {labels[0]}"
         else:
-            old, new = (known[entity].path for entity in entities)
+            old = known[entities[0]].path
+            new = known[entities[1]].path
             yield f"{old} became {new}" if after else f"{old} is no longer another name of {new}"
 
 

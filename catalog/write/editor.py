@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
+from catalog.access.models import User
 from catalog.models import Revision, Source
 from catalog.write.counts import Counts
 from catalog.write.revision import RevisionMeta, new_revision
@@ -13,6 +14,12 @@ from catalog.write.revision import RevisionMeta, new_revision
 class Editor:
     name: str
     wait: bool = False  # a command waits for the write lock; a request is told to come back
+    user: User | None = None  # none for a command or a worker
+
+    @classmethod
+    def of(cls, user: User) -> "Editor":
+        """The editor of a request."""
+        return cls(str(user), user=user)
 
 
 def manual_revision_meta(editor: Editor, summary: str, tags: Counts | None = None) -> RevisionMeta:

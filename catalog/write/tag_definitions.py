@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from django.core.exceptions import ValidationError
 
 from catalog.access.audit import audit
-from catalog.access.models import User
 from catalog.database.lock import write_lock
 from catalog.errors import HeadwaterError, quoted
 from catalog.models import Assignment, AttributeDefinition, Block, EntityType, Tag
@@ -60,9 +59,8 @@ def define_tag(draft: TagDraft, editor: Editor, stored: Tag | None = None) -> Ta
 
 
 def _check_editor_may_change_tags(editor: Editor) -> None:
-    user = User.objects.filter(username=editor.name).first()  # a command has none
-    if user:
-        check_may_change_tags(CatalogReader.for_user(user))
+    if editor.user:
+        check_may_change_tags(CatalogReader.for_user(editor.user))
 
 
 def _check_definition(tag: Tag, attributes: Sequence[AttributeDefinition]) -> None:

@@ -41,7 +41,7 @@ def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     form = GrantForm.of(request)
     form.offer("holder", [("", ""), *groups, *((str(user), str(user)) for user in users)])
     if form.is_valid():
-        with form.showing_refusals("path"):
+        with form.showing_errors("path"):
             holder = grants.holder_named(form.cleaned_data["holder"])
             target = grants.grant_target_named(reader, form.cleaned_data["path"])
             add_grant(holder, target, by=str(request.user))

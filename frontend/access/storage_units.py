@@ -41,7 +41,7 @@ def edit(request: HttpRequest, reader: CatalogReader, unit_id: int | None = None
     ]
     form.offer("providers", elsewhere)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             providers = reader.describe(form.cleaned_data["providers"])
             save_storage_unit(unit, providers, editor_of(request))
             return redirect("units")

@@ -50,7 +50,7 @@ def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     issued = None
     if form.is_valid():
         given: dict[str, Any] = {"user": user, **form.cleaned_data}
-        with form.showing_refusals():
+        with form.showing_errors():
             issued = tokens.credentials(*tokens.issue_token(**given, by=str(user)))
     page = paginate(request, _managed_by(user), _PER_PAGE)
     context = {"form": form, "issued": issued, "page": page}

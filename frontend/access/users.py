@@ -72,7 +72,7 @@ def edit_user(
     form = UserForm.of(request, instance=copy(stored))
     form.fields["username"].disabled = stored is not None
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             accounts.save_user(stored, by=str(request.user), **form.cleaned_data)
             return redirect("users")
     delete = stored and reverse("user-delete", args=[user_id])
@@ -103,7 +103,7 @@ def edit_group(
     initial = {"members": stored.user_set.all()} if stored else {}
     form = GroupForm.of(request, initial, instance=stored)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             accounts.save_group(form.instance, **form.cleaned_data, by=str(request.user))
             return redirect("groups")
     delete = stored and reverse("group-delete", args=[group_id])

@@ -30,7 +30,7 @@ def check(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     if form.is_valid():
         given = form.cleaned_data
         sql = given.pop("sql").replace("\r\n", "\n")
-        with form.showing_refusals("sql"):
+        with form.showing_errors("sql"):
             result = check_migration(reader, [("Your SQL", sql)], SqlOptions(**given))
             context |= _result_context(result)
     return render(request, "frontend/check/page.html", context)

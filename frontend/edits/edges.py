@@ -52,11 +52,11 @@ def add(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     ends = []
     if form.is_valid():
         for field in ("start", "end"):
-            with form.showing_refusals(field):
+            with form.showing_errors(field):
                 ends.append(reader.resolve(form.cleaned_data[field]))
     if form.is_valid():
         edge = EdgeRef(ends[0], ends[1], EdgeKind[form.cleaned_data["kind"]])
-        with form.showing_refusals():
+        with form.showing_errors():
             revision = add_edge(reader, edge, editor_of(request), form.cleaned_data["expression"])
             _announce(request, "Added the edge", revision)
             return redirect("entity-edges", edge.end)

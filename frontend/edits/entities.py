@@ -90,7 +90,7 @@ def edit(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpRes
     conflict = None
     if form.is_valid():
         version_read = form.cleaned_data["version"]
-        with form.showing_refusals():
+        with form.showing_errors():
             try:
                 edit_properties(reader, entity_id, form.changes(), version_read, editor_of(request))
                 return redirect("entity", entity_id)
@@ -122,7 +122,7 @@ def add(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     if form.is_valid():
         given = form.cleaned_data
         properties = {name: [given[field]] for name, field in attribute_names(form).items()}
-        with form.showing_refusals():
+        with form.showing_errors():
             properties[DESCRIPTION] = [given["description"]]
             _, made = add_entity(
                 reader, within, given["name"], given.get("type", ""), properties, editor_of(request)
@@ -154,7 +154,7 @@ def rename(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpR
     form = RenameForm.of(request, {"name": entity.name})
     if form.is_valid():
         given = form.cleaned_data
-        with form.showing_refusals():
+        with form.showing_errors():
             parent = reader.resolve(given["holder"]) if given["holder"].strip() else None
             revision, survivor = rename_entity(
                 reader, entity_id, given["name"], editor_of(request), parent

@@ -9,12 +9,11 @@ from lineage.tags.entity_tags import entity_tags_of
 
 def entity_header(reader: CatalogReader, entity_id: int, tab: str) -> dict[str, Any]:
     entity = reader.describe_one(entity_id)
-    entity_tags = entity_tags_of(reader)
     return {
         "entity": entity,
         "properties": reader.properties_of(entity_id),
         "tab": tab,
         "is_in_lake": entity.type == LAKE_DATASET and reader.can_see(entity_id),
-        "marks": entity_tags.held_by([entity_id])[entity_id],
+        "held_tags": entity_tags_of(reader).held_by([entity_id])[entity_id],
         "may_change": bool(reader.curatable([entity_id])[0]),
     }

@@ -14,7 +14,7 @@ from frontend.requests import (
     checked,
     page_or_fragment,
 )
-from lineage import glossary
+from lineage.entities import glossary
 from lineage.tags.entity_tags import entity_tags_of
 
 _TERMS_PER_PAGE = 50
@@ -54,7 +54,7 @@ def add(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     form = TermForm.of(request)
     if form.is_valid():
         given = form.cleaned_data
-        with form.showing_refusals():
+        with form.showing_errors():
             parent = reader.resolve(given["within"]) if given["within"].strip() else None
             _, made = glossary.add_term(
                 reader, given["name"], given["definition"], editor_of(request), parent

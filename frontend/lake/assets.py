@@ -80,7 +80,7 @@ def register(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     if form.is_valid():
         data = form.cleaned_data
         changes = {} if data["byte_size"] is None else {"byte_size": data["byte_size"]}
-        with form.showing_refusals("name"):
+        with form.showing_errors("name"):
             asset = assets.register(reader, data["name"], data["date"], changes, editor_of(request))
             messages.success(request, f"Registered {asset.name} for {asset.date}.")
             return redirect("entity-deliveries", asset.dataset.id)

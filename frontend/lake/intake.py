@@ -12,7 +12,7 @@ from catalog.errors import HeadwaterError
 from catalog.lake.settings import Column
 from catalog.read.lake import (
     HiddenDefinitionError,
-    read_columns,
+    lake_columns_of,
     read_dataset,
     require_lake_dataset,
 )
@@ -54,7 +54,7 @@ def overview(request: HttpRequest, reader: CatalogReader, entity_id: int) -> Htt
         context |= _sql_context(reader, entity_id, request.GET.get("file", ""))
     except HiddenDefinitionError:
         context["is_definition_hidden"] = True
-        context["columns"] = _with_rules(read_columns(reader, entity_id))
+        context["columns"] = _with_rules(lake_columns_of(reader, entity_id))
     except HeadwaterError as error:
         context["fault"] = str(error)
     return render(request, "frontend/lake/intake.html", context)
@@ -70,11 +70,11 @@ def relate(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     form = RelationForm.of(request)
     if form.is_valid():
         for end in ("parent", "child"):
-            with form.showing_refusals(end):
+            with form.showing_errors(end):
                 form.cleaned_data[end] = reader.describe_one(reader.resolve(form.cleaned_data[end]))
     if form.is_valid():  # still, now that both names have been resolved
         relation = Relation(**form.cleaned_data)
-        with form.showing_refusals():
+        with form.showing_errors():
             add_relation(reader, relation, editor_of(request))
             messages.success(request, "The two are related.")
             return redirect("entity-edges", relation.child.id)

@@ -45,7 +45,7 @@ def alias_list(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
 def new_alias(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     form = AliasForm.of(request)
     if form.is_valid():
-        with form.showing_refusals("path"):
+        with form.showing_errors("path"):
             target = reader.resolve(form.cleaned_data["path"])
             revision = add_alias(reader, form.cleaned_data["namespace"], target, editor_of(request))
             message = f"Saved as revision {revision}." if revision else "It already was so."

@@ -20,7 +20,7 @@ from frontend.pages import user_of
 from frontend.pagination import paginate
 from frontend.requests import checked
 from frontend.search.models import SavedSearch
-from lineage.search import search
+from lineage.entities.search import search
 from lineage.tags.entity_tags import entity_tags_of
 
 _RESULTS_PER_PAGE = 25

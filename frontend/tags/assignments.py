@@ -17,7 +17,7 @@ from catalog.write import tags
 from frontend.pages import editor_of
 from frontend.requests import IdsField, back, checked, number, page_or_fragment
 from frontend.types.fields import field_name
-from lineage.search import search
+from lineage.entities.search import search
 from lineage.tags.entity_tags import EntityTags, entity_tags_of
 from lineage.tags.preview import would_reach
 from lineage.tags.targets import open_assignment, taggable_results

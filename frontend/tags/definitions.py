@@ -56,7 +56,7 @@ def edit(request: HttpRequest, reader: CatalogReader, tag_id: int | None = None)
 
     if form.is_valid() and formset.is_valid():
         given = form.cleaned_data
-        with form.showing_refusals():
+        with form.showing_errors():
             draft = TagDraft(
                 name=given["name"],
                 colour=given["colour"],

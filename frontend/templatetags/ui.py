@@ -1,4 +1,4 @@
-"""Small pieces that many pages share."""
+"""Template tags and filters that many pages use."""
 
 from functools import lru_cache
 
@@ -73,9 +73,9 @@ def entity_icon(entity: EntityInfo) -> SafeString:
 
 
 @register.simple_tag
-def portrait(entity: EntityInfo, facts: PropertySet) -> SafeString:
-    """Its own image, if that is embedded: pages fetch nothing from other hosts."""
-    data = "".join(facts.values.get("Image", [])).rpartition("base64,")[2]
+def portrait(entity: EntityInfo, properties: PropertySet) -> SafeString:
+    """The entity's own image if it is embedded, else its icon."""
+    data = "".join(properties.values.get("Image", [])).rpartition("base64,")[2]
     kind = next((kind for start, kind in _IMAGE_STARTS.items() if data.startswith(start)), None)
     if not kind:
         return entity_icon(entity)
@@ -96,17 +96,17 @@ def _chip(name: str, colour: str, holding: str) -> SafeString:
 
 
 @register.simple_tag
-def tag_chips(marks: list[HeldTag], entity_id: int) -> str:
-    """Each leads to the page that says why the entity has it. A few, since rows are many."""
-    if not marks:
+def tag_chips(tags: list[HeldTag], entity_id: int) -> str:
+    """The first few tags as chips, which link to the page that says why the entity has them."""
+    if not tags:
         return ""
     url = reverse("entity-tags", args=[entity_id])
     chips = [
-        f'<a href="{url}" {_chip(m.tag.name, m.tag.colour, m.holding)}</a>'
-        for m in marks[:_MOST_CHIPS]
+        f'<a href="{url}" {_chip(held.tag.name, held.tag.colour, held.holding)}</a>'
+        for held in tags[:_MOST_CHIPS]
     ]
-    if len(marks) > _MOST_CHIPS:
-        chips.append(f'<a class="chip" href="{url}">+{len(marks) - _MOST_CHIPS}</a>')
+    if len(tags) > _MOST_CHIPS:
+        chips.append(f'<a class="chip" href="{url}">+{len(tags) - _MOST_CHIPS}</a>')
     return mark_safe(f'<span class="chips">{"".join(chips)}</span>')  # noqa: S308
 
 
@@ -126,7 +126,7 @@ def tab(context: template.Context, name: str, title: str) -> SafeString:
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    """HTML in it stays text, and no image is fetched."""
+    """Render Markdown. HTML in it stays text, and no image is fetched."""
     import nh3
     from markdown_it import MarkdownIt
 

@@ -32,7 +32,7 @@ def edit(
     form = CustomAttributeForm.of(request, instance=stored)
     form.offer_types("types", reader, TypeTree(), stored.types.all() if stored else ())
     if form.is_valid():
-        with form.showing_refusals():
+        with form.showing_errors():
             define_custom_attribute(form.instance, form.cleaned_data["types"], editor_of(request))
             return redirect("attributes")
     return form.page(

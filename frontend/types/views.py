@@ -67,7 +67,7 @@ def edit(request: HttpRequest, reader: CatalogReader, type_id: int | None = None
             label=given["label"],
             description=given["description"],
         )
-        with form.showing_refusals():
+        with form.showing_errors():
             if given.get("extends_table_model"):
                 saved = extend_table_model(draft, editor_of(request))
             else:

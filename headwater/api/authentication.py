@@ -1,4 +1,6 @@
-from typing import Any, cast
+"""Signs a program in by its bearer token."""
+
+from typing import Any
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import TokenAuthentication
@@ -7,9 +9,6 @@ from rest_framework.request import Request
 
 from catalog.access.models import Token, User
 from catalog.access.tokens import token_of
-from catalog.moments import Moment
-from catalog.read.reader import CatalogReader
-from catalog.write.editor import Editor
 
 
 class BearerAuthentication(TokenAuthentication):
@@ -38,15 +37,3 @@ class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-c
 
     def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
         return {"type": "http", "scheme": "bearer", "description": "From `headwater token USER`."}
-
-
-def user_of(request: Request) -> User:
-    return cast(User, request.user)
-
-
-def view_of(request: Request, at: Moment | None = None) -> CatalogReader:
-    return CatalogReader.for_user(user_of(request), at)
-
-
-def editor_of(request: Request) -> Editor:
-    return Editor(str(request.user))

@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from rest_framework import serializers
 from rest_framework.generics import GenericAPIView
+from rest_framework.metadata import SimpleMetadata
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 from rest_framework.viewsets import ViewSetMixin
@@ -21,8 +22,17 @@ from lineage.serializers import ALL_ROWS, NewRevisionSerializer, serialize
 SerializerClass = type[serializers.BaseSerializer[Any]]
 
 
+class _Metadata(SimpleMetadata):
+    """Answers OPTIONS without listing fields. The OpenAPI schema has those."""
+
+    def determine_actions(self, request: Any, view: Any) -> dict[str, Any]:
+        return {}
+
+
 class BaseAPIView(GenericAPIView[Any]):
     """A route that reads the catalog only as its caller may."""
+
+    metadata_class = _Metadata
 
     @property
     def user(self) -> User:
@@ -38,7 +48,7 @@ class BaseAPIView(GenericAPIView[Any]):
 
     @property
     def editor(self) -> Editor:
-        return Editor(str(self.user))
+        return Editor.of(self.user)
 
     def query(self, serializer: SerializerClass) -> dict[str, Any]:
         """The request's parameters, validated."""

@@ -44,11 +44,6 @@ def name_field(**options: Any) -> serializers.CharField:
     return serializers.CharField(trim_whitespace=False, **options)
 
 
-class EntityPage(BaseSerializer):
-    total = serializers.IntegerField(help_text="The number of results on all pages.")
-    results = EntitySerializer(many=True)
-
-
 class ErrorSerializer(BaseSerializer):
     detail = serializers.CharField()
     candidates = EntitySerializer(
@@ -59,11 +54,6 @@ class ErrorSerializer(BaseSerializer):
 READ_ERRORS = {400: ErrorSerializer, 401: ErrorSerializer, 404: ErrorSerializer}
 ADMIN_ERRORS = {**READ_ERRORS, 403: ErrorSerializer}
 WRITE_ERRORS = {**READ_ERRORS, 403: ErrorSerializer, 409: ErrorSerializer, 503: ErrorSerializer}
-
-
-def list_of(row: type[BaseSerializer], *, paged: bool = False) -> type[BaseSerializer]:
-    total = {"total": serializers.IntegerField()} if paged else {}
-    return type(f"{row.__name__}List", (BaseSerializer,), {**total, "results": row(many=True)})
 
 
 class SqlChoices(BaseSerializer):

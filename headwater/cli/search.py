@@ -16,8 +16,8 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find entities by their names, paths, descriptions and properties."""
+    from lineage.entities.search import search as search_catalog
     from lineage.entities.serializers import SearchResultsSerializer
-    from lineage.search import search as search_catalog
     from lineage.serializers import serialize
     from lineage.tags.entity_tags import entity_tags_of
 

@@ -37,7 +37,7 @@ class BaseCall:
 
     @property
     def editor(self) -> Editor:
-        return Editor(str(self.user))
+        return Editor.of(self.user)
 
     @contextmanager
     def writer(self, summary: str) -> Iterator[Writer]:

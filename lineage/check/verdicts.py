@@ -20,6 +20,7 @@ from lineage.impact.answer import Impact, ImpactQuestion, ImpactRow, impact_of
 from lineage.tags.entity_tags import entity_tags_of
 
 _NAMES_PER_DOUBT = 5
+_MAY_BE_HIDDEN = "Part of the catalog is hidden from you, and it may be there."
 
 
 def check_migration(
@@ -35,6 +36,9 @@ def check_migration(
         _check_change(reader, change, Dependents(whole_catalog, migration.redefined))
         for change in migration.changes
     ]
+    for miss in migration.misses:
+        if reader.restricted and not (miss.node and reader.can_see(miss.node.id)):
+            changes.append(_with_verdict(miss, [_MAY_BE_HIDDEN]))
     return CheckResult(changes, reader.revision)
 
 
@@ -58,7 +62,7 @@ def _check_change(
     if target is None:
         reasons = [change.unresolved_reason]
         if reader.restricted and change.action != Action.UNKNOWN:
-            reasons.append("Part of the catalog is hidden from you, and it may be there.")
+            reasons.append(_MAY_BE_HIDDEN)
         return _with_verdict(change, reasons)
     entity = target.id
     if not reader.can_see(entity):

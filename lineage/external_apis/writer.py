@@ -170,7 +170,7 @@ class Writer:
             raise HeadwaterError("Only a steward who sees the whole catalog may rename or move.")
         merge = Merge.begin()
         survivor = merge.find_or_add_child(parent.id, name)
-        meta = manual_revision_meta(Editor(str(self._user)), f"Moved {node.name}")
+        meta = manual_revision_meta(Editor.of(self._user), f"Moved {node.name}")
         merge.write(node.id, survivor, meta)
         node.id = survivor
         node.name = name
@@ -200,7 +200,7 @@ class Writer:
             strength = Strength.DECLARES if is_made_by_hand else Strength.REFERS
             batch.builder.describe(row, properties)
             batch.builder.amend(row, strength=strength, retracts=Retraction.CLAIM)
-        commit_edit(batch.builder, Editor(str(self._user)), summary)
+        commit_edit(batch.builder, Editor.of(self._user), summary)
 
 
 @contextmanager

@@ -7,8 +7,7 @@ from rest_framework import serializers
 from catalog import limits
 from catalog.models import Asset, AssetPart
 from lineage.lake.deliveries import Deliveries
-from lineage.runs.serializers import ExactTimeField
-from lineage.serializers import BaseSerializer, EntitySerializer
+from lineage.serializers import BaseSerializer, EntitySerializer, ExactTimeField
 
 AMOUNT_LIMITS = {"min_value": 0, "max_value": limits.ASSET_SIZE}
 

@@ -37,7 +37,8 @@ def demo(chromium, tmp_path_factory):
 @pytest.fixture
 def open_page(chromium, demo):
     """Makes pages, and fails the test if any logged an error or asked another host for anything."""
-    complaints, contexts = [], []
+    complaints = []
+    contexts = []
 
     def make(sign_in=True, **options):
         options.setdefault("viewport", {"width": 1440, "height": 900})

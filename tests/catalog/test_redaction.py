@@ -103,3 +103,35 @@ def test_code_is_readable_exactly_where_every_neighbour_is_visible(catalog, cast
     reader = CatalogReader.for_user(cast.viewer.user)
     readable = {holder for holder in holders if reader.can_read_code(catalog.id(holder))}
     assert readable == {holder for holder in granted if neighbours(edges, holder) <= granted}
+
+
+@pytest.mark.parametrize(("code", "is_shown"), [("TRUNCATE Payroll", False), ("TRUNCATE b", True)])
+def test_code_that_names_a_hidden_table_is_hidden_without_any_edge(catalog, cast, code, is_shown):
+    catalog.load("payroll.x", "b.x", "job", properties={"job": {"ViewDefinition": code}})
+    allow(catalog, "viewer", "job", "b")
+    assert (code in cast.viewer.get(f"/api/v1/entities/{catalog.id('job')}").text) == is_shown
+    assert cast.viewer.get("/api/v1/search?q=truncate").json()["total"] == is_shown
+
+
+@pytest.mark.parametrize(
+    ("migration", "verdict"),
+    [
+        ("CREATE OR REPLACE VIEW pay AS SELECT 1 AS other", "unknown"),
+        ("ALTER TABLE payroll DROP COLUMN IF EXISTS salary", "unknown"),
+        ("ALTER TABLE a DROP COLUMN IF EXISTS salary", "safe"),
+        ("CREATE TABLE fresh (x int)", "safe"),
+    ],
+)
+def test_a_change_to_what_may_be_hidden_is_not_called_safe(
+    catalog, cast, tmp_path, migration, verdict
+):
+    schema = """
+        CREATE TABLE payroll (id int, salary int);
+        CREATE TABLE a (x int);
+        CREATE VIEW pay AS SELECT salary FROM payroll;
+        CREATE VIEW total AS SELECT sum(salary) AS total FROM pay;
+    """
+    catalog.import_path(write_files(tmp_path / "estate", schema=schema))
+    allow(catalog, "viewer", "a", "payroll.id")
+    body = {"sql": migration, "dialect": "postgres"}
+    assert cast.viewer.post("/api/v1/check", body, "application/json").json()["verdict"] == verdict

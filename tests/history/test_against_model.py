@@ -8,7 +8,9 @@ import pytest
 
 from catalog.errors import ConflictError
 from catalog.read.reader import CatalogReader
-from lineage.details import details_as_json
+from lineage.entities.overview import overview_of
+from lineage.entities.serializers import OverviewSerializer
+from lineage.serializers import serialize
 
 COLUMNS = [f"{table}.{column}" for table in "abcd" for column in "xy"]
 SOURCES = ("one", "two")
@@ -117,6 +119,6 @@ def test_every_past_revision_still_reads_as_it_did(catalog, seed):
         for column in graph:
             answer = catalog.answer(column, at=revision)
             assert set(catalog.impact(column, at=revision)) == nx.descendants(graph, column)
-            shown = details_as_json(reader, answer.question.entities[0])
+            shown = serialize(OverviewSerializer, overview_of(reader, answer.question.entities[0]))
             assert shown["properties"].get("description") == world.of("description").get(column)
             assert shown["tags"] == (["PII"] if column in holders else [])

@@ -17,10 +17,11 @@ from catalog.write.properties import ANY_VERSION, edit_properties
 from catalog.write.rename import rename
 from catalog.write.tags import AssignmentOptions, BlockTarget, assign, block
 from catalog.write.undo import undo
-from lineage.details import details_as_json
 from lineage.diff.comparison import Comparison
 from lineage.diff.lists import diff_of
 from lineage.diff.serializers import DiffSerializer
+from lineage.entities.overview import overview_of
+from lineage.entities.serializers import OverviewSerializer
 from lineage.formats.files import files_at
 from lineage.impact.answer import ImpactQuestion, impact_of
 from lineage.imports.files import ReadOptions, import_files
@@ -41,7 +42,8 @@ def _type_of(name):
 
 
 def _parse(statements):
-    names, edges = {}, []
+    names = {}
+    edges = []
     for words in map(str.split, statements):
         for name in words[::2]:
             names |= dict.fromkeys([name.partition(".")[0], name])
@@ -130,7 +132,9 @@ class Catalog:
         return CatalogReader.unrestricted().resolve(name)
 
     def show(self, name):
-        return details_as_json(CatalogReader.unrestricted(), self.id(name))
+        return serialize(
+            OverviewSerializer, overview_of(CatalogReader.unrestricted(), self.id(name))
+        )
 
     def tag(self, name, tag="PII", **terms):
         return assign(

@@ -30,7 +30,8 @@ def migrated(installation):
 class Installation(ExitStack):
     def __init__(self, home, environment=None, command=(sys.executable, "-m", "headwater")):
         super().__init__()
-        self.home, self.command = home, command
+        self.home = home
+        self.command = command
         self.environment = os.environ | {"HEADWATER_HOME": str(home), "DATABASE_URL": ""}
         self.environment |= {"PYTHONPATH": str(ROOT), **(environment or {})}
         del self.environment["DJANGO_SETTINGS_MODULE"]
@@ -112,7 +113,8 @@ class Installation(ExitStack):
 
     def sign_in(self, name, password=PASSWORD):
         """The page that follows the form."""
-        browser, url = requests.Session(), f"{self.url}/accounts/login/"
+        browser = requests.Session()
+        url = f"{self.url}/accounts/login/"
         browser.trust_env = False
         form = {"csrfmiddlewaretoken": browser.get(url).cookies["csrftoken"], "username": name}
         return browser.post(url, form | {"password": password})

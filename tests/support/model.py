@@ -6,7 +6,9 @@ from itertools import product
 
 import networkx as nx
 
-POSSIBLE, INDIRECT, DIRECT = 1, 2, 3
+POSSIBLE = 1
+INDIRECT = 2
+DIRECT = 3
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,8 @@ class Edge:
 class Model:
     def __init__(self, parent, processes, edges):
         self.tree = nx.DiGraph((above, entity) for entity, above in parent.items())
-        self.processes, self.edges = processes, edges
+        self.processes = processes
+        self.edges = edges
         self.steps = [(*step, edge.via) for edge in edges for step in self._steps_of(edge)]
 
     def descendants(self, entity):
@@ -78,7 +81,9 @@ class Model:
 
     def closure(self, entity, upstream=False):
         """Each reached entity's effect and hops."""
-        starts, effects, hops = self.descendants(entity), {}, {}
+        starts = self.descendants(entity)
+        effects = {}
+        hops = {}
         for weakest in (POSSIBLE, INDIRECT, DIRECT):
             graph = self.graph(starts, upstream, weakest)
             arrivals = nx.single_source_dijkstra_path_length(graph, "start", weight="arrivals")

@@ -44,7 +44,9 @@ class PostgreSQL:
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
         self.programs = Path(program("PostgreSQL", "pg_ctl", also_in=debian)).resolve().parent
         self.owner = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
-        self.folder, self.port, self._settings = folder, free_port(), settings
+        self.folder = folder
+        self.port = free_port()
+        self._settings = settings
         if self.owner:
             shutil.chown(folder, self.owner)
 

@@ -9,7 +9,7 @@ from catalog.types.tree import TypeTree
 from catalog.vocabulary import Effect
 from catalog.write.tag_definitions import TagDraft, define_tag, delete_tag
 from catalog.write.tags import BlockTarget, unassign, unblock
-from lineage.search import search
+from lineage.entities.search import search
 from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.origins import paths_from_origins
 from lineage.tags.preview import would_free, would_reach

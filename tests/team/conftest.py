@@ -36,13 +36,12 @@ class Scene:
     """An installation that holds one scan, and is about to be given the other."""
 
     def __init__(self, installation, scans):
-        self.installation, self.scans, (self.before, self.after) = (
-            installation,
-            scans.by_size,
-            SIZES,
-        )
+        self.installation = installation
+        self.scans = scans.by_size
+        (self.before, self.after) = SIZES
         installation.environment["HEADWATER_JOB_SILENCE_SECONDS"] = "3"
-        self.token, self.revisions = installation.become(scans.load_first), 1
+        self.token = installation.become(scans.load_first)
+        self.revisions = 1
 
     def get(self, path):
         return self.installation.request(path, self.token)
@@ -83,7 +82,8 @@ class Scene:
 
     @contextmanager
     def watched(self):
-        seen, stop = set(), threading.Event()
+        seen = set()
+        stop = threading.Event()
 
         def read():
             while not stop.is_set():

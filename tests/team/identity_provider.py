@@ -9,7 +9,9 @@ from django.conf import settings
 from jwcrypto.jwk import JWK
 from waitress import serve
 
-folder, port, callback = Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
+folder = Path(sys.argv[1])
+port = int(sys.argv[2])
+callback = sys.argv[3]
 settings.configure(
     SECRET_KEY="the provider's",
     ALLOWED_HOSTS=["127.0.0.1"],

@@ -45,7 +45,8 @@ class Containers(ExitStack):
 
     def __init__(self, folder):
         super().__init__()
-        self.folder, self.port = folder, free_port()
+        self.folder = folder
+        self.port = free_port()
         self.database = PostgreSQL(self.enter_context(tempfile.TemporaryDirectory()))
         text = config(**SECRETS, HEADWATER_URL="https://lineage.example").stdout
         for there, here in {
@@ -75,7 +76,8 @@ class Containers(ExitStack):
 
     def start(self, service, *more, **options):
         log = self.enter_context((self.folder / f"{service}.log").open("a"))
-        command, environment = self.services[service]["command"], self._environment(service)
+        command = self.services[service]["command"]
+        environment = self._environment(service)
         process = subprocess.Popen(
             [*command, *more], env=environment, stderr=log, stdout=subprocess.DEVNULL, **options
         )
@@ -90,7 +92,8 @@ class Containers(ExitStack):
 
     def start_postgres(self):
         """First what the image's entry point does."""
-        given, folder = self.services["postgres"]["environment"], self.database.folder
+        given = self.services["postgres"]["environment"]
+        folder = self.database.folder
         Path(folder, "password").write_text(given["POSTGRES_PASSWORD"])
         user = given["POSTGRES_USER"]
         options = f"-U {user} -A scram-sha-256 --pwfile=password -E UTF8 --no-locale --no-sync"
@@ -120,7 +123,8 @@ def test_the_stack_runs_with_three_workers_behind_a_proxy(tmp_path):
         checked = stack.run("web", "python", "manage.py", "check", "--deploy")
         assert "no issues (0 silenced)" in checked.stdout, checked.stderr
 
-        browser, url = requests.Session(), f"http://127.0.0.1:{stack.port}"
+        browser = requests.Session()
+        url = f"http://127.0.0.1:{stack.port}"
         browser.trust_env = False
         plain = browser.get(f"{url}/search", allow_redirects=False)
         assert plain.headers["Location"] == "https://lineage.example/search"

@@ -11,7 +11,8 @@ import pytest
 
 from tests.support.installation import Installation, migrated
 
-MIB, GIB = 2**20, 2**30
+MIB = 2**20
+GIB = 2**30
 DEEP = b"[" * 100_000 + b"]" * 100_000
 JSON_ROUTES = ["/api/v1/lineage", "/api/v1/field-operations", "/api/v1/check", "/api/v1/tags"]
 

@@ -15,7 +15,9 @@ from tests.support.servers import free_port, is_listening, wait_until
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    folder, port, providers_port = tmp_path_factory.mktemp("sso"), free_port(), free_port()
+    folder = tmp_path_factory.mktemp("sso")
+    port = free_port()
+    providers_port = free_port()
     settings = {
         "ISSUER": f"http://127.0.0.1:{providers_port}",
         "CLIENT_ID": "headwater",
@@ -26,10 +28,8 @@ def site(tmp_path_factory):
     }
     environment = {f"HEADWATER_OIDC_{name}": value for name, value in settings.items()}
     with Installation(folder / "home", environment | {"no_proxy": "127.0.0.1"}) as site:
-        script, callback = (
-            Path(__file__).with_name("identity_provider.py"),
-            f"http://127.0.0.1:{port}/accounts/oidc/callback/",
-        )
+        script = Path(__file__).with_name("identity_provider.py")
+        callback = f"http://127.0.0.1:{port}/accounts/oidc/callback/"
         provider = site.enter_context(
             subprocess.Popen([sys.executable, script, folder, str(providers_port), callback])
         )

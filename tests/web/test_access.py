@@ -75,7 +75,8 @@ def test_an_owner_curates_that_dataset_and_nothing_else(catalog, cast, owner):
     Group.objects.create(name="Finance").user_set.add(cast.viewer.user)
 
     def statuses(table, feeder):
-        column, post = f"{table}.x", cast.viewer.post
+        column = f"{table}.x"
+        post = cast.viewer.post
         responses = [
             post("/api/v1/assignments", {"entity": column, "tag": "PII"}, JSON),
             post("/api/v1/blocks", {"entity": column, "reason": "r"}, JSON),

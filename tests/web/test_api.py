@@ -96,3 +96,10 @@ def test_the_schema_is_valid_and_has_a_page(cast, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema")
     assert "/api/v1/impact" in cast.viewer.get("/api/v1/schema").json()["paths"]
     assert cast.viewer.get("/api/v1/docs").status_code == 200
+
+
+@pytest.mark.parametrize("route", ["check", "entities", "tags", "users", "lineage"])
+def test_options_names_a_routes_methods(cast, route):
+    response = cast.admin.options(f"/api/v1/{route}")
+    assert response.status_code == 200
+    assert "POST" in response.headers["Allow"]

@@ -7,7 +7,8 @@ from tests.support.routes import every_url
 
 def test_every_page_has_the_main_menu(catalog, cast):
     catalog.load("a.x > b.x")
-    column, menus = catalog.id("a.x"), {}
+    column = catalog.id("a.x")
+    menus = {}
     for url in every_url(column):
         response = cast.admin.get(url, {"entity": column, "q": "x"})
         if not response.streaming and b'class="topbar"' in response.content:

@@ -15,7 +15,7 @@ from catalog.database.texts import texts_by_id
 from catalog.models import Claim, SearchText, SearchWord
 from catalog.properties import PropertySet
 from catalog.read.gate import Gate
-from catalog.read.redaction import readable_code
+from catalog.read.redaction import readable_code, texts_with_code
 from catalog.read.search.words import identifiers_in, indexed_text
 from catalog.snapshot.postings import postings_of
 
@@ -100,7 +100,9 @@ def _words_in_entities(gate: Gate, spellings: list[list[str]], in_text: Ints) ->
     in_claim = in_text[properties]
     if gate.restricted and len(entities):
         # The index holds the words of code too. Finding an entity by them would give them away.
-        is_redacted = gate.visible[entities] & ~readable_code(gate, entities)
+        is_redacted = gate.visible[entities]
+        is_redacted &= np.isin(properties, texts_with_code(properties[is_redacted]))
+        is_redacted[is_redacted] = ~readable_code(gate, entities[is_redacted])
         redacted = _without_code(properties[is_redacted])
         in_claim[is_redacted] = _word_bits(redacted, spellings, len(in_text))[
             properties[is_redacted]

@@ -106,7 +106,7 @@ class StorageUnitViewSet(mixins.DestroyModelMixin, BaseViewSet):
         unit.description = given["description"]
         providers = [self.reader.provider_named(name) for name in given["provider_names"]]
         save_storage_unit(unit, self.reader.describe(providers), self.editor)
-        (saved,) = (info for info in list_storage_units(self.reader) if info.id == unit.pk)
+        saved = next(info for info in list_storage_units(self.reader) if info.id == unit.pk)
         return self.respond(StorageUnitSerializer, saved, status=status)
 
 

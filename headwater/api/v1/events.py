@@ -10,7 +10,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from catalog import limits
-from catalog.access.models import User
 from catalog.read.gate import is_restricted
 from headwater.api.base import BaseAPIView
 from headwater.api.parsers import within_limit
@@ -28,8 +27,8 @@ _GZIP_WINDOW_BITS = 16 + zlib.MAX_WBITS
 class UnrestrictedCuratorsWrite(CuratorsWrite):
     message = "Only admins, and stewards who see the whole catalog, may report lineage."
 
-    def may_write(self, user: User) -> bool:
-        return user.may_curate and not is_restricted(user)
+    def may_write(self, view: BaseAPIView) -> bool:
+        return view.user.may_curate and not is_restricted(view.user)
 
 
 class InboxView(BaseAPIView):

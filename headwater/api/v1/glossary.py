@@ -12,7 +12,7 @@ from headwater.api.base import BaseAPIView
 from headwater.api.pagination import PageQuery
 from headwater.api.permissions import CuratorsWrite, OwnersWrite
 from headwater.api.serializers import READ_ERRORS, WRITE_ERRORS, name_field
-from lineage.glossary import add_term, describe_terms, list_terms, remove_mapping
+from lineage.entities.glossary import add_term, describe_terms, list_terms, remove_mapping
 from lineage.serializers import (
     BaseSerializer,
     EntityRowSerializer,

@@ -21,8 +21,13 @@ from lineage.lake.deployment import deployment_of, record_deployment
 from lineage.lake.relations import Relation, add_relation, relations_of
 from lineage.lake.serializers import DeploymentSerializer, StatementsSerializer
 from lineage.lake.transfer import transfer_query
-from lineage.runs.serializers import VisibleRowsSerializer
-from lineage.serializers import BaseSerializer, EntitySerializer, NewRevisionSerializer, PagedList
+from lineage.serializers import (
+    BaseSerializer,
+    EntitySerializer,
+    NewRevisionSerializer,
+    PagedList,
+    VisibleRowsSerializer,
+)
 
 _SQL_ERRORS = {**READ_ERRORS, 403: ErrorSerializer}  # 403: a view whose definition is hidden
 

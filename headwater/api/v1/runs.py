@@ -15,13 +15,16 @@ from headwater.api.permissions import CuratorsWrite
 from headwater.api.serializers import READ_ERRORS, WRITE_ERRORS, name_field
 from lineage.runs.aliases import add_alias, list_aliases
 from lineage.runs.history import edges_of_job, runs_of
-from lineage.runs.serializers import (
+from lineage.runs.serializers import RunListSerializer
+from lineage.serializers import (
+    BaseSerializer,
+    EntitySerializer,
     ExactTimeField,
     HiddenCountField,
-    RunListSerializer,
+    NewRevisionSerializer,
+    PagedList,
     VisibleRowsSerializer,
 )
-from lineage.serializers import BaseSerializer, EntitySerializer, NewRevisionSerializer, PagedList
 
 
 class RunsQuery(PageQuery):

@@ -7,8 +7,8 @@ from rest_framework.response import Response
 from headwater.api.base import BaseAPIView
 from headwater.api.pagination import PageQuery
 from headwater.api.serializers import READ_ERRORS, MomentQuery
+from lineage.entities.search import search
 from lineage.entities.serializers import SearchResultsSerializer
-from lineage.search import search
 from lineage.tags.entity_tags import entity_tags_of
 
 

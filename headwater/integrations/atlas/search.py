@@ -12,13 +12,13 @@ from headwater.integrations.atlas.calls import Call
 from headwater.integrations.atlas.classifications import classifications_of
 from headwater.integrations.atlas.criteria import Criterion
 from headwater.integrations.atlas.entities import attributes_of, headers_of
+from lineage.entities.search import search
 from lineage.external_apis import selections
 from lineage.external_apis.classifications import with_tag_among
 from lineage.external_apis.entity_list import EntityList
 from lineage.external_apis.selections import Selection
 from lineage.formats.atlas.documents import AtlasDocument, Json
 from lineage.formats.documents import checked
-from lineage.search import search
 from lineage.tags.entity_tags import EntityTags, entity_tags_of
 
 _DEFAULT_LIMIT = 100

@@ -1,5 +1,6 @@
 """Lists what a migration drops, renames or retypes among the entities that the catalog knows."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from catalog.errors import quoted
@@ -8,6 +9,8 @@ from lineage.formats.sql.alterations import Action, Alteration
 from lineage.formats.sql.model import Column, Script, Table
 from lineage.formats.sql.replay import Replay, Step
 from lineage.formats.sql.warehouse import Warehouse
+
+_REPLACES = re.compile(r"\bCREATE\s+OR\s+(REPLACE|ALTER)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,9 @@ class SchemaChange:
 class Migration:
     changes: list[SchemaChange] = field(default_factory=list)
     redefined: set[int] = field(default_factory=set)  # ids of views that it drops or replaces
+    # Statements that are harmless only because the catalog lacks what they name. Each has the
+    # table in which that was sought as its node, if it was a column.
+    misses: list[SchemaChange] = field(default_factory=list)
 
 
 def read_migration(scripts: list[Script], warehouse: Warehouse) -> Migration:
@@ -62,11 +68,15 @@ def _run_step(replay: Replay, step: Step, migration: Migration) -> None:
         change = _resolve(replace(blank, action=alteration.action), alteration, table, replay)
         if change:
             migration.changes.append(change)
+        elif table and table.node and alteration.column and not table.find(alteration.column):
+            migration.misses.append(replace(blank, action=alteration.action, node=table.node))
         if table and table.node and table.is_view and alteration.action == Action.DROP:
             migration.redefined.add(table.node.id)
 
     created = [] if step.outline.alterations else step.outline.creates
     replaced = list(filter(None, map(context.find_table, created)))
+    if created and not replaced and _REPLACES.search(span.text):
+        migration.misses.append(blank)
     columns_at_risk = [
         column
         for table in replay.warehouse.tables
