@@ -26,7 +26,7 @@ export function toFlowEdges(positioned: PositionedDiagram): FlowEdge[] {
   const { nodes, edges } = positioned.diagram;
   const isTracing = edges.some((edge) => edge.traced) || nodes.some((node) => node.dimmed);
   const nodesById = indexById(nodes);
-  const colourOf = resolveColours(["--wire", "--accent", "--caution"]);
+  const colourOf = resolveColours(["--wire", "--accent", "--caution", "--good", "--bad"]);
   return routeEdges(positioned).map((route) => {
     const { edge } = route;
     return {
