@@ -175,3 +175,8 @@ def levels_of(parent: Ints) -> list[Ints]:
         levels.append(level)
         level = children.of(level + 1)
     return levels
+
+
+def zero_unless(mask: Mask, entities: Ints) -> Ints:
+    """Replace with 0, which is no entity, each id at which the mask is false."""
+    return np.where(mask[entities], entities, 0)

@@ -18,23 +18,7 @@ _DESCRIPTION_NAMES = (DESCRIPTION, "comment", "comments", "remarks", "definition
 _DATA_TYPE_NAMES = ("column_type", "data_type", "datatype", "data type", "hivetype", "type")
 _ORDER_NAMES = ("order", "position", "ordinal_position", "ordinal")
 _OWNER_NAMES = ("owner", "owners", "data owner", "data_owner")
-_EXPRESSION_NAMES = (EXPRESSION, "transformation", "formula")
-_ATLAS_QUERY_NAMES = (
-    "querytext",
-    "queryplan",
-    "querygraph",
-    "recentqueries",
-    "vieworiginaltext",
-    "viewexpandedtext",
-)
-CODE_NAMES = frozenset(
-    [SOURCE_CODE, ERROR, WARNING, "viewdefinition", *_EXPRESSION_NAMES, *_ATLAS_QUERY_NAMES]
-)
-
-
-def is_code(property_name: str) -> bool:
-    """Whether the property holds code, or a message that quotes it, and so names other entities."""
-    return property_name.casefold() in CODE_NAMES
+EXPRESSION_NAMES = (EXPRESSION, "transformation", "formula")
 
 
 @dataclass(frozen=True)
@@ -48,10 +32,6 @@ class PropertySet:
         """The values of the first of these names that is present, in any letter case."""
         folded = {name.casefold(): values for name, values in self.values.items()}
         return next((folded[name] for name in names if name in folded), [])
-
-    def without_code(self) -> "PropertySet":
-        kept = {name: values for name, values in self.values.items() if not is_code(name)}
-        return PropertySet(kept, has_hidden_code=len(kept) < len(self.values))
 
     def without_source_code(self) -> "PropertySet":
         kept = {name: values for name, values in self.values.items() if name != SOURCE_CODE}
@@ -80,7 +60,7 @@ class PropertySet:
 
     @property
     def expression(self) -> str:
-        return "\n".join(self.named(*_EXPRESSION_NAMES))
+        return "\n".join(self.named(*EXPRESSION_NAMES))
 
     @property
     def error(self) -> str:

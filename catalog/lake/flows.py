@@ -12,7 +12,7 @@ FILE_COLUMN_TYPE = "Column"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Flow:
+class LakeEdge:
     """An edge of the load, by the names of its columns."""
 
     start: str
@@ -31,7 +31,7 @@ def has_file(dataset: Dataset) -> bool:
     return bool(dataset.file_columns) and not dataset.settings.view_definition
 
 
-def flows_of(dataset: Dataset) -> list[Flow]:
+def flows_of(dataset: Dataset) -> list[LakeEdge]:
     if not has_file(dataset):
         return []
     flows = []
@@ -42,11 +42,11 @@ def flows_of(dataset: Dataset) -> list[Flow]:
     return list(dict.fromkeys(flows))
 
 
-def _value_flows(dataset: Dataset, column: Column) -> list[Flow]:
+def _value_flows(dataset: Dataset, column: Column) -> list[LakeEdge]:
     """The flows that give the column its value."""
     if not column.is_in_file:
         return [
-            Flow(
+            LakeEdge(
                 start=used.name, is_from_file=False, end=column.name, expression=column.calculation
             )
             for used in _columns_in(dataset, column.calculation)
@@ -55,18 +55,18 @@ def _value_flows(dataset: Dataset, column: Column) -> list[Flow]:
     expression = "aes_encrypt(…)" if column.settings.is_encrypted else "; ".join(texts)
     others = [used for text in texts for used in _columns_in(dataset, text)]
     return [
-        Flow(start=used.name_in_file, is_from_file=True, end=column.name, expression=expression)
+        LakeEdge(start=used.name_in_file, is_from_file=True, end=column.name, expression=expression)
         for used in [column, *others]
     ]
 
 
-def _filter_flows(dataset: Dataset, column: Column) -> list[Flow]:
+def _filter_flows(dataset: Dataset, column: Column) -> list[LakeEdge]:
     """The flows from what this column's rules test in order to keep or reject a row."""
     tested = _columns_in(dataset, column.settings.validation_text)
     if dataset.settings.is_merged and column.settings.is_primary_key:
         tested.insert(0, column)
     return [
-        Flow(start=used.name_in_file, is_from_file=True, end=None, kind=EdgeKind.FILTER)
+        LakeEdge(start=used.name_in_file, is_from_file=True, end=None, kind=EdgeKind.FILTER)
         for used in tested
         if used.is_in_file
     ]

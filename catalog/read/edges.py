@@ -42,7 +42,7 @@ def edges_at(gate: Gate, entity: int) -> tuple[LazyList[EdgeInfo], int]:
 
     ends_live = state.alive[found.start] & state.alive[found.end]
     is_listed = state.edge_is_live[touching] | ((found.hidden == 1) & ends_live)
-    is_shown = is_listed & gate.visible[found.start] & gate.visible[found.end]
+    is_shown = is_listed & gate.can_see_ends(found)
     shown = found[is_shown]
     order = np.lexsort((shown.end, is_inside[shown.start], shown.kind, 1 - shown.hidden))
     positions = touching[is_shown][order]

@@ -14,7 +14,7 @@ _ROLE_WORDS = {role.value: role.word for role in Role}
 def describe(gate: Gate, entities: Ints) -> list[EntityInfo]:
     state = gate.state
     type_names = gate.snapshot.type_names
-    needed = state.tree.ancestors(entities[gate.named[entities]])
+    needed = state.tree.ancestors(entities[gate.name_visible[entities]])
     name_ids = state.rows.entities.name[needed]
     names = gate.snapshot.texts(name_ids)
     rows = zip(
@@ -49,7 +49,7 @@ def describe_by_id(gate: Gate, entities: Ints) -> dict[int, EntityInfo]:
 
 
 def names_of(gate: Gate, entities: Ints) -> list[str]:
-    name_ids = gate.state.rows.entities.name[entities] * gate.named[entities]
+    name_ids = gate.state.rows.entities.name[entities] * gate.name_visible[entities]
     names = gate.snapshot.texts(name_ids)
     return [names.get(name_id, HIDDEN.name) for name_id in name_ids.tolist()]
 
@@ -65,7 +65,7 @@ def roll_up(gate: Gate, entities: Ints) -> Ints:
 def providers_of(gate: Gate, entities: Ints) -> Ints:
     """The provider that each entity names, or the root of its tree if that one is hidden."""
     providers = gate.state.provider[entities]
-    unknown = np.flatnonzero(~gate.named[providers])
+    unknown = np.flatnonzero(~gate.name_visible[providers])
     for positions, ancestors in gate.state.tree.ancestry(entities[unknown]):
         providers[unknown[positions]] = ancestors
     return providers

@@ -15,6 +15,7 @@ from catalog.errors import HeadwaterError, MissingEntityError, NotFoundError
 from catalog.models import Provider
 from catalog.snapshot.loader import Snapshot
 from catalog.snapshot.redirects import follow_redirects
+from catalog.snapshot.rows import EdgeRows
 from catalog.snapshot.state import State
 
 
@@ -28,7 +29,7 @@ class Gate:
 
     snapshot: Snapshot
     visible: Mask  # by entity id
-    named: Mask  # the visible entities, and their ancestors, of which only the name shows
+    name_visible: Mask  # also their ancestors, of which only the name shows
     restricted: bool = False  # whether grants limit what the user sees
     granted: Ints = field(default_factory=ints)  # the entities that those grants name
     user: User | None = None  # none for a command or a worker
@@ -46,7 +47,12 @@ class Gate:
 
     def can_name(self, entity: int) -> bool:
         """Whether the user may see the entity, or something below it."""
-        return 0 < entity < len(self.named) and bool(self.named[entity])
+        return 0 < entity < len(self.name_visible) and bool(self.name_visible[entity])
+
+    def can_see_ends(self, edges: EdgeRows) -> Mask:
+        """For each edge, whether the user may see both of its ends."""
+        is_visible: Mask = self.visible[edges.start] & self.visible[edges.end]
+        return is_visible
 
     def require(self, entity: int) -> int:
         """Return the id, or raise if the user may not even know the entity's name."""
@@ -69,7 +75,7 @@ class Gate:
     def children(self, entity: int) -> Ints:
         """The children whose names the user may know. Entity 0 is the parent of the providers."""
         children = self.state.tree.children.of(ints([entity]))
-        return children[self.named[children]]
+        return children[self.name_visible[children]]
 
     def descendants(self, entities: Ids) -> Ints:
         """The visible ones among these entities and all below them, in tree order."""
@@ -84,9 +90,9 @@ class Gate:
         """The same user's access, widened to entities that no longer live."""
         every_entity = np.arange(len(self.visible)) > 0
         if not self.restricted:
-            return replace(self, visible=every_entity, named=every_entity)
+            return replace(self, visible=every_entity, name_visible=every_entity)
         visible, named = _granted_masks(self.state, every_entity, self.granted)
-        return replace(self, visible=visible, named=named)
+        return replace(self, visible=visible, name_visible=named)
 
 
 def grants_of(user: User) -> QuerySet[Grant]:
@@ -97,6 +103,11 @@ def grants_of(user: User) -> QuerySet[Grant]:
 def is_restricted(user: User) -> bool:
     """Whether grants limit what the user sees. This does not load the catalog."""
     return not user.is_admin and (user.restricted or grants_of(user).exists())
+
+
+def may_curate_everything(user: User) -> bool:
+    """Whether the user is an admin, or a steward whom no grant limits."""
+    return user.may_curate and not is_restricted(user)
 
 
 def granted_entities(user: User, snapshot: Snapshot) -> Ints:
@@ -119,12 +130,12 @@ def grants_key(snapshot: Snapshot, granted: Ints) -> tuple[str, bytes]:
 
 @cached(LRUCache(32), key=grants_key, lock=threading.Lock())
 def living_masks(snapshot: Snapshot, granted: Ints) -> tuple[Mask, Mask]:
-    """The `visible` and `named` masks that these grants give over the living entities."""
+    """The `visible` and `name_visible` masks that these grants give over the living entities."""
     return _granted_masks(snapshot.state, snapshot.state.alive, granted)
 
 
 def _granted_masks(state: State, existing: Mask, granted: Ints) -> tuple[Mask, Mask]:
     granted = granted[existing[granted]]
     visible: Mask = mask_of(state.tree.descendants(granted), len(existing)) & existing
-    named: Mask = visible | mask_of(state.tree.ancestors(granted), len(existing))
-    return visible, named
+    name_visible: Mask = visible | mask_of(state.tree.ancestors(granted), len(existing))
+    return visible, name_visible

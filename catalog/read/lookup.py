@@ -96,7 +96,7 @@ class SnapshotLookup:
 
     def _has(self, entity: int) -> bool:
         """Whether the entity had been made when the reader was loaded."""
-        return entity < len(self._reader.named)
+        return entity < len(self._reader.name_visible)
 
     def _describe(self, entities: Ints) -> list[EntityInfo]:
         return self._reader.describe(entities) if len(entities) else []
@@ -114,7 +114,9 @@ class SnapshotLookup:
         """The reader's gate, narrowed to what another source than `without` keeps alive."""
         if not self._without:
             return self._reader
-        return replace(self._reader, named=self._reader.named & self._claimed(Strength.MENTIONS))
+        return replace(
+            self._reader, named=self._reader.name_visible & self._claimed(Strength.MENTIONS)
+        )
 
     @cached_property
     def _renames(self) -> names.Renames:
@@ -131,7 +133,7 @@ class SnapshotLookup:
         if self._without:
             source = Source.objects.filter(name=self._without).values_list("id", flat=True).first()
             counts &= claims.source != (source or 0)
-        return mask_of(claims.entity[counts], len(self._reader.named))
+        return mask_of(claims.entity[counts], len(self._reader.name_visible))
 
 
 class RowLookup:

@@ -58,7 +58,7 @@ def resolve(gate: Gate, name: str, *, or_vanished: bool = False) -> int:
         gate = gate.with_vanished()
         found = _Matcher(gate, Spellings.within([name])).match_ignoring_spaces(name)
         found = np.unique(gate.follow_redirects(found))
-        found = found[gate.named[found]]
+        found = found[gate.name_visible[found]]
     if not len(found):
         raise UnknownNameError(name, _suggestions(gate, name))
     if len(found) > 1:
@@ -74,7 +74,7 @@ def provider_named(gate: Gate, name: str) -> int:
 
 def current_id(gate: Gate, entity: int) -> int:
     """The id itself, or that of what it was renamed to."""
-    if 0 < entity < len(gate.named) and not gate.named[entity]:
+    if 0 < entity < len(gate.name_visible) and not gate.name_visible[entity]:
         entity = int(gate.follow_redirects([entity])[0])
     return gate.require(entity)
 
@@ -152,7 +152,7 @@ class Renames:
     def follow(self, entities: Ints) -> Ints:
         """The distinct entities that these have become, where the user may know their names."""
         current = np.unique(self._redirects.follow(entities))
-        return ints(current[self._gate.named[current]])
+        return ints(current[self._gate.name_visible[current]])
 
     def former_children(self, parent: int) -> list[tuple[str, int]]:
         """Each name that a child of this entity once had, and the entity that it means now."""
@@ -176,7 +176,7 @@ class Renames:
         for parent, name, survivor in zip(
             old.parent.tolist(), old.name.tolist(), survivors.tolist(), strict=True
         ):
-            if self._gate.named[survivor]:
+            if self._gate.name_visible[survivor]:
                 by_parent[parent].append((name, survivor))
         return by_parent
 
@@ -184,7 +184,7 @@ class Renames:
     def _emptied(self) -> dict[tuple[int, str], int]:
         state = self._gate.state
         above = state.tree.ancestors(ints(list(self._by_parent)))
-        rows = state.rows.entities[above[~self._gate.named[above]]]
+        rows = state.rows.entities[above[~self._gate.name_visible[above]]]
         names = self._gate.snapshot.texts(rows.name)
         return {
             (parent, names[name]): entity
@@ -220,7 +220,7 @@ class _Matcher:
         def step(parents: Ints, part: Part) -> Ints:
             children = self.gate.state.tree.children.of(parents)
             children = children[self._is_named(children, part.name, exact)]
-            children = children[self.gate.named[children]]
+            children = children[self.gate.name_visible[children]]
             if part.type is None:
                 return children
             return children[[self._has_type(child, part.type, exact) for child in children]]
@@ -234,7 +234,7 @@ class _Matcher:
             text_ids = self.spellings.text_ids(".".join(pieces[start:]), exact=exact)
             if text_ids:
                 named = _with_name_among(self.gate, text_ids)
-                named = named[self.gate.named[named]]
+                named = named[self.gate.name_visible[named]]
                 found.append(self._below(pieces[:start], named, named, exact))
         return np.unique(np.concatenate(found)) if found else ints()
 
@@ -292,7 +292,9 @@ def _suggestions(gate: Gate, name: str) -> list[EntityInfo]:
     close = process.extract(
         wanted[-1], names, scorer=fuzz.ratio, processor=str.casefold, limit=20, score_cutoff=60
     )
-    entities = np.flatnonzero(np.isin(name_of, [text_id for *_, text_id in close]) & gate.named)
+    entities = np.flatnonzero(
+        np.isin(name_of, [text_id for *_, text_id in close]) & gate.name_visible
+    )
 
     # The names above count too, so that `custmers.email` suggests the right table's column.
     likeness = np.zeros(len(entities))

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catalog.arrays import Ints, ints
+from catalog.arrays import Ints, ints, zero_unless
 from catalog.batch.properties import Properties, decode
 from catalog.models import Claim, Source
 from catalog.models.history import valid_at
 from catalog.properties import PropertySet
 from catalog.read.gate import Gate
-from catalog.read.redaction import readable_code
+from catalog.read.redaction import readable_code, without_code
 from catalog.vocabulary import Strength
 
 
@@ -24,11 +24,11 @@ class DistinctProperties:
 
 def distinct_properties(gate: Gate, entities: Ints) -> DistinctProperties:
     """A hidden entity has no properties, and code is left out where the user may not read it."""
-    merged = gate.snapshot.properties(entities * gate.visible[entities])
+    merged = gate.snapshot.properties(zero_unless(gate.visible, entities))
     sets = [PropertySet(decode(text)) for text in merged.texts]
     if not gate.restricted:
         return DistinctProperties(merged.of_entity, sets)
-    redacted = [found.without_code() for found in sets]
+    redacted = [without_code(found) for found in sets]
     has_code = np.array([found.has_hidden_code for found in redacted], np.bool_)
     if not has_code.any():
         return DistinctProperties(merged.of_entity, sets)
@@ -59,7 +59,7 @@ def written_by_hand(gate: Gate, entity: int) -> Properties:
     if not (text and gate.can_see(entity)):
         return {}
     written = PropertySet(decode(text))
-    redacted = written.without_code()
+    redacted = without_code(written)
     if redacted.has_hidden_code and not readable_code(gate, ints([entity]))[0]:
         return redacted.values
     return written.values

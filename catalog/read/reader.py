@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Self
 
 from catalog.access.models import User
-from catalog.arrays import Ids, Ints, Mask, ints
+from catalog.arrays import Ids, Ints, Mask, ints, zero_unless
 from catalog.batch.properties import Properties
 from catalog.entity import EntityInfo
 from catalog.models import Source
@@ -62,7 +62,7 @@ class CatalogReader(Gate):
         return names.resolve(self, name, or_vanished=or_vanished)
 
     def match(self, name: str) -> Ints:
-        """All that a path or a dotted tail fits: exactly, or else in another letter case."""
+        """All whose present name fits a path or a dotted tail: exactly, or else in any case."""
         return names.matches(self, name)
 
     def provider_named(self, name: str) -> int:
@@ -79,11 +79,15 @@ class CatalogReader(Gate):
         return entities.describe(self, ints(ids))
 
     def describe_one(self, entity: int) -> EntityInfo:
-        """Raises if the user may not know the entity's name."""
+        """Describe one entity. Raises if the user may not know its name."""
         return entities.describe_one(self, entity)
 
     def describe_by_id(self, ids: Ids) -> dict[int, EntityInfo]:
         return entities.describe_by_id(self, ints(ids))
+
+    def describe_visible(self, ids: Ids) -> list[EntityInfo]:
+        """As `describe`, but `HIDDEN` also where the user may know no more than the name."""
+        return self.describe(zero_unless(self.visible, ints(ids)))
 
     def describe_lazily(self, ids: Ids) -> LazyList[EntityInfo]:
         """As `describe`, for a list that will be paged."""
@@ -143,6 +147,10 @@ class CatalogReader(Gate):
     def can_read_code(self, entity: int) -> bool:
         """Whether the user may read the entity's script text, expressions and error messages."""
         return self.can_see(entity) and bool(redaction.readable_code(self, ints([entity]))[0])
+
+    def redact(self, entity: int, code: str) -> str:
+        """Return the entity's code or error message if the user may read it, and else ""."""
+        return code if code and self.can_read_code(entity) else ""
 
     def source_name(self, source: Source) -> str:
         """The source's name, or "" for a restricted user."""

@@ -17,13 +17,41 @@ from catalog.batch.properties import decode
 from catalog.database.bulk import among, read_columns
 from catalog.database.texts import texts_like
 from catalog.models import Source, Text
-from catalog.properties import CODE_NAMES, PropertySet, is_code
+from catalog.properties import EXPRESSION_NAMES, PropertySet
 from catalog.read.gate import Gate, grants_key
 from catalog.snapshot.postings import postings_of
 from catalog.snapshot.state import State
-from catalog.vocabulary import ERROR, WARNING, EdgeKind, Role
+from catalog.vocabulary import (
+    ERROR,
+    SOURCE_CODE,
+    WARNING,
+    EdgeKind,
+    Role,
+)
 
 _WORD = re.compile(r"[\w$#]+")
+_ATLAS_QUERY_NAMES = (
+    "querytext",
+    "queryplan",
+    "querygraph",
+    "recentqueries",
+    "vieworiginaltext",
+    "viewexpandedtext",
+)
+
+CODE_NAMES = frozenset(
+    [SOURCE_CODE, ERROR, WARNING, "viewdefinition", *EXPRESSION_NAMES, *_ATLAS_QUERY_NAMES]
+)
+
+
+def is_code(property_name: str) -> bool:
+    """Whether the property holds code, or a message that quotes it, and so names other entities."""
+    return property_name.casefold() in CODE_NAMES
+
+
+def without_code(properties: PropertySet) -> PropertySet:
+    kept = {name: values for name, values in properties.values.items() if not is_code(name)}
+    return PropertySet(kept, has_hidden_code=len(kept) < len(properties.values))
 
 
 def readable_code(gate: Gate, entities: Ints) -> Mask:
@@ -102,7 +130,7 @@ def _hidden_dataset_names(gate: Gate, words: set[str]) -> set[str]:
     for name, text_id in texts_like(Text.Kind.NAME, words).items():
         if text_id < len(by_name.offsets) - 1:  # else it is newer than the snapshot
             entities = by_name.of(ints([text_id]))
-            if gate.named[entities].any():
+            if gate.name_visible[entities].any():
                 known.add(name.casefold())
             elif (state.alive[entities] & (state.role[entities] == Role.DATASET)).any():
                 hidden.add(name.casefold())

@@ -21,8 +21,8 @@ from catalog.models import Claim, Entity, Source
 from catalog.models.history import OPEN
 from catalog.paths import write_part
 from catalog.snapshot.delta import ValidRows
-from catalog.snapshot.loader import claim_precedence, type_tables
-from catalog.snapshot.property_sets import merge_properties
+from catalog.snapshot.loader import type_tables
+from catalog.snapshot.precedence import claim_precedence, merge_properties
 from catalog.snapshot.rows import ClaimRows, EdgeRows, EntityRows
 from catalog.snapshot.state import State, derive
 from catalog.snapshot.tree import Tree

@@ -16,10 +16,9 @@ from catalog.errors import quoted
 from catalog.models import Assignment, Block, Claim, Edge, Redirect, Revision
 from catalog.models.history import OPEN
 from catalog.paging import LazyList
-from catalog.properties import is_code
 from catalog.read.entities import describe_by_id
 from catalog.read.gate import Gate
-from catalog.read.redaction import source_name
+from catalog.read.redaction import is_code, source_name
 from catalog.vocabulary import SOURCE_CODE, EdgeKind, Role, Strength
 
 _MOST_LINES = 12

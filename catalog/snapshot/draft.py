@@ -9,7 +9,8 @@ from catalog.arrays import Ints
 from catalog.models import EntityType, Source
 from catalog.snapshot.cache import ArrayCache
 from catalog.snapshot.delta import Delta, apply_delta
-from catalog.snapshot.loader import Snapshot, claim_precedence, type_tables
+from catalog.snapshot.loader import Snapshot, type_tables
+from catalog.snapshot.precedence import claim_precedence
 from catalog.snapshot.state import derive
 from catalog.snapshot.tree import Tree
 

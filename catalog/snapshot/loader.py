@@ -13,14 +13,13 @@ from django.utils import timezone
 from catalog.arrays import Ints
 from catalog.database.texts import texts_by_id
 from catalog.errors import NotFoundError
-from catalog.models import EntityType, Revision, Source
+from catalog.models import EntityType, Revision
 from catalog.moments import Moment
 from catalog.snapshot.cache import ArrayCache
 from catalog.snapshot.delta import Delta, apply_delta, no_rows, read_delta
-from catalog.snapshot.property_sets import MergedProperties, merge_properties
+from catalog.snapshot.precedence import MergedProperties, claim_precedence, merge_properties
 from catalog.snapshot.state import State, derive
 from catalog.snapshot.tree import Tree
-from catalog.vocabulary import Strength
 
 T = TypeVar("T")
 
@@ -139,27 +138,6 @@ def type_tables(unsaved: Iterable[EntityType] = ()) -> tuple[Ints, dict[int, str
         role_of_type[type_id] = role
         names[type_id] = name
     return role_of_type, names
-
-
-def claim_precedence(*unsaved: Source) -> Ints:
-    """The rank of a claim, indexed by its source's id and its strength. The highest wins.
-
-    People come first, then a spreadsheet's annotations, then all other claims by their strength.
-    Among equals, the source whose name sorts first wins.
-    """
-    sources = set(Source.objects.values_list("name", "id", "kind"))
-    sources |= {(new.name, new.pk, new.kind) for new in unsaved}
-    last_id = max((source_id for _, source_id, _ in sources), default=0)
-    strengths = len(Strength)
-    ranks = np.zeros((last_id + 1, strengths), np.int32)
-    for name_rank, (_, source_id, kind) in enumerate(sorted(sources, reverse=True)):
-        tiers = np.arange(strengths)
-        if kind == Source.Kind.PEOPLE:
-            tiers += 2 * strengths
-        elif kind == Source.Kind.LIST:
-            tiers[Strength.ANNOTATES] += strengths
-        ranks[source_id] = tiers * len(sources) + name_rank
-    return ranks
 
 
 def _build_state(revision: int, role_of_type: Ints, delta: Delta | None) -> State:

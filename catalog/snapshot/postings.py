@@ -9,8 +9,9 @@ from catalog.arrays import NO_ROW, Groups, Ints, ints, pick
 from catalog.database.bulk import read_columns
 from catalog.models import SearchText
 from catalog.snapshot.cache import ArrayCache
-from catalog.snapshot.loader import Snapshot, claim_precedence
-from catalog.snapshot.state import State, winning_claims
+from catalog.snapshot.loader import Snapshot
+from catalog.snapshot.precedence import claim_precedence, winning_claims
+from catalog.snapshot.state import State
 
 
 @dataclass(frozen=True)

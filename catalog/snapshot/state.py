@@ -16,7 +16,7 @@ from catalog.arrays import (
     pick,
 )
 from catalog.snapshot.delta import ValidRows
-from catalog.snapshot.rows import ClaimRows
+from catalog.snapshot.precedence import winning_claims
 from catalog.snapshot.tree import Tree
 from catalog.vocabulary import EdgeKind, Role, Strength
 
@@ -82,15 +82,6 @@ def derive(rows: ValidRows, tree: Tree, role_of_type: Ints, precedence: Ints) ->
         non_flow_edges=np.flatnonzero(edge_is_live & (rows.edges.kind > EdgeKind.FILTER)),
         roles_by_provider=count_roles(tree, role, rolls_up_to, alive),
     )
-
-
-def winning_claims(claims: ClaimRows, rows: Ints, precedence: Ints, count: int) -> Ints:
-    """For each of `count` entities, the position of its highest claim among `rows`, or NO_ROW."""
-    rank = precedence[claims.source[rows], claims.strength[rows]].astype(np.int64)
-    # With the rank in the high half of a number and the position in the low, one maximum will do.
-    best = np.full(count, NO_ROW, np.int64)
-    np.maximum.at(best, claims.entity[rows], rank << 32 | rows)
-    return best.astype(np.int32)
 
 
 def _with_namesakes(rows: ValidRows, tree: Tree, alive: Mask) -> Mask:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from catalog.batch.builder import BatchBuilder
 from catalog.entity import EntityInfo
 from catalog.errors import HeadwaterError
-from catalog.lake.flows import FILE_COLUMN_TYPE, FILE_TYPE, Flow, file_name_of, flows_of
+from catalog.lake.flows import FILE_COLUMN_TYPE, FILE_TYPE, LakeEdge, file_name_of, flows_of
 from catalog.lake.rules import dataset_faults, overlap_fault, provider_faults, take_same_files
 from catalog.lake.settings import Dataset, ProviderSettings
 from catalog.read.lake import is_lake_dataset, read_all_file_settings, read_dataset
@@ -61,19 +61,19 @@ def _update_flows(
             _add_flow(builder, table, flow, is_gone=key not in new)
 
 
-def _flows_by_edge(dataset: Dataset) -> dict[tuple[object, ...], Flow]:
+def _flows_by_edge(dataset: Dataset) -> dict[tuple[object, ...], LakeEdge]:
     return {
         (flow.start, flow.is_from_file, flow.end, flow.kind): flow for flow in flows_of(dataset)
     }
 
 
-def _has_columns_of(dataset: Dataset, flow: Flow) -> bool:
+def _has_columns_of(dataset: Dataset, flow: LakeEdge) -> bool:
     """Whether the table still has the columns that the flow joins."""
     names = [flow.end] if flow.is_from_file else [flow.start, flow.end]
     return all(dataset.column(name) for name in names if name)
 
 
-def _add_flow(builder: BatchBuilder, table: EntityInfo, flow: Flow, *, is_gone: bool) -> None:
+def _add_flow(builder: BatchBuilder, table: EntityInfo, flow: LakeEdge, *, is_gone: bool) -> None:
     """Add the flow's edge to the batch, or hide that edge if the flow is gone."""
     table_row = builder.refer(table.chain)
 

@@ -17,8 +17,8 @@ from catalog.errors import (
 )
 from catalog.models import Claim, Source
 from catalog.models.history import OPEN
-from catalog.properties import is_code
 from catalog.read.reader import CatalogReader
+from catalog.read.redaction import is_code
 from catalog.types.tree import TypeTree
 from catalog.types.values import as_stored, fault_in
 from catalog.vocabulary import Retraction, Strength

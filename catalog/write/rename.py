@@ -9,7 +9,7 @@ from catalog.models import Provider
 from catalog.read.names import children_named
 from catalog.read.reader import CatalogReader
 from catalog.write.editor import Editor, manual_revision_meta
-from catalog.write.merge import Merge
+from catalog.write.entity_merge import Merge
 
 
 def rename(

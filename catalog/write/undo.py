@@ -28,7 +28,7 @@ from catalog.write.commit import CommitResult
 from catalog.write.counts import Counts
 from catalog.write.difference import Difference, R, compare
 from catalog.write.editor import Editor
-from catalog.write.merge import AssignmentOrBlock
+from catalog.write.entity_merge import AssignmentOrBlock
 from catalog.write.revision import Plan, RevisionMeta, end_rows, write_revision
 
 

@@ -49,7 +49,6 @@ def overview(request: HttpRequest, reader: CatalogReader, entity_id: int) -> Htt
         "more_meanings": len(meanings[_MOST_MEANINGS:]),
         "terms": terms_mapped_to(reader, entity_id),
         "sources": reader.attributions(entity_id),
-        "restricted": reader.restricted,
         "is_partly_hidden": not reader.can_see(entity_id),
     }
     if context["is_in_lake"]:

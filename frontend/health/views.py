@@ -8,7 +8,7 @@ from django.shortcuts import render
 
 from catalog.read.reader import CatalogReader
 from frontend.pagination import paginate
-from lineage.health.checks import CheckResult, health_of, run_checks
+from lineage.health.checks import HealthCheckResult, health_of, run_checks
 from lineage.health.status import system_status
 
 _FINDINGS_PER_PAGE = 100
@@ -30,7 +30,7 @@ def health(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     return render(request, "frontend/health/page.html", context | _by_outcome(results))
 
 
-def _by_outcome(results: list[CheckResult]) -> dict[str, list[CheckResult]]:
+def _by_outcome(results: list[HealthCheckResult]) -> dict[str, list[HealthCheckResult]]:
     return {
         "found": [result for result in results if result.total],
         "hidden": [result for result in results if not result.total and not result.has_passed],

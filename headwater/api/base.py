@@ -40,7 +40,7 @@ class BaseAPIView(GenericAPIView[Any]):
 
     @cached_property
     def reader(self) -> CatalogReader:
-        """Made on first use, so that a route which only stores an event loads no catalog."""
+        """The caller's reader. It loads on first use, so storing an event loads no catalog."""
         return self.reader_at(None)
 
     def reader_at(self, moment: Moment | None) -> CatalogReader:

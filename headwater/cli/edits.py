@@ -83,4 +83,6 @@ def rename(
 def _print_revision(revision: int | None, as_json: bool) -> None:
     print_message(f"Saved as revision {revision}." if revision else "It already was so.")
     if as_json:
-        print_json({"revision": revision})
+        from lineage.serializers import NewRevisionSerializer, serialize
+
+        print_json(serialize(NewRevisionSerializer, {"revision": revision}))

@@ -5,14 +5,14 @@ from enum import Enum
 
 import numpy as np
 
-from catalog.arrays import Ints, ints, mask_of
+from catalog.arrays import Ints, ints, mask_of, zero_unless
 from catalog.batch.properties import decode
 from catalog.database.bulk import among
 from catalog.models import Edge
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.rows import EdgeRows
 from catalog.vocabulary import STATEMENT, USE, EdgeKind, Effect, Role, Strength, Use
-from lineage.flows.graphs import has_lineage, zero_unless
+from lineage.flows.graphs import has_lineage
 from lineage.impact.answer import ImpactQuestion, impact_of
 
 # These statements make their table anew from whatever they find, so they do not depend on it.

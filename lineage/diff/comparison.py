@@ -25,7 +25,7 @@ from catalog.read.tags import TagTree
 from catalog.snapshot.redirects import Redirects
 from catalog.vocabulary import EdgeKind
 from lineage.diff.links import EntityPairs, LinkFinder, live_edges
-from lineage.tags.propagation import Holding, Propagation
+from lineage.tags.holders import Holding, Propagation
 
 
 @dataclass(frozen=True)

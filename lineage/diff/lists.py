@@ -14,7 +14,7 @@ from catalog.read.reader import CatalogReader
 from catalog.vocabulary import EdgeKind, Role
 from lineage.diff.comparison import Comparison, TagRows
 from lineage.diff.links import EntityPairs
-from lineage.tags.propagation import Holding
+from lineage.tags.holders import Holding
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from catalog.read.reader import CatalogReader
 from lineage.diff.comparison import Comparison
 from lineage.diff.lists import ChangeList, diff_of, tag_list
 from lineage.diff.renames import LikelyRename, likely_renames
-from lineage.tags.propagation import Holding
+from lineage.tags.holders import Holding
 
 _MOST_LISTED = 500
 

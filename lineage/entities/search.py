@@ -6,7 +6,7 @@ from catalog.read.search.results import SearchResults
 from catalog.types.tree import TypeTree
 from lineage.tags.entity_tags import EntityTags
 from lineage.tags.facets import TagFacet
-from lineage.tags.propagation import Holding
+from lineage.tags.holders import Holding
 
 
 def search(entity_tags: EntityTags, text: str) -> SearchResults:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from catalog.arrays import Ints, Mask, ints
+from catalog.arrays import Ints, Mask, ints, zero_unless
 from catalog.entity import EntityInfo
 from catalog.paging import LazyList
 from catalog.read.reader import CatalogReader
@@ -22,7 +22,7 @@ from lineage.explorer.json_types import (
 )
 from lineage.explorer.layers import BOTH_WAYS, Trace
 from lineage.explorer.overlays import overlays_json, tagged_json
-from lineage.flows.graphs import has_lineage, zero_unless
+from lineage.flows.graphs import has_lineage
 from lineage.flows.links import Links
 from lineage.flows.terms import all_members_of, mappings_of, perspectives_of
 from lineage.graph.closure import Reached

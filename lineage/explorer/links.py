@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catalog.arrays import NO_ROW, Ints, ints
+from catalog.arrays import NO_ROW, Ints, ints, zero_unless
 from catalog.entity import HIDDEN, EntityInfo
 from catalog.paging import LazyList
 from catalog.read.edges import EdgeInfo
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Effect
 from lineage.explorer.graph import LineageGraph
-from lineage.flows.graphs import graph_of, zero_unless
+from lineage.flows.graphs import graph_of
 from lineage.flows.links import Links
 from lineage.flows.terms import meanings_of
 from lineage.graph.paths import steps_between
@@ -60,7 +60,7 @@ def edges_behind(
     """
     edges = reader.state.rows.edges
     positions = _edges_between(reader, reader.require(start), reader.require(end))
-    is_visible = reader.visible[edges.start[positions]] & reader.visible[edges.end[positions]]
+    is_visible = reader.can_see_ends(edges[positions])
     positions = positions[is_visible]
     if via:
         touched = np.stack([edges.start[positions], edges.end[positions], edges.via[positions]])

@@ -29,7 +29,7 @@ class Sheets:
         self._with_source_code = source_code and not reader.restricted
 
         state = reader.state
-        is_exported = reader.named.copy()
+        is_exported = reader.name_visible.copy()
         if provider:
             is_exported &= state.tree.holds(provider, np.arange(len(is_exported)))
         is_root = state.tree.parent == 0

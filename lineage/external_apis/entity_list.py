@@ -14,7 +14,7 @@ from catalog.models import Claim, Revision
 from catalog.properties import PropertySet
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Role
-from lineage.formats.moments import milliseconds
+from lineage.formats.epoch_times import milliseconds
 
 
 @dataclass(frozen=True)

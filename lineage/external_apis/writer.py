@@ -12,7 +12,7 @@ from catalog.database.lock import write_lock
 from catalog.errors import ForbiddenError, HeadwaterError, NotFoundError, quoted
 from catalog.models import Edge, Source
 from catalog.models.history import OPEN
-from catalog.read.gate import is_restricted
+from catalog.read.gate import may_curate_everything
 from catalog.read.reader import CatalogReader
 from catalog.read.rows import PendingClaim
 from catalog.vocabulary import EdgeKind, Retraction, Strength
@@ -20,14 +20,14 @@ from catalog.words import join_phrases
 from catalog.write.commit import CommitOptions, commit
 from catalog.write.editor import Editor, manual_revision_meta
 from catalog.write.edits import commit_edit
-from catalog.write.merge import Merge
+from catalog.write.entity_merge import Merge
 from catalog.write.properties import checked_property
 from lineage.external_apis.row_resolver import RowResolver
 from lineage.formats.resolver import EntityNode
 from lineage.formats.tree_batch import TreeBatchBuilder
 
 
-class Flow(NamedTuple):
+class DirectEdge(NamedTuple):
     """A direct edge between two nodes."""
 
     start: EntityNode
@@ -42,8 +42,7 @@ class Writer:
         self.source = source
         self._user = user
         # A user who may change anything needs no reader, which would load the whole catalog.
-        may_change_anything = user.may_curate and not is_restricted(user)
-        self._reader = None if may_change_anything else load_reader()
+        self._reader = None if may_curate_everything(user) else load_reader()
         self.resolver = RowResolver(self._reader)
         self._rows = self.resolver.rows
         self.batch = TreeBatchBuilder(self.resolver, mentions_ends=False)
@@ -84,7 +83,7 @@ class Writer:
         """The names of the sources, besides this one, that declare the node."""
         return self._rows.declarers(node.id) - {self.source}
 
-    def flows(self, node: EntityNode) -> set[Flow]:
+    def flows(self, node: EntityNode) -> set[DirectEdge]:
         """This source's edges that start at, end at or go via the node. Some may be hidden."""
         if not node.id:
             return set()
@@ -97,7 +96,7 @@ class Writer:
             start = self.resolver.living(start_id)
             end = self.resolver.living(end_id)
             if start and end:
-                flows.add(Flow(start, end, self.resolver.living(via_id or 0)))
+                flows.add(DirectEdge(start, end, self.resolver.living(via_id or 0)))
         return flows
 
     def require_writable(self, node: EntityNode) -> None:
@@ -151,11 +150,11 @@ class Writer:
             )
         self.batch.builder.amend(self.batch.refer(node), retracts=Retraction.ITSELF_AND_BELOW)
 
-    def link(self, flow: Flow, properties: Properties) -> None:
+    def link(self, flow: DirectEdge, properties: Properties) -> None:
         self.require_writable(flow.end)
         self.batch.edge(flow.start, flow.end, properties=properties, via=flow.via)
 
-    def unlink(self, flow: Flow) -> None:
+    def unlink(self, flow: DirectEdge) -> None:
         self.require_writable(flow.end)
         self.batch.edge(flow.start, flow.end, via=flow.via, retracted=True)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from catalog.arrays import Ints, Mask
+from catalog.arrays import Ints, Mask, zero_unless
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.cache import ArrayCache
 from catalog.snapshot.loader import Snapshot
@@ -34,11 +34,6 @@ def flows_of(state: State) -> Flows:
         via=zero_unless(state.alive, edges.via[rows]),
         complete=edges.complete[rows],
     )
-
-
-def zero_unless(mask: Mask, entities: Ints) -> Ints:
-    """Replace with 0, which is no entity, each id at which the mask is false."""
-    return np.where(mask[entities], entities, 0)
 
 
 def has_flows(graph: Graph, entities: Ints) -> Mask:

@@ -15,10 +15,11 @@ from catalog.arrays import (
     ints,
     ranges,
     rows_among,
+    zero_unless,
 )
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Effect, Role
-from lineage.flows.graphs import graph_of, zero_unless
+from lineage.flows.graphs import graph_of
 from lineage.graph.steps import Graph
 
 

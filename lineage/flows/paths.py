@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from catalog.arrays import ints
-from catalog.entity import HIDDEN, EntityInfo
+from catalog.entity import EntityInfo
 from catalog.read.reader import CatalogReader
 from lineage.graph.paths import Arrival
 
@@ -22,10 +22,10 @@ class PathStep:
 def describe_routes(reader: CatalogReader, routes: list[list[Arrival]]) -> list[list[PathStep]]:
     """Turn the engine's routes into paths. An entity that the user cannot see is `HIDDEN`."""
     on_the_way = ints(list({arrival.entity for route in routes for arrival in route}))
-    known = reader.describe_by_id(on_the_way[reader.visible[on_the_way]])
+    known = dict(zip(on_the_way.tolist(), reader.describe_visible(on_the_way), strict=True))
 
     def describe(arrival: Arrival) -> PathStep:
         effect = arrival.effect.word if arrival.effect else None
-        return PathStep(known.get(arrival.entity, HIDDEN), effect)
+        return PathStep(known[arrival.entity], effect)
 
     return [list(map(describe, route)) for route in routes]

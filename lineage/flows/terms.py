@@ -104,7 +104,7 @@ def perspectives_of(reader: CatalogReader, entities: Ints) -> dict[int, dict[str
     """For each entity, its group in each perspective: its own, or its nearest ancestor's."""
     tree = reader.state.tree
     edges = _perspective_edges(reader.state)
-    edges = edges[reader.visible[edges.start] & reader.visible[edges.end]]
+    edges = edges[reader.can_see_ends(edges)]
     edges = edges[np.isin(edges.start, tree.ancestors(entities))]
     groups: dict[int, dict[str, EntityInfo]] = {entity: {} for entity in entities.tolist()}
     if not len(edges):

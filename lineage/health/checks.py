@@ -123,7 +123,7 @@ CHECK_KINDS = [check.kind for check in _CHECKS]
 
 
 @dataclass(frozen=True)
-class CheckResult:
+class HealthCheckResult:
     kind: str
     title: str
     advice: str
@@ -144,7 +144,7 @@ class CheckResult:
 
 @dataclass(frozen=True)
 class Health:
-    results: list[CheckResult]
+    results: list[HealthCheckResult]
     coverage: list[Coverage]
     coverage_is_partial: bool  # it leaves out what the user may not see
 
@@ -167,7 +167,7 @@ def health_of(reader: CatalogReader, kinds: Sequence[str] = ()) -> Health:
     return Health(results, coverage_of(reader), coverage_is_partial=reader.restricted)
 
 
-def run_checks(reader: CatalogReader, kinds: Sequence[str] = ()) -> list[CheckResult]:
+def run_checks(reader: CatalogReader, kinds: Sequence[str] = ()) -> list[HealthCheckResult]:
     """Run the checks of these kinds, or else all."""
     for kind in kinds:
         if kind not in CHECK_KINDS:
@@ -176,10 +176,10 @@ def run_checks(reader: CatalogReader, kinds: Sequence[str] = ()) -> list[CheckRe
     return [_run(check, reader) for check in _CHECKS if not kinds or check.kind in kinds]
 
 
-def _run(check: Check, reader: CatalogReader) -> CheckResult:
+def _run(check: Check, reader: CatalogReader) -> HealthCheckResult:
     is_skipped = check.needs_whole_catalog and reader.restricted
     findings = Findings([]) if is_skipped else check.run(reader)
-    return CheckResult(
+    return HealthCheckResult(
         kind=check.kind,
         title=check.title,
         advice=check.advice,

@@ -12,9 +12,10 @@ from catalog.errors import quoted
 from catalog.models import Assignment, Block, Claim, Source, Tag, Text
 from catalog.models.history import valid_at
 from catalog.paging import LazyList
-from catalog.properties import PropertySet, is_code
+from catalog.properties import PropertySet
 from catalog.read.conformity import misfits
 from catalog.read.reader import CatalogReader
+from catalog.read.redaction import is_code
 from catalog.vocabulary import ERROR, Role
 from lineage.health.findings import Finding, Findings, findings_about
 

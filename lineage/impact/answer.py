@@ -11,7 +11,7 @@ from catalog.paging import LazyList
 from catalog.read.reader import CatalogReader
 from catalog.read.search.facets import FACETS
 from catalog.vocabulary import Effect, Role
-from lineage.flows.graphs import graph_of, zero_unless
+from lineage.flows.graphs import graph_of
 from lineage.flows.paths import PathStep, describe_routes
 from lineage.graph.closure import Reached, closure
 from lineage.graph.paths import ShortestPaths
@@ -138,7 +138,7 @@ class Impact:
         for effect in np.unique(reached.effect).tolist():
             has_effect = reached.effect == effect
             before[has_effect] = self._routes_with(effect).last_before(reached.entity[has_effect])
-        return self.reader.describe(zero_unless(self.reader.visible, before))
+        return self.reader.describe_visible(before)
 
     def _routes_with(self, effect: int) -> ShortestPaths:
         if effect not in self._routes:

@@ -11,7 +11,7 @@ from catalog.types.roles import role_in_name
 from catalog.types.tree import TypeTree
 from catalog.types.values import as_stored, fault_in
 from catalog.vocabulary import Role
-from lineage.formats.moments import from_milliseconds, milliseconds
+from lineage.formats.epoch_times import from_milliseconds, milliseconds
 
 _USUAL_TYPE_OF_ROLE = {Role.DATASET: "Table", Role.FIELD: "Column", Role.CONTAINER: "Database"}
 

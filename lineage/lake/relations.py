@@ -39,7 +39,7 @@ def relations_of(reader: CatalogReader, entity: int) -> VisibleRows[Relation]:
     edges = reader.state.rows.edges
     is_at_entity = (edges.start == entity) | (edges.end == entity)
     positions = np.flatnonzero(reader.state.edge_is_live & is_at_entity)
-    is_visible = reader.visible[edges.start[positions]] & reader.visible[edges.end[positions]]
+    is_visible = reader.can_see_ends(edges[positions])
     relations = _relations_among(reader, positions[is_visible])
     if is_visible.all():
         return VisibleRows(relations)

@@ -13,7 +13,7 @@ from catalog.vocabulary import Role
 from catalog.write.commit import CommitOptions, CommitResult
 from catalog.write.counts import Change
 from catalog.write.editor import Editor, manual_revision_meta
-from catalog.write.merge import Merge
+from catalog.write.entity_merge import Merge
 from catalog.write.revision import RevisionMeta
 from lineage.formats.resolver import EntityNode
 

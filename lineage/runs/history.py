@@ -57,7 +57,7 @@ class JobEdgeInfo:
 
 
 @dataclass(frozen=True)
-class Jobs:
+class PipelineJobs:
     """Some subjects of events, by their ids. One whose job has vanished is in neither part."""
 
     visible: dict[int, EntityInfo]
@@ -126,12 +126,12 @@ def accesses_to(dataset: int) -> QuerySet[DatasetAccess]:
     return DatasetAccess.objects.filter(entity__in=among(with_former_ids(dataset)))
 
 
-def jobs_of(reader: CatalogReader, subjects: QuerySet[EventSubject]) -> Jobs:
+def jobs_of(reader: CatalogReader, subjects: QuerySet[EventSubject]) -> PipelineJobs:
     """Describe the job of each subject, or note that it is hidden from the user."""
     rows = list(subjects.filter(entity__lt=len(reader.visible)).values_list("id", "entity"))
     entities = reader.follow_redirects([entity for _, entity in rows])
     known = reader.describe_by_id(entities[reader.visible[entities]])
-    jobs = Jobs(visible={}, hidden=[])
+    jobs = PipelineJobs(visible={}, hidden=[])
     for (subject, _), entity in zip(rows, entities.tolist(), strict=True):
         if entity in known:
             jobs.visible[subject] = known[entity]
@@ -168,20 +168,18 @@ def _describe_runs(
         access.observation_id: _in_words(access)
         for access in accesses.filter(observation__in=observations)
     }
-    failed_jobs = {jobs[run.subject_id].id for run in runs if run.error}
-    redacted_jobs = {job for job in failed_jobs if not reader.can_read_code(job)}
     described = []
     for run in runs:
         job = jobs[run.subject_id]
-        is_error_hidden = bool(run.error) and job.id in redacted_jobs
+        error = reader.redact(job.id, run.error)
         info = RunInfo(
             key=run.key,
             job=job,
             state=RunState(run.state).word,
             started_at=run.first_at,
             ended_at=run.state_at if run.state >= RunState.COMPLETE else None,
-            error="" if is_error_hidden else run.error,
-            is_error_hidden=is_error_hidden,
+            error=error,
+            is_error_hidden=error != run.error,
             access=words.get(run.observation_id, ""),
             parent_run=run.parent_key,
         )

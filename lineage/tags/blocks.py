@@ -10,8 +10,8 @@ from catalog.models import Block, Revision, Tag
 from catalog.read.tags import block_reason
 from catalog.write.tags import BlockTarget
 from lineage.tags.entity_tags import EntityTags
-from lineage.tags.flow import Blocks
-from lineage.tags.origins import describe_visible, origins_of
+from lineage.tags.origins import origins_of
+from lineage.tags.propagation import Blocks
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def _describe(entity_tags: EntityTags, blocks: Blocks) -> BlockList:
         return BlockList([], hidden=len(blocks))
     stored = Block.objects.select_related("since").in_bulk(shown.id.tolist())
     ids = np.concatenate([shown.entity, shown.start, shown.origin])
-    known = dict(zip(ids.tolist(), describe_visible(reader, ids), strict=True))
+    known = dict(zip(ids.tolist(), reader.describe_visible(ids), strict=True))
 
     described = []
     for block_id in shown.id.tolist():

@@ -8,7 +8,7 @@ from catalog.arrays import Ids, Ints, Mask, ints
 from catalog.models import Tag
 from catalog.read.reader import CatalogReader
 from catalog.read.tags import TagTree
-from lineage.tags.propagation import Holding, Propagation, propagation_of
+from lineage.tags.holders import Holding, Propagation, propagation_of
 
 
 @dataclass(frozen=True)

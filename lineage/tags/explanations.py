@@ -12,9 +12,9 @@ from catalog.models.history import valid_at
 from catalog.paging import LazyList
 from catalog.vocabulary import Effect
 from lineage.tags.entity_tags import EntityTags, HeldTag
+from lineage.tags.holders import Holding
 from lineage.tags.offers import Offer, describe_offers, edges_to_offer
 from lineage.tags.origins import OriginPath, origins_of, paths_from_origins
-from lineage.tags.propagation import Holding
 
 
 @dataclass(frozen=True)

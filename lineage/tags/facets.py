@@ -7,7 +7,7 @@ import numpy as np
 from catalog.arrays import Ints, Mask
 from catalog.read.gate import Gate
 from lineage.tags.entity_tags import EntityTags
-from lineage.tags.propagation import Holding
+from lineage.tags.holders import Holding
 
 
 @dataclass(frozen=True)

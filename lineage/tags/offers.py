@@ -18,7 +18,7 @@ from catalog.read.redaction import readable_expressions
 from catalog.vocabulary import MASKING, EdgeKind, Role
 from lineage.flows.links import one_hop
 from lineage.tags.entity_tags import EntityTags
-from lineage.tags.propagation import Holding
+from lineage.tags.holders import Holding
 
 _CHARACTERS_READ = 10_000
 _FUNCTION_CALL = re.compile(r"([A-Za-z_][\w.]*)\s*\(")

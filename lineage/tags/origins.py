@@ -17,7 +17,7 @@ from lineage.flows.terms import all_mappings
 from lineage.graph.closure import Walk
 from lineage.graph.paths import Arrival, ShortestPaths
 from lineage.tags.entity_tags import EntityTags
-from lineage.tags.flow import Barrier, Blocks, Stream, flows_from, spread_from
+from lineage.tags.propagation import Barrier, Blocks, Stream, flows_from, spread_from
 
 
 def origins_of(
@@ -79,17 +79,12 @@ def describe_origins(
 ) -> dict[int, list[EntityInfo]]:
     """Describe a result of `origins_of`. An entity's hidden origins become one "hidden"."""
     ids = list({origin for of_entity in origins.values() for origin in of_entity})
-    known = dict(zip(ids, describe_visible(reader, ints(ids)), strict=True))
+    known = dict(zip(ids, reader.describe_visible(ints(ids)), strict=True))
     described = {}
     for entity, of_entity in origins.items():
         by_id = {known[origin].id: known[origin] for origin in of_entity}
         described[entity] = list(by_id.values())
     return described
-
-
-def describe_visible(reader: CatalogReader, entities: Ints) -> list[EntityInfo]:
-    """Describe entities, giving "hidden" also for those of which the user knows only the name."""
-    return reader.describe(entities * reader.visible[entities])
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from catalog.write.tag_definitions import check_may_delete_tags
 from catalog.write.tags import BlockTarget
 from lineage.tags.blocks import tags_stopped_by
 from lineage.tags.entity_tags import EntityTags
-from lineage.tags.flow import Blocks, spread_from
+from lineage.tags.propagation import Blocks, spread_from
 
 _NOUNS = {
     Role.FIELD: "column",

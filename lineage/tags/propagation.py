@@ -1,160 +1,155 @@
-"""Derives where every tag flows at one revision. This is done once, for all users."""
+"""Follows one tag from its origins along DIRECT edges, as far as the blocks let it go."""
 
-import math
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from django.db.models import Q
 
-from catalog.arrays import Ints, Rows, ints, mask_of
-from catalog.database.bulk import read_rows
-from catalog.models import Assignment, Block
-from catalog.models.history import valid_at
-from catalog.read.tags import TagTree
+from catalog.arrays import NO_ROW, Ints, Mask, Rows, ints, mask_of, match_rows
 from catalog.snapshot.loader import Snapshot
-from catalog.snapshot.state import State
-from catalog.vocabulary import Code, Role
-from lineage.tags.cache import SnapshotCache
-from lineage.tags.flow import Blocks, Spread, spread_from
-
-
-class Holding(Code):
-    """How an entity has a tag, surest first."""
-
-    OWN = 0
-    INHERITED = 1
-    CONTAINS = 2  # a dataset, in one of its columns
-    MAY_HOLD = 3
+from catalog.vocabulary import EdgeKind, Effect, Role
+from lineage.flows.graphs import graph_of
+from lineage.flows.terms import all_mappings
+from lineage.graph.closure import Reached, Walk, reached_by
+from lineage.graph.steps import Adjacency
 
 
 @dataclass(frozen=True)
-class Assignments(Rows):
+class Blocks(Rows):
+    """The columns of `Block`, with 0 for none."""
+
+    id: Ints
     entity: Ints
+    start: Ints
     tag: Ints
-    propagates: Ints
+    origin: Ints
 
 
-class Propagation:
-    """The holders of every tag in the whole catalog. No permission is checked here."""
+@dataclass(frozen=True)
+class Barrier:
+    """Tells a walk which steps a tag may take: those of DIRECT edges that no block stops."""
 
-    def __init__(
-        self, snapshot: Snapshot, tags: TagTree, earlier: "Propagation | None" = None
-    ) -> None:
-        """`earlier` must be of the same lineage. What it has derived is not derived again."""
-        self.snapshot_key = snapshot.key
-        self._tags = tags
-        self.assignments = _read_assignments(snapshot)
-        self.blocks = _read_blocks(snapshot)
-        self.in_use = [tag for tag in np.unique(self.assignments.tag).tolist() if tag in tags.by_id]
+    snapshot: Snapshot
+    blocks: Blocks
+    within: Mask | None = None  # the nodes to stay in, which keeps a search for origins small
 
-        self.of_tag: dict[int, Spread] = {}
-        self._spreads_by_inputs: dict[tuple[bytes, bytes], Spread] = {}
-        for tag in self.in_use:
-            self.of_tag[tag] = self._spread(snapshot, tag, earlier)
+    @cached_property
+    def is_blocked(self) -> Mask:
+        """For each node, whether a block sits on it or on an entity above it."""
+        blocked = self.blocks.entity[self.blocks.start == 0]
+        node_count = len(graph_of(self.snapshot).is_stop)
+        return mask_of(self.snapshot.state.tree.descendants(blocked), node_count)
 
-        # One bit for each tag in use, indexed by holding, byte and entity.
-        self.bits: Ints
-        self._containing: dict[int, Ints] = {}
-        self._index_holders(snapshot.state, earlier)
+    def cuts(self, start: Ints, end: Ints) -> Mask:
+        """For each edge, whether a block sits on it."""
+        on_edges = self.blocks[self.blocks.start != 0]
+        return np.not_equal(match_rows([start, end], [on_edges.start, on_edges.entity]), NO_ROW)
 
-    def own(self, tag: int) -> Ints:
-        return np.unique(self.assignments.entity[self.assignments.tag == tag])
-
-    def origins(self, tag: int) -> Ints:
-        """The entities that have the tag as their own, and let it flow."""
-        is_origin = (self.assignments.tag == tag) & (self.assignments.propagates == 1)
-        return np.unique(self.assignments.entity[is_origin])
-
-    def inherited(self, tag: int) -> Ints:
-        """The entities that inherit the tag. It need not be in use."""
-        return self.of_tag[tag].inherited if tag in self.of_tag else ints()
-
-    def blocks_of(self, tag: int) -> Blocks:
-        """The blocks that stop the tag. A block of PII stops the kinds of PII too."""
-        return self.blocks[np.isin(self.blocks.tag, [0, *self._tags.ancestors(tag)])]
-
-    def holders(self, tag: int, holding: Holding) -> Ints:
-        """The entities that hold a tag in use in this way. Its kinds do not count."""
-        match holding:
-            case Holding.OWN:
-                return self.own(tag)
-            case Holding.INHERITED:
-                return self.of_tag[tag].inherited
-            case Holding.CONTAINS:
-                # This leaks nothing: whoever sees a dataset sees its columns.
-                return self._containing[tag]
-            case Holding.MAY_HOLD:
-                return self.of_tag[tag].may_hold
-
-    def bit_of(self, tag: int) -> tuple[int, int]:
-        """Which byte of `bits` has the tag's bit, and that bit's value."""
-        byte, position = divmod(self.in_use.index(tag), 8)
-        return byte, 1 << position
-
-    def _spread(self, snapshot: Snapshot, tag: int, earlier: "Propagation | None") -> Spread:
-        """Let the tag flow, unless it has already flowed from these origins past these blocks."""
-        origins = self.origins(tag)
-        blocks = self.blocks_of(tag)
-        block_columns = np.array([blocks.entity, blocks.start, blocks.origin])
-        inputs = (origins.tobytes(), block_columns.tobytes())
-        known = earlier._spreads_by_inputs.get(inputs) if earlier else None
-        self._spreads_by_inputs[inputs] = known or spread_from(snapshot, origins, blocks)
-        return self._spreads_by_inputs[inputs]
-
-    def _index_holders(self, state: State, earlier: "Propagation | None") -> None:
-        if earlier and earlier.in_use == self.in_use:
-            self.bits = earlier.bits.copy()
-            self._containing = dict(earlier._containing)
-            changed = [tag for tag in self.in_use if not self._has_same_holders(earlier, tag)]
-            for tag in changed:
-                byte, bit = self.bit_of(tag)
-                self.bits[:, byte] &= 0xFF ^ bit
-        else:
-            byte_count = math.ceil(len(self.in_use) / 8)
-            self.bits = np.zeros((len(Holding), byte_count, len(state.alive)), np.uint8)
-            changed = self.in_use
-
-        for tag in changed:
-            self._containing[tag] = self._datasets_containing(state, tag)
-            byte, bit = self.bit_of(tag)
-            for holding in Holding:
-                self.bits[holding, byte][self.holders(tag, holding)] |= bit
-
-    def _has_same_holders(self, other: "Propagation", tag: int) -> bool:
-        has_same_spread = other.of_tag[tag] is self.of_tag[tag]
-        return has_same_spread and np.array_equal(other.own(tag), self.own(tag))
-
-    def _datasets_containing(self, state: State, tag: int) -> Ints:
-        holders = np.append(self.own(tag), self.inherited(tag))
-        datasets = state.rolls_up_to[holders[state.role[holders] == Role.FIELD]]
-        return ints(np.flatnonzero(mask_of(datasets, len(state.alive))))
+    def __call__(self, steps: Adjacency, rows: Ints) -> Mask:
+        edges = self.snapshot.state.rows.edges
+        effect = steps.effect[rows]
+        passable: Mask = effect == Effect.DIRECT
+        possible = np.flatnonzero(effect == Effect.POSSIBLE)
+        passable[possible] = edges.kind[steps.edge[rows[possible]]] == EdgeKind.DIRECT
+        if self.within is not None:
+            passable &= self.within[steps.target[rows]]
+        if len(self.blocks) and len(rows):
+            edge = steps.edge[rows]
+            is_cut = self.cuts(edges.start[edge], edges.end[edge])
+            is_cut |= self.is_blocked[edges.via[edge]]
+            passable &= ~(is_cut & (edge != NO_ROW))
+            passable &= ~self.is_blocked[steps.target[rows]]
+        return passable
 
 
-def _read_assignments(snapshot: Snapshot) -> Assignments:
-    """The assignments on living entities. Outside its validity period, one does not count."""
-    has_begun = Q(valid_from=None) | Q(valid_from__lte=snapshot.day)
-    has_not_ended = Q(valid_until=None) | Q(valid_until__gte=snapshot.day)
-    stored = Assignment.objects.filter(valid_at(snapshot.revision), has_begun, has_not_ended)
-    assignments = read_rows(stored, Assignments)
-    return assignments[snapshot.state.alive[assignments.entity]]
+@dataclass(frozen=True)
+class Stream:
+    """Entities that carry a tag onward in the same way."""
+
+    carriers: Ints
+    barrier: Barrier
+    rolls_up: bool  # only datasets inherit a dataset's tag; all that a field reaches inherits its
+
+    @property
+    def starts(self) -> Ints:
+        state = self.barrier.snapshot.state
+        inside = state.tree.descendants(self.carriers)
+        return inside[state.alive[inside]]
+
+    def reached(self) -> Reached:
+        """The entities that get the tag from these carriers. One may be listed more than once."""
+        snapshot = self.barrier.snapshot
+        walk = Walk(graph_of(snapshot), self.starts, passable=self.barrier, reaches_starts=True)
+        reached = reached_by(walk)
+        if not self.rolls_up:
+            return reached
+        rolled_up = snapshot.state.rolls_up_to[reached.entity]
+        is_dataset = snapshot.state.role[rolled_up] == Role.DATASET
+        return Reached(rolled_up, reached.effect, reached.hops)[is_dataset]
 
 
-def _read_blocks(snapshot: Snapshot) -> Blocks:
-    blocks = read_rows(Block.objects.filter(valid_at(snapshot.revision)), Blocks)
-    return blocks[snapshot.state.alive[blocks.entity]]
+@dataclass(frozen=True)
+class OriginGroup:
+    """How a tag leaves a group of origins that meet the same blocks."""
+
+    mapped: Ints  # the entities that the terms among those origins are mapped to
+    streams: list[Stream]
 
 
-_cache = SnapshotCache[Propagation]()
+def flows_from(
+    snapshot: Snapshot, origins: Ints, blocks: Blocks, within: Mask | None = None
+) -> Iterator[OriginGroup]:
+    """One flow for each origin that a block names, and one for all the other origins."""
+    named_by_blocks = set(blocks.origin.tolist())
+    groups = defaultdict(list)
+    for origin in origins.tolist():
+        groups[origin if origin in named_by_blocks else 0].append(origin)
+
+    every_mapping = all_mappings(snapshot)
+    for named_origin, members in groups.items():
+        barrier = Barrier(snapshot, blocks[np.isin(blocks.origin, (0, named_origin))], within)
+        mappings = every_mapping[np.isin(every_mapping.term, members)]
+        is_cut = barrier.cuts(mappings.term, mappings.mapped)
+        is_cut |= barrier.cuts(mappings.mapped, mappings.term)
+        mapped = mappings.mapped[~is_cut & ~barrier.is_blocked[mappings.mapped]]
+
+        carriers = np.union1d(ints(members), mapped)
+        rolls_up = np.isin(snapshot.state.role[carriers], (Role.DATASET, Role.CONTAINER))
+        streams = [
+            Stream(carriers[rolls_up], barrier, rolls_up=True),
+            Stream(carriers[~rolls_up], barrier, rolls_up=False),
+        ]
+        yield OriginGroup(mapped, [stream for stream in streams if len(stream.carriers)])
 
 
-def propagation_of(snapshot: Snapshot, tags: TagTree) -> Propagation:
-    """The cached propagation. A tag flows again only if its origins, blocks or lineage changed."""
+@dataclass(frozen=True)
+class Spread:
+    """The entities that a tag reaches. Both lists are sorted, and they have none in common."""
 
-    def build() -> Propagation:
-        of_same_lineage = (each for each in _cache.values() if each.snapshot_key == snapshot.key)
-        return Propagation(snapshot, tags, next(of_same_lineage, None))
+    inherited: Ints
+    hops: Ints  # for each entity in `inherited`, from the nearest origin
+    may_hold: Ints  # reached only with the help of table-level lineage
 
-    # Giving a tag another parent makes no revision, but changes which blocks stop it.
-    parents = tuple((tag.pk, tag.parent_id) for tag in tags.by_id.values())
-    key = (snapshot.revision_key, snapshot.key, snapshot.day, parents)
-    return _cache.get(snapshot, key, build)
+
+def spread_from(
+    snapshot: Snapshot, origins: Ints, blocks: Blocks, within: Mask | None = None
+) -> Spread:
+    parts = [Reached(ints(), ints(), ints())]
+    for flow in flows_from(snapshot, origins, blocks, within):
+        count = len(flow.mapped)
+        parts.append(Reached(flow.mapped, np.full(count, Effect.DIRECT), np.ones(count, np.int32)))
+        parts += [stream.reached() for stream in flow.streams]
+    reached = Reached.joined(parts)
+
+    # With the entity in the high bits and the hops in the low, one sort finds the fewest hops.
+    certain = reached[reached.effect == Effect.DIRECT]
+    keys = np.sort(certain.entity.astype(np.int64) << 32 | certain.hops)
+    is_first_of_entity = np.diff(keys >> 32, prepend=-1) != 0
+    keys = keys[is_first_of_entity]
+    inherited = ints(keys >> 32)
+
+    possible = np.unique(reached.entity[reached.effect != Effect.DIRECT])
+    may_hold = ints(possible[~np.isin(possible, inherited)])
+    return Spread(inherited=inherited, hops=keys.astype(np.int32), may_hold=may_hold)

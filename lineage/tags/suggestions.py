@@ -21,10 +21,10 @@ from catalog.write.editor import Editor
 from catalog.write.tags import AssignmentOptions, assign
 from lineage.tags.cache import SnapshotCache
 from lineage.tags.entity_tags import EntityTags
-from lineage.tags.flow import Blocks, spread_from
 from lineage.tags.leftovers import record_leftovers
 from lineage.tags.models import Leftover, Rejection
 from lineage.tags.personal_data import PHRASES, Guess, guess
+from lineage.tags.propagation import Blocks, spread_from
 
 
 @dataclass(frozen=True)

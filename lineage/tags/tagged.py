@@ -9,8 +9,8 @@ from catalog.entity import EntityInfo
 from catalog.models import Tag
 from catalog.paging import LazyList
 from lineage.tags.entity_tags import EntityTags
+from lineage.tags.holders import Holding
 from lineage.tags.origins import describe_origins, origins_of
-from lineage.tags.propagation import Holding
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ import pytest
 from django.utils import timezone
 
 from catalog.read.reader import CatalogReader
-from lineage.tags import propagation, suggestions
+from lineage.tags import holders as propagation
+from lineage.tags import suggestions
 from lineage.tags.cache import SnapshotCache
 from lineage.tags.entity_tags import entity_tags_of
 

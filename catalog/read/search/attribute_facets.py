@@ -11,12 +11,11 @@ from cachetools import LRUCache, cached
 from catalog.arrays import Ints, ints, pick
 from catalog.batch.properties import decode
 from catalog.models import AttributeDefinition, Text
-from catalog.properties import is_code
 from catalog.read.gate import Gate
-from catalog.read.redaction import readable_code
+from catalog.read.redaction import is_code, readable_code
 from catalog.read.search.facets import FACETS, CodedFacet, Labels
 from catalog.snapshot.loader import Snapshot
-from catalog.snapshot.state import winning_claims
+from catalog.snapshot.precedence import winning_claims
 from catalog.types.tree import TypeTree
 from catalog.types.values import Attribute
 from catalog.words import words_in

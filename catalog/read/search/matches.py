@@ -15,7 +15,7 @@ from catalog.database.texts import texts_by_id
 from catalog.models import Claim, SearchText, SearchWord
 from catalog.properties import PropertySet
 from catalog.read.gate import Gate
-from catalog.read.redaction import readable_code, texts_with_code
+from catalog.read.redaction import readable_code, texts_with_code, without_code
 from catalog.read.search.words import identifiers_in, indexed_text
 from catalog.snapshot.postings import postings_of
 
@@ -116,7 +116,7 @@ def _without_code(property_texts: Ints) -> "_FewTexts":
     texts = texts_by_id(property_texts) if len(property_texts) else {}
     return _FewTexts(
         {
-            text_id: indexed_text(identifiers_in(PropertySet(decode(text)).without_code()))
+            text_id: indexed_text(identifiers_in(without_code(PropertySet(decode(text)))))
             for text_id, text in texts.items()
         }
     )
@@ -160,7 +160,7 @@ class _FewTexts:
 
 
 def _narrowest_index(gate: Gate, spellings: list[list[str]]) -> _WholeIndex | _FewTexts:
-    """If one word is rare, the others are looked for only around the entities that have it."""
+    """Choose the index. If a word is rare, only the texts around its entities are searched."""
     postings = postings_of(gate.snapshot)
     state = gate.state
     whole = _WholeIndex(len(postings.letters))

@@ -81,7 +81,7 @@ class IssuedTokenSerializer(TokenSerializer):
         fields = (*TokenSerializer.Meta.fields, "token", "key_secret")
 
     def get_token(self, token: Token) -> str:
-        """Only its digest is stored."""
+        """The bearer token, which is stored only as a digest."""
         return str(self.context["bearer"])
 
 

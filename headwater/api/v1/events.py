@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from catalog import limits
-from catalog.read.gate import is_restricted
+from catalog.read.gate import may_curate_everything
 from headwater.api.base import BaseAPIView
 from headwater.api.parsers import within_limit
 from headwater.api.permissions import CuratorsWrite
@@ -28,7 +28,7 @@ class UnrestrictedCuratorsWrite(CuratorsWrite):
     message = "Only admins, and stewards who see the whole catalog, may report lineage."
 
     def may_write(self, view: BaseAPIView) -> bool:
-        return view.user.may_curate and not is_restricted(view.user)
+        return may_curate_everything(view.user)
 
 
 class InboxView(BaseAPIView):

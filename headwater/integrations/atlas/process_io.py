@@ -7,7 +7,7 @@ from catalog.batch.properties import Properties
 from catalog.errors import quoted
 from catalog.vocabulary import Role
 from headwater.integrations.atlas.errors import unsupported
-from lineage.external_apis.writer import Flow, Writer
+from lineage.external_apis.writer import DirectEdge, Writer
 from lineage.formats.atlas.items import Item, process_edges
 from lineage.formats.atlas.type_system import RelationshipKind, TypeSystem
 from lineage.formats.resolver import EntityNode
@@ -56,11 +56,11 @@ class LineageChanges:
         downstream = self._nodes_in(item, RelationshipKind.DOWNSTREAM)
         if downstream is not None:
             old = {flow for flow in self._flows_without_process(node) if flow.start is node}
-            self._replace(node, old, [Flow(node, other) for other in downstream], {})
+            self._replace(node, old, [DirectEdge(node, other) for other in downstream], {})
         upstream = self._nodes_in(item, RelationshipKind.UPSTREAM)
         if upstream is not None:
             old = {flow for flow in self._flows_without_process(node) if flow.end is node}
-            self._replace(node, old, [Flow(other, node) for other in upstream], {})
+            self._replace(node, old, [DirectEdge(other, node) for other in upstream], {})
 
     def write(self, items: dict[EntityNode, Item], deleted: Collection[EntityNode]) -> None:
         for process, lists in self._processes.items():
@@ -68,7 +68,7 @@ class LineageChanges:
                 continue
             inputs = [node for node in lists.inputs if node not in deleted]
             outputs = [node for node in lists.outputs if node not in deleted]
-            new = [Flow(*flow) for flow in process_edges(process, inputs, outputs)]
+            new = [DirectEdge(*flow) for flow in process_edges(process, inputs, outputs)]
             properties = items[process].edge_properties if process in items else {}
             self._replace(process, self._writer.flows(process), new, properties)
 
@@ -77,7 +77,7 @@ class LineageChanges:
         others = item.related(self._types, kind)
         return None if others is None else [other.node for other in others if other.node]
 
-    def _flows_without_process(self, node: EntityNode) -> list[Flow]:
+    def _flows_without_process(self, node: EntityNode) -> list[DirectEdge]:
         return [
             flow
             for flow in self._writer.flows(node)
@@ -91,7 +91,7 @@ class LineageChanges:
             raise unsupported(f"Changing the lineage of the imported process {name}")
 
     def _replace(
-        self, owner: EntityNode, old: set[Flow], new: list[Flow], properties: Properties
+        self, owner: EntityNode, old: set[DirectEdge], new: list[DirectEdge], properties: Properties
     ) -> None:
         for flow in old.difference(new):
             # A user cannot have listed what they may not see, so those edges stay.

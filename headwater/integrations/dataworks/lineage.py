@@ -14,7 +14,7 @@ from headwater.integrations.dataworks.errors import DataWorksError, not_found
 from headwater.integrations.dataworks.identifiers import entity_to_read, id_of, node_to_write
 from headwater.integrations.dataworks.lists import page_by_number, sort_by
 from lineage.external_apis.entity_list import EntityList
-from lineage.external_apis.writer import Flow, Writer
+from lineage.external_apis.writer import DirectEdge, Writer
 from lineage.flows.hops import Hop, describe_hops, hops_from
 from lineage.formats.dataworks import ids
 from lineage.formats.dataworks.entities import (
@@ -25,7 +25,7 @@ from lineage.formats.dataworks.entities import (
     check_end,
 )
 from lineage.formats.documents import checked
-from lineage.formats.moments import milliseconds
+from lineage.formats.epoch_times import milliseconds
 from lineage.formats.resolver import EntityNode
 
 _ID = re.compile(r"headwater:([0-9]{1,9}):([0-9]{1,9}):([0-9]{1,9})")
@@ -41,7 +41,7 @@ def create_lineage_relationship(call: Call) -> Json:
         start = _node_of(call, writer, source)
         end = _node_of(call, writer, destination)
         task, properties = add_task_node(writer.resolver, checked(Task, call.json("Task", dict)))
-        writer.link(Flow(start, end, task), properties)
+        writer.link(DirectEdge(start, end, task), properties)
         writer.batch.declare(task)
     return {"Id": _id_of_hop(Hop(start.id, end.id, task.id))}
 
@@ -54,7 +54,7 @@ def delete_lineage_relationship(call: Call) -> Json:
         end = writer.visible_node(hop.end)
         if not (start and end):
             raise not_found("lineage relationship", id_)
-        flow = Flow(start, end, writer.resolver.living(hop.via))
+        flow = DirectEdge(start, end, writer.resolver.living(hop.via))
         if flow not in writer.flows(start):
             _find(call, id_)  # raises if no source claims it
             raise HeadwaterError(

@@ -12,7 +12,7 @@ from catalog.vocabulary import EXPRESSION, Role
 from lineage.formats.atlas.documents import AttributeDef, Entity, Reference
 from lineage.formats.atlas.type_system import RelationshipKind, TypeSystem
 from lineage.formats.documents import checked
-from lineage.formats.moments import from_milliseconds
+from lineage.formats.epoch_times import from_milliseconds
 from lineage.formats.resolver import EntityNode, EntityResolver
 
 PROVIDER = "Atlas"

@@ -1,4 +1,4 @@
-"""Merges what several sources say of an entity. Each property comes whole from one source."""
+"""Decides which source wins where several speak of one entity. Each property comes from one."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -6,9 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catalog.arrays import Ints, ints, match_rows, pick
+from catalog.arrays import (
+    NO_ROW,
+    Ints,
+    ints,
+    match_rows,
+    pick,
+)
 from catalog.batch.properties import overlaid
+from catalog.models import Source
 from catalog.snapshot.rows import ClaimRows
+from catalog.vocabulary import Strength
 
 NO_PROPERTIES = "{}"
 
@@ -57,3 +65,33 @@ def merge_properties(
     text_of_entity = pick(text_ids, match_rows([entities], [described]), 0)
     distinct, positions = np.unique(text_of_entity, return_inverse=True)
     return MergedProperties(ints(positions), [texts[text_id] for text_id in distinct.tolist()])
+
+
+def claim_precedence(*unsaved: Source) -> Ints:
+    """The rank of a claim, indexed by its source's id and its strength. The highest wins.
+
+    People come first, then a spreadsheet's annotations, then all other claims by their strength.
+    Among equals, the source whose name sorts first wins.
+    """
+    sources = set(Source.objects.values_list("name", "id", "kind"))
+    sources |= {(new.name, new.pk, new.kind) for new in unsaved}
+    last_id = max((source_id for _, source_id, _ in sources), default=0)
+    strengths = len(Strength)
+    ranks = np.zeros((last_id + 1, strengths), np.int32)
+    for name_rank, (_, source_id, kind) in enumerate(sorted(sources, reverse=True)):
+        tiers = np.arange(strengths)
+        if kind == Source.Kind.PEOPLE:
+            tiers += 2 * strengths
+        elif kind == Source.Kind.LIST:
+            tiers[Strength.ANNOTATES] += strengths
+        ranks[source_id] = tiers * len(sources) + name_rank
+    return ranks
+
+
+def winning_claims(claims: ClaimRows, rows: Ints, precedence: Ints, count: int) -> Ints:
+    """For each of `count` entities, the position of its highest claim among `rows`, or NO_ROW."""
+    rank = precedence[claims.source[rows], claims.strength[rows]].astype(np.int64)
+    # With the rank in the high half of a number and the position in the low, one maximum will do.
+    best = np.full(count, NO_ROW, np.int64)
+    np.maximum.at(best, claims.entity[rows], rank << 32 | rows)
+    return best.astype(np.int32)

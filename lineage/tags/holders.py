@@ -1,0 +1,160 @@
+"""Derives where every tag flows at one revision. This is done once, for all users."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from django.db.models import Q
+
+from catalog.arrays import Ints, Rows, ints, mask_of
+from catalog.database.bulk import read_rows
+from catalog.models import Assignment, Block
+from catalog.models.history import valid_at
+from catalog.read.tags import TagTree
+from catalog.snapshot.loader import Snapshot
+from catalog.snapshot.state import State
+from catalog.vocabulary import Code, Role
+from lineage.tags.cache import SnapshotCache
+from lineage.tags.propagation import Blocks, Spread, spread_from
+
+
+class Holding(Code):
+    """How an entity has a tag, surest first."""
+
+    OWN = 0
+    INHERITED = 1
+    CONTAINS = 2  # a dataset, in one of its columns
+    MAY_HOLD = 3
+
+
+@dataclass(frozen=True)
+class Assignments(Rows):
+    entity: Ints
+    tag: Ints
+    propagates: Ints
+
+
+class Propagation:
+    """The holders of every tag in the whole catalog. No permission is checked here."""
+
+    def __init__(
+        self, snapshot: Snapshot, tags: TagTree, earlier: "Propagation | None" = None
+    ) -> None:
+        """`earlier` must be of the same lineage. What it has derived is not derived again."""
+        self.snapshot_key = snapshot.key
+        self._tags = tags
+        self.assignments = _read_assignments(snapshot)
+        self.blocks = _read_blocks(snapshot)
+        self.in_use = [tag for tag in np.unique(self.assignments.tag).tolist() if tag in tags.by_id]
+
+        self.of_tag: dict[int, Spread] = {}
+        self._spreads_by_inputs: dict[tuple[bytes, bytes], Spread] = {}
+        for tag in self.in_use:
+            self.of_tag[tag] = self._spread(snapshot, tag, earlier)
+
+        # One bit for each tag in use, indexed by holding, byte and entity.
+        self.bits: Ints
+        self._containing: dict[int, Ints] = {}
+        self._index_holders(snapshot.state, earlier)
+
+    def own(self, tag: int) -> Ints:
+        return np.unique(self.assignments.entity[self.assignments.tag == tag])
+
+    def origins(self, tag: int) -> Ints:
+        """The entities that have the tag as their own, and let it flow."""
+        is_origin = (self.assignments.tag == tag) & (self.assignments.propagates == 1)
+        return np.unique(self.assignments.entity[is_origin])
+
+    def inherited(self, tag: int) -> Ints:
+        """The entities that inherit the tag. It need not be in use."""
+        return self.of_tag[tag].inherited if tag in self.of_tag else ints()
+
+    def blocks_of(self, tag: int) -> Blocks:
+        """The blocks that stop the tag. A block of PII stops the kinds of PII too."""
+        return self.blocks[np.isin(self.blocks.tag, [0, *self._tags.ancestors(tag)])]
+
+    def holders(self, tag: int, holding: Holding) -> Ints:
+        """The entities that hold a tag in use in this way. Its kinds do not count."""
+        match holding:
+            case Holding.OWN:
+                return self.own(tag)
+            case Holding.INHERITED:
+                return self.of_tag[tag].inherited
+            case Holding.CONTAINS:
+                # This leaks nothing: whoever sees a dataset sees its columns.
+                return self._containing[tag]
+            case Holding.MAY_HOLD:
+                return self.of_tag[tag].may_hold
+
+    def bit_of(self, tag: int) -> tuple[int, int]:
+        """Which byte of `bits` has the tag's bit, and that bit's value."""
+        byte, position = divmod(self.in_use.index(tag), 8)
+        return byte, 1 << position
+
+    def _spread(self, snapshot: Snapshot, tag: int, earlier: "Propagation | None") -> Spread:
+        """Let the tag flow, unless it has already flowed from these origins past these blocks."""
+        origins = self.origins(tag)
+        blocks = self.blocks_of(tag)
+        block_columns = np.array([blocks.entity, blocks.start, blocks.origin])
+        inputs = (origins.tobytes(), block_columns.tobytes())
+        known = earlier._spreads_by_inputs.get(inputs) if earlier else None
+        self._spreads_by_inputs[inputs] = known or spread_from(snapshot, origins, blocks)
+        return self._spreads_by_inputs[inputs]
+
+    def _index_holders(self, state: State, earlier: "Propagation | None") -> None:
+        if earlier and earlier.in_use == self.in_use:
+            self.bits = earlier.bits.copy()
+            self._containing = dict(earlier._containing)
+            changed = [tag for tag in self.in_use if not self._has_same_holders(earlier, tag)]
+            for tag in changed:
+                byte, bit = self.bit_of(tag)
+                self.bits[:, byte] &= 0xFF ^ bit
+        else:
+            byte_count = math.ceil(len(self.in_use) / 8)
+            self.bits = np.zeros((len(Holding), byte_count, len(state.alive)), np.uint8)
+            changed = self.in_use
+
+        for tag in changed:
+            self._containing[tag] = self._datasets_containing(state, tag)
+            byte, bit = self.bit_of(tag)
+            for holding in Holding:
+                self.bits[holding, byte][self.holders(tag, holding)] |= bit
+
+    def _has_same_holders(self, other: "Propagation", tag: int) -> bool:
+        has_same_spread = other.of_tag[tag] is self.of_tag[tag]
+        return has_same_spread and np.array_equal(other.own(tag), self.own(tag))
+
+    def _datasets_containing(self, state: State, tag: int) -> Ints:
+        holders = np.append(self.own(tag), self.inherited(tag))
+        datasets = state.rolls_up_to[holders[state.role[holders] == Role.FIELD]]
+        return ints(np.flatnonzero(mask_of(datasets, len(state.alive))))
+
+
+def _read_assignments(snapshot: Snapshot) -> Assignments:
+    """The assignments on living entities. Outside its validity period, one does not count."""
+    has_begun = Q(valid_from=None) | Q(valid_from__lte=snapshot.day)
+    has_not_ended = Q(valid_until=None) | Q(valid_until__gte=snapshot.day)
+    stored = Assignment.objects.filter(valid_at(snapshot.revision), has_begun, has_not_ended)
+    assignments = read_rows(stored, Assignments)
+    return assignments[snapshot.state.alive[assignments.entity]]
+
+
+def _read_blocks(snapshot: Snapshot) -> Blocks:
+    blocks = read_rows(Block.objects.filter(valid_at(snapshot.revision)), Blocks)
+    return blocks[snapshot.state.alive[blocks.entity]]
+
+
+_cache = SnapshotCache[Propagation]()
+
+
+def propagation_of(snapshot: Snapshot, tags: TagTree) -> Propagation:
+    """The cached propagation. A tag flows again only if its origins, blocks or lineage changed."""
+
+    def build() -> Propagation:
+        of_same_lineage = (each for each in _cache.values() if each.snapshot_key == snapshot.key)
+        return Propagation(snapshot, tags, next(of_same_lineage, None))
+
+    # Giving a tag another parent makes no revision, but changes which blocks stop it.
+    parents = tuple((tag.pk, tag.parent_id) for tag in tags.by_id.values())
+    key = (snapshot.revision_key, snapshot.key, snapshot.day, parents)
+    return _cache.get(snapshot, key, build)
