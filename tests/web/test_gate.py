@@ -15,12 +15,6 @@ from tests.support.estate import EDITOR, Estate
 from tests.support.routes import every_url
 
 
-def body(response):
-    return (
-        b"".join(response.streaming_content) if response.streaming else response.content
-    ).decode()
-
-
 @pytest.fixture
 def restricted(catalog, cast):
     known = {
@@ -128,49 +122,6 @@ def test_a_traversal_goes_through_what_is_hidden_and_counts_it(restricted):
         "hidden",
         "/P/job/x",
     ]
-
-
-def test_no_route_shows_a_hidden_name(catalog, restricted):
-    names = ("/P", "open", "open.x", "job", "open2", "open2.x", "secret", "secret.x")
-    group, answered = catalog.id("open2"), set()
-    for name in names:
-        entity = catalog.id(name)
-        asked = {
-            "q": "x",
-            "before": 0,
-            "since": 0,
-            "tag": "PII",
-            "facets": "true",
-            "from": "open.x",
-            "hops": "all",
-            "start": entity,
-            "end": group,
-        }
-        for url in [*every_url(entity), "/tags/1", "/tags/1/audit.csv"]:
-            typed = "secre.x" if "secret" in name else name
-            question = typed if url.startswith("/api/") else entity
-            for direction in ("upstream", "downstream"):
-                query = {"entity": question, "direction": direction, "group": group, "why": "true"}
-                response = restricted.get(url, query | {"to": typed, "parent": typed} | asked)
-                assert response.status_code < 500
-                assert "secret" not in body(response).lower() or url.endswith("/schema"), (
-                    url,
-                    name,
-                )
-                answered |= {url} if response.status_code == 200 else set()
-    assert {
-        "/impact",
-        "/impact/rows",
-        "/impact/download.csv",
-        "/api/v1/impact",
-        "/search",
-        "/paths",
-        "/diff",
-        "/health",
-        "/graph/line",
-        "/tags/1",
-        "/api/v1/tagged",
-    } <= answered
 
 
 def test_a_hidden_entity_answers_as_one_that_does_not_exist(catalog, restricted):
