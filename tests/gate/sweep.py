@@ -38,6 +38,8 @@ _NOT_DATA = (
     Field,
     Query,
 )
+# Routes with these words answer each user with rows of their own.
+_OWN_ROWS = ("exports", "reports", "saved", "tokens")
 
 
 @dataclass
@@ -66,7 +68,7 @@ def rolled_back():
 class Sweep:
     """The steward, who may open the most, sends every request. The others send fewer, to be quick.
 
-    The viewer asks about the table that they own, about the past, and whatever names no entity.
+    The viewer asks each route once, and about the past, their own rows and the table that they own.
     """
 
     def __init__(self, estate):
@@ -103,7 +105,8 @@ class Sweep:
         has_answered = self._has_answered(request)
         response = self._send(estate.steward, request, follow=True)
         is_refused = response.status_code in (403, 405)
-        if is_first or (request.subject in (None, "table") and not is_refused):
+        is_own = request.subject == "table" or any(word in request.route for word in _OWN_ROWS)
+        if is_first or (is_own and not is_refused):
             self._send(estate.viewer, request, follow=True)
         if request.protocol != "page" or is_refused:
             return
@@ -123,12 +126,11 @@ class Sweep:
                 self._send(self.estate.admin, request, follow=True)
             else:
                 others.append(request)
-        # A request that names no entity lists many, and so tells the most. Histories come next.
-        others.sort(
-            key=lambda request: (request.subject is not None, request.subject not in CHANGED)
-        )
+        # A request that names no entity lists many, and so tells the most. Few tell of edges.
+        others.sort(key=lambda request: request.subject is not None)
+        edges = [request for request in reads if request.route == "/entities/*/edges"]
         in_past = [self._in_past(request) for request in reads if request.route == "/graph/line"]
-        for request in [*in_past, *others]:
+        for request in [*in_past, *edges, *others]:
             if findings.found_by_admin == findings.planted:
                 break
             self._send(self.estate.admin, request, follow=True)
@@ -139,7 +141,7 @@ class Sweep:
     def _write(self, request):
         """The admin writes only where nobody else may, to show that the request was a real one."""
         estate = self.estate
-        if self._is_first(request) or request.subject == "table":
+        if self._is_first(request):
             self._send_and_undo(estate.viewer, request)
         self._send_and_undo(estate.steward, request)
         if not self._has_answered(request):
