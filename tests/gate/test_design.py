@@ -29,11 +29,10 @@ WITHOUT_A_READER = {
 MAY_READ_UNRESTRICTED = {
     "catalog/read/grants.py": "names what each grant is on, for admins",
     "catalog/read/lake.py": "a dataset's table lies in its provider's database",
-    "catalog/read/lookup.py": "resolves the names in an import",
     "catalog/read/reader.py": "defines it",
     "catalog/write/edits.py": "a write keeps the whole catalog consistent",
     "catalog/write/entities.py": "a write keeps the whole catalog consistent",
-    "catalog/write/merge.py": "a merge moves all that the old entity has",
+    "catalog/write/entity_merge.py": "a merge moves all that the old entity has",
     "catalog/write/types.py": "a definition must fit every entity",
     "lineage/check/verdicts.py": "what is hidden breaks too",
     "lineage/demo/curation.py": "a command",
@@ -44,10 +43,11 @@ MAY_READ_UNRESTRICTED = {
     "lineage/lake/relations.py": "counts the hidden relations",
     "lineage/runs/history.py": "finds the datasets that a run names, and then asks the reader",
     "lineage/runs/inbox.py": "a worker",
+    "lineage/runs/sync.py": "a worker",
     "lineage/tags/leftovers.py": "works out the suggestions, which the reader then filters",
     "lineage/tags/suggestions.py": "works out the suggestions, which the reader then filters",
 }
-READERS_INSIDES = {"state", "snapshot", "visible", "named"}
+READERS_INSIDES = {"state", "snapshot", "visible", "name_visible"}
 
 
 def modules_in(*packages):
@@ -61,13 +61,11 @@ def attributes_in(module):
 
 
 def uses_of_a_readers_insides(module):
-    """Every attribute with such a name, but for a job's state and methods called `named`."""
-    called = {node.func for node in ast.walk(module) if isinstance(node, ast.Call)}
+    """Every attribute with such a name, but for the state of a job or a run."""
     return [
         node
         for node in attributes_in(module)
         if node.attr in READERS_INSIDES
-        and node not in called
         and not (node.attr == "state" and ast.unparse(node.value).endswith(("job", "run")))
     ]
 
@@ -94,7 +92,7 @@ def test_pages_routes_and_commands_leave_the_readers_arrays_alone():
 
 
 def test_a_reader_is_recognised_under_any_name():
-    module = ast.parse("before.visible[3]; self.reader.latest().state; job.state; tags.named('a')")
+    module = ast.parse("before.visible[3]; self.reader.latest().state; job.state")
     assert {node.attr for node in uses_of_a_readers_insides(module)} == {"visible", "state"}
     assert len(uses_of_a_readers_insides(module)) == 2
 
