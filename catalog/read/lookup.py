@@ -115,7 +115,7 @@ class SnapshotLookup:
         if not self._without:
             return self._reader
         return replace(
-            self._reader, named=self._reader.name_visible & self._claimed(Strength.MENTIONS)
+            self._reader, name_visible=self._reader.name_visible & self._claimed(Strength.MENTIONS)
         )
 
     @cached_property

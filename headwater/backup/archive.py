@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -69,8 +70,8 @@ def back_up(path: Path, progress: Progress = silent) -> dict[str, Any]:
 def _save_files(archive: zipfile.ZipFile) -> list[str]:
     """Add the files of jobs, and return their names."""
     saved = []
-    for name in Job.objects.exclude(file="").values_list("file", flat=True):
-        if default_storage.exists(name):
+    for name in chain.from_iterable(Job.objects.values_list("file", "row_results")):
+        if name and default_storage.exists(name):
             with (
                 default_storage.open(name) as stored,
                 archive.open(f"files/{name}", "w", force_zip64=True) as member,

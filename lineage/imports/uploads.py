@@ -113,7 +113,7 @@ def cancel_import(job: Job, *, by: User) -> None:
 
 def open_row_results(job: Job) -> IO[bytes]:
     """Open the CSV file that says what became of each row of an uploaded spreadsheet."""
-    if not job.row_results:
+    if not (job.row_results and job.row_results.storage.exists(job.row_results.name or "")):
         raise NotFoundError("This import has no results for rows, or they are no longer kept.")
     file: IO[bytes] = job.row_results.storage.open(job.row_results.name or "")
     return file

@@ -2,7 +2,10 @@
 
 import zipfile
 
+import requests
+
 from tests.support.estate import manta_rows, write_bundle
+from tests.support.installation import Installation
 
 
 def test_from_a_preview_to_an_undo(embedded, tmp_path):
@@ -96,3 +99,20 @@ def test_a_queued_and_a_running_import_can_be_cancelled(installation, tmp_path):
     installation.request(f"{running['url']}/cancel", token, {"": ""})
     assert installation.wait_for(running, token)["cancelled"]
     assert installation.json("history")["total"] == 0
+
+
+def test_a_backup_keeps_the_results_of_an_uploaded_list(embedded, tmp_path):
+    token = embedded.admin_token()
+    embedded.serve()
+    (tmp_path / "list.csv").write_text("path,type\n/P/orders,Table\n")
+    job = embedded.wait_for(embedded.upload(tmp_path / "list.csv", token), token)
+    embedded.run("backup", tmp_path / "all.zip")
+
+    with Installation(tmp_path / "restored") as restored:
+        restored.run("restore", tmp_path / "all.zip")
+        restored.serve("--no-worker")
+        browser = requests.Session()
+        browser.trust_env = False
+        address = f"{restored.url}/api/v1/imports/{job['id']}/results"
+        results = browser.get(address, headers={"Authorization": f"Bearer {token}"})
+    assert "/P/orders,loaded" in results.text
