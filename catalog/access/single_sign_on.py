@@ -60,10 +60,11 @@ def user_for(claims: Claims) -> User:
 
 
 def are_complete(claims: Claims) -> bool:
-    """Whether the claims give the groups and a name, and say whether any address is verified."""
+    """Whether the claims give the groups, a name, and the address if that was asked for."""
     has_groups = _claim_name() == _NO_CLAIM or _nested(claims, _claim_name()) is not None
     has_name = "preferred_username" in claims or "email" in claims
-    return has_groups and has_name and ("email" not in claims or "email_verified" in claims)
+    wants_address = "email" in (settings.OPENID["scopes"].split() if settings.OPENID else ())
+    return has_groups and has_name and ("email_verified" in claims or not wants_address)
 
 
 def _claim_name() -> str:
@@ -105,10 +106,25 @@ def _group_names(claims: Claims, user: User | None) -> list[str]:
             raise UnknownGroupsError(f"the provider sent no claim “{claim}”.")
         return []
     values = given if isinstance(given, list) else [given]
-    if not all(type(value) in (str, int) for value in values):
+    if not all(type(value) in (str, int) for value in values) or _is_joined_list(given):
         raise UnknownGroupsError(f"the provider's claim “{claim}” is not a list of names.")
     names = map(str, values)
     return sorted({name for name in names if 0 < len(name) <= 150 and name.isprintable()})
+
+
+def _is_joined_list(given: object) -> bool:
+    """Whether a claim is a list that was written as one text, and not the name of one group."""
+    if not isinstance(given, str):
+        return False
+    if not given.strip() or given.lstrip().startswith("["):
+        return True
+    # A single name may hold commas too, as a directory's "CN=finance,OU=groups" does.
+    parts = {part.strip() for part in re.split("[,;]", given)} | set(given.split())
+    return not _is_known_group(given) and any(map(_is_known_group, parts))
+
+
+def _is_known_group(name: str) -> bool:
+    return any(name in names for names in _groups_by_role().values()) or bool(find_group(name))
 
 
 def _groups_matter(user: User | None) -> bool:

@@ -11,6 +11,7 @@ from catalog.models.history import valid_at
 from catalog.properties import PropertySet
 from catalog.read.gate import Gate
 from catalog.read.redaction import readable_code, without_code
+from catalog.read.references import without_hidden_references
 from catalog.vocabulary import Strength
 
 
@@ -28,6 +29,7 @@ def distinct_properties(gate: Gate, entities: Ints) -> DistinctProperties:
     sets = [PropertySet(decode(text)) for text in merged.texts]
     if not gate.restricted:
         return DistinctProperties(merged.of_entity, sets)
+    sets = without_hidden_references(gate, sets)
     redacted = [without_code(found) for found in sets]
     has_code = np.array([found.has_hidden_code for found in redacted], np.bool_)
     if not has_code.any():

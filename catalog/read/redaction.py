@@ -4,6 +4,7 @@ A script's text, an expression and an error message name the tables and columns 
 Such *code* shows only to someone who sees all that its script or dataset reads and writes.
 """
 
+import json
 import re
 import threading
 from collections.abc import Iterable
@@ -19,6 +20,7 @@ from catalog.database.texts import texts_like
 from catalog.models import Source, Text
 from catalog.properties import EXPRESSION_NAMES, PropertySet
 from catalog.read.gate import Gate, grants_key
+from catalog.read.references import LIST_START
 from catalog.snapshot.postings import postings_of
 from catalog.snapshot.state import State
 from catalog.vocabulary import (
@@ -30,6 +32,7 @@ from catalog.vocabulary import (
 )
 
 _WORD = re.compile(r"[\w$#]+")
+_QUOTED_NAME = re.compile(r'"([^"\n]+)"|`([^`\n]+)`|\[([^\[\]\n]+)\]')
 _ATLAS_QUERY_NAMES = (
     "querytext",
     "queryplan",
@@ -40,7 +43,16 @@ _ATLAS_QUERY_NAMES = (
 )
 
 CODE_NAMES = frozenset(
-    [SOURCE_CODE, ERROR, WARNING, "viewdefinition", *EXPRESSION_NAMES, *_ATLAS_QUERY_NAMES]
+    [
+        SOURCE_CODE,
+        ERROR,
+        WARNING,
+        "viewdefinition",
+        "sql",
+        "query",
+        *EXPRESSION_NAMES,
+        *_ATLAS_QUERY_NAMES,
+    ]
 )
 
 
@@ -64,10 +76,11 @@ def readable_code(gate: Gate, entities: Ints) -> Mask:
     return readable
 
 
-def texts_with_code(text_ids: Ints) -> Ints:
-    """Those of these stored property sets that hold code."""
-    texts = Text.objects.filter(_has_property(CODE_NAMES), id__in=among(np.unique(text_ids)))
-    return read_columns(texts, "id")[0]
+def redactable_texts(text_ids: Ints) -> Ints:
+    """Those of these stored property sets that hold code, or a list that may hold references."""
+    has_list = Q(value__contains=json.dumps(LIST_START)[:-1])
+    texts = Text.objects.filter(_has_property(CODE_NAMES) | has_list)
+    return read_columns(texts.filter(id__in=among(np.unique(text_ids))), "id")[0]
 
 
 def _has_property(names: Iterable[str]) -> Q:
@@ -116,23 +129,30 @@ def _names_hidden_dataset(gate: Gate, entities: Ints) -> Mask:
 
 def _words_of_code(properties: PropertySet) -> set[str]:
     code = (text for name, texts in properties.values.items() if is_code(name) for text in texts)
-    return set(_WORD.findall(" ".join(code).casefold()))
+    text = "\n".join(code).casefold()
+    quoted_names = {"".join(groups) for groups in _QUOTED_NAME.findall(text)}
+    return set(_WORD.findall(text)) | quoted_names
 
 
 def _hidden_dataset_names(gate: Gate, words: set[str]) -> set[str]:
-    """Those of the words that name a hidden dataset, and nothing that the user knows of."""
+    """The words that name or named a hidden dataset, and nothing that the user knows of."""
     if not words:
         return set()
     state = gate.state
     by_name = postings_of(gate.snapshot).entities_by_name
+    knows_name = gate.with_vanished().name_visible
     hidden = set()
     known = set()
     for name, text_id in texts_like(Text.Kind.NAME, words).items():
         if text_id < len(by_name.offsets) - 1:  # else it is newer than the snapshot
             entities = by_name.of(ints([text_id]))
-            if gate.name_visible[entities].any():
+            # A vanished or renamed entity has no role, but a container above it.
+            is_former = ~state.alive[entities] & (
+                state.role[state.tree.parent[entities]] == Role.CONTAINER
+            )
+            if knows_name[entities].any():
                 known.add(name.casefold())
-            elif (state.alive[entities] & (state.role[entities] == Role.DATASET)).any():
+            elif (is_former | (state.role[entities] == Role.DATASET)).any():
                 hidden.add(name.casefold())
     return hidden - known
 

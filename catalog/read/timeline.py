@@ -16,9 +16,11 @@ from catalog.errors import quoted
 from catalog.models import Assignment, Block, Claim, Edge, Redirect, Revision
 from catalog.models.history import OPEN
 from catalog.paging import LazyList
+from catalog.properties import PropertySet
 from catalog.read.entities import describe_by_id
 from catalog.read.gate import Gate
 from catalog.read.redaction import is_code, source_name
+from catalog.read.references import without_hidden_references
 from catalog.vocabulary import SOURCE_CODE, EdgeKind, Role, Strength
 
 _MOST_LINES = 12
@@ -152,8 +154,8 @@ def _claim_lines(gate: Gate, before: Claim | None, after: Claim | None, name: st
         return
     if before and after and before.type_id != after.type_id:
         yield f"{name} changed from {before.type} to {after.type}"
-    old = _properties_in(before)
-    new = _properties_in(after)
+    old = _properties_in(gate, before)
+    new = _properties_in(gate, after)
     for key in sorted(old.keys() | new.keys()):
         if old.get(key) == new.get(key):
             continue
@@ -169,8 +171,9 @@ def _sustains(claim: Claim | None) -> bool:
     return claim is not None and claim.strength > Strength.ANNOTATES
 
 
-def _properties_in(claim: Claim | None) -> Properties:
-    return decode(claim.properties.value) if claim and claim.properties else {}
+def _properties_in(gate: Gate, claim: Claim | None) -> Properties:
+    stored = PropertySet(decode(claim.properties.value) if claim and claim.properties else {})
+    return without_hidden_references(gate, [stored])[0].values
 
 
 def _value(properties: Properties, name: str) -> str:

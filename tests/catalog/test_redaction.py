@@ -4,8 +4,10 @@ import random
 
 import pytest
 
+from catalog.batch import IdRow
 from catalog.read.reader import CatalogReader
 from tests.support.access import allow
+from tests.support.estate import Estate
 from tests.support.sql import write_files
 
 UNPARSED = "SELECT salary FROM payroll WHERE ((("
@@ -135,3 +137,29 @@ def test_a_change_to_what_may_be_hidden_is_not_called_safe(
     allow(catalog, "viewer", "a", "payroll.id")
     body = {"sql": migration, "dialect": "postgres"}
     assert cast.viewer.post("/api/v1/check", body, "application/json").json()["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    "code", ['CREATE TABLE "Staff Bonus" (x int)', "CREATE TABLE cuts (x int)"]
+)
+def test_code_is_hidden_that_has_a_quoted_or_a_former_name_of_a_hidden_table(catalog, cast, code):
+    catalog.load("bonus", "cuts", "job", properties={"job": {"source code": code}})
+    catalog.rename("bonus", "Staff Bonus")
+    catalog.rename("cuts", "leavers")
+    allow(catalog, "viewer", "job")
+    assert "CREATE TABLE" not in cast.viewer.get(f"/api/v1/entities/{catalog.id('job')}").text
+
+
+@pytest.mark.parametrize("reference", ["payroll@hr", "/P/payroll"])
+def test_a_reference_to_a_hidden_entity_is_left_out_of_a_property(catalog, cast, reference):
+    catalog.load("payroll", "b", "a")
+    estate = Estate("payroll", "b", "a", properties={"a": {"peers": f'["{reference}", "/P/b"]'}})
+    estate.ids.append(IdRow(estate.rows["payroll"], "atlas name", "payroll@hr"))
+    catalog.commit(estate)
+    allow(catalog, "viewer", "a", "b")
+
+    address = f"/api/v1/entities/{catalog.id('a')}"
+    assert cast.viewer.get(address).json()["properties"] == {"peers": '["/P/b"]'}
+    assert "payroll" in cast.admin.get(f"{address}/history").text
+    assert "payroll" not in cast.viewer.get(f"{address}/history").text
+    assert cast.viewer.get("/api/v1/search?q=payroll").json()["total"] == 0

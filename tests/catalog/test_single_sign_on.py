@@ -11,7 +11,13 @@ from tests.support.access import allow
 UNREADABLE = {
     "sent no claim": [{}, {"groups": None}],
     "more groups than": [{"hasgroups": True}, {"_claim_names": {"groups": "src1"}}],
-    "not a list of names": [{"groups": {"finance": {}}}, {"groups": [{"name": "finance"}]}],
+    "not a list of names": [
+        {"groups": {"finance": {}}},
+        {"groups": [{"name": "finance"}]},
+        {"groups": ""},
+        {"groups": '["finance"]'},
+        {"groups": "finance,platform"},
+    ],
 }
 CASES = [(cause, claims) for cause, variants in UNREADABLE.items() for claims in variants]
 

@@ -109,11 +109,14 @@ def test_an_admin_whose_groups_are_left_out_is_refused_and_not_demoted(site):
 
 def test_userinfo_is_asked_only_if_the_id_token_is_not_enough(site):
     requests_to_provider(site)
-    visit(site, "fourth", groups=["staff"])
+    address = {"email": "fourth@x.example", "email_verified": True}
+    visit(site, "fourth", groups=["staff"], **address)
     assert "/userinfo/ 200" not in requests_to_provider(site)
-    visit(site, "fourth", groups=["governance"], only_in_userinfo=["groups"])
+    visit(site, "fourth", groups=["governance"], only_in_userinfo=["groups"], **address)
     assert "/userinfo/ 200" in requests_to_provider(site)
     assert user(site, "fourth")[0] == "steward"
+    visit(site, "fourth", groups=["staff"], only_in_userinfo=list(address), **address)
+    assert user(site, "fourth")[2] == "fourth@x.example"
 
 
 def test_signing_out_in_a_browser_ends_the_providers_session(site):

@@ -8,14 +8,12 @@ import numpy as np
 from django.db.models import Q
 
 from catalog.arrays import Ints, Rows, ints, mask_of
-from catalog.batch.properties import decode
 from catalog.database import text_index
 from catalog.database.bulk import among, read_columns
-from catalog.database.texts import texts_by_id
 from catalog.models import Claim, SearchText, SearchWord
-from catalog.properties import PropertySet
 from catalog.read.gate import Gate
-from catalog.read.redaction import readable_code, texts_with_code, without_code
+from catalog.read.properties import distinct_properties
+from catalog.read.redaction import redactable_texts
 from catalog.read.search.words import identifiers_in, indexed_text
 from catalog.snapshot.postings import postings_of
 
@@ -99,27 +97,22 @@ def _words_in_entities(gate: Gate, spellings: list[list[str]], in_text: Ints) ->
     properties = claims.properties[described]
     in_claim = in_text[properties]
     if gate.restricted and len(entities):
-        # The index holds the words of code too. Finding an entity by them would give them away.
-        is_redacted = gate.visible[entities]
-        is_redacted &= np.isin(properties, texts_with_code(properties[is_redacted]))
-        is_redacted[is_redacted] = ~readable_code(gate, entities[is_redacted])
-        redacted = _without_code(properties[is_redacted])
-        in_claim[is_redacted] = _word_bits(redacted, spellings, len(in_text))[
-            properties[is_redacted]
-        ]
+        # The index holds the words of redacted text too. A match on them would give them away.
+        is_visible = gate.visible[entities]
+        redactable = np.isin(properties, redactable_texts(properties[is_visible]))
+        positions = np.flatnonzero(is_visible & redactable)
+        in_claim[positions] = _words_as_shown(gate, entities[positions], spellings)
     np.bitwise_or.at(bits, entities, in_claim)
     return bits
 
 
-def _without_code(property_texts: Ints) -> "_FewTexts":
-    """Index these property sets again, leaving out their code."""
-    texts = texts_by_id(property_texts) if len(property_texts) else {}
-    return _FewTexts(
-        {
-            text_id: indexed_text(identifiers_in(without_code(PropertySet(decode(text)))))
-            for text_id, text in texts.items()
-        }
-    )
+def _words_as_shown(gate: Gate, entities: Ints, spellings: list[list[str]]) -> Ints:
+    """For each entity, a bit for each word that its properties have once they are redacted."""
+    shown = distinct_properties(gate, entities)
+    texts = (indexed_text(identifiers_in(properties)) for properties in shown.sets)
+    index = _FewTexts(dict(enumerate(texts, 1)))  # 0 is no text
+    bits: Ints = _word_bits(index, spellings, len(shown.sets) + 1)[shown.of_entity + 1]
+    return bits
 
 
 def _as_part(word: str) -> str:
