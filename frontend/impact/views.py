@@ -62,7 +62,9 @@ def impact_page(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
         "downloads": {extension: download.title for extension, download in DOWNLOADS.items()},
     }
     if saved:
-        can_ask_again = all(map(reader.can_name, question.entities))
+        # Another user's filter that fits nothing here may name a hidden owner, type or provider.
+        has_hidden_filter = reader.restricted and question.facets and not summary.total
+        can_ask_again = all(map(reader.can_name, question.entities)) and not has_hidden_filter
         context |= {
             "saved": saved,
             "latest_revision": reader.revision,

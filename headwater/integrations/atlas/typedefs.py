@@ -96,7 +96,16 @@ def _known_definitions(call: Call) -> list[Definition]:
     tree = call.validator.tree
     known = {each.name for each in known_types(call.reader, tree)}
     hidden = {each.name for each in tree.by_id.values()} - known
-    return [each for each in call.types.by_name.values() if each.name not in hidden]
+    shown = (each for each in call.types.by_name.values() if each.name not in hidden)
+    return [_without_types(definition, hidden) for definition in shown]
+
+
+def _without_types(definition: Definition, hidden: set[str]) -> Definition:
+    """Take these out of the types that a classification applies to."""
+    if not definition.entity_types:
+        return definition
+    kept = [name for name in definition.entity_types if name not in hidden]
+    return definition.model_copy(update={"entity_types": kept})
 
 
 def _filtered_definitions(call: Call) -> list[Definition]:
