@@ -47,9 +47,6 @@ class EntityList:
         """The values of one property, as one text."""
         return ", ".join(self.properties(entity).values.get(name, []))
 
-    def owners(self, entity: EntityInfo) -> list[str]:
-        return self._owners[entity.id]
-
     def timestamps(self, entity: EntityInfo) -> Timestamps:
         """These are empty for an entity of which the user may know only the name."""
         return self._timestamps.get(entity.id, Timestamps())
@@ -57,10 +54,6 @@ class EntityList:
     @cached_property
     def _properties(self) -> dict[int, PropertySet]:
         return self._reader.properties(self._ids)
-
-    @cached_property
-    def _owners(self) -> dict[int, list[str]]:
-        return self._reader.owners(self._ids)
 
     @cached_property
     def _timestamps(self) -> dict[int, Timestamps]:

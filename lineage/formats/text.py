@@ -82,7 +82,9 @@ def _unicode_form(data: bytes) -> str | None:
 def _code_page(data: bytes) -> str:
     """Guess the code page. chardet's own guess fails on a few names among much ASCII."""
     lines = (line for line in io.BytesIO(data) if not line.isascii())
-    guess = codecs.lookup(chardetng_py.detect(b"".join(islice(lines, _SAMPLE_LINES)))).name
+    sample = b"".join(islice(lines, _SAMPLE_LINES))
+    # chardet takes UTF-8 that starts like an image, as "BMI" does, for no text at all.
+    guess = codecs.lookup(chardetng_py.detect(sample, allow_utf8=True)).name
     return _WINDOWS_SUPERSETS.get(guess, guess)
 
 

@@ -210,9 +210,9 @@ def test_a_wrong_secret_a_replay_a_stale_date_and_an_unknown_action_are_refused(
         call("ListMetaEntityDefs")
 
 
-def test_a_table_has_the_owner_of_what_it_lies_in(catalog, cast):
+def test_a_table_gives_only_the_owner_that_it_names_itself(catalog, cast):
     estate = Estate("orders")
     estate.describe(estate.rows[""], {"owner": "Sales"})
     catalog.commit(estate)
     table = dataworks_as(cast.viewer.user)("GetTable", Id="/P/orders")["Table"]
-    assert table["TechnicalMetadata"] == {"Owner": "Sales"}
+    assert table["TechnicalMetadata"] == {"Owner": ""}

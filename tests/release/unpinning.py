@@ -20,6 +20,9 @@ def unpin(request, answer, *, after_writes):
         edits.append(_drop_inherited_owners)
     if request.user == "viewer":
         edits.append(_loosen_explanations)
+        edits += [
+            edit for start, edit in _CORRECTED_FOR_VIEWER if request.target[: len(start)] == start
+        ]
     if after_writes:
         edits.append(_loosen_new_values)
     for each in _objects_in(answer):
@@ -67,7 +70,34 @@ def _loosen_explanations(fields):
 
 def _loosen_new_values(fields):
     for name, value in fields.items():
-        if name in _NUMBERED and type(value) is int:
+        if name == "progress":  # 0 and 0.0 are one number in JSON
+            fields[name] = ANY_NUMBER
+        elif name in _NUMBERED and type(value) is int:
             fields[name] = ANY_NUMBER
         elif isinstance(value, str) and (name in _NEW_TEXTS or re.search(UUID, value)):
             fields[name] = ANY_TEXT
+
+
+def _drop_attributes_types(fields):
+    """A type that only hidden entities have is no longer named."""
+    fields.pop("types", None)
+
+
+def _loosen_hidden_count(fields):
+    """A difference now also counts the hidden entities that changed."""
+    if "hidden" in fields:
+        fields["hidden"] = ANY_NUMBER
+
+
+def _drop_times_above_grants(fields):
+    """What lies above a grant shows only its name. Lists are in the order of these times."""
+    for name in ("CreateTime", "ModifyTime", "Databases"):
+        fields.pop(name, None)
+
+
+_CORRECTED_FOR_VIEWER = [
+    ("/api/v1/attributes", _drop_attributes_types),
+    ("/api/v1/diff", _loosen_hidden_count),
+    ("GetDatabase", _drop_times_above_grants),
+    ("ListDatabases", _drop_times_above_grants),
+]

@@ -146,3 +146,8 @@ def test_editing_a_user_on_the_page_audits_the_old_and_the_new_value(cast):
     assert cast.admin.post(f"/users/{cast.viewer.user.pk}/edit", form).status_code == 302
     latest = cast.admin.get("/api/v1/audit").json()["results"][0]
     assert latest["action"] == "Changed the user viewer: role viewer to steward"
+
+
+def test_a_members_name_with_a_nul_is_refused(cast):
+    response = cast.admin.post("/api/v1/groups", {"name": "g", "members": ["a\0b"]}, JSON)
+    assert response.status_code == 400

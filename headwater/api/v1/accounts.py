@@ -21,8 +21,17 @@ from headwater.api.serializers import ADMIN_ERRORS
 _UNCHECKED: dict[str, Any] = {"validators": [], "max_length": None}
 
 
+class NameRelatedField(serializers.SlugRelatedField):  # type: ignore[type-arg]
+    """A user or a group, by name."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if "\0" in str(data):  # PostgreSQL refuses to look for it
+            self.fail("invalid")
+        return super().to_internal_value(data)
+
+
 class UserChangeSerializer(serializers.ModelSerializer[User]):
-    groups = serializers.SlugRelatedField(
+    groups = NameRelatedField(
         slug_field="name", many=True, required=False, queryset=Group.objects.all()
     )
     password = serializers.CharField(write_only=True, required=False, trim_whitespace=False)
@@ -41,7 +50,7 @@ class UserSerializer(UserChangeSerializer):
 
 
 class GroupSerializer(serializers.ModelSerializer[Group]):
-    members = serializers.SlugRelatedField(
+    members = NameRelatedField(
         slug_field="username",
         source="user_set",
         many=True,
@@ -56,7 +65,7 @@ class GroupSerializer(serializers.ModelSerializer[Group]):
 
 
 class TokenSerializer(serializers.ModelSerializer[Token]):
-    user = serializers.SlugRelatedField(slug_field="username", queryset=User.objects.all())
+    user = NameRelatedField(slug_field="username", queryset=User.objects.all())
     days = serializers.IntegerField(default=None, allow_null=True, write_only=True)
     state = serializers.CharField(read_only=True, help_text="active, expired or revoked")
 

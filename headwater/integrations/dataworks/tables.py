@@ -129,7 +129,7 @@ def _describe_table(listed: EntityList, table: EntityInfo) -> Json:
         "ParentMetaEntityId": id_of(table.parent) if table.parent else "",
         "TableType": listed.text(table, "tableType") or table.type.upper(),
         "PartitionKeys": _partition_keys(listed, table),
-        "TechnicalMetadata": {"Owner": ", ".join(listed.owners(table))},
+        "TechnicalMetadata": {"Owner": ", ".join(listed.properties(table).owners)},
     }
 
 
