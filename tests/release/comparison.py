@@ -14,6 +14,8 @@ def losses(recorded, today, where=""):
     """Objects may gain fields. Values keep their type, and lists their length and order."""
     if isinstance(recorded, str) and type(today) is _WILDCARDS.get(recorded):
         return
+    if where.endswith(".progress") and recorded == today:
+        return  # it is a fraction, which the release wrote as 0 for a new job
     if type(recorded) is not type(today):
         yield _difference(recorded, today, where)
     elif isinstance(recorded, dict):

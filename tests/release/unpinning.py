@@ -70,9 +70,7 @@ def _loosen_explanations(fields):
 
 def _loosen_new_values(fields):
     for name, value in fields.items():
-        if name == "progress":  # 0 and 0.0 are one number in JSON
-            fields[name] = ANY_NUMBER
-        elif name in _NUMBERED and type(value) is int:
+        if name in _NUMBERED and type(value) is int:
             fields[name] = ANY_NUMBER
         elif isinstance(value, str) and (name in _NEW_TEXTS or re.search(UUID, value)):
             fields[name] = ANY_TEXT
