@@ -47,7 +47,7 @@ class Snapshot:
 
     def properties(self, entities: Ints) -> MergedProperties:
         """The properties of these entities, merged from all sources."""
-        positions = self.state.claims_by_entity.of(np.unique(entities))
+        positions = self.state.claims_by_entity.of(entities)
         claims = self.state.rows.claims[positions]
         return merge_properties(claims, entities, self.texts, self.precedence)
 

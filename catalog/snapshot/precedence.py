@@ -10,8 +10,6 @@ from catalog.arrays import (
     NO_ROW,
     Ints,
     ints,
-    match_rows,
-    pick,
 )
 from catalog.batch.properties import overlaid
 from catalog.models import Source
@@ -41,29 +39,23 @@ def merge_properties(
     """
     claims = claims[claims.properties != 0]
     texts = {0: NO_PROPERTIES} | (read_texts(claims.properties) if len(claims) else {})
-    described, first, group, counts = np.unique(
-        claims.entity, return_index=True, return_inverse=True, return_counts=True
-    )
-    text_ids = claims.properties[first]
+    text_of = np.zeros(int(entities.max(initial=0)) + 1, np.int32)  # by entity id
+    text_of[claims.entity] = claims.properties
 
-    # Most entities have one set. Only those with several are merged, each combination once.
-    contested = np.flatnonzero(counts[group] > 1)
-    if len(contested):
-        ranks = read_precedence()[claims.source[contested], claims.strength[contested]]
-        contested = contested[np.argsort(ranks)]
+    disputed = claims.entity[text_of[claims.entity] != claims.properties]
     lowest_first = defaultdict(list)
-    for position, text_id in zip(
-        group[contested].tolist(), claims.properties[contested].tolist(), strict=True
-    ):
-        lowest_first[position].append(text_id)
+    if len(disputed):
+        rivals = claims[np.isin(claims.entity, disputed)]
+        rivals = rivals[np.argsort(read_precedence()[rivals.source, rivals.strength])]
+        for entity, text_id in zip(rivals.entity.tolist(), rivals.properties.tolist(), strict=True):
+            lowest_first[entity].append(text_id)
     merged_ids: dict[tuple[int, ...], int] = {}  # negative, since no stored text has such an id
-    for position, layers in lowest_first.items():
-        text_ids[position] = merged_ids.setdefault(tuple(layers), -1 - len(merged_ids))
+    for entity, layers in lowest_first.items():
+        text_of[entity] = merged_ids.setdefault(tuple(layers), -1 - len(merged_ids))
     for stored_ids, merged_id in merged_ids.items():
         texts[merged_id] = overlaid(*(texts[text_id] for text_id in stored_ids))
 
-    text_of_entity = pick(text_ids, match_rows([entities], [described]), 0)
-    distinct, positions = np.unique(text_of_entity, return_inverse=True)
+    distinct, positions = np.unique(text_of[entities], return_inverse=True)
     return MergedProperties(ints(positions), [texts[text_id] for text_id in distinct.tolist()])
 
 
