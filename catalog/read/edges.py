@@ -9,8 +9,8 @@ from catalog.arrays import Ints, mask_of
 from catalog.batch.properties import decode
 from catalog.database.bulk import among
 from catalog.entity import EntityInfo
+from catalog.lazy_list import LazyList
 from catalog.models import Edge
-from catalog.paging import LazyList
 from catalog.properties import PropertySet
 from catalog.read.entities import describe_by_id
 from catalog.read.gate import Gate

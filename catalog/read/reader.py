@@ -12,9 +12,9 @@ from catalog.access.models import User
 from catalog.arrays import Ids, Ints, Mask, ints, zero_unless
 from catalog.batch.properties import Properties
 from catalog.entity import EntityInfo
+from catalog.lazy_list import LazyList
 from catalog.models import Source
 from catalog.moments import Moment
-from catalog.paging import LazyList
 from catalog.properties import PropertySet
 from catalog.read import edges, entities, names, owners, properties, redaction, timeline, tree
 from catalog.read.edges import EdgeInfo

@@ -13,9 +13,9 @@ from catalog.arrays import Ints, ints, mask_of
 from catalog.batch.properties import Properties, decode
 from catalog.database.bulk import among, read_columns
 from catalog.errors import quoted
+from catalog.lazy_list import LazyList
 from catalog.models import Assignment, Block, Claim, Edge, Redirect, Revision
 from catalog.models.history import OPEN
-from catalog.paging import LazyList
 from catalog.properties import PropertySet
 from catalog.read.entities import describe_by_id
 from catalog.read.gate import Gate

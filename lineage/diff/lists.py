@@ -8,8 +8,8 @@ import numpy as np
 
 from catalog.arrays import Ints
 from catalog.entity import EntityInfo
+from catalog.lazy_list import LazyList
 from catalog.models import Tag
-from catalog.paging import LazyList
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import EdgeKind, Role
 from lineage.diff.comparison import Comparison, TagRows

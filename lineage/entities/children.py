@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from catalog.arrays import Ints, ints
 from catalog.entity import EntityInfo
-from catalog.paging import LazyList
+from catalog.lazy_list import LazyList
 from catalog.properties import PropertySet
 from catalog.read.reader import CatalogReader
 from lineage.flows.terms import terms_by_entity

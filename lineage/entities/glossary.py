@@ -8,7 +8,7 @@ from catalog.arrays import Ids, Ints, ints
 from catalog.database.lock import write_lock
 from catalog.entity import EntityInfo
 from catalog.errors import NotFoundError
-from catalog.paging import LazyList
+from catalog.lazy_list import LazyList
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import DESCRIPTION, EdgeKind, Role
 from catalog.words import natural_order

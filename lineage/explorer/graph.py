@@ -7,7 +7,7 @@ import numpy as np
 
 from catalog.arrays import Ints, ints
 from catalog.entity import EntityInfo
-from catalog.paging import LazyList
+from catalog.lazy_list import LazyList
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Effect, Role
 from lineage.explorer.layers import BOTH_WAYS, Datasets, Layer, Terms, Trace, count_hidden

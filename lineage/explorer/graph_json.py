@@ -6,7 +6,7 @@ import numpy as np
 
 from catalog.arrays import Ints, Mask, ints, zero_unless
 from catalog.entity import EntityInfo
-from catalog.paging import LazyList
+from catalog.lazy_list import LazyList
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Effect
 from lineage.explorer.graph import LineageGraph

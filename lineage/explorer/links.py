@@ -6,7 +6,7 @@ import numpy as np
 
 from catalog.arrays import NO_ROW, Ints, ints, zero_unless
 from catalog.entity import HIDDEN, EntityInfo
-from catalog.paging import LazyList
+from catalog.lazy_list import LazyList
 from catalog.read.edges import EdgeInfo
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Effect

@@ -4,7 +4,7 @@ import numpy as np
 
 from catalog.arrays import Groups, Ints, distinct_rows, ints
 from catalog.entity import EntityInfo
-from catalog.paging import LazyList
+from catalog.lazy_list import LazyList
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import EdgeKind, Effect, Role
 from catalog.words import join_phrases

@@ -9,9 +9,9 @@ from catalog.batch.properties import decode
 from catalog.database.bulk import read_columns
 from catalog.entity import EntityInfo
 from catalog.errors import quoted
+from catalog.lazy_list import LazyList
 from catalog.models import Assignment, Block, Claim, Source, Tag, Text
 from catalog.models.history import valid_at
-from catalog.paging import LazyList
 from catalog.properties import PropertySet
 from catalog.read.conformity import misfits
 from catalog.read.reader import CatalogReader

@@ -7,7 +7,7 @@ import numpy as np
 
 from catalog.arrays import Ints
 from catalog.entity import EntityInfo
-from catalog.paging import LazyList
+from catalog.lazy_list import LazyList
 from catalog.read.reader import CatalogReader
 
 

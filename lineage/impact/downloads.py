@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from catalog.arrays import mask_of
-from catalog.paging import LazyList
+from catalog.lazy_list import LazyList
 from catalog.snapshot.rows import EdgeRows
 from catalog.vocabulary import EdgeKind
 from lineage.graph.closure import Reached

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from catalog.entity import EntityInfo
-from catalog.paging import LazyList
+from catalog.lazy_list import LazyList
 from catalog.vocabulary import Effect
 from lineage.impact.answer import Impact, ImpactQuestion, ImpactRow, RolledUp
 

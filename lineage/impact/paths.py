@@ -9,7 +9,7 @@ import numpy as np
 from catalog.arrays import NO_ROW, Ints, ints
 from catalog.entity import EntityInfo
 from catalog.errors import HeadwaterError
-from catalog.paging import LazyList
+from catalog.lazy_list import LazyList
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.state import State
 from catalog.vocabulary import Effect, Role

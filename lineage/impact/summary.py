@@ -7,7 +7,7 @@ import numpy as np
 
 from catalog.arrays import number_distinct
 from catalog.entity import EntityInfo
-from catalog.paging import LazyList
+from catalog.lazy_list import LazyList
 from catalog.read.search.facets import FACETS
 from catalog.vocabulary import Effect, Role
 from catalog.words import as_noun, join_phrases, pluralise

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from django.db.models import Count, Q
 
+from catalog.lazy_list import LazyList
 from catalog.models import Asset, Intake
-from catalog.paging import LazyList
 from catalog.read.lake import read_file_settings
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.redirects import with_former_ids

@@ -9,8 +9,8 @@ from django.db.models import Q, QuerySet
 from catalog.arrays import ints
 from catalog.database.bulk import among
 from catalog.entity import EntityInfo
+from catalog.lazy_list import LazyList
 from catalog.models import DatasetAccess, EventSubject, Run
-from catalog.paging import LazyList
 from catalog.read.lookup import SnapshotLookup
 from catalog.read.reader import CatalogReader
 from catalog.read.visible_rows import VisibleRows, is_hidden

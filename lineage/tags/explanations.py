@@ -7,9 +7,9 @@ import numpy as np
 
 from catalog.arrays import ints
 from catalog.entity import EntityInfo
+from catalog.lazy_list import LazyList
 from catalog.models import Assignment, Tag
 from catalog.models.history import valid_at
-from catalog.paging import LazyList
 from catalog.vocabulary import Effect
 from lineage.tags.entity_tags import EntityTags, HeldTag
 from lineage.tags.holders import Holding

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from catalog.arrays import Ints, ints
+from catalog.lazy_list import LazyList
 from catalog.models import Tag
-from catalog.paging import LazyList
 from catalog.read.reader import CatalogReader
 from catalog.read.search.facets import FACETS
 from catalog.vocabulary import Role

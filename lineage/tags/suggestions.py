@@ -11,8 +11,8 @@ from catalog.arrays import Ints, ints
 from catalog.database import text_index
 from catalog.database.bulk import read_columns
 from catalog.entity import EntityInfo
+from catalog.lazy_list import LazyList
 from catalog.models import SearchText, Tag
-from catalog.paging import LazyList
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.loader import Snapshot
 from catalog.snapshot.postings import postings_of

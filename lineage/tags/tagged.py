@@ -6,8 +6,8 @@ import numpy as np
 
 from catalog.arrays import Ints
 from catalog.entity import EntityInfo
+from catalog.lazy_list import LazyList
 from catalog.models import Tag
-from catalog.paging import LazyList
 from lineage.tags.entity_tags import EntityTags
 from lineage.tags.holders import Holding
 from lineage.tags.origins import describe_origins, origins_of

@@ -17,7 +17,7 @@ from django.template import Engine, Node, Template
 from django.test.utils import ContextList
 from django.urls import ResolverMatch
 
-from catalog.paging import LazyList
+from catalog.lazy_list import LazyList
 from catalog.read.gate import Gate
 from catalog.snapshot.loader import Snapshot
 from catalog.snapshot.state import State

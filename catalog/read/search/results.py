@@ -9,7 +9,7 @@ from catalog import limits
 from catalog.arrays import Ints, ints
 from catalog.entity import EntityInfo
 from catalog.errors import HeadwaterError
-from catalog.paging import LazyList
+from catalog.lazy_list import LazyList
 from catalog.read import names
 from catalog.read.entities import describe
 from catalog.read.gate import Gate

@@ -7,7 +7,7 @@ from typing import Any
 
 from catalog.entity import EntityInfo
 from catalog.errors import ConflictError, ForbiddenError, HeadwaterError, NotFoundError, quoted
-from catalog.paging import LazyList
+from catalog.lazy_list import LazyList
 from catalog.read.types import type_counts
 from catalog.types.attributes import Kind, as_text
 from catalog.vocabulary import Role
