@@ -2,7 +2,13 @@
 
 from rest_framework import serializers
 
-from lineage.serializers import BaseSerializer, EntityRowSerializer, EntitySerializer, PagedList
+from lineage.serializers import (
+    BaseSerializer,
+    EntityRowSerializer,
+    EntitySerializer,
+    HiddenCountField,
+    PagedList,
+)
 
 
 class TaggedRowSerializer(EntityRowSerializer):
@@ -16,6 +22,7 @@ class TaggedSerializer(BaseSerializer):
     hidden = serializers.IntegerField()
     results = PagedList(child=TaggedRowSerializer(), source="certain_rows")
     may_hold_total = serializers.IntegerField()
+    may_hold_hidden = HiddenCountField(source="hidden_may_hold")
     may_hold = PagedList(
         child=EntitySerializer(), source="possible_holders", help_text="Paged like `results`."
     )

@@ -144,3 +144,13 @@ def test_a_definition_does_not_name_a_hidden_type(catalog, cast):
     assert refused.json()["detail"] == "Gold applies only to hidden; /P/open is a Table."
     new_tag = {"name": "Silver", "applies_to": ["Secret Sheet"]}
     assert cast.steward.post("/api/v1/tags", new_tag, JSON).status_code == 404
+
+
+def test_the_api_counts_hidden_entities_that_may_hold_a_tag(catalog, cast):
+    catalog.load("a.x", "b.y", "a > b")
+    catalog.tag("a.x")
+    allow(catalog, "viewer", "a")
+    whole = cast.admin.get("/api/v1/tagged?tag=PII").json()
+    limited = cast.viewer.get("/api/v1/tagged?tag=PII").json()
+    assert limited["may_hold"] == []
+    assert limited["may_hold_hidden"] == whole["may_hold_total"] > 0
