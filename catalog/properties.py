@@ -1,13 +1,15 @@
 """The properties of one entity or edge, and the ones among them that Headwater understands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Self
 
-from catalog.batch.properties import Properties
+from catalog.batch.properties import Properties, decode
 from catalog.vocabulary import (
     DESCRIPTION,
     DROPPED,
     ERROR,
     EXPRESSION,
+    INTERNAL,
     NAME_IN_NAMESPACE,
     SOURCE_CODE,
     WARNING,
@@ -27,6 +29,17 @@ class PropertySet:
 
     values: Properties
     has_hidden_code: bool = False  # whether code was left out, since the user may not read it
+    internal: Properties = field(default_factory=dict)  # what Headwater keeps for itself
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        """Read a stored set, and put its internal properties apart."""
+        values = decode(text)
+        if INTERNAL not in text:
+            return cls(values)
+        names = [name for name in values if name.startswith(INTERNAL)]
+        internal = {name: values.pop(name) for name in names}
+        return cls(values, internal=internal)
 
     def named(self, *names: str) -> list[str]:
         """The values of the first of these names that is present, in any letter case."""
@@ -35,7 +48,7 @@ class PropertySet:
 
     def without_source_code(self) -> "PropertySet":
         kept = {name: values for name, values in self.values.items() if name != SOURCE_CODE}
-        return PropertySet(kept, self.has_hidden_code)
+        return replace(self, values=kept)
 
     @property
     def description(self) -> str:

@@ -29,6 +29,17 @@ RELATION_ATTRIBUTE = "attribute"
 NAMESPACE = "namespace"
 NAME_IN_NAMESPACE = "name in namespace"
 
+# Properties that Headwater keeps for itself. They are exported, but never shown or searched.
+INTERNAL = "headwater:"
+GAPS = f"{INTERNAL}gaps"
+ACCEPTED_GAPS = f"{INTERNAL}accepted gaps"
+AUDITED = f"{INTERNAL}audited"  # on each script whose reader states its gaps
+POSITIONS = f"{INTERNAL}positions"  # on a table-level edge: values of `Positions`
+# On a table-level edge: names, in folded case, that would clash if its start gained such a column.
+TAKEN_NAMES = f"{INTERNAL}taken names"
+
+CALLABLE_TYPES = ("Function", "Procedure")  # of the routines that SQL calls by name
+
 
 class Code(IntEnum):
     """A set whose members are stored as numbers, and shown as their names in lower case."""
@@ -102,6 +113,14 @@ class Use(StrEnum):
     NAMED = "named"
     STAR = "*"
     WHOLE_ROW = "whole row"
+
+
+class Positions(StrEnum):
+    """How a statement depends on the order and number of a table's columns."""
+
+    READS_START = "reads start"  # by `*`, into an INSERT, a UNION or a list of names
+    READS_END = "reads end"  # likewise, where it reads the table that it writes
+    FILLS_END = "fills end"  # it lists no columns to write
 
 
 class RunState(Code):

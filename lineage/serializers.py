@@ -57,10 +57,13 @@ class NewRevisionSerializer(BaseSerializer):
 
 
 def serialize(
-    serializer: type[serializers.BaseSerializer[Any]], answer: object, page: slice = ALL_ROWS
+    serializer: type[serializers.BaseSerializer[Any]],
+    answer: object,
+    page: slice = ALL_ROWS,
+    gap_page: slice = ALL_ROWS,
 ) -> dict[str, Any]:
-    """Turn an answer into JSON values. `page` applies to each of its paged lists."""
-    return dict(serializer(answer, context={"page": page}).data)
+    """Turn an answer into JSON values. `page` applies to each paged list but that of gaps."""
+    return dict(serializer(answer, context={"page": page, "gap_page": gap_page}).data)
 
 
 class ExactTimeField(serializers.DateTimeField):

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterable
 
 import numpy as np
+from django.db.models import Q
 
 from catalog.arrays import Ints
 from catalog.database.bulk import among
@@ -24,3 +25,8 @@ def texts_like(kind: Text.Kind, values: Iterable[str]) -> dict[str, int]:
     """The ids of the stored texts that equal one of these in any letter case, and of a few more."""
     alike = Text.objects.filter(kind=kind, checksum__in=among(np.unique(checksums(values))))
     return dict(alike.values_list("value", "id"))
+
+
+def has_property(names: Iterable[str]) -> Q:
+    """Matches the JSON of the property sets that have one of these names, in any letter case."""
+    return Q(*(Q(value__icontains=f'"{name}":[') for name in names), _connector=Q.OR)

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from catalog.arrays import Ints
-from catalog.batch.properties import decode, union
+from catalog.batch.properties import union
 from catalog.properties import PropertySet
 from catalog.read.gate import Gate
 from catalog.read.properties import DistinctProperties
@@ -37,5 +37,5 @@ def merged_edge_properties(
         text_of_edge[edge] = -number
 
     text_ids, positions = np.unique(text_of_edge, return_inverse=True)
-    sets = [PropertySet(decode(texts[text_id])) for text_id in text_ids.tolist()]
+    sets = [PropertySet.from_text(texts[text_id]) for text_id in text_ids.tolist()]
     return DistinctProperties(positions, sets)

@@ -6,7 +6,6 @@ from datetime import datetime
 import numpy as np
 
 from catalog.arrays import Ints, mask_of
-from catalog.batch.properties import decode
 from catalog.database.bulk import among
 from catalog.entity import EntityInfo
 from catalog.lazy_list import LazyList
@@ -65,7 +64,7 @@ def describe_edges(gate: Gate, positions: Ints) -> list[EdgeInfo]:
         end = known[edge.end_id]
         via = known[edge.via_id or 0]
         processes = (each.rolls_up_to for each in (via, end, start) if each.role == "process")
-        properties = PropertySet(decode(edge.properties.value) if edge.properties else {})
+        properties = PropertySet.from_text(edge.properties.value if edge.properties else "{}")
         if not may_read:
             properties = PropertySet({}, has_hidden_code=bool(properties.expression))
         found.append(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from catalog.arrays import Ints, ints, zero_unless
-from catalog.batch.properties import Properties, decode
+from catalog.batch.properties import Properties
 from catalog.models import Claim, Source
 from catalog.models.history import valid_at
 from catalog.properties import PropertySet
@@ -24,12 +24,15 @@ class DistinctProperties:
 
 
 def distinct_properties(gate: Gate, entities: Ints) -> DistinctProperties:
-    """A hidden entity has no properties, and code is left out where the user may not read it."""
+    """A hidden entity has no properties, and code is left out where the user may not read it.
+
+    A restricted user gets no internal properties.
+    """
     merged = gate.snapshot.properties(zero_unless(gate.visible, entities))
-    sets = [PropertySet(decode(text)) for text in merged.texts]
+    sets = [PropertySet.from_text(text) for text in merged.texts]
     if not gate.restricted:
         return DistinctProperties(merged.of_entity, sets)
-    sets = without_hidden_references(gate, sets)
+    sets = without_hidden_references(gate, [PropertySet(found.values) for found in sets])
     redacted = [without_code(found) for found in sets]
     has_code = np.array([found.has_hidden_code for found in redacted], np.bool_)
     if not has_code.any():
@@ -60,7 +63,7 @@ def written_by_hand(gate: Gate, entity: int) -> Properties:
     text = claims.values_list("properties__value", flat=True).first()
     if not (text and gate.can_see(entity)):
         return {}
-    written = PropertySet(decode(text))
+    written = PropertySet.from_text(text)
     redacted = without_code(written)
     if redacted.has_hidden_code and not readable_code(gate, ints([entity]))[0]:
         return redacted.values

@@ -12,12 +12,15 @@ from catalog.access.models import User
 from catalog.arrays import Ids, Ints, Mask, ints, zero_unless
 from catalog.batch.properties import Properties
 from catalog.entity import EntityInfo
+from catalog.gaps import Cause
 from catalog.lazy_list import LazyList
 from catalog.models import Source
 from catalog.moments import Moment
 from catalog.properties import PropertySet
 from catalog.read import edges, entities, names, owners, properties, redaction, timeline, tree
 from catalog.read.edges import EdgeInfo
+from catalog.read.gaps import answers as gap_answers
+from catalog.read.gaps.answers import Gaps
 from catalog.read.gate import Gate, granted_entities, is_restricted, living_masks
 from catalog.read.properties import Attribution, DistinctProperties
 from catalog.read.search import results
@@ -187,6 +190,23 @@ class CatalogReader(Gate):
     def describe_edges(self, positions: Ints) -> list[EdgeInfo]:
         """Describe edges by their positions in `state.rows.edges`."""
         return edges.describe_edges(self, positions)
+
+    # Gaps
+
+    def gaps_concerning(self, ids: Ids, *, within: Ids = ()) -> Gaps:
+        """The gaps that concern these very entities, and those in the processes of `within`.
+
+        Pass a dataset's columns along with it, and hidden entities too.
+        """
+        return gap_answers.gaps_concerning(self, ints(ids), ints(within))
+
+    def all_gaps(self, cause: Cause | None = None, *, accepted: bool = False) -> Gaps:
+        """Every open gap, or those of one cause. With `accepted`, those are listed instead."""
+        return gap_answers.all_gaps(self, cause, accepted=accepted)
+
+    def has_gaps(self, ids: Ids) -> Mask:
+        """For each entity, whether an open gap concerns it or anything below it, or lies in it."""
+        return gap_answers.is_concerned(self, ints(ids))
 
     # History and search
 

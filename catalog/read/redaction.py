@@ -7,16 +7,14 @@ Such *code* shows only to someone who sees all that its script or dataset reads 
 import json
 import re
 import threading
-from collections.abc import Iterable
 
 import numpy as np
 from cachetools import LRUCache, cached
 from django.db.models import Q
 
 from catalog.arrays import Ints, Mask, ints, mask_of
-from catalog.batch.properties import decode
 from catalog.database.bulk import among, read_columns
-from catalog.database.texts import texts_like
+from catalog.database.texts import has_property, texts_like
 from catalog.models import Source, Text
 from catalog.properties import EXPRESSION_NAMES, PropertySet
 from catalog.read.gate import Gate, grants_key
@@ -79,13 +77,8 @@ def readable_code(gate: Gate, entities: Ints) -> Mask:
 def redactable_texts(text_ids: Ints) -> Ints:
     """Those of these stored property sets that hold code, or a list that may hold references."""
     has_list = Q(value__contains=json.dumps(LIST_START)[:-1])
-    texts = Text.objects.filter(_has_property(CODE_NAMES) | has_list)
+    texts = Text.objects.filter(has_property(CODE_NAMES) | has_list)
     return read_columns(texts.filter(id__in=among(np.unique(text_ids))), "id")[0]
-
-
-def _has_property(names: Iterable[str]) -> Q:
-    """Matches the JSON of the property sets that have one of these names, in any letter case."""
-    return Q(*(Q(value__icontains=f'"{name}":[') for name in names), _connector=Q.OR)
 
 
 def source_names(gate: Gate) -> dict[int, str]:
@@ -121,7 +114,7 @@ def _names_hidden_dataset(gate: Gate, entities: Ints) -> Mask:
     not parsed.
     """
     merged = gate.snapshot.properties(entities)
-    words = [_words_of_code(PropertySet(decode(text))) for text in merged.texts]
+    words = [_words_of_code(PropertySet.from_text(text)) for text in merged.texts]
     hidden = _hidden_dataset_names(gate, set().union(*words))
     names_hidden: Mask = np.array([not hidden.isdisjoint(each) for each in words], np.bool_)
     return names_hidden[merged.of_entity]
@@ -195,10 +188,10 @@ def _not_understood(state: State) -> Ints:
 
 def _texts_with_problems() -> list[int]:
     """The ids of the stored property sets that hold a scanner's error or warning."""
-    texts = Text.objects.filter(_has_property([ERROR, WARNING]), kind=Text.Kind.ENTITY_PROPERTIES)
+    texts = Text.objects.filter(has_property([ERROR, WARNING]), kind=Text.Kind.ENTITY_PROPERTIES)
     found = []
     for text_id, text in texts.values_list("id", "value"):
-        properties = PropertySet(decode(text))
+        properties = PropertySet.from_text(text)
         if properties.error or properties.warning:
             found.append(text_id)
     return found

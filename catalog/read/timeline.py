@@ -10,7 +10,7 @@ import numpy as np
 from django.db.models import Q, QuerySet
 
 from catalog.arrays import Ints, ints, mask_of
-from catalog.batch.properties import Properties, decode
+from catalog.batch.properties import Properties
 from catalog.database.bulk import among, read_columns
 from catalog.errors import quoted
 from catalog.lazy_list import LazyList
@@ -172,7 +172,7 @@ def _sustains(claim: Claim | None) -> bool:
 
 
 def _properties_in(gate: Gate, claim: Claim | None) -> Properties:
-    stored = PropertySet(decode(claim.properties.value) if claim and claim.properties else {})
+    stored = PropertySet.from_text(claim.properties.value if claim and claim.properties else "{}")
     return without_hidden_references(gate, [stored])[0].values
 
 

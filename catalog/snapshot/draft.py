@@ -1,11 +1,13 @@
 """The catalog as it would be after a change that is not written, for previews."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from catalog.arrays import Ints
+import numpy as np
+
+from catalog.arrays import Ints, ints
 from catalog.models import EntityType, Source
 from catalog.snapshot.cache import ArrayCache
 from catalog.snapshot.delta import Delta, apply_delta
@@ -54,6 +56,27 @@ class _DraftSnapshot(Snapshot):
 
     def texts(self, ids: Ints) -> dict[int, str]:
         return super().texts(ids) | self._texts
+
+    def names_like(self, names: Iterable[str]) -> dict[int, str]:
+        return super().names_like(names) | self._new_texts_among(self.state.rows.entities.name)
+
+    def names_containing(self, piece: str) -> dict[int, str]:
+        new = self._new_texts_among(self.state.rows.entities.name)
+        return super().names_containing(piece) | new
+
+    def properties_with(self, names: Iterable[str]) -> dict[int, str]:
+        keys = [f'"{name}":[' for name in names]
+        new = self._new_texts_among(self.state.rows.claims.properties)
+        having = {
+            text_id: text
+            for text_id, text in new.items()
+            if any(key in text.lower() for key in keys)
+        }
+        return super().properties_with(names) | having
+
+    def _new_texts_among(self, ids: Ints) -> dict[int, str]:
+        new_ids = np.intersect1d(ints(list(self._texts)), ids)
+        return {text_id: self._texts[text_id] for text_id in new_ids.tolist()}
 
     def precedence(self) -> Ints:
         return self._precedence

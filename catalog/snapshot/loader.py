@@ -1,5 +1,6 @@
 """Loads the catalog as it is now, or as it was, from the cache or else from the database."""
 
+import re
 import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -11,9 +12,9 @@ import numpy as np
 from django.utils import timezone
 
 from catalog.arrays import Ints
-from catalog.database.texts import texts_by_id
+from catalog.database.texts import has_property, texts_by_id, texts_like
 from catalog.errors import NotFoundError
-from catalog.models import EntityType, Revision
+from catalog.models import EntityType, Revision, Text
 from catalog.moments import Moment
 from catalog.snapshot.cache import ArrayCache
 from catalog.snapshot.delta import Delta, apply_delta, no_rows, read_delta
@@ -41,6 +42,22 @@ class Snapshot:
     def texts(self, ids: Ints) -> dict[int, str]:
         """The names or property sets with these text ids."""
         return texts_by_id(ids)
+
+    def names_like(self, names: Iterable[str]) -> dict[int, str]:
+        """The names that equal one of these in any letter case, and perhaps more, by text id."""
+        return {text_id: name for name, text_id in texts_like(Text.Kind.NAME, names).items()}
+
+    def names_containing(self, piece: str) -> dict[int, str]:
+        """The names that hold this text in any letter case, and perhaps more, by text id."""
+        # SQLite folds the case of ASCII letters alone.
+        plain = max(re.split(r"[^\x01-\x7f]", piece), key=len)
+        names = Text.objects.filter(kind=Text.Kind.NAME, value__icontains=plain)
+        return dict(names.values_list("id", "value"))
+
+    def properties_with(self, names: Iterable[str]) -> dict[int, str]:
+        """The entities' property sets that have one of these names, and perhaps more."""
+        sets = Text.objects.filter(has_property(names), kind=Text.Kind.ENTITY_PROPERTIES)
+        return dict(sets.values_list("id", "value"))
 
     def precedence(self) -> Ints:
         return claim_precedence()

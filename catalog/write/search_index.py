@@ -7,7 +7,6 @@ import numpy as np
 
 from catalog import limits
 from catalog.arrays import ints
-from catalog.batch.properties import decode
 from catalog.database import text_index
 from catalog.database.bulk import insert
 from catalog.models.entities import Text
@@ -33,7 +32,7 @@ def index_texts(texts: Mapping[tuple[Text.Kind, str], int]) -> None:
             letter_counts.append(sum(map(len, words)))
             owner_lists.append("")
         elif kind == Text.Kind.ENTITY_PROPERTIES:
-            properties = PropertySet(decode(value))
+            properties = PropertySet.from_text(value)
             identifiers = identifiers_in(properties)
             owners = properties.owners
             letter_counts.append(0)

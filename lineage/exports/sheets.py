@@ -150,14 +150,14 @@ class Sheets:
         """The rows of the nodes' source code, or else those of all their other properties."""
         sets = []
         for properties in self._node_properties.sets:
-            pairs = _pairs(properties.values)
+            pairs = _pairs(properties.values | properties.internal)
             sets.append([pair for pair in pairs if _is_source_code(*pair) == source_code])
         return attribute_rows(self._node_ids(self.nodes), self._node_properties.of_entity, sets)
 
     def _edge_attributes(self) -> list[Rows]:
         """The edges' properties, then the process that each goes via, then which are complete."""
         edge_ids = np.arange(1, len(self.edges) + 1)
-        sets = [_pairs(properties.values) for properties in self._edge_properties.sets]
+        sets = [_pairs(each.values | each.internal) for each in self._edge_properties.sets]
         via = np.flatnonzero(self.edges.via)
         # One claim that is not complete is enough to warn of every column.
         incomplete = self._edge_of_claim[self._edge_claims.complete == 0]

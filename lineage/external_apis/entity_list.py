@@ -7,7 +7,6 @@ from functools import cached_property
 from django.db.models import Max, Min
 
 from catalog.arrays import Ids, ints
-from catalog.batch.properties import decode
 from catalog.database.bulk import among
 from catalog.entity import EntityInfo
 from catalog.models import Claim, Revision
@@ -85,5 +84,5 @@ def last_known(
     info = replace(past.describe_one(entity), type=last.type.name, role=Role(last.type.role).word)
     # The properties may hold code, and the reader lets no restricted user read what has vanished.
     is_readable = last.properties and past.can_read_code(entity)
-    properties = decode(last.properties.value) if is_readable else {}
-    return info, PropertySet(properties), Timestamps(creator=last.since.author)
+    properties = PropertySet.from_text(last.properties.value if is_readable else "{}")
+    return info, properties, Timestamps(creator=last.since.author)

@@ -5,7 +5,6 @@ from collections import defaultdict
 import numpy as np
 
 from catalog.arrays import Ints, Mask, ints, mask_of
-from catalog.batch.properties import decode
 from catalog.database.bulk import read_columns
 from catalog.entity import EntityInfo
 from catalog.errors import quoted
@@ -76,7 +75,7 @@ def _entities_with_errors(reader: CatalogReader) -> Ints:
     with_error = [
         text_id
         for text_id, text in texts.values_list("id", "value")
-        if PropertySet(decode(text)).error
+        if PropertySet.from_text(text).error
     ]
     claims = reader.state.rows.claims
     entities = np.unique(claims.entity[np.isin(claims.properties, with_error)])

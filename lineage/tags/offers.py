@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from catalog.arrays import NO_ROW, Ints, Mask, ints, mask_of, match_rows
-from catalog.batch.properties import decode
 from catalog.database.texts import texts_by_id
 from catalog.properties import PropertySet
 from catalog.read.edges import EdgeInfo
@@ -79,7 +78,7 @@ def edges_to_offer(entity_tags: EntityTags, tag: int) -> Ints:
 def _anonymises(property_texts: Ints) -> Mask:
     texts = texts_by_id(property_texts)
     found = [
-        text_id for text_id, text in texts.items() if anonymisation_of(PropertySet(decode(text)))
+        text_id for text_id, text in texts.items() if anonymisation_of(PropertySet.from_text(text))
     ]
     return np.isin(property_texts, found)
 

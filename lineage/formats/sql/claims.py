@@ -1,10 +1,12 @@
 """Puts the tables, scripts and edges that were read from SQL into a batch."""
 
 from catalog.vocabulary import (
+    AUDITED,
     DATA_TYPE,
     DESCRIPTION,
     DROPPED,
     ERROR,
+    GAPS,
     POSITION,
     SOURCE_CODE,
     WARNING,
@@ -34,6 +36,8 @@ class SqlClaims:
             SOURCE_CODE: script.text if keeps_text else "",
             ERROR: _with_line_numbers(script.errors),
             WARNING: _with_line_numbers(script.warnings),
+            GAPS: [gap.encode() for gap in script.gaps],
+            AUDITED: "yes",
         }
         self.batch.declare_with_ancestors(node, properties)
 
@@ -114,7 +118,11 @@ class SqlClaims:
             self.batch.declare_with_ancestors(node, {DESCRIPTION: table.comment})
         elif table.comment:
             self.batch.describe(self._table_node(table), {DESCRIPTION: table.comment})
+        if table.properties:
+            self.batch.describe(self._table_node(table), table.properties)
         for position, column in enumerate(table.columns, 1):
+            if column.properties:
+                self.batch.describe(self._column_node(column), column.properties)
             properties = {DATA_TYPE: column.data_type, DESCRIPTION: column.comment}
             if column.is_declared:
                 properties[POSITION] = str(position) if table.is_closed else ""

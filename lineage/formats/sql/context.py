@@ -5,7 +5,9 @@ from functools import cached_property
 
 from sqlglot import exp
 
+from catalog.gaps import Cause
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
+from lineage.formats.sql.gaps import gap_in
 from lineage.formats.sql.model import (
     Assignments,
     Flow,
@@ -55,6 +57,14 @@ class StatementContext:
     def value(self, expression: exp.Expr, scope: Scope) -> Value:
         return self.queries.expressions.value(expression, scope)
 
+    def add_gap(self, cause: Cause, reason: str) -> None:
+        """Record that this statement is not wholly followed. The gap concerns all that it names."""
+        span = self.statement.span
+        gap = gap_in(
+            span.text_without_comments, cause, reason, file=self.script.name, line=span.line
+        )
+        self.script.gaps.append(gap)
+
     def column_names(self, node: exp.Expr) -> list[Name]:
         """Return the names that are listed after a table, as in `INSERT INTO t (a, b)`."""
         return [self.rules.name_of(column) for column in node.expressions]
@@ -93,7 +103,13 @@ class StatementContext:
         return table
 
     def record_flow(
-        self, kind: str, target: Table | None, assignments: Assignments, rows: Relation
+        self,
+        kind: str,
+        target: Table | None,
+        assignments: Assignments,
+        rows: Relation,
+        *,
+        fills_by_position: bool = False,
     ) -> None:
         """Record what the statement writes. `rows` supplies the filters and the open tables.
 
@@ -111,6 +127,7 @@ class StatementContext:
             assignments=assignments,
             filters=rows.filters,
             copied_tables=rows.open_tables,
+            fills_by_position=fills_by_position and target is not None,
         )
         if kind == "select":
             flow.selected = merge_values(rows.columns)

@@ -79,7 +79,7 @@ def _initial_rows(
     if rows.open_tables and names:
         context.uses.is_complete = False
     matches_by_name = context.rules.name == "mysql" and type_name == "Table"
-    return rows if matches_by_name else rows.renamed(names)
+    return rows if matches_by_name else context.scope.renamed(rows, names)
 
 
 def _template_tables(statement: exp.Create) -> list[exp.Table]:

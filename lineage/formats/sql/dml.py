@@ -26,6 +26,8 @@ def insert(context: StatementContext, statement: exp.Insert) -> None:
     names = context.column_names(statement.this) or column_aliases(node, context.rules)
     if statement.args.get("by_name"):
         names = [value.name for value in rows.columns]
+    else:
+        context.uses.use_positions(rows)
 
     partitions = filter(None, (node.args.get("partition"), statement.args.get("partition")))
     static_partitions = [
@@ -43,7 +45,8 @@ def insert(context: StatementContext, statement: exp.Insert) -> None:
             row = target.as_relation() if is_target else Relation(proposed, unlisted=Value())
             inner.add((context.rules.sql_name(alias),), row)
         assignments += _conflict_assignments(context, target, conflict, inner)
-    context.record_flow("insert", target, assignments, rows)
+    fills_by_position = bool(query) and not names
+    context.record_flow("insert", target, assignments, rows, fills_by_position=fills_by_position)
 
 
 def _conflict_assignments(
@@ -74,8 +77,10 @@ def multitable_insert(context: StatementContext, statement: exp.MultitableInsert
             condition = context.value(branch.expression, scope)
             rows = replace(rows, filters=rows.filters | condition.origins)
         target = context.table_at(into.this)
-        assignments = _insert_assignments(context, target, context.column_names(into.this), rows)
-        context.record_flow("insert", target, assignments, rows)
+        names = context.column_names(into.this)
+        context.uses.use_positions(rows)
+        assignments = _insert_assignments(context, target, names, rows)
+        context.record_flow("insert", target, assignments, rows, fills_by_position=not names)
 
 
 def copy(context: StatementContext, statement: exp.Copy) -> None:
@@ -87,7 +92,8 @@ def copy(context: StatementContext, statement: exp.Copy) -> None:
     names = context.column_names(statement.this)
     is_load = statement.args.get("kind")
     if is_load:
-        context.record_flow("copy", table, _without_origins(context, table, names), Relation())
+        assignments = _without_origins(context, table, names)
+        context.record_flow("copy", table, assignments, Relation(), fills_by_position=not names)
     else:
         context.uses.tables[table] = None
         context.uses.named.update(_target_columns(context, table, names))
@@ -111,13 +117,17 @@ def delete(context: StatementContext, statement: exp.Delete) -> None:
 def merge(context: StatementContext, statement: exp.Merge) -> None:
     target, scope = _target_and_scope(context, statement, [statement.args["using"]])
     assignments: Assignments = []
+    fills_by_position = False
     for when in statement.args["whens"].expressions:
         action = when.args["then"]
         for condition in filter(None, (when.args.get("condition"), action.args.get("where"))):
             scope.filters |= context.value(condition, scope).origins
         if isinstance(action, exp.Insert | exp.Update):
             assignments += _merge_assignments(context, target, action, scope)
-    context.record_flow("merge", target, assignments, Relation(filters=frozenset(scope.filters)))
+        if isinstance(action, exp.Insert) and not (action.this and action.this.expressions):
+            fills_by_position = True
+    rows = Relation(filters=frozenset(scope.filters))
+    context.record_flow("merge", target, assignments, rows, fills_by_position=fills_by_position)
 
 
 def _merge_assignments(
@@ -199,6 +209,7 @@ def _set_assignments(
         right = item.expression
         if isinstance(right, exp.Query):
             rows = context.queries.result(right, scope)
+            context.uses.use_positions(rows)
             values = [value.with_indirect(rows.filters) for value in rows.columns]
         else:
             right_sides = right.expressions if len(nodes) > 1 else [right]

@@ -6,7 +6,16 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from catalog.vocabulary import EXPRESSION, STATEMENT, USE, EdgeKind, Use
+from catalog.vocabulary import (
+    EXPRESSION,
+    POSITIONS,
+    STATEMENT,
+    TAKEN_NAMES,
+    USE,
+    EdgeKind,
+    Positions,
+    Use,
+)
 from lineage.formats.sql.dialects import DialectRules
 from lineage.formats.sql.model import Assignments, Column, Flow, Script, Table, Value
 
@@ -30,12 +39,16 @@ class SqlEdge:
     use: Use = Use.NAMED  # the most binding way in which the start is used
     statements: set[str] = field(default_factory=set)  # their kinds
     expressions: set[str] = field(default_factory=set)
+    positions: set[Positions] = field(default_factory=set)
+    taken_names: set[str] = field(default_factory=set)
 
     @property
     def properties(self) -> dict[str, list[str]]:
         properties = {
             EXPRESSION: sorted(self.expressions),
             STATEMENT: sorted(self.statements),
+            POSITIONS: sorted(self.positions),
+            TAKEN_NAMES: sorted(self.taken_names),
             USE: [] if self.use == Use.NAMED else [self.use.value],
         }
         return {name: values for name, values in properties.items() if values}
@@ -102,9 +115,11 @@ class _EdgeCollector:
             only_filters = is_complete and flow.target and table not in suppliers
             edge = self._add(flow, table, end, EdgeKind.FILTER if only_filters else EdgeKind.DIRECT)
             edge.is_complete &= is_complete
+            _note_shape(edge, flow)
         if flow.target and not starts and flow.kind != "generated column":
             edge = self._add(flow, flow.script, end, EdgeKind.DIRECT)
             edge.is_complete &= flow.uses.is_complete
+            _note_shape(edge, flow)
 
     def _add(self, flow: Flow, start: EdgeEnd, end: EdgeEnd, kind: EdgeKind) -> SqlEdge:
         """Add an edge or extend the same one. One from a dropped column is returned, not kept."""
@@ -125,6 +140,20 @@ class _EdgeCollector:
                 text = text[:_LONGEST_EXPRESSION] + "…"
             self._expression_texts[id(expression)] = text
         return self._expression_texts[id(expression)]
+
+
+def _note_shape(edge: SqlEdge, flow: Flow) -> None:
+    """Note on a table-level edge what would go wrong if one of its tables gained a column."""
+    uses = flow.uses
+    if flow.fills_by_position:
+        edge.positions.add(Positions.FILLS_END)
+    if edge.end in uses.by_position:
+        edge.positions.add(Positions.READS_END)
+    if isinstance(edge.start, Table):
+        if edge.start in uses.by_position:
+            edge.positions.add(Positions.READS_START)
+        taken = uses.taken_names.get(edge.start, ())
+        edge.taken_names.update(name.text.casefold() for name in taken if not edge.start.find(name))
 
 
 def _outputs_of(flow: Flow) -> list[tuple[EdgeEnd, Value]]:

@@ -90,6 +90,7 @@ class ExpressionAnalyser:
             return Value(indirect=self._query_result(node.this, scope).filters)
         if isinstance(node, exp.Query):
             result = self._query_result(node, scope)
+            scope.uses.use_positions(result)
             row = merge_values(result.columns)
             return Value(row.name, row.direct, row.indirect | result.filters)
         if isinstance(node, exp.Dot):

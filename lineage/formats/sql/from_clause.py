@@ -64,7 +64,9 @@ class FromClauseAnalyser:
         alias_node = node.args.get("alias")
         alias = rules.name_of(alias_node.this) if alias_node and alias_node.this else None
         name, relation = self._name_and_relation(node, alias, scope)
-        relation = with_ordinality(relation.renamed(column_aliases(node, rules)), node, rules)
+        relation = with_ordinality(
+            scope.renamed(relation, column_aliases(node, rules)), node, rules
+        )
         for pivot in node.args.get("pivots") or []:
             relation = apply_pivot(relation, pivot, scope, self._expressions, rules)
             relation = relation.renamed(column_aliases(pivot, rules))
@@ -129,7 +131,7 @@ class FromClauseAnalyser:
         inner = scope.inner()
         self.add(node.this, inner)
         name = self._rules.name_of(node.args["alias"].this)
-        scope.add((name,), inner.as_relation().renamed(column_aliases(node, self._rules)))
+        scope.add((name,), scope.renamed(inner.as_relation(), column_aliases(node, self._rules)))
 
     def _add_joins(self, node: exp.Expr, scope: Scope, left_start: int) -> None:
         """Add a node's joins. The columns of their left side begin at `left_start` in the row."""
@@ -165,6 +167,8 @@ class FromClauseAnalyser:
         names = [self._rules.name_of(name) for name in join.args.get("using") or []]
         if join.method == "NATURAL":
             names = [value.name for value in left.columns if right.find(value.name)]
+            scope.uses.take_names(left, [value.name for value in right.columns])
+            scope.uses.take_names(right, [value.name for value in left.columns])
             if left.open_tables or right.open_tables:
                 scope.uses.is_complete = False
         merged: dict[str, Value] = {}

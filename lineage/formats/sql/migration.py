@@ -7,7 +7,8 @@ from catalog.errors import quoted
 from lineage.formats.resolver import EntityNode
 from lineage.formats.sql.alterations import Action, Alteration
 from lineage.formats.sql.model import Column, Script, Table
-from lineage.formats.sql.replay import Replay, Step
+from lineage.formats.sql.order import Step
+from lineage.formats.sql.replay import Replay
 from lineage.formats.sql.warehouse import Warehouse
 
 _REPLACES = re.compile(r"\bCREATE\s+OR\s+(REPLACE|ALTER)\b", re.IGNORECASE)

@@ -5,12 +5,14 @@ query mentions and nothing defines. A column is a *direct* origin of a value if 
 an *indirect* one if it only filters, groups or sorts.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from sqlglot import exp
 
+from catalog.batch.properties import Properties
+from catalog.gaps import Gap
 from lineage.formats.resolver import EntityNode
 from lineage.formats.sql.dialects import Name, QualifiedName, only_match
 
@@ -25,6 +27,7 @@ class Column:
     is_declared: bool = False  # defined by the scripts, rather than only mentioned
     is_dropped: bool = False
     is_generated: bool = False  # an INSERT without a list of columns skips it
+    properties: Properties = field(default_factory=dict)  # any others that its claim gets
 
 
 @dataclass(eq=False)
@@ -41,6 +44,7 @@ class Table:
     columns_by_key: dict[str, Column] = field(default_factory=dict)  # in order; dropped ones too
     copied_tables: tuple["Table", ...] = ()  # open tables whose columns it takes by `*`
     temporary_rows: "Relation | None" = None  # what a temporary table holds; None for any other
+    properties: Properties = field(default_factory=dict)  # any others that its claim gets
 
     @property
     def columns(self) -> list[Column]:
@@ -130,6 +134,12 @@ class Relation:
     def _by_key(self) -> dict[str, Value]:
         return {value.name.key: value for value in reversed(self.columns)}
 
+    @cached_property
+    def starred_tables(self) -> frozenset[Table]:
+        """The tables whose new columns it would get too."""
+        tables = {column.table for value in self.columns for column in value.unnamed}
+        return frozenset(tables.union(self.open_tables))
+
     def find(self, name: Name) -> Value | None:
         """Return the column of that name, also if an open table has gained it since."""
         found = self._by_key.get(name.key)
@@ -162,8 +172,20 @@ class Uses:
     named: set[Column] = field(default_factory=set)
     starred: set[Column] = field(default_factory=set)  # taken by `*`
     in_whole_rows: set[Column] = field(default_factory=set)  # as by `to_json(orders)`
+    # The tables of which `*` goes into something that counts columns, such as a UNION.
+    by_position: set[Table] = field(default_factory=set)
+    taken_names: dict[Table, set[Name]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     is_complete: bool = True  # every column that it uses is known
+
+    def use_positions(self, rows: Relation) -> None:
+        """Record that the order and number of these rows' columns matter."""
+        self.by_position |= rows.starred_tables
+
+    def take_names(self, rows: Relation, names: Collection[Name]) -> None:
+        """Record that these names mean something else, so the rows must not gain such columns."""
+        for table in rows.starred_tables:
+            self.taken_names.setdefault(table, set()).update(names)
 
     def warn(self, message: str) -> None:
         """Tell the user of something that could not be resolved, which leaves this incomplete."""
@@ -178,6 +200,8 @@ class Script:
     name: str
     text: str
     result: Table | None = None  # the table that its bare query fills, as in a dbt model
+    has_run: bool = False  # a migration, which will not run again and so needs nothing
+    gaps: list[Gap] = field(default_factory=list)
     errors: list[tuple[int, str]] = field(default_factory=list)  # statements not understood
     warnings: list[tuple[int, str]] = field(default_factory=list)  # columns not resolved
 
@@ -193,4 +217,5 @@ class Flow:
     assignments: Assignments = field(default_factory=list)
     filters: frozenset[Column] = frozenset()  # what decides which rows are written
     copied_tables: tuple[Table, ...] = ()  # open tables whose columns it takes by `*`
+    fills_by_position: bool = False  # it lists none of its target's columns
     selected: Value = field(default_factory=Value)  # all that a query without a target returns

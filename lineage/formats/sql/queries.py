@@ -57,7 +57,7 @@ class QueryAnalyser:
             if isinstance(body, exp.SetOperation) and self._is_recursive(cte, key):
                 self._add_recursive_cte(key, names, body, scope)
             else:
-                scope.ctes[key] = self.result(cte.this, scope).renamed(names)
+                scope.ctes[key] = scope.renamed(self.result(cte.this, scope), names)
         return scope
 
     def _is_recursive(self, cte: exp.CTE, key: str) -> bool:
@@ -111,7 +111,9 @@ class QueryAnalyser:
                 columns.append(value)
                 scope.aliases.setdefault(value.name.key, value)
         self._add_filters(select, columns, scope)
-        return Relation(tuple(columns), frozenset(scope.filters), tuple(dict.fromkeys(open_tables)))
+        rows = Relation(tuple(columns), frozenset(scope.filters), tuple(dict.fromkeys(open_tables)))
+        scope.uses.take_names(rows, [value.name for value in columns])
+        return rows
 
     def _output_column(self, item: exp.Expr, position: int, scope: Scope) -> Value:
         """Analyse and name one item of a SELECT list. A plain column keeps its own spelling."""
@@ -167,6 +169,7 @@ class QueryAnalyser:
         output = None
         if isinstance(key, exp.Literal) and key.is_int and 0 < int(key.name) <= len(outputs):
             output = outputs[int(key.name) - 1]
+            scope.uses.use_positions(Relation(tuple(outputs[: int(key.name)])))
         elif prefers_outputs and isinstance(key, exp.Column) and not key.table:
             output = Relation(tuple(outputs)).find(self._rules.name_of(key))
         value = output or self.expressions.value(key, scope)
@@ -177,6 +180,9 @@ class QueryAnalyser:
         result = self.result(first, scope)
         for operation in others:
             other = self.result(operation.expression, scope)
+            if not operation.args.get("by_name"):
+                scope.uses.use_positions(result)
+                scope.uses.use_positions(other)
             if isinstance(operation, exp.Except):
                 filters = result.filters | other.filters | merge_values(other.columns).origins
                 result = replace(result, filters=filters)

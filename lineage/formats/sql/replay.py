@@ -1,22 +1,22 @@
 """Goes through scripts as a database would, without running them, to learn what flows where."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 from sqlglot import exp
 
+from catalog.gaps import Cause
 from lineage.formats.sql import ddl, dml
-from lineage.formats.sql.alterations import Action
+from lineage.formats.sql.audit import audit
 from lineage.formats.sql.context import NotFollowedError, StatementContext
-from lineage.formats.sql.dialects import Name, QualifiedName
 from lineage.formats.sql.model import Flow, Relation, Script, Table, Value
-from lineage.formats.sql.outline import Outline, guess_tables, outline_of
-from lineage.formats.sql.parser import SQLGLOT_FAILURES, TOO_DEEP, Statement
+from lineage.formats.sql.order import Order, Step
+from lineage.formats.sql.outline import guess_tables, outline_of
+from lineage.formats.sql.parser import SQLGLOT_FAILURES, TOO_DEEP
 from lineage.formats.sql.scripts import without_rollback
 from lineage.formats.sql.statements import statements_of
-from lineage.formats.sql.warehouse import Warehouse, suffixes_match
+from lineage.formats.sql.warehouse import Warehouse
 
 _HANDLERS: dict[type[exp.Expr], Callable[[StatementContext, Any], None]] = {
     exp.Create: ddl.create,
@@ -30,16 +30,6 @@ _HANDLERS: dict[type[exp.Expr], Callable[[StatementContext, Any], None]] = {
 }
 
 
-@dataclass(eq=False)
-class Step:
-    """One statement of a replay."""
-
-    script: Script
-    statement: Statement
-    outline: Outline
-    is_started: bool = False
-
-
 class Replay:
     """Applies the statements of several scripts to a warehouse, and collects their flows.
 
@@ -51,9 +41,6 @@ class Replay:
         self.warehouse = warehouse
         self.flows: list[Flow] = []
         self._steps: list[Step] = []
-        # The steps that create a table, and those that alter its columns, by `_table_key`.
-        self._creators: dict[str, list[tuple[QualifiedName, Step]]] = defaultdict(list)
-        self._column_changers: dict[str, list[Step]] = defaultdict(list)
         self._temporary_tables: dict[Script, dict[str, Table]] = defaultdict(dict)
 
     def add(self, script: Script) -> list[Step]:
@@ -61,34 +48,14 @@ class Replay:
         rules = self.warehouse.rules
         statements = statements_of(without_rollback(script.text), rules)
         steps = [Step(script, statement, outline_of(statement, rules)) for statement in statements]
-        for step in steps:
-            created = [self._full_names(name, step)[0] for name in step.outline.creates]
-            if script.result:
-                created.append(script.result.parts)
-            for name in created:
-                self._creators[_table_key(name)].append((name, step))
-            alterations = step.outline.alterations
-            for key in {_table_key(change.target) for change in alterations if change.column}:
-                self._column_changers[key].append(step)
         self._steps += steps
         return steps
 
     def run(self) -> list[Flow]:
         """Run all queued steps, each after its prerequisites."""
-        for first in self._steps:
-            if first.is_started:
-                continue
-            # A stack of our own: a chain of views may be longer than Python's.
-            stack = [(first, self._prerequisites(first))]
-            while stack:
-                step, prerequisites = stack[-1]
-                step.is_started = True
-                earlier = next((other for other in prerequisites if not other.is_started), None)
-                if earlier:
-                    stack.append((earlier, self._prerequisites(earlier)))
-                else:
-                    stack.pop()
-                    self.run_step(step)
+        order = Order(self.warehouse, self._steps, self.context_of)
+        for step in order.steps():
+            self.run_step(step)
         return self.flows
 
     def context_of(self, step: Step) -> StatementContext:
@@ -121,74 +88,11 @@ class Replay:
             del self.flows[flows_before:]
             _apply_guessed_tables(self.context_of(step))
             step.script.errors.append((line, error))
+            context.add_gap(Cause.NOT_UNDERSTOOD, error)
         else:
             for warning in dict.fromkeys(context.uses.warnings):
                 step.script.warnings.append((line, warning))
-
-    def _full_names(self, name: QualifiedName, step: Step) -> list[QualifiedName]:
-        return self.warehouse.full_names(name, step.statement.search_path)
-
-    def _prerequisites(self, step: Step) -> Iterator[Step]:
-        """Yield the steps that must run first. Each is chosen only once those before have run."""
-        for name in step.outline.needs:
-            if len(name) == 1 and name[0].key in self._temporary_tables[step.script]:
-                continue
-            creator = self._pending_creator(name, step)
-            if creator:
-                yield creator
-            yield from self._pending_column_changes(name, step, creator)
-
-    def _pending_creator(self, name: QualifiedName, step: Step) -> Step | None:
-        """Find the step of another script that creates a table, unless the table exists by now."""
-        creators = self._creators.get(_table_key(name), [])
-        candidates = self._full_names(name, step)
-        if self.warehouse.may_guess_schema(name, step.statement.search_path):
-            candidates.append(name)
-        for candidate in candidates:
-            matches = [
-                creator
-                for created, creator in creators
-                if creator is not step and suffixes_match(created, candidate)
-            ]
-            if matches:
-                exists = any(creator.is_started for creator in matches)
-                return None if exists or matches[0].script is step.script else matches[0]
-        return None
-
-    def _pending_column_changes(
-        self, name: QualifiedName, step: Step, creator: Step | None
-    ) -> Iterator[Step]:
-        """Yield the ALTERs of a table, in other scripts, that must run before a step.
-
-        They are those in the script of `creator`, and those that add a column that the step names.
-        """
-        changers = self._column_changers.get(_table_key(name))
-        if not changers or step.outline.alterations:
-            return
-        table = self.context_of(step).find_table(name)
-        if table is None:
-            return
-        words = {token.text.strip('"`[]').casefold() for token in step.statement.span.tokens}
-        for other in changers:
-            if other.is_started or other.script is step.script:
-                continue
-            adds_needed_column = any(
-                new.text.casefold() in words and not table.find(new) for new in _new_names(other)
-            )
-            if adds_needed_column or (creator and other.script is creator.script):
-                yield other
-
-
-def _table_key(name: QualifiedName) -> str:
-    return name[-1].text.casefold()
-
-
-def _new_names(step: Step) -> Iterator[Name]:
-    """Yield the names that a step's alterations bring in, by adding or renaming."""
-    for change in step.outline.alterations:
-        name = change.new_name[-1] if change.new_name else change.column
-        if name and change.action in (Action.ADD, Action.RENAME):
-            yield name
+            audit(context, step.outline)
 
 
 def _apply(context: StatementContext, step: Step) -> None:

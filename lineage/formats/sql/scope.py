@@ -99,6 +99,12 @@ class Scope:
         self.uses.named |= value.unnamed
         return Value(value.name, value.direct, value.indirect)
 
+    def renamed(self, relation: Relation, names: list[Name]) -> Relation:
+        """Give a relation's first columns these names, and record that this goes by position."""
+        if names:
+            self.uses.use_positions(relation)
+        return relation.renamed(names)
+
     def use_whole_row(self, relation: Relation) -> Value:
         """Record that the SQL takes a row as one value, as in `to_json(orders)`, and return it."""
         row = merge_values(relation.columns)
@@ -123,6 +129,9 @@ class Scope:
         """Resolve a name that starts with no table, from the innermost query outward."""
         name = parts[0]
         for scope in self._outward():
+            for item in scope.from_items:
+                if not item.relation.find(name):
+                    self.uses.take_names(item.relation, [name])
             if found := scope._listed_column(name):
                 return found
             relations = [item.relation for item in scope.from_items]

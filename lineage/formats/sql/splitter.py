@@ -52,6 +52,14 @@ class Span:
         return self.script[self.tokens[0].start : last.start + len(last.text)]
 
     @cached_property
+    def text_without_comments(self) -> str:
+        pieces = [self.tokens[0].text]
+        for before, token in pairwise(self.tokens):
+            between = self.script[before.start + len(before.text) : token.start]
+            pieces += [" " if between.strip() else between, token.text]
+        return "".join(pieces)
+
+    @cached_property
     def opening(self) -> str:
         """Its first words, in capitals and a space apart, with `?` for what is quoted."""
         return " ".join(token.word for token in self.tokens[:40])

@@ -1,0 +1,5 @@
+"""Reads gaps: a snapshot and some entities in, the gaps that concern those out.
+
+`index` lists a snapshot's gaps as arrays, `concerns` matches their names with entities, and
+`answers` puts them through the gate.
+"""

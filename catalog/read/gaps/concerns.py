@@ -1,0 +1,170 @@
+"""Matches the names in gaps with the catalog's entities, whichever was imported first."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from catalog.arrays import Ints, ints, mask_of
+from catalog.entity import EntityInfo
+from catalog.gaps import ANY, Gap
+from catalog.read.entities import describe_by_id
+from catalog.read.gate import Gate
+from catalog.snapshot.loader import Snapshot
+from catalog.snapshot.redirects import Redirects
+from catalog.vocabulary import CALLABLE_TYPES, EdgeKind, Role, Strength
+
+
+@dataclass(frozen=True)
+class Concerned:
+    entities: list[int] = field(default_factory=list)
+    wholes: list[int] = field(default_factory=list)  # each with all below it
+
+
+class NameMatcher:
+    """Finds what each of some gaps concerns. A name from before a rename still finds its entity."""
+
+    def __init__(self, snapshot: Snapshot, gaps: Sequence[Gap]) -> None:
+        self._snapshot = snapshot
+        self._state = snapshot.state
+        table_names = {name[-1] for gap in gaps for name in gap.tables}
+        column_names = {name for gap in gaps for name in gap.columns}
+        text_ids = self._text_ids((table_names | column_names) - {ANY})
+        entities = self._entities_by_text(text_ids)
+
+        def named(name: str) -> Ints:
+            return np.concatenate([ints(), *(entities[text_id] for text_id in text_ids[name])])
+
+        role = self._state.role
+        callable_types = [
+            type_id for type_id, name in snapshot.type_names.items() if name in CALLABLE_TYPES
+        ]
+        self._tables: dict[str, list[int]] = {}
+        for name in table_names:
+            found = named(name)
+            is_routine = np.isin(self._state.type[found], callable_types)
+            self._tables[name] = found[(role[found] == Role.DATASET) | is_routine].tolist()
+        self._columns: dict[str, Ints] = {}
+        for name in column_names:
+            found = named(name)
+            if len(found := found[role[found] == Role.FIELD]):
+                self._columns[name] = found
+
+    def concerned_by(self, gap: Gap) -> Concerned:
+        tables = sorted({table for name in gap.tables for table in self._meant_by(name, gap)})
+        takes_any_table = any(name[-1] == ANY for name in gap.tables)
+        if not (tables or takes_any_table):
+            return Concerned()
+        routines = [table for table in tables if self._state.role[table] == Role.PROCESS]
+        wholes = routines + self._results_of(routines)
+        if ANY in gap.columns:
+            wholes += tables
+        named = [self._columns[name] for name in gap.columns if name in self._columns]
+        columns = np.concatenate([ints(), *named])
+        if not takes_any_table:
+            columns = columns[np.isin(self._state.rolls_up_to[columns], tables)]
+        # A struct's name stands for its fields too.
+        has_parts = self._state.tree.size[columns] > 1
+        return Concerned(tables + columns.tolist(), wholes + columns[has_parts].tolist())
+
+    def _meant_by(self, name: tuple[str, ...], gap: Gap) -> list[int]:
+        """The datasets and routines that a name may mean."""
+        namesakes = self._tables[name[-1]]
+        if not namesakes:
+            return []
+        fitting = [table for table in namesakes if _fits(self._described[table], name)]
+        if not gap.undefined_table:
+            # If no qualifier fits, the catalog may have the table in a schema of another name.
+            return fitting or namesakes
+        defined = [table for table in fitting if self._is_declared[table]]
+        is_defined_now = any(
+            _folded(self._described[table].parts) == _folded(gap.undefined_table)
+            for table in defined
+        )
+        return [] if is_defined_now else defined
+
+    def _results_of(self, routines: list[int]) -> list[int]:
+        """The columns that reach these routines' results, and so whatever calls them."""
+        return [column for routine in routines for column in self._inputs[routine]]
+
+    @cached_property
+    def _inputs(self) -> dict[int, list[int]]:
+        state = self._state
+        edges = state.rows.edges
+        is_named = mask_of(ints(list(self._described)), len(state.alive))
+        is_routine = is_named & (state.role == Role.PROCESS)
+        is_flow = state.edge_is_live & (edges.kind <= EdgeKind.FILTER)
+        is_input = is_routine[state.rolls_up_to[edges.end]] & (
+            state.role[edges.start] == Role.FIELD
+        )
+        found = edges[is_flow & is_input]
+        inputs = defaultdict(list)
+        for start, end in zip(found.start.tolist(), found.end.tolist(), strict=True):
+            inputs[int(state.rolls_up_to[end])].append(start)
+        return inputs
+
+    @cached_property
+    def _described(self) -> dict[int, EntityInfo]:
+        gate = Gate(self._snapshot, self._state.alive, self._state.alive)
+        tables = {table for namesakes in self._tables.values() for table in namesakes}
+        return describe_by_id(gate, ints(sorted(tables)))
+
+    @cached_property
+    def _is_declared(self) -> Ints:
+        claims = self._state.rows.claims
+        declared = claims.entity[claims.strength == Strength.DECLARES]
+        return mask_of(declared, len(self._state.alive))
+
+    def _text_ids(self, names: set[str]) -> dict[str, list[int]]:
+        """For each name, the stored names that fit it in any letter case."""
+        text_ids = defaultdict(list)
+        for text_id, text in self._snapshot.names_like(names).items():
+            text_ids[text.casefold()].append(text_id)
+        for name in names:
+            if ANY in name:
+                longest_piece = max(name.split(ANY), key=len)
+                alike = self._snapshot.names_containing(longest_piece) if longest_piece else {}
+                text_ids[name] = [key for key, text in alike.items() if _matches(text, name)]
+        return text_ids
+
+    def _entities_by_text(self, text_ids: dict[str, list[int]]) -> dict[int, Ints]:
+        """The living entities that have, or had, each of these names."""
+        by_text: dict[int, Ints] = defaultdict(ints)
+        wanted = [text_id for ids in text_ids.values() for text_id in ids]
+        if not wanted:
+            return by_text
+        names = self._state.rows.entities.name
+        entities = np.flatnonzero(np.isin(names, wanted))
+        current = Redirects.load(self._snapshot.revision).follow(entities)
+        is_alive = self._state.alive[current]
+        name_of = names[entities[is_alive]]
+        order = np.argsort(name_of, kind="stable")
+        distinct, starts = np.unique(name_of[order], return_index=True)
+        groups = np.split(current[is_alive][order], starts[1:])
+        by_text.update(zip(distinct.tolist(), groups, strict=False))
+        return by_text
+
+
+def _fits(entity: EntityInfo, name: tuple[str, ...]) -> bool:
+    """Whether a name's qualifiers agree with an entity's schema and database, as far as both go."""
+    qualifiers = name[:-1]
+    above = entity.parts[1:-1]
+    if len(qualifiers) == 1 and qualifiers[0] in _folded(entity.parts[:-1]):
+        return True  # as in T-SQL's `database..table`
+    return all(map(_matches, reversed(above), reversed(qualifiers)))
+
+
+def _matches(text: str, name: str) -> bool:
+    if ANY not in name:
+        return text.casefold() == name
+    first, *inner, last = map(re.escape, name.split(ANY))
+    # Atomic groups take each piece at its first place, so that nothing is tried twice.
+    pattern = first + "".join(f"(?>.*?{piece})" for piece in inner) + f".*{last}"
+    return bool(re.fullmatch(pattern, text.casefold(), re.S))
+
+
+def _folded(names: Iterable[str]) -> list[str]:
+    return [name.casefold() for name in names]

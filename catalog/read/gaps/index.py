@@ -1,0 +1,210 @@
+"""Lists all the gaps of a snapshot, and what each concerns, as cached arrays.
+
+Most gaps are stored by the reader that met them. Two kinds follow from what any source says of a
+process for which it stores none: table-level edges that are not complete, and a scanner's error.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from catalog.arrays import NO_ROW, Groups, Ints, Rows, distinct_rows, ints, rows_among, zero_unless
+from catalog.gaps import Cause, Gap, decode_acceptances, gap_key
+from catalog.properties import PropertySet
+from catalog.read.gaps.concerns import NameMatcher
+from catalog.snapshot.cache import ArrayCache
+from catalog.snapshot.loader import Snapshot
+from catalog.snapshot.state import State
+from catalog.vocabulary import ACCEPTED_GAPS, ERROR, GAPS, EdgeKind, Role
+
+CAUSES = list(Cause)
+
+
+@dataclass(frozen=True)
+class GapRows(Rows):
+    process: Ints
+    source: Ints
+    cause: Ints  # its position in CAUSES
+    text: Ints  # the id of the claim's properties that it comes from, or 0 if it comes from edges
+    position: Ints  # among the gaps that `gaps_in` gives for those properties
+    acceptance: Ints  # the id of the properties that accept it, or 0
+
+
+@dataclass(frozen=True)
+class Concerns(Rows):
+    gap: Ints  # a row of the gaps
+    entity: Ints
+
+
+@dataclass(frozen=True)
+class GapIndex:
+    rows: GapRows  # stored gaps come first, by process and line
+    entities: Concerns
+    wholes: Concerns  # each with all below it
+    wholes_by_gap: Groups
+
+    def edges_gap(self, row: int) -> Gap:
+        """The gap that a process's incomplete edges make. Its key changes with their ends."""
+        ends = self.wholes.entity[self.wholes_by_gap.of(ints([row]))]
+        return _edges_gap(ends.tolist())
+
+
+_indexes = ArrayCache("gaps", GapIndex)
+
+
+def gap_index_of(snapshot: Snapshot) -> GapIndex:
+    return snapshot.derived(_indexes, lambda: _IndexBuilder(snapshot).build())
+
+
+def gaps_in(properties: PropertySet) -> list[Gap]:
+    """The gaps of one claim, by line: those that it stores, or else its scanner's error."""
+    error = properties.error
+    try:
+        stored = [Gap.decode(value) for value in properties.internal.get(GAPS, [])]
+    except ValueError:
+        stored = []
+        error = error or "Its stored gaps are damaged."
+    if stored or not error:
+        return sorted(stored, key=lambda gap: (gap.line or 0, gap.key))
+    cause = Cause.SCANNER_FAILED
+    key = gap_key(cause, error + properties.source_code)
+    return [Gap(cause, cause.sentence, code=error, key=key)]
+
+
+def _edges_gap(ends: list[int]) -> Gap:
+    cause = Cause.PARTIAL_LINEAGE
+    key = gap_key(cause, str(sorted(ends)))
+    return Gap(cause, cause.sentence, key=key, is_about_edges=True)
+
+
+@dataclass(frozen=True)
+class _IncompleteEnds(Rows):
+    """The datasets at the ends of table-level edges that are not complete."""
+
+    process: Ints  # that the edge goes via or touches; else the edge's end
+    source: Ints
+    entity: Ints
+
+
+def _incomplete_ends(state: State) -> _IncompleteEnds:
+    edges = state.rows.edges
+    is_table = state.role <= Role.DATASET
+    is_process = state.role == Role.PROCESS
+    is_table_level = is_table[edges.start] | (is_process[edges.start] & is_table[edges.end])
+    edges = edges[is_table_level & state.edge_is_live & (edges.kind <= EdgeKind.FILTER)]
+    complete = edges[edges.complete == 1]
+    edges = edges[~rows_among(edges.key()[1:], complete.key()[1:])]
+
+    via = zero_unless(state.alive, edges.via)
+    touched = np.where(is_process[edges.start], edges.start, edges.end)
+    process = state.rolls_up_to[np.where(via, via, touched)]
+    both = _IncompleteEnds(
+        process=np.tile(process, 2),
+        source=np.tile(edges.source, 2),
+        entity=np.append(edges.start, edges.end),
+    )
+    both = both[~is_process[both.entity]]
+    distinct, _ = distinct_rows(both.process, both.source, both.entity)
+    return both[distinct]
+
+
+class _IndexBuilder:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._state = snapshot.state
+        texts = snapshot.properties_with([GAPS, ACCEPTED_GAPS, ERROR])
+        self._properties = {key: PropertySet.from_text(text) for key, text in texts.items()}
+        claims = self._state.rows.claims
+        claims = claims[np.isin(claims.properties, list(texts))]
+        claims = claims[self._state.alive[claims.entity]]
+        self._claims = claims[np.lexsort((claims.source, claims.entity))]
+        self._acceptances = self._read_acceptances()
+        self._ends = _incomplete_ends(self._state)
+        self._rows: list[tuple[int, ...]] = []
+        self._entities: list[tuple[int, int]] = []
+        self._wholes: list[tuple[int, int]] = []
+
+    def build(self) -> GapIndex:
+        explained = self._add_claimed_gaps()
+        rows = GapRows(*ints(self._rows).reshape(-1, 6).T.copy())
+        edge_rows, edge_wholes = self._gaps_of_edges(explained, first_row=len(rows))
+        rows = GapRows.joined([rows, edge_rows])
+        wholes = Concerns.joined([_as_concerns(self._wholes), edge_wholes])
+        return GapIndex(
+            rows=rows,
+            entities=_as_concerns(self._entities),
+            wholes=wholes,
+            wholes_by_gap=Groups.by(wholes.gap, len(rows)),
+        )
+
+    def _each_claim(self) -> list[list[int]]:
+        claims = self._claims
+        each: list[list[int]] = np.stack(
+            [claims.entity, claims.source, claims.properties], 1
+        ).tolist()
+        return each
+
+    def _read_acceptances(self) -> dict[int, dict[str, int]]:
+        """For each process, the id of the properties that accept each of its gaps, by key."""
+        acceptances: dict[int, dict[str, int]] = defaultdict(dict)
+        for process, _, text_id in self._each_claim():
+            for key in decode_acceptances(
+                self._properties[text_id].internal.get(ACCEPTED_GAPS, [])
+            ):
+                acceptances[process][key] = text_id
+        return dict(acceptances)
+
+    def _add_claimed_gaps(self) -> list[tuple[int, int]]:
+        """Add the gaps in claims. Return each process and source that states its gaps itself."""
+        gaps_of_text = {key: gaps_in(properties) for key, properties in self._properties.items()}
+        claims = self._each_claim()
+        in_use = {text_id for _, _, text_id in claims}
+        matcher = NameMatcher(self._snapshot, [gap for key in in_use for gap in gaps_of_text[key]])
+        explained = []
+        for process, source, text_id in claims:
+            for position, gap in enumerate(gaps_of_text[text_id]):
+                if gap.cause != Cause.SCANNER_FAILED:
+                    explained.append((process, source))
+                concerned = matcher.concerned_by(gap)
+                wholes = concerned.wholes
+                if gap.is_about_edges:
+                    wholes += self._ends.entity[self._ends.process == process].tolist()
+                if gap.is_latent and not (concerned.entities or wholes):
+                    continue
+                row = len(self._rows)
+                acceptance = self._acceptances.get(process, {}).get(gap.key, 0)
+                cause = CAUSES.index(gap.cause)
+                self._rows.append((process, source, cause, text_id, position, acceptance))
+                self._entities += [(row, entity) for entity in concerned.entities]
+                self._wholes += [(row, entity) for entity in wholes]
+        return explained
+
+    def _gaps_of_edges(
+        self, explained: list[tuple[int, int]], first_row: int
+    ) -> tuple[GapRows, Concerns]:
+        """One gap for each process with incomplete edges that no stored gap explains."""
+        stated = list(ints(explained).reshape(-1, 2).T)
+        ends = self._ends[~rows_among([self._ends.process, self._ends.source], stated)]
+        distinct, _ = distinct_rows(ends.process, ends.entity)
+        ends = ends[distinct]
+        first, gap_of_end = distinct_rows(ends.process)
+        processes = ends.process[first]
+
+        acceptance = np.zeros(len(first), np.int32)
+        for row in np.flatnonzero(np.isin(processes, list(self._acceptances))).tolist():
+            key = _edges_gap(ends.entity[gap_of_end == row].tolist()).key
+            acceptance[row] = self._acceptances[int(processes[row])].get(key, 0)
+        rows = GapRows(
+            process=processes,
+            source=ends.source[first],
+            cause=np.full(len(first), CAUSES.index(Cause.PARTIAL_LINEAGE), np.int32),
+            text=np.zeros(len(first), np.int32),
+            position=np.full(len(first), NO_ROW, np.int32),
+            acceptance=acceptance,
+        )
+        return rows, Concerns(gap=gap_of_end + first_row, entity=ends.entity)
+
+
+def _as_concerns(pairs: list[tuple[int, int]]) -> Concerns:
+    return Concerns(*ints(pairs).reshape(-1, 2).T.copy())

@@ -1,0 +1,1 @@
+"""What will fail without an entity. Impact and the check both ask here, so that they agree."""
