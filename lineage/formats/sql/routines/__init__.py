@@ -1,0 +1,1 @@
+"""Reads procedures, functions, triggers and other procedural code."""
