@@ -13,6 +13,7 @@ from lineage.formats.sql.splitter import Span
 
 Mode = Literal["in", "out", "inout", "variadic"]
 RoutineKind = Literal["procedure", "function", "trigger", "task", "rule"]
+JumpKind = Literal["exit", "continue", "goto", "raise"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,6 +147,7 @@ class Execute(Node):
     is_bulk: bool = False
     insert: Span | None = None  # as in `Call`
     link: str = ""  # the linked server of `EXEC (…) AT link`
+    database: Name | None = None  # where it runs, for `db.sys.sp_executesql`
 
 
 @dataclass(frozen=True)
@@ -218,7 +220,7 @@ class Return(Node):
 class Jump(Node):
     """Leaves the usual order: EXIT (BREAK, LEAVE), CONTINUE (ITERATE), GOTO, or an error."""
 
-    kind: Literal["exit", "continue", "goto", "raise"]
+    kind: JumpKind
     label: Name | None = None
     condition: Span | None = None  # `EXIT WHEN condition`
     expressions: tuple[Span, ...] = ()  # what an error's message is made of
@@ -255,6 +257,7 @@ class Block(Node):
     handlers: tuple[Handler, ...] = ()
     label: Name | None = None
     is_scope: bool = True  # False where variables outlive the block, as in T-SQL
+    prefers_columns: bool = False  # PL/pgSQL's `#variable_conflict use_column`
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,75 @@
+"""Makes spans of text that is not in the script as it stands: strings, and edited statements."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lineage.formats.sql.dialects import DialectRules
+from lineage.formats.sql.routines.syntax.stream import Stream, UnreadableError
+from lineage.formats.sql.splitter import Span, tokenize
+
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+
+
+class Edit(NamedTuple):
+    """Replaces the tokens from `start` up to `stop`. If there are none, it inserts."""
+
+    start: int
+    stop: int
+    text: str = ""
+
+
+def span_of(text: str, rules: DialectRules, first_line: int) -> Span | None:
+    """Return all the tokens of a text, or None if it has none."""
+    tokens = tokenize(text, rules)
+    if not tokens:
+        return None
+    return Span(text, tokens, first_line + text.count("\n", 0, tokens[0].start))
+
+
+def edited(stream: Stream, edits: Iterable[Edit]) -> Span:
+    """Apply edits, given in order, to all of a stream. Each token that stays keeps its line."""
+    whole = stream.span()
+    offsets = [token.start - whole.tokens[0].start for token in whole.tokens]
+    offsets.append(len(whole.text))
+    pieces = []
+    offset = 0
+    for edit in edits:
+        newlines = "\n" * whole.text.count("\n", offsets[edit.start], offsets[edit.stop])
+        pieces += [whole.text[offset : offsets[edit.start]], f" {edit.text} {newlines}"]
+        offset = offsets[edit.stop]
+    pieces.append(whole.text[offset:])
+    span = span_of("".join(pieces), stream.rules, whole.line)
+    if span is None:
+        raise UnreadableError("A statement is missing.")
+    return span
+
+
+def wrapped(stream: Stream, before: str, after: str = "") -> Span:
+    end = len(stream.tokens)
+    return edited(stream, [Edit(0, 0, before), Edit(end, end, after)])
+
+
+def string_content(stream: Stream) -> Span | None:
+    """Move past a string that holds code, and return the code."""
+    stream.accept("N")
+    if not stream.at_kind("string"):
+        raise stream.unexpected("A string")
+    line = stream.lines[stream.position]
+    return span_of(_unquoted(stream.advance().text, stream.rules), stream.rules, line)
+
+
+def _unquoted(text: str, rules: DialectRules) -> str:
+    if text.startswith("$"):
+        tag = text[: text.find("$", 1) + 1]
+        return text.removeprefix(tag).removesuffix(tag)
+    prefix, _, content = text.partition("'")
+    content = content.removesuffix("'")
+    if prefix.upper() == "E" or rules.name == "snowflake":
+        return re.sub(r"\\(.)|'(')", _unescaped, content, flags=re.S)
+    return content.replace("''", "'")
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    character = escape[1] or escape[2]
+    return _ESCAPES.get(character, character)
