@@ -40,6 +40,8 @@ class UploadForm(SqlForm):
     new_source = forms.CharField(required=False, max_length=limits.SOURCE_NAME_LENGTH)
     add = forms.BooleanField(required=False)
     skip_bad_rows = forms.BooleanField(required=False)
+    migrations = forms.BooleanField(required=False)
+    query_per_file = forms.BooleanField(required=False)
     headers = forms.NullBooleanField(
         required=False,
         widget=forms.Select(
@@ -88,4 +90,6 @@ class UploadForm(SqlForm):
             dialect=data["dialect"],
             provider=data["provider"],
             schema=data["schema"],
+            migrations=data["migrations"],
+            query_per_file=data["query_per_file"],
         )

@@ -48,6 +48,13 @@ def import_(
     dialect: Dialect = None,
     provider: Provider = None,
     schema: Schema = None,
+    migrations: Annotated[
+        bool, Option("--migrations", help="The SQL scripts have run once, in their order.")
+    ] = False,
+    query_per_file: Annotated[
+        bool,
+        Option("--query-per-file", help="A file with one SELECT is a table of the file's name."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Load lineage. It replaces what its source claimed before."""
@@ -71,7 +78,13 @@ def import_(
         headers=headers,
         skip_bad_rows=skip_bad_rows,
         encoding=encoding,
-        sql=SqlOptions(dialect, provider, schema),
+        sql=SqlOptions(
+            dialect=dialect,
+            provider=provider,
+            schema=schema,
+            migrations=migrations,
+            query_per_file=query_per_file,
+        ),
     )
     on_rows = partial(_save_row_results, results) if results else None
     try:

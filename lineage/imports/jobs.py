@@ -41,7 +41,13 @@ def _run_import(job: Job, progress: Progress) -> dict[str, Any]:
         headers=upload.headers,
         skip_bad_rows=upload.skip_bad_rows,
         encoding=upload.encoding,
-        sql=SqlOptions(upload.dialect, upload.provider, upload.schema),
+        sql=SqlOptions(
+            dialect=upload.dialect,
+            provider=upload.provider,
+            schema=upload.schema,
+            migrations=upload.migrations,
+            query_per_file=upload.query_per_file,
+        ),
     )
     opener = partial(job.file.storage.open, job.file.name or "")
     file = InputFile(job.title, job.file.size, opener, named_by_user=True)

@@ -38,6 +38,8 @@ class UploadOptions:
     dialect: str | None = None
     provider: str | None = None
     schema: str | None = None
+    migrations: bool = False
+    query_per_file: bool = False
 
 
 def import_jobs() -> QuerySet[Job]:

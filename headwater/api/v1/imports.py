@@ -48,6 +48,12 @@ class NewImportSerializer(SqlChoices):
     headers = serializers.BooleanField(allow_null=True, default=None, help_text="Else detected.")
     format = serializers.ChoiceField(list(FORMATS), required=False)
     encoding = serializers.CharField(required=False, help_text="Such as cp1250. Else detected.")
+    migrations = serializers.BooleanField(
+        default=False, help_text="The SQL scripts have run once, in their order."
+    )
+    query_per_file = serializers.BooleanField(
+        default=False, help_text="A file with one SELECT is a table of the file's name."
+    )
 
 
 class ApplyImportSerializer(BaseSerializer):
