@@ -294,6 +294,7 @@ class Routine(Node):
     condition: Span | None = None  # the WHEN of a trigger or task, or the WHERE of a rule
     search_path: SearchPath | None = None  # its own SET search_path
     replaces: bool = False  # OR REPLACE, OR ALTER or ALTER
+    is_local: bool = False  # declared in a package or a block, and not made by CREATE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -310,6 +311,6 @@ class Package(Node):
 Declaration = Variable | TypeDeclaration | Cursor | Alias | Routine
 Statement = (
     Declaration | Assign | Sql | Call | Execute | Open | Fetch | If | Loop | Return | Jump | Label
-    | Evaluate | Block | Unread
+    | Evaluate | Block | Package | Unread
 )  # fmt: skip
 Unit = Routine | Package | Block | Unread  # what stands by itself in a script

@@ -103,7 +103,10 @@ def _result_type(parser: Parser) -> form.DataType | None:
 
 
 def _is_after_type(parser: Parser) -> bool:
-    if parser.peek(-1) in (".", "SETOF", "<", ",") or parser.peek(-1) + parser.peek() == "CHARACTERSET":
+    if (
+        parser.peek(-1) in (".", "SETOF", "<", ",")
+        or parser.peek(-1) + parser.peek() == "CHARACTERSET"
+    ):
         return False
     if parser.peek() in (*_AFTER_RESULT_TYPE, ";") or parser.peek(1) == ":":
         return True

@@ -1,5 +1,6 @@
 """Reads a list of statements by a dialect's grammar, and goes on after one that it cannot read."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,11 +9,15 @@ from catalog import limits
 from lineage.formats.sql.dialects import DialectRules, Name
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.syntax.stream import TOO_DEEP, Stream, UnreadableError
-from lineage.formats.sql.splitter import Span
+from lineage.formats.sql.splitter import Span, Token
 
 Parsed = form.Statement | list[form.Statement]
 Rule = Callable[["Parser"], Parsed]
 Statements = tuple[form.Statement, ...]
+
+
+def _offset(token: Token) -> int:
+    return token.start
 
 
 def _next_semicolon(stream: Stream) -> int:
@@ -52,6 +57,12 @@ class Parser(Stream):
     def parsed(self) -> Span:
         """Return the current statement, as far as it has been read."""
         return self.span(self.start, self.position)
+
+    def covering(self, nodes: Statements) -> Span:
+        """Return the text from the first of some statements to the last."""
+        start = bisect_left(self.tokens, nodes[0].span.tokens[0].start, key=_offset)
+        stop = bisect_right(self.tokens, nodes[-1].span.tokens[-1].start, key=_offset)
+        return self.span(start, stop)
 
     def whole(self) -> Stream:
         """Go back to the start of the current statement, and move past all of it."""

@@ -194,7 +194,9 @@ class Stream:
 
     def window(self, start: int, stop: int) -> "Stream":
         part = slice(start, stop)
-        return Stream(self.rules, self.script, self.tokens[part], self.words[part], self.lines[part])
+        return Stream(
+            self.rules, self.script, self.tokens[part], self.words[part], self.lines[part]
+        )
 
     def span(self, start: int = 0, stop: int | None = None) -> Span:
         """Return some or all of the tokens, with depths that count from the first of them."""

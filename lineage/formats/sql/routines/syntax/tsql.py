@@ -166,7 +166,9 @@ def _while(parser: Parser) -> form.Loop:
 
 
 def _declare(parser: Parser) -> Parsed:
-    if not parser.peek().startswith("@") or (parser.peek(1) == "CURSOR" and parser.peek(2) == "FOR"):
+    if not parser.peek().startswith("@") or (
+        parser.peek(1) == "CURSOR" and parser.peek(2) == "FOR"
+    ):
         name = parser.name()
         query = tsql_data.cursor_query(parser)
         return form.Cursor(span=parser.parsed(), name=name, query=query)
@@ -221,7 +223,9 @@ def _throw(parser: Parser) -> form.Jump:
 
 
 def _break(parser: Parser) -> form.Jump:
-    return form.Jump(span=parser.parsed(), kind="exit" if parser.peek(-1) == "BREAK" else "continue")
+    return form.Jump(
+        span=parser.parsed(), kind="exit" if parser.peek(-1) == "BREAK" else "continue"
+    )
 
 
 def _other(parser: Parser) -> Parsed:

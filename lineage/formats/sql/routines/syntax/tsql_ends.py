@@ -13,7 +13,9 @@ _FIRST_WORDS = _DATA_WORDS | _PERMISSION_WORDS | {
 }  # fmt: skip
 _STOPS = _FIRST_WORDS | {":", "VALUES", "TO", "FROM", "("}
 # No statement ends with one of these.
-_JOINING_WORDS = frozenset({"UNION", "EXCEPT", "INTERSECT", "THEN", "FOR", "OR", "AS", "WITH", ",", "="})
+_JOINING_WORDS = frozenset(
+    {"UNION", "EXCEPT", "INTERSECT", "THEN", "FOR", "OR", "AS", "WITH", ",", "="}
+)
 # After each of these words, the first of the listed ones continues the same statement.
 _CONTINUED_BY = {
     "WITH": _DATA_WORDS,
@@ -101,7 +103,11 @@ def _continues(stream: Stream, verb: str) -> bool:
         case "MERGE":
             return after in ("JOIN", "RANGE")
         case "FETCH":
-            return before in ("ROW", "ROWS") and after in ("FIRST", "NEXT") and stream.peek(2) != "FROM"
+            return (
+                before in ("ROW", "ROWS")
+                and after in ("FIRST", "NEXT")
+                and stream.peek(2) != "FROM"
+            )
         case "ALTER" | "DROP":
             return verb == "ALTER" and (after in _PARTS or before == "SERVER")
         case "ENABLE" | "DISABLE":
