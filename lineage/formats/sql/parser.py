@@ -3,6 +3,7 @@
 import logging
 import re
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import sqlglot
 from sqlglot import exp
@@ -10,8 +11,11 @@ from sqlglot.errors import ParseError, SqlglotError
 
 from catalog import limits
 from catalog.errors import quoted
-from lineage.formats.sql.dialects import DialectRules, SearchPath
+from lineage.formats.sql.dialects import DialectRules, QualifiedName, SearchPath
 from lineage.formats.sql.splitter import Span
+
+if TYPE_CHECKING:
+    from lineage.formats.sql.context import StatementContext
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)  # its warnings become our problems
 
@@ -61,9 +65,25 @@ SQLGLOT_FAILURES = (SqlglotError, AttributeError, IndexError, KeyError, TypeErro
 TOO_DEEP = f"This statement is nested too deeply. The limit is {limits.SQL_NESTING} levels."
 
 
+class Command:
+    """What a statement does, if its kind has a reader of its own."""
+
+    def creates(self) -> list[QualifiedName]:
+        """List the datasets that it makes, as it writes their names."""
+        return []
+
+    def needs(self) -> list[QualifiedName]:
+        """List the datasets that must exist before it is replayed."""
+        return []
+
+    def apply(self, context: "StatementContext") -> None:
+        """Replay it. This may raise `NotFollowedError`."""
+        raise NotImplementedError
+
+
 @dataclass(frozen=True)
 class Statement:
-    """A parsed statement. With neither a tree nor an error, it is to be read from its tokens."""
+    """A parsed statement. With no tree, command or error, `alterations` reads its tokens."""
 
     span: Span
     tree: exp.Expr | None = None
@@ -71,6 +91,7 @@ class Statement:
     search_path: SearchPath = ()  # as the script has set it by then
     is_in_routine: bool = False  # in a stored routine, which runs some other time
     has_variables: bool = False  # a name that is no column may be a variable
+    command: Command | None = None  # applied after the tree, if there is one too
 
 
 def parse_statement(span: Span, rules: DialectRules) -> Statement:

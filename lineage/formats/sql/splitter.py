@@ -127,6 +127,19 @@ def split(script: str, rules: DialectRules, first_line: int = 1) -> Iterator[Spa
             depth = 0
 
 
+def tokenize(text: str, rules: DialectRules) -> list[Token]:
+    """Return all the tokens of some SQL that holds no client's commands, with its semicolons."""
+    tokens = []
+    depth = 0
+    for found in _lexer(rules.name, ";").finditer(text):
+        kind = "symbol" if found.lastgroup == "end" else found.lastgroup or ""
+        if kind != "blank":
+            depth -= found[0] == ")"
+            tokens.append(Token(found[0], kind, found.start(), depth))
+            depth += found[0] == "("
+    return tokens
+
+
 def _is_inside_block(tokens: list[Token], rules: DialectRules) -> bool:
     """Whether these tokens start a T-SQL or Oracle block, which runs to a line of `GO` or `/`."""
     if not tokens or rules.name not in ("tsql", "oracle"):
