@@ -1,5 +1,6 @@
-"""Real PostgreSQL and Redis servers on loopback, in folders of their own."""
+"""Real PostgreSQL, MariaDB and Redis servers on this machine alone, in folders of their own."""
 
+import getpass
 import os
 import resource
 import shutil
@@ -82,6 +83,46 @@ def postgresql(settings="-c fsync=off", wal_megabytes=1):
             yield server
         finally:
             server.stop()
+
+
+_SMALL_AND_FAST_MARIADB = (
+    "--innodb-buffer-pool-size=32M",
+    "--innodb-log-file-size=16M",
+    "--innodb-file-per-table=0",
+    "--innodb-flush-log-at-trx-commit=0",
+    "--innodb-doublewrite=0",
+    "--innodb-stats-persistent=0",
+    "--debug-no-sync",
+    "--table-open-cache=400",
+    "--max-connections=10",
+)
+
+
+@contextmanager
+def mariadb():
+    """Yields the path of its socket. It opens no port, and asks for no password."""
+    server = program("MariaDB", "mariadbd", also_in=["/usr/sbin"])
+    installer = program("MariaDB", "mariadb-install-db")
+    in_memory = "/dev/shm" if Path("/dev/shm").is_dir() else None
+    with tempfile.TemporaryDirectory(prefix="headwater-maria-", dir=in_memory) as folder:
+        options = ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
+        options += _SMALL_AND_FAST_MARIADB
+        as_root = "--auth-root-authentication-method=normal"
+        subprocess.run([installer, *options, as_root], check=True, stdout=subprocess.DEVNULL)
+        path = Path(folder, "socket")
+        listening = [f"--socket={path}", "--skip-networking", f"--log-error={folder}/log"]
+        with subprocess.Popen([server, *options, *listening]) as process:
+            try:
+                wait_until(lambda: process.poll() is not None or _accepts(path))
+                assert process.poll() is None, Path(folder, "log").read_text()
+                yield str(path)
+            finally:
+                process.kill()
+
+
+def _accepts(path):
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(str(path)) == 0
 
 
 class Redis:

@@ -1,0 +1,1 @@
+"""Real databases, and the real dbt, judge the verdicts of `check`."""
