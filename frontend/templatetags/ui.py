@@ -115,6 +115,14 @@ def url_at(revision: int | None, name: str, *arguments: object) -> str:
     return past.url_at(revision, reverse(name, args=arguments))
 
 
+@register.simple_tag
+def code_url(process: EntityInfo, line: int | None) -> str:
+    """The address of a line of a script or routine, or of its page if no line is known."""
+    if not line:
+        return reverse("entity", args=[process.id])
+    return reverse("entity-code", args=[process.id], query={"line": line}, fragment=f"line-{line}")
+
+
 @register.simple_tag(takes_context=True)
 def tab(context: template.Context, name: str, title: str) -> SafeString:
     is_here = (
