@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lineage.formats.sql.dialects import DialectRules
 from lineage.formats.sql.routines.syntax.stream import Stream, UnreadableError
-from lineage.formats.sql.splitter import Span, Token, _lexer
+from lineage.formats.sql.splitter import Span, tokenize
 
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
@@ -73,18 +73,3 @@ def _unquoted(text: str, rules: DialectRules) -> str:
 def _unescaped(escape: re.Match[str]) -> str:
     character = escape[1] or escape[2]
     return _ESCAPES.get(character, character)
-
-
-def tokenize(text: str, rules: DialectRules) -> list[Token]:
-    tokens = []
-    depth = 0
-    for found in _lexer(rules.name, ";").finditer(text):
-        kind = found.lastgroup or ""
-        if kind == "blank":
-            continue
-        if found[0] == ")":
-            depth -= 1
-        tokens.append(Token(found[0], "symbol" if kind == "end" else kind, found.start(), depth))
-        if found[0] == "(":
-            depth += 1
-    return tokens
