@@ -31,6 +31,8 @@ def _adding(estate, table, column):
     if estate.speaks(MARIADB) and estate.chance(0.3):
         place = estate.pick([" FIRST", f" AFTER {table.names[0]}"])
     word = estate.pick(["ADD COLUMN", "ADD COLUMN", "ADD", "ADD COLUMN IF NOT EXISTS"])
+    if estate.speaks(DUCKDB) and column.not_null:
+        word = word.removesuffix(" IF NOT EXISTS")  # which it does not take, whatever the table
     return alter(estate, table, f"{word} {column.definition(estate.dialect)}{place}")
 
 
