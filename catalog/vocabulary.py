@@ -37,6 +37,11 @@ AUDITED = f"{INTERNAL}audited"  # on each script whose reader states its gaps
 POSITIONS = f"{INTERNAL}positions"  # on a table-level edge: values of `Positions`
 # On a table-level edge: names, in folded case, that would clash if its start gained such a column.
 TAKEN_NAMES = f"{INTERNAL}taken names"
+DIALECT = f"{INTERNAL}dialect"  # on each table whose CREATE was read with its constraints
+CONSTRAINTS = f"{INTERNAL}constraints"  # on a table: its keys, indexes, defaults and policies
+# On a column, or on a RELATION edge to it: the kind and name of each constraint that needs it.
+NEEDED_BY = f"{INTERNAL}needed by"
+HAS_RUN = f"{INTERNAL}has run"  # on a migration, which will not run again
 
 CALLABLE_TYPES = ("Function", "Procedure")  # of the routines that SQL calls by name
 
@@ -120,6 +125,7 @@ class Positions(StrEnum):
 
     READS_START = "reads start"  # by `*`, into an INSERT, a UNION or a list of names
     READS_END = "reads end"  # likewise, where it reads the table that it writes
+    COPIES_START = "copies start"  # by `*`, into its end, which gets any new column too
     FILLS_END = "fills end"  # it lists no columns to write
 
 
