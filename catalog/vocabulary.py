@@ -44,6 +44,19 @@ NEEDED_BY = f"{INTERNAL}needed by"
 HAS_RUN = f"{INTERNAL}has run"  # on a migration, which will not run again
 
 CALLABLE_TYPES = ("Function", "Procedure")  # of the routines that SQL calls by name
+ROUTINE_TYPES = (*CALLABLE_TYPES, "Trigger", "Task")
+PACKAGE_TYPE = "Package"
+PARAMETER_TYPE = "Parameter"
+RESULT_TYPE = "Result"
+
+# Properties of a routine, with a value for each of its overloads.
+SIGNATURE = "signature"
+LANGUAGE = "language"
+DEFINITIONS = f"{INTERNAL}definitions"  # values of `catalog.routines.Definition`
+# Properties of an edge that SQL makes.
+LINES = f"{INTERNAL}lines"  # values of `catalog.routines.encode_line`
+CALLS = f"{INTERNAL}calls"  # on the edge from a routine to its caller: `catalog.routines.CallForm`
+HAS_RUN = f"{INTERNAL}has run"  # its statements will not run again, and so need nothing
 
 
 class Code(IntEnum):
@@ -118,6 +131,7 @@ class Use(StrEnum):
     NAMED = "named"
     STAR = "*"
     WHOLE_ROW = "whole row"
+    CARRIED = "carried"  # not at all: a variable or a call brings its value
 
 
 class Positions(StrEnum):
