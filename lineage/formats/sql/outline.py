@@ -24,6 +24,15 @@ class Outline:
 
 
 def outline_of(statement: Statement, rules: DialectRules) -> Outline:
+    command = statement.command
+    if command is None:
+        return _outline_of_sql(statement, rules)
+    outline = Outline() if statement.tree is None else _outline_of_sql(statement, rules)
+    creates = [*outline.creates, *command.creates()]
+    return Outline(creates, [*outline.needs, *command.needs()], outline.alterations)
+
+
+def _outline_of_sql(statement: Statement, rules: DialectRules) -> Outline:
     if alterations := alterations_of(statement, rules):
         return _outline_of_alterations(alterations)
     if statement.tree is not None:
