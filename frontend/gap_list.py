@@ -1,37 +1,45 @@
-"""An answer's gaps as `parts/gaps.html` shows them."""
+"""An answer's gaps as pages show them: the first few beside the answer, and all on a page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 
 from catalog.read.gaps.answers import GapInfo, Gaps
-from lineage.gaps.summary import count_notes
+from frontend.pagination import paginate
+from lineage.gaps.sheet import notes_on
 
 _GAPS_SHOWN = 3
+_GAPS_PER_PAGE = 50
 
 
 @dataclass(frozen=True)
 class GapList:
-    rows: list[GapInfo]  # the first few
+    """What `parts/gaps.html` shows."""
+
+    rows: list[GapInfo]
     total: int  # of those that the user may see
-    hidden: int
+    open: int  # whether or not the user may see them
+    more: int  # how many of `total` the reader is told to look for elsewhere
     notes: list[str]  # on the gaps that are only counted
     all_url: str  # of a page that lists all, if there is one
 
-    @property
-    def open(self) -> int:
-        """How many gaps are open, whether or not the user may see them."""
-        return self.total + self.hidden
-
-    @property
-    def more(self) -> int:
-        return self.total - len(self.rows)
-
 
 def gap_list(gaps: Gaps, all_url: str = "", most: int = _GAPS_SHOWN) -> GapList:
-    counts = {"hidden": gaps.hidden, "accepted": gaps.accepted, "open_ended": gaps.open_ended}
+    rows = gaps.rows[:most]
     return GapList(
-        rows=gaps.rows[:most],
+        rows=rows,
         total=gaps.total,
-        hidden=gaps.hidden,
-        notes=count_notes(counts),
+        open=gaps.total + gaps.hidden,
+        more=gaps.total - len(rows),
+        notes=notes_on(gaps),
         all_url=all_url,
     )
+
+
+def gaps_page(request: HttpRequest, gaps: Gaps, context: dict[str, Any]) -> HttpResponse:
+    """The page that lists all. `context` has a `title`, and an entity's header or a `back_url`."""
+    page = paginate(request, gaps.rows, _GAPS_PER_PAGE)
+    listed = replace(gap_list(gaps, most=0), rows=list(page), more=0)
+    return render(request, "frontend/gaps.html", context | {"page": page, "gaps": listed})

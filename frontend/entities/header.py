@@ -4,11 +4,13 @@ from typing import Any
 
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import LAKE_DATASET
+from lineage.entities.gaps import gaps_of
 from lineage.tags.entity_tags import entity_tags_of
 
 
 def entity_header(reader: CatalogReader, entity_id: int, tab: str) -> dict[str, Any]:
     entity = reader.describe_one(entity_id)
+    gaps = gaps_of(reader, entity_id)
     return {
         "entity": entity,
         "properties": reader.properties_of(entity_id),
@@ -16,5 +18,6 @@ def entity_header(reader: CatalogReader, entity_id: int, tab: str) -> dict[str, 
         "restricted": reader.restricted,
         "is_in_lake": entity.type == LAKE_DATASET and reader.can_see(entity_id),
         "held_tags": entity_tags_of(reader).held_by([entity_id])[entity_id],
+        "gap_count": gaps.total + gaps.hidden,
         "may_change": bool(reader.curatable([entity_id])[0]),
     }

@@ -7,5 +7,6 @@ urlpatterns = [
     page("go", views.go, "go"),
     page("entities/<int:entity_id>", views.overview, "entity"),
     page("entities/<int:entity_id>/code", views.code, "entity-code"),
+    page("entities/<int:entity_id>/gaps", views.gaps, "entity-gaps"),
     page("entities/<int:entity_id>/history", history, "entity-history"),
 ]

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from catalog.errors import NotFoundError
 from catalog.properties import PropertySet
@@ -15,10 +16,12 @@ from catalog.types.values import Attribute
 from catalog.vocabulary import DESCRIPTION, SOURCE_CODE
 from frontend.entities.header import entity_header
 from frontend.entities.source_code import highlighted
+from frontend.gap_list import gap_list, gaps_page
 from frontend.lake.assets import latest_deliveries
 from frontend.pagination import paginate
 from frontend.requests import checked, page_or_fragment
 from lineage.entities.children import child_rows, terms_mapped_to
+from lineage.entities.gaps import gaps_of
 from lineage.flows.terms import members_of
 
 _CHILDREN_PER_PAGE = 100
@@ -51,6 +54,9 @@ def overview(request: HttpRequest, reader: CatalogReader, entity_id: int) -> Htt
         "sources": reader.attributions(entity_id),
         "is_partly_hidden": not reader.can_see(entity_id),
     }
+    if context["gap_count"]:
+        gaps_url = reverse("entity-gaps", args=[entity_id])
+        context["gaps"] = gap_list(gaps_of(reader, entity_id), gaps_url)
     if context["is_in_lake"]:
         context |= latest_deliveries(reader, entity_id)
     return page_or_fragment(
@@ -96,12 +102,21 @@ def _children_context(
     }
 
 
+def gaps(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
+    context = entity_header(reader, entity_id, "gaps")
+    context["title"] = f"Gaps of {context['entity'].name}"
+    context["about"] = "Code that could not be followed. The lineage may lack what it does."
+    return gaps_page(request, gaps_of(reader, entity_id), context)
+
+
 def code(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
     context = entity_header(reader, entity_id, "code")
     properties: PropertySet = context["properties"]
+    if "line" in request.GET and not properties.source_code:
+        return redirect("entity", entity_id)  # a link to a line cannot know that there is no text
     if properties.has_hidden_code:
         raise NotFoundError("Its code is hidden from you, since it may name what you cannot see.")
     if not properties.source_code:
         raise NotFoundError("There is no source code to show for this entity.")
-    context["code"] = highlighted(context["entity"].name, properties.source_code)
+    context["code"] = highlighted(context["entity"].name, properties.source_code, anchor="line")
     return render(request, "frontend/entities/code.html", context)

@@ -18,7 +18,7 @@ from frontend.requests import checked
 from frontend.templatetags.ui import icon_name
 from lineage.explorer.changes import graph_json_with_changes
 from lineage.explorer.graph import default_hops
-from lineage.explorer.graph_json import columns_of, entity_json, graph_json
+from lineage.explorer.graph_json import columns_of, entities_with_gaps, entity_json, graph_json
 from lineage.explorer.json_types import GraphJson, StoredEdgeJson
 from lineage.explorer.links import edges_behind, links_in
 from lineage.tags.entity_tags import entity_tags_of
@@ -40,6 +40,7 @@ def links_table(request: HttpRequest, reader: CatalogReader, entity_id: int) -> 
     """The graph's links as a table, which needs no JavaScript."""
     graph = requested_graph(request, reader, entity_id)
     context = entity_header(reader, entity_id, "lineage") | {
+        "with_gaps": entities_with_gaps(reader, graph.nodes),
         "page": paginate(request, links_in(graph), _LINKS_PER_PAGE),
         "node_count": len(graph.nodes),
         "hidden": graph.hidden_neighbour_count(),

@@ -41,7 +41,7 @@ QUESTIONS = {
     ),
     "retire": QuestionPage(
         "Can this table go?",
-        "Learn whether anything reads it, or whether no lineage was collected for it.",
+        "Learn whether anything reads it, or whether that is not known.",
         "A table, a view or a file",
         "Show its readers",
         _impact_url,

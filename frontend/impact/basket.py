@@ -1,7 +1,5 @@
 """The basket: entities that a user gathers in their session, to ask about together."""
 
-from urllib.parse import urlencode
-
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -10,7 +8,9 @@ from django.urls import reverse
 from catalog import limits
 from catalog.errors import HeadwaterError
 from catalog.read.reader import CatalogReader
+from frontend.gap_list import gap_list
 from frontend.requests import IdsField, back, checked
+from lineage.impact.answer import ImpactQuestion, impact_of
 
 _SESSION_KEY = "basket"
 
@@ -24,9 +24,12 @@ def basket(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     held = [entity for entity in request.session.get(_SESSION_KEY, []) if reader.can_name(entity)]
     if request.method == "POST":
         return _change_basket(request, reader, held)
+    impact = impact_of(reader, ImpactQuestion(tuple(held)))
     context = {
         "entities": reader.describe(held),
-        "impact_url": f"{reverse('impact')}?{urlencode({'entity': held}, doseq=True)}",
+        "without_lineage": impact.without_lineage,
+        "gaps": gap_list(impact.gaps, reverse("impact-gaps", query={"entity": held})),
+        "impact_url": reverse("impact", query={"entity": held}),
     }
     return render(request, "frontend/impact/basket.html", context)
 

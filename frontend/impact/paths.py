@@ -4,10 +4,12 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 from catalog.entity import EntityInfo
 from catalog.read.names import UnclearNameError
 from catalog.read.reader import CatalogReader
+from frontend.gap_list import gap_list
 from frontend.pagination import paginate
 from frontend.requests import with_parameters
 from lineage.impact.paths import paths_between
@@ -34,7 +36,9 @@ def paths(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     context: dict[str, Any] = {"typed": typed, "ends": ends, "unclear_names": unclear_names}
     if "from" in ends and "to" in ends:
         found = paths_between(reader, ends["from"].id, ends["to"].id)
+        gaps_url = reverse("impact-gaps", query={"entity": ends["from"].id})
         context |= {
+            "gaps": gap_list(found.gaps, gaps_url),
             "paths": found.paths,
             "has_more_paths": found.has_more_paths,
             "hidden": found.hidden,

@@ -9,5 +9,6 @@ urlpatterns = [
     page("reports/<uuid:report_id>", saved_reports.saved_report, "report"),
     page("impact", views.impact_page, "impact"),
     page("impact/rows", views.group_rows, "impact-group"),
+    page("impact/gaps", views.gaps, "impact-gaps"),
     page("impact/download.<slug:extension>", views.download, "impact-download"),
 ]

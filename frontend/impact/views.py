@@ -5,13 +5,16 @@ from typing import Any
 from django import forms
 from django.core.paginator import Page
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from catalog.errors import NotFoundError
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Effect
+from catalog.words import pluralise
 from frontend.entities.header import entity_header
+from frontend.gap_list import gap_list, gaps_page
 from frontend.impact.parameters import question_url, requested_impact
 from frontend.pagination import paginate
 from frontend.requests import checked, page_or_fragment, with_parameters
@@ -47,6 +50,8 @@ def impact_page(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
         "starts": impact.reader.describe(question.entities),
         "summary": summary,
         "empty_reason": None if summary.total else why_empty(impact),
+        "without_lineage": impact.without_lineage if len(question.entities) > 1 else [],
+        "gaps": gap_list(impact.gaps, _same_question_at(request, "impact-gaps")),
         "page": page,
         "sections": _sections(impact, page),
         "facets": [
@@ -76,6 +81,12 @@ def impact_page(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     return page_or_fragment(
         request, "frontend/impact/page.html", "frontend/impact/answer.html", context
     )
+
+
+def _same_question_at(request: HttpRequest, url_name: str) -> str:
+    parameters = request.GET.copy()
+    parameters.pop("page", None)
+    return reverse(url_name, query=parameters)
 
 
 def _sections(impact: Impact, page: Page[Group]) -> list[dict[str, Any]]:
@@ -133,6 +144,17 @@ def group_rows(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     return page_or_fragment(
         request, "frontend/impact/group.html", "frontend/impact/rows.html", context
     )
+
+
+def gaps(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
+    impact, _ = requested_impact(request, reader)
+    starts = impact.reader.describe(impact.question.entities)
+    subject = starts[0].label if len(starts) == 1 else pluralise(len(starts), "entity")
+    context = {
+        "title": f"Gaps {impact.question.direction} of {subject}",
+        "back_url": _same_question_at(request, "impact"),
+    }
+    return gaps_page(request, impact.gaps, context)
 
 
 def download(request: HttpRequest, reader: CatalogReader, extension: str) -> HttpResponseBase:

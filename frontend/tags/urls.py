@@ -15,4 +15,5 @@ urlpatterns = [
     page("tags/<int:tag_id>/edit", definitions.edit, "tag-edit", CURATORS),
     page("tags/<int:tag_id>/delete", definitions.delete, "tag-delete", CURATORS),
     page("tags/<int:tag_id>/audit.<slug:extension>", views.download, "tag-download"),
+    page("tags/<int:tag_id>/gaps", views.gaps, "tag-gaps"),
 ]

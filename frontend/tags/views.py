@@ -5,12 +5,14 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from catalog.errors import NotFoundError
 from catalog.read.reader import CatalogReader
 from frontend.entities.header import entity_header
+from frontend.gap_list import gap_list, gaps_page
 from frontend.pagination import paginate
 from frontend.requests import checked, with_parameters
 from frontend.tags.diagram import diagram_of
@@ -45,6 +47,7 @@ def detail(request: HttpRequest, reader: CatalogReader, tag_id: int) -> HttpResp
         "tag": found.tag,
         "overview": overview,
         "diagram": diagram_of(overview.outline) if overview.outline else None,
+        "gaps": gap_list(found.gaps, reverse("tag-gaps", args=[tag_id])),
         "list_name": holders.name,
         "hidden_in_list": holders.hidden,
         "page": paginate(request, holders.rows, _ROWS_PER_PAGE),
@@ -63,6 +66,16 @@ def _provider_facet(
         url = with_parameters(request, page=None, provider=None if is_chosen else name)
         shares.append((name, count, url))
     return {"title": "By provider", "chosen": is_chosen, "shares": shares}
+
+
+def gaps(request: HttpRequest, reader: CatalogReader, tag_id: int) -> HttpResponse:
+    entity_tags = entity_tags_of(reader)
+    found = tagged(entity_tags, entity_tags.tags.get(tag_id))
+    context = {
+        "title": f"Gaps in the flow of {found.tag.name}",
+        "back_url": reverse("tag", args=[tag_id]),
+    }
+    return gaps_page(request, found.gaps, context)
 
 
 def download(

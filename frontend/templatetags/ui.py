@@ -32,6 +32,16 @@ _ICON_OF_WORD = {
     "report": "chart-bar",
     "dashboard": "chart-bar",
     "file": "file-text",
+    "package": "package",
+    "synonym": "link",
+    "stage": "cloud-upload",
+    "stream": "ripple",
+}
+_ICON_OF_PROCESS_WORD = {
+    "procedure": "list-numbers",
+    "function": "math-function",
+    "trigger": "bolt",
+    "task": "clock-play",
 }
 _IMAGE_STARTS = {"iVBORw0K": "png", "/9j/": "jpeg", "R0lGOD": "gif", "UklGR": "webp"}
 _MOST_CHIPS = 6
@@ -60,6 +70,8 @@ def icon_name(role: str, type_name: str) -> str:
     last_word = "".join(words_in(type_name)[-1:])
     if role in ("container", "dataset") and last_word in _ICON_OF_WORD:
         return _ICON_OF_WORD[last_word]
+    if role == "process" and last_word in _ICON_OF_PROCESS_WORD:
+        return _ICON_OF_PROCESS_WORD[last_word]
     return _ICON_OF_ROLE.get(role, "lock")
 
 

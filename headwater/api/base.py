@@ -15,7 +15,7 @@ from catalog.access.models import User
 from catalog.moments import Moment
 from catalog.read.reader import CatalogReader
 from catalog.write.editor import Editor
-from headwater.api.pagination import page_in
+from headwater.api.pagination import gap_page_in, page_in
 from headwater.api.serializers import validated, validated_query
 from lineage.serializers import ALL_ROWS, NewRevisionSerializer, serialize
 
@@ -66,8 +66,12 @@ class BaseAPIView(GenericAPIView[Any]):
         page: Mapping[str, Any] | None = None,
         status: int = 200,
     ) -> Response:
-        """Serialize an answer. `page` is a validated `PageQuery`, which cuts its paged lists."""
-        return Response(serialize(serializer, answer, page_in(page) if page else ALL_ROWS), status)
+        """Serialize an answer. `page` is a validated `PageQuery`, which cuts its paged lists.
+
+        If it is a `GapPageQuery` too, it also cuts the answer's gaps.
+        """
+        rows = page_in(page) if page else ALL_ROWS
+        return Response(serialize(serializer, answer, rows, gap_page_in(page or {})), status)
 
     def respond_with_page(self, serializer: SerializerClass, rows: Any) -> Response:
         """The part of a list, a lazy list or a queryset that `limit` and `offset` ask for."""

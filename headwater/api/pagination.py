@@ -24,6 +24,19 @@ class OptionalPageQuery(PageQuery):
     limit = serializers.IntegerField(min_value=0, max_value=limits.PAGE_SIZE, required=False)
 
 
+class GapPageQuery(BaseSerializer):
+    gap_limit = serializers.IntegerField(
+        min_value=0, max_value=limits.PAGE_SIZE, default=100, help_text="As `limit`, for `gaps`."
+    )
+    gap_offset = serializers.IntegerField(min_value=0, max_value=limits.LARGEST_NUMBER, default=0)
+
+
+def gap_page_in(query: Mapping[str, Any]) -> slice:
+    """The gaps that a validated `GapPageQuery` asks for; all, if the query is not one."""
+    start = query.get("gap_offset", 0)
+    return slice(start, start + query["gap_limit"] if "gap_limit" in query else None)
+
+
 def page_in(query: Mapping[str, Any]) -> slice:
     """The rows that a validated `PageQuery` asks for."""
     start = query["offset"]

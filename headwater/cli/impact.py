@@ -10,6 +10,7 @@ from catalog.errors import HeadwaterError
 from catalog.limits import LARGEST_NUMBER
 from catalog.words import join_phrases, pluralise
 from headwater.cli.base import AsJson, AtRevision, EntityName, reader_at
+from headwater.cli.gaps_output import print_gaps
 from headwater.cli.output import print_json, print_table, print_text
 
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ def impact(
             _print_paths(answer)
         else:
             _print_groups(answer)
+        print_gaps(answer)
 
 
 def _print_summary(answer: "Impact") -> None:

@@ -1,4 +1,5 @@
 from headwater.cli.base import AsJson, AtRevision, EntityName, reader_at
+from headwater.cli.gaps_output import print_gaps
 from headwater.cli.output import print_json, print_table, print_text
 
 
@@ -31,5 +32,6 @@ def show(entity: EntityName, at: AtRevision = None, as_json: AsJson = False) -> 
             ("Child", "Type", "Data type"),
             ((child.name, child.type, of_child[child.id].data_type) for child in overview.children),
         )
+    print_gaps(overview)
     if code := overview.properties.source_code:
         print_text(f"\n{code.expandtabs(4)}".replace("\r\n", "\n"))

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from catalog.errors import HeadwaterError, quoted
 from catalog.words import pluralise
 from headwater.cli.base import AsJson, AtRevision, EntityName, editor, reader_at
+from headwater.cli.gaps_output import print_gaps
 from headwater.cli.output import print_json, print_message, print_table, print_text
 
 TagName = Annotated[str, Argument(metavar="TAG")]
@@ -104,6 +105,7 @@ def tagged(name: TagName, at: AtRevision = None, as_json: AsJson = False) -> Non
         table.append((row.holding, row.entity.type, row.entity.path, origins))
     if table:
         print_table(("Has it", "Type", "Path", "From"), table)
+    print_gaps(found)
     if script_parts:
         print_message(f"--json also lists {pluralise(script_parts, 'script part')}.")
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from catalog.entity import EntityInfo
 from catalog.properties import PropertySet
+from catalog.read.gaps.answers import Gaps
 from catalog.read.reader import CatalogReader
 from catalog.read.storage_units import security_path, storage_units_by_provider
+from lineage.entities.gaps import gaps_of
 from lineage.tags.entity_tags import HeldTag, entity_tags_of
 
 
@@ -16,6 +18,7 @@ class Overview:
     tags: list[HeldTag]
     security_path: str
     children: list[EntityInfo]
+    gaps: Gaps
 
     @property
     def certain_tags(self) -> list[str]:
@@ -31,4 +34,5 @@ def overview_of(reader: CatalogReader, entity_id: int) -> Overview:
         tags=entity_tags_of(reader).held_by([entity_id])[entity_id],
         security_path=security_path(entity, storage_units_by_provider()),
         children=reader.describe(reader.ordered_children(entity_id)),
+        gaps=gaps_of(reader, entity_id),
     )

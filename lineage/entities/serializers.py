@@ -3,6 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from catalog.properties import PropertySet
+from lineage.gaps.serializers import WithGapsSerializer
 from lineage.serializers import BaseSerializer, EntityRowSerializer, EntitySerializer, PagedList
 
 
@@ -17,7 +18,7 @@ class PropertiesField(serializers.DictField):
         }
 
 
-class OverviewSerializer(EntityRowSerializer):
+class OverviewSerializer(EntityRowSerializer, WithGapsSerializer):
     properties = PropertiesField(help_text="A value, or a list where there are several.")
     tags = serializers.ListField(child=serializers.CharField(), source="certain_tags")
     security_path = serializers.CharField(help_text="The ids from its storage unit down.")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from catalog.arrays import Ints, Mask, ints, zero_unless
+from catalog.arrays import Ids, Ints, Mask, ints, zero_unless
 from catalog.entity import EntityInfo
 from catalog.lazy_list import LazyList
 from catalog.read.reader import CatalogReader
@@ -26,6 +26,7 @@ from lineage.flows.graphs import has_lineage
 from lineage.flows.links import Links
 from lineage.flows.terms import all_members_of, mappings_of, perspectives_of
 from lineage.graph.closure import Reached
+from lineage.impact.answer import DIRECTIONS
 from lineage.tags.entity_tags import EntityTags
 
 _MOST_PINNED = 8  # traced columns on one card
@@ -68,6 +69,12 @@ def columns_of(entity_tags: EntityTags, dataset: int, containing: str = "") -> L
     return LazyList(len(columns), lambda page: _columns_json(entity_tags, columns[page]))
 
 
+def entities_with_gaps(reader: CatalogReader, entities: Ids) -> set[int]:
+    """Those of these entities that an open gap concerns, or lies in."""
+    ids = ints(entities)
+    return set(ids[reader.has_gaps(ids)].tolist())
+
+
 def _has_lineage_or_members(reader: CatalogReader, entity: int) -> bool:
     """What is hidden counts too, or the page would say that no lineage was collected."""
     return has_lineage(reader, entity) or len(all_members_of(reader.snapshot, entity)) > 0
@@ -84,10 +91,12 @@ def _nodes_json(graph: LineageGraph, links: Links, entity_tags: EntityTags) -> l
     ids = _distinct_in_order(np.append(graph.nodes, scripts))
     groups = perspectives_of(reader, ids)
     tagged = tagged_json(entity_tags, ids)
+    with_gaps = entities_with_gaps(reader, ids)
     nodes: dict[int, NodeJson] = {
         entity.id: {
             **entity_json(entity),
             **tagged[entity.id],  # type: ignore[typeddict-item]  # mypy wants the optional keys
+            "hasGaps": entity.id in with_gaps,
             "columns": len(reader.children(entity.id)) if entity.role == "dataset" else 0,
             "groups": {perspective: group.name for perspective, group in groups[entity.id].items()},
         }
@@ -124,11 +133,13 @@ def _links_json(links: Links) -> list[LinkJson]:
 def _columns_json(entity_tags: EntityTags, columns: Ints) -> list[ColumnJson]:
     properties = entity_tags.reader.properties(columns)
     tagged = tagged_json(entity_tags, columns)
+    with_gaps = entities_with_gaps(entity_tags.reader, columns)
     return [
         {
             "id": column.id,
             "name": column.name,
             "dataType": properties[column.id].data_type[:_LONGEST_DATA_TYPE],
+            "hasGaps": column.id in with_gaps,
             **tagged[column.id],
         }
         for column in entity_tags.reader.describe(columns)
@@ -150,6 +161,7 @@ def _trace_json(graph: LineageGraph, trace: Trace, entity_tags: EntityTags) -> T
         cards=cards,
         links=_links_json(_traced_links(graph, trace, pinned)),
         cardsBeyond=trace.dataset_count() - len(cards),
+        gaps=[way for way in DIRECTIONS if trace.meets_gaps(upstream=way == "upstream")],
     )
     if hidden := trace.hidden_count():
         answer["hidden"] = hidden

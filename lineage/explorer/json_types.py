@@ -39,6 +39,7 @@ class TaggedJson(TypedDict):
 
 class NodeJson(EntityJson, TaggedJson):
     icon: NotRequired[str]  # the view adds it
+    hasGaps: bool
     columns: int
     groups: dict[str, str]
     upstream: NotRequired[NeighboursJson | None]
@@ -50,6 +51,7 @@ class ColumnJson(TaggedJson):
     id: int
     name: str
     dataType: str
+    hasGaps: bool
 
 
 # "from" is a keyword, so these two cannot be written as classes.
@@ -86,6 +88,7 @@ class TraceJson(TypedDict):
     cards: dict[int, TracedCardJson]
     links: list[LinkJson]
     cardsBeyond: int
+    gaps: list[str]
     hidden: NotRequired[int]
 
 

@@ -88,6 +88,11 @@ class Trace:
         entities = Reached.joined(list(self._reached.values())).entity
         return count_hidden(self.reader, entities)
 
+    def meets_gaps(self, *, upstream: bool) -> bool:
+        """Whether an open gap concerns the column, or what it reaches in one direction."""
+        entities = np.append(self._starts, self._reached[upstream].entity)
+        return bool(self.reader.gaps_concerning(entities))
+
     @cached_property
     def _starts(self) -> Ints:
         return self.reader.descendants([self.column])

@@ -1,5 +1,7 @@
 """The step graph of a snapshot, built once and cached."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from catalog.arrays import Ints, Mask, zero_unless
@@ -53,3 +55,10 @@ def has_lineage(reader: CatalogReader, entity: int) -> bool:
     graph = graph_of(reader.snapshot)
     inside = reader.state.tree.descendants(reader.state.rolls_up_to[[entity]])
     return bool(np.isin(graph.stands_for, inside).any() or has_flows(graph, inside).any())
+
+
+def without_lineage(reader: CatalogReader, entities: Iterable[int]) -> list[int]:
+    """Those of these entities that the user sees, and whose lineage was never collected."""
+    return [
+        entity for entity in entities if reader.can_see(entity) and not has_lineage(reader, entity)
+    ]

@@ -8,10 +8,11 @@ import numpy as np
 from catalog.arrays import Ints, Rows, number_distinct
 from catalog.entity import EntityInfo
 from catalog.lazy_list import LazyList
+from catalog.read.gaps.answers import Gaps
 from catalog.read.reader import CatalogReader
 from catalog.read.search.facets import FACETS
 from catalog.vocabulary import Effect, Role
-from lineage.flows.graphs import graph_of
+from lineage.flows.graphs import graph_of, without_lineage
 from lineage.flows.paths import PathStep, describe_routes
 from lineage.graph.closure import Reached, closure
 from lineage.graph.paths import ShortestPaths
@@ -50,6 +51,8 @@ class ImpactResults:
     hidden: int
     start_is_partly_hidden: bool
     results: LazyList[ImpactRow]
+    gaps: Gaps
+    without_lineage: list[EntityInfo]
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class Impact:
     starts: Ints
     reached: Reached  # nearest first
     hidden: int  # how many more were reached, which the user may not see
+    within_depth: Ints  # all that was reached within the depth, be it hidden or filtered out
     _routes: dict[int, ShortestPaths] = field(default_factory=dict)
 
     @property
@@ -81,6 +85,22 @@ class Impact:
     def start_is_partly_hidden(self) -> bool:
         """Whether the user may see only a part of an entity asked about. The rest is left out."""
         return not all(map(self.reader.can_see, self.question.entities))
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        """The gaps that concern a start or anything reached, and those that lie in a start.
+
+        What is hidden or filtered out counts too, since a gap there may lead to what is not.
+        """
+        concerned = np.concatenate([self.starts, self.within_depth])
+        return self.reader.gaps_concerning(concerned, within=self.starts)
+
+    @cached_property
+    def without_lineage(self) -> list[EntityInfo]:
+        """The entities asked about for which no lineage was collected."""
+        if self.total and len(self.question.entities) == 1:
+            return []
+        return self.reader.describe(without_lineage(self.reader, self.question.entities))
 
     @cached_property
     def group_of_row(self) -> Ints:
@@ -109,6 +129,8 @@ class Impact:
             hidden=self.hidden,
             start_is_partly_hidden=self.start_is_partly_hidden,
             results=self.lazy_rows(self.reached, explain=explain),
+            gaps=self.gaps,
+            without_lineage=self.without_lineage,
         )
 
     def lazy_rows(self, reached: Reached, *, explain: bool = False) -> LazyList[ImpactRow]:
@@ -170,6 +192,7 @@ def impact_from_closure(
     """Keep the rows of a closure that pass the question's filters and that the user may see."""
     if question.depth is not None:
         reached = reached[reached.hops <= question.depth]
+    within_depth = reached.entity
     if question.effects:
         reached = reached[np.isin(reached.effect, question.effects)]
     count_with_hidden = len(reached)
@@ -185,4 +208,5 @@ def impact_from_closure(
         starts=starts_of(reader, question),
         reached=reached,
         hidden=hidden,
+        within_depth=within_depth,
     )

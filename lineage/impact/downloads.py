@@ -4,14 +4,17 @@ import io
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, starmap
 
 import numpy as np
 
 from catalog.arrays import mask_of
+from catalog.entity import EntityInfo
 from catalog.lazy_list import LazyList
 from catalog.snapshot.rows import EdgeRows
 from catalog.vocabulary import EdgeKind
+from lineage.gaps.sheet import gap_sheet, notes_on
+from lineage.gaps.summary import gap_sentence
 from lineage.graph.closure import Reached
 from lineage.impact.answer import Impact, ImpactRow
 from lineage.impact.serializers import ImpactPageSerializer
@@ -68,8 +71,32 @@ def _table_rows(impact: Impact, reached: Reached, entity_tags: EntityTags) -> li
     ]
 
 
+def _unknowns(impact: Impact) -> list[tuple[EntityInfo | None, str]]:
+    """Each reason why the answer may not be all, with the entity that it is about."""
+    unknowns: list[tuple[EntityInfo | None, str]] = [
+        (gap.process, gap_sentence(vars(gap))) for gap in impact.gaps.rows
+    ]
+    unknowns += [(None, note) for note in notes_on(impact.gaps)]
+    return unknowns + [(None, note) for note in _lineage_notes(impact)]
+
+
+def _lineage_notes(impact: Impact) -> list[str]:
+    """A note on each member of a basket that has no lineage."""
+    members = impact.without_lineage if len(impact.question.entities) > 1 else []
+    return [f"No lineage was collected for {member.path}." for member in members]
+
+
+def _gap_row(process: EntityInfo | None, sentence: str) -> TableRow:
+    """A gap in the columns of the entities, so that a program that reads those can read it."""
+    if process is None:
+        return ("", "", "", "", "", "gap", 0, sentence, 0, "")
+    names = (process.path, process.name, process.type, process.role, process.parts[0])
+    return (*names, "gap", 0, sentence, process.id, "")
+
+
 def write_csv(impact: Impact) -> Iterator[bytes]:
-    return (text.encode() for text in csv_text(_table_blocks(impact)))
+    gap_rows = list(starmap(_gap_row, _unknowns(impact)))
+    return (text.encode() for text in csv_text(chain(_table_blocks(impact), [gap_rows])))
 
 
 def _write_csv_for_spreadsheets(impact: Impact) -> Iterator[bytes]:
@@ -78,7 +105,9 @@ def _write_csv_for_spreadsheets(impact: Impact) -> Iterator[bytes]:
 
 
 def _write_xlsx(impact: Impact) -> Iterator[bytes]:
-    yield workbook({"Impact": chain.from_iterable(_table_blocks(impact))})
+    rows = chain.from_iterable(_table_blocks(impact))
+    gaps = gap_sheet(impact.gaps) + [(note,) for note in _lineage_notes(impact)]
+    yield workbook({"Impact": rows, "Gaps": gaps} if gaps[1:] else {"Impact": rows})
 
 
 def _write_json(impact: Impact) -> Iterator[bytes]:
@@ -96,6 +125,8 @@ def _write_graphml(impact: Impact) -> Iterator[bytes]:
     start_rows = [ImpactRow(start, "start", 0) for start in reader.describe(starts)]
 
     graph: nx.MultiDiGraph[int] = nx.MultiDiGraph(revision=reader.revision, hidden=impact.hidden)
+    if unknowns := _unknowns(impact):
+        graph.graph["gaps"] = xml_text("\n".join(sentence for _, sentence in unknowns))
     for row in [*start_rows, *impact.rows(impact.reached)]:
         graph.add_node(
             row.entity.id,

@@ -10,6 +10,7 @@ from catalog.arrays import NO_ROW, Ints, ints
 from catalog.entity import EntityInfo
 from catalog.errors import HeadwaterError
 from catalog.lazy_list import LazyList
+from catalog.read.gaps.answers import Gaps
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.state import State
 from catalog.vocabulary import Effect, Role
@@ -18,6 +19,7 @@ from lineage.flows.paths import PathStep, describe_routes
 from lineage.graph.closure import entities_of, with_own_helpers
 from lineage.graph.paths import Arrival, StepsBetween, steps_between
 from lineage.graph.steps import Graph
+from lineage.impact.answer import ImpactQuestion, impact_of
 
 _MOST_PATHS = 20
 _MOST_ROUTES_TRIED = 20 * _MOST_PATHS
@@ -35,6 +37,7 @@ class PathsBetween:
     between: LazyList[EntityInfo]  # every dataset and script on any path
     hidden: int  # how many more entities lie between, which the user may not see
     end_is_partly_hidden: bool  # if so, the paths from or to its hidden part are left out
+    gaps: Gaps  # of all downstream of the start, since any of them may lead to the end
 
 
 def paths_between(reader: CatalogReader, start: int, end: int) -> PathsBetween:
@@ -67,6 +70,7 @@ def paths_between(reader: CatalogReader, start: int, end: int) -> PathsBetween:
         between=reader.describe_lazily(np.unique(reader.roll_up(visible))),
         hidden=len(on_the_way) - len(visible),
         end_is_partly_hidden=not (reader.can_see(start) and reader.can_see(end)),
+        gaps=impact_of(reader, ImpactQuestion((start,))).gaps,
     )
 
 

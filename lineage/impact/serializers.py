@@ -7,7 +7,8 @@ from typing import Any
 from rest_framework import serializers
 
 from catalog.vocabulary import Effect
-from lineage.serializers import BaseSerializer, EntityRowSerializer, PagedList
+from lineage.gaps.serializers import WithGapsSerializer
+from lineage.serializers import BaseSerializer, EntityRowSerializer, EntitySerializer, PagedList
 
 
 class _AsIsSerializer(BaseSerializer):
@@ -54,7 +55,7 @@ class ImpactRowSerializer(_AsIsSerializer, EntityRowSerializer):
         return row
 
 
-class ImpactPageSerializer(BaseSerializer):
+class ImpactPageSerializer(WithGapsSerializer):
     revision = serializers.IntegerField(help_text="Pass it as `at` to page through one answer.")
     total = serializers.IntegerField()
     hidden = serializers.IntegerField(help_text="Reached, but not for the caller to see.")
@@ -64,6 +65,9 @@ class ImpactPageSerializer(BaseSerializer):
         "The lineage of the other part is left out, and is not counted.",
     )
     results = PagedList(child=ImpactRowSerializer())
+    without_lineage = EntitySerializer(
+        many=True, help_text="The entities asked about for which no lineage was collected."
+    )
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         page = super().to_representation(instance)

@@ -11,7 +11,6 @@ from catalog.lazy_list import LazyList
 from catalog.read.search.facets import FACETS
 from catalog.vocabulary import Effect, Role
 from catalog.words import as_noun, join_phrases, pluralise
-from lineage.flows.graphs import has_lineage
 from lineage.flows.terms import all_members_of, members_of, terms_of
 from lineage.graph.closure import Reached
 from lineage.impact.answer import Impact, ImpactQuestion, closure_of
@@ -35,7 +34,7 @@ class Summary:
 
 @dataclass(frozen=True)
 class EmptyReason:
-    kind: str  # hidden, filtered, term, unknown or none
+    kind: str  # hidden, filtered, term, unknown, gaps or none
     headline: str
     advice: str
 
@@ -84,13 +83,25 @@ def why_empty(impact: Impact) -> EmptyReason:
         else:
             advice = "The data that it stands for is hidden from you."
         return EmptyReason("term", "No data flows through a term or a grouping.", advice)
-    if not all(has_lineage(reader, entity) for entity in question.entities):
+    if len(impact.without_lineage) == len(question.entities):
         advice = "No source has any flow into or out of this, so whether it is used is unknown."
         return EmptyReason("unknown", "No lineage was collected.", advice)
+    if impact.gaps or impact.without_lineage:
+        return _not_known(impact)
     if question.upstream:
         advice = "As far as the sources know, it starts here."
         return EmptyReason("none", "Nothing feeds it.", advice)
     return EmptyReason("none", "Nothing reads it.", "It has lineage, and no source knows a reader.")
+
+
+def _not_known(impact: Impact) -> EmptyReason:
+    """The reason for an empty answer that may be wrong."""
+    verb, noun = ("feeds", "input") if impact.question.upstream else ("reads", "reader")
+    headline = f"Whether anything {verb} it is not known."
+    if impact.gaps:
+        advice = f"No {noun} was found, but code that could not be followed may hold one."
+        return EmptyReason("gaps", headline, advice)
+    return EmptyReason("unknown", headline, f"No {noun} was found, but a part has no lineage.")
 
 
 def _count_by_effect(reached: Reached) -> dict[str, int]:

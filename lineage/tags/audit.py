@@ -5,6 +5,7 @@ from django.db.models import F
 from catalog.entity import HIDDEN
 from catalog.models import Revision
 from catalog.read.reader import CatalogReader
+from lineage.gaps.sheet import gap_sheet
 from lineage.spreadsheets import Cell
 from lineage.tags.blocks import BlockList, blocks_of_tag
 from lineage.tags.serializers import BlockSerializer
@@ -20,6 +21,7 @@ def audit_sheets(tagged: Tagged) -> dict[str, Sheet]:
         "Sources": _sources_sheet(tagged.entity_tags.reader),
         "Blocks": _blocks_sheet(blocks),
         "Entities": _entities_sheet(tagged.all_rows()),
+        "Gaps": gap_sheet(tagged.gaps),
     }
 
 
@@ -35,6 +37,10 @@ def _about_sheet(tagged: Tagged, blocks: BlockList) -> Sheet:
         ("rows", tagged.total + tagged.may_hold_total),
         ("rows hidden from the reader", tagged.hidden + tagged.hidden_may_hold),
         ("blocks hidden from the reader", blocks.hidden),
+        ("gaps through which it may flow further", tagged.gaps.total),
+        ("gaps hidden from the reader", tagged.gaps.hidden),
+        ("gaps that a steward accepted", tagged.gaps.accepted),
+        ("places that run SQL which was not given", tagged.gaps.open_ended),
     ]
 
 

@@ -2,6 +2,7 @@
 
 from rest_framework import serializers
 
+from lineage.gaps.serializers import WithGapsSerializer
 from lineage.serializers import (
     BaseSerializer,
     EntityRowSerializer,
@@ -16,7 +17,7 @@ class TaggedRowSerializer(EntityRowSerializer):
     origins = serializers.ListField(child=serializers.CharField(), source="origin_paths")
 
 
-class TaggedSerializer(BaseSerializer):
+class TaggedSerializer(WithGapsSerializer):
     revision = serializers.IntegerField()
     total = serializers.IntegerField()
     hidden = serializers.IntegerField()

@@ -1,6 +1,7 @@
 """Lists all that has a tag or a kind of it, as far as one user may see."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from catalog.arrays import Ints
 from catalog.entity import EntityInfo
 from catalog.lazy_list import LazyList
 from catalog.models import Tag
+from catalog.read.gaps.answers import Gaps
 from lineage.tags.entity_tags import EntityTags
 from lineage.tags.holders import Holding
 from lineage.tags.origins import describe_origins, origins_of
@@ -41,6 +43,7 @@ class Tagged:
     hidden_own: int
     hidden_inherited: int
     hidden_may_hold: int
+    all_holders: Ints  # the hidden ones too
 
     @property
     def revision(self) -> int:
@@ -63,6 +66,17 @@ class Tagged:
     @property
     def may_hold_total(self) -> int:
         return len(self.may_hold)
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        """The gaps that concern a holder, through which the tag may flow further.
+
+        A dataset's tag leaves it by any of its columns, so all below a holder counts.
+        """
+        reader = self.entity_tags.reader
+        tree = reader.state.tree
+        below = tree.descendants(self.all_holders[tree.size[self.all_holders] > 1])
+        return reader.gaps_concerning(np.concatenate([self.all_holders, below]))
 
     def certain_rows(self) -> LazyList[TaggedRow]:
         return self.lazy_rows(self.entities)
@@ -111,4 +125,5 @@ def tagged(entity_tags: EntityTags, tag: Tag) -> Tagged:
         hidden_own=len(own) - len(visible_own),
         hidden_inherited=len(inherited) - len(visible_inherited),
         hidden_may_hold=len(may_hold) - len(visible_may_hold),
+        all_holders=np.concatenate([own, inherited, may_hold]),
     )

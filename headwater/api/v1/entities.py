@@ -12,7 +12,7 @@ from catalog.types.attributes import as_text
 from catalog.write.entities import add_entity, remove_entity
 from catalog.write.properties import ANY_VERSION, edit_properties, version_of
 from headwater.api.base import BaseAPIView
-from headwater.api.pagination import OptionalPagination, PageQuery
+from headwater.api.pagination import GapPageQuery, OptionalPagination, PageQuery, gap_page_in
 from headwater.api.permissions import OwnersWrite
 from headwater.api.serializers import READ_ERRORS, WRITE_ERRORS, MomentQuery, name_field
 from lineage.entities.overview import overview_of
@@ -110,17 +110,25 @@ class EntitiesView(BaseAPIView):
         return self.respond(WrittenEntitySerializer, written, status=201)
 
 
+class EntityQuery(MomentQuery, GapPageQuery):
+    pass
+
+
 class EntityView(BaseAPIView):
     permission_classes = (OwnersWrite,)
 
     @extend_schema(
-        parameters=[MomentQuery], responses={200: EditableOverviewSerializer, **READ_ERRORS}
+        parameters=[EntityQuery], responses={200: EditableOverviewSerializer, **READ_ERRORS}
     )
     def get(self, request: Request, entity_id: int) -> Response:
         """One entity, with its properties and children. An id from before a rename still works."""
-        reader = self.reader_at(self.query(MomentQuery)["at"])
+        query = self.query(EntityQuery)
+        reader = self.reader_at(query["at"])
         entity = reader.current_id(entity_id)
-        context = {"written_by_hand": reader.written_by_hand(entity)}
+        context = {
+            "written_by_hand": reader.written_by_hand(entity),
+            "gap_page": gap_page_in(query),
+        }
         return Response(
             EditableOverviewSerializer(overview_of(reader, entity), context=context).data
         )

@@ -7,13 +7,13 @@ from rest_framework.response import Response
 from catalog.limits import LARGEST_NUMBER
 from catalog.vocabulary import Effect
 from headwater.api.base import BaseAPIView
-from headwater.api.pagination import PageQuery
+from headwater.api.pagination import GapPageQuery, PageQuery
 from headwater.api.serializers import READ_ERRORS, MomentQuery, name_field
 from lineage.impact.answer import DIRECTIONS, ImpactQuestion, impact_of
 from lineage.impact.serializers import ImpactPageSerializer
 
 
-class ImpactQuery(PageQuery, MomentQuery):
+class ImpactQuery(PageQuery, GapPageQuery, MomentQuery):
     entity = serializers.ListField(
         child=name_field(),
         allow_empty=False,

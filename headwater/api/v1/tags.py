@@ -14,7 +14,7 @@ from catalog.read.tags import TagTree
 from catalog.read.types import TypeNames
 from catalog.write.tag_definitions import TagDraft, define_tag, delete_tag
 from headwater.api.base import BaseAPIView
-from headwater.api.pagination import PageQuery
+from headwater.api.pagination import GapPageQuery, PageQuery
 from headwater.api.permissions import CuratorsWrite
 from headwater.api.serializers import READ_ERRORS, WRITE_ERRORS, MomentField
 from headwater.api.v1.types import AttributeSerializer, DefinitionViewSet, TypeNamesField
@@ -99,7 +99,7 @@ class TagViewSet(DefinitionViewSet):
         )
 
 
-class TaggedQuery(PageQuery):
+class TaggedQuery(PageQuery, GapPageQuery):
     tag = serializers.CharField(help_text="Its kinds count too.")
     at = MomentField(default=None)
 

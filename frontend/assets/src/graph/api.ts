@@ -47,6 +47,8 @@ export interface Tagged {
 /** An entity that the graph draws as a node, such as a dataset or a script. */
 export interface GraphEntity extends Entity, Tagged {
   icon: string;
+  /** Whether code that could not be followed concerns it, or lies in it. */
+  hasGaps: boolean;
   /** How many columns it has. */
   columns: number;
   /** The name of the group that it belongs to in each perspective. */
@@ -60,6 +62,7 @@ export interface Column extends Tagged {
   id: number;
   name: string;
   dataType: string;
+  hasGaps: boolean;
 }
 
 /** The lineage from one entity to another. One link sums up any number of stored edges. */
@@ -86,6 +89,8 @@ export interface Trace {
   links: Link[];
   /** How many datasets on the trace are not in the graph. */
   cardsBeyond: number;
+  /** The directions in which the trace meets a gap, and so may go further than is drawn. */
+  gaps: Direction[];
   /** How many datasets and scripts on the trace the user has no access to, if there are any. */
   hidden?: number;
 }

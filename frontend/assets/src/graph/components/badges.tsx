@@ -1,5 +1,6 @@
 // The small markers on nodes and column rows.
-import type { Change, Tag } from "../api";
+import type { Change, GraphEntity, Tag } from "../api";
+import { config } from "../config";
 import { CHANGE_LABELS, holdingLabel, tagLabel } from "../labels";
 import { Icon } from "./icon";
 
@@ -26,6 +27,32 @@ export function BlockedBadge() {
   return (
     <span className="g-block" role="img" aria-label="Blocked here" title="The tag is blocked here">
       <Icon name="ban" />
+    </span>
+  );
+}
+
+const GAPS_MEANING = "Code that could not be followed concerns it";
+
+/** Marks a node that has gaps, and leads to them. */
+export function GapsBadge({ entity }: { entity: GraphEntity }) {
+  if (!entity.hasGaps || entity.change === "removed") return null;
+  return (
+    <a
+      className="g-gaps nopan"
+      href={`${config.baseUrl}entities/${entity.id}/gaps`}
+      aria-label={`Gaps of ${entity.name}`}
+      title={GAPS_MEANING}
+    >
+      <Icon name="help-circle" />
+      gaps
+    </a>
+  );
+}
+
+export function GapsDot() {
+  return (
+    <span className="g-gaps-dot" role="img" aria-label="Has gaps" title={GAPS_MEANING}>
+      <Icon name="help-circle" />
     </span>
   );
 }

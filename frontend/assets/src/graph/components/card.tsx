@@ -4,7 +4,7 @@ import type { CardNode } from "../diagram/types";
 import { formatCount, tagLabel } from "../labels";
 import { useExplorer } from "../state/context";
 import { useTagOverlay } from "../state/overlay";
-import { BlockedBadge, ChangeBadge, TagBadge } from "./badges";
+import { BlockedBadge, ChangeBadge, GapsBadge, TagBadge } from "./badges";
 import { classNames } from "./class-names";
 import { ColumnList } from "./column-list";
 import { ExpandButtons } from "./expand-buttons";
@@ -28,6 +28,7 @@ export function Card({ node }: { node: CardNode }) {
       <CardTitle node={node} />
       {entity.tags.length > 0 && <CardTags node={node} />}
       {isBlocked && <BlockedBadge />}
+      <GapsBadge entity={entity} />
       <ChangeBadge change={entity.change} />
       {(node.columnPage || node.pinnedRows.length > 0) && <ColumnList node={node} />}
       <ExpandButtons node={node} />

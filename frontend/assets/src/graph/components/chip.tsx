@@ -2,7 +2,7 @@ import { config } from "../config";
 import type { ChipNode } from "../diagram/types";
 import { useExplorer } from "../state/context";
 import { useTagOverlay } from "../state/overlay";
-import { BlockedBadge, ChangeBadge } from "./badges";
+import { BlockedBadge, ChangeBadge, GapsBadge } from "./badges";
 import { classNames } from "./class-names";
 import { ExpandButtons } from "./expand-buttons";
 import { Icon } from "./icon";
@@ -24,10 +24,11 @@ export function Chip({ node }: { node: ChipNode }) {
         href={`${config.baseUrl}entities/${entity.id}`}
         title={`${entity.type} ${entity.path}`}
       >
-        <Icon name="code" />
+        <Icon name={entity.icon} />
         <span>{node.nameLines.join("\n")}</span>
       </a>
       {isBlocked && <BlockedBadge />}
+      <GapsBadge entity={entity} />
       <ChangeBadge change={entity.change} />
       {node.isSeed && <ExpandButtons node={node} />}
     </>

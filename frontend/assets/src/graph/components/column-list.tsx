@@ -2,7 +2,7 @@ import { COLUMNS_PER_PAGE, ROW_HEIGHT } from "../diagram/sizes";
 import type { CardNode, ColumnRow } from "../diagram/types";
 import { useExplorer } from "../state/context";
 import { useTagOverlay } from "../state/overlay";
-import { BlockedBadge, TagDot } from "./badges";
+import { BlockedBadge, GapsDot, TagDot } from "./badges";
 import { classNames } from "./class-names";
 import { Pager } from "./pager";
 
@@ -68,6 +68,7 @@ function ColumnButton({ row, nodeId }: { row: ColumnRow; nodeId: string }) {
         <TagDot key={tag.name} tag={tag} />
       ))}
       {isBlocked && <BlockedBadge />}
+      {row.hasGaps && <GapsDot />}
       <span className="g-type">{row.dataType}</span>
     </button>
   );

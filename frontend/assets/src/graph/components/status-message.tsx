@@ -20,6 +20,7 @@ export function StatusMessage({ graph }: { graph: LineageGraph }) {
   const { column, hidden = 0 } = trace;
   const continuesOffGraph = trace.cardsBeyond > 0;
   const isEmpty = !trace.links.length && !continuesOffGraph && !hidden;
+  const known = trace.gaps.length ? "known " : "";
   const hiddenVerb = hidden === 1 ? "is" : "are";
   const canFollowAll =
     continuesOffGraph && column.id === config.focusId && url.params.get("hops") !== "all";
@@ -27,10 +28,19 @@ export function StatusMessage({ graph }: { graph: LineageGraph }) {
     <p className="g-status">
       <span>
         Tracing <strong className="text">{column.name}</strong>
-        {isEmpty && `: it has no ${graph.indirect ? "" : "direct "}lineage`}
+        {isEmpty && `: it has no ${known}${graph.indirect ? "" : "direct "}lineage`}
         {continuesOffGraph && `, with ${formatCount(trace.cardsBeyond, "more dataset")} on its way`}
         {hidden > 0 && `; ${formatNumber(hidden)} on its way ${hiddenVerb} hidden from you`}.
       </span>
+      {trace.gaps.map((direction) => (
+        <a
+          key={direction}
+          className="chip chip-gaps"
+          href={`${config.baseUrl}impact/gaps?entity=${column.id}&direction=${direction}`}
+        >
+          Gaps {direction}
+        </a>
+      ))}
       {canFollowAll && (
         <button className="btn btn-sm" onClick={() => url.set({ hops: "all" })}>
           Follow it all

@@ -85,7 +85,7 @@ function subtitleOf(entity: GraphEntity): string {
 }
 
 function columnRowWidth(column: Column): number {
-  const iconCount = column.tags.length + (column.blocks.length ? 1 : 0);
+  const iconCount = column.tags.length + (column.blocks.length ? 1 : 0) + (column.hasGaps ? 1 : 0);
   return textWidth(`${column.name}    ${column.dataType}`, TEXT_FONT) + 28 + 14 * iconCount;
 }
 
