@@ -41,6 +41,7 @@ DIALECT = f"{INTERNAL}dialect"  # on each table whose CREATE was read with its c
 CONSTRAINTS = f"{INTERNAL}constraints"  # on a table: its keys, indexes, defaults and policies
 # On a column, or on a RELATION edge to it: the kind and name of each constraint that needs it.
 NEEDED_BY = f"{INTERNAL}needed by"
+LATE_BOUND = f"{INTERNAL}late bound"  # on a view whose `*` is expanded anew at each use
 HAS_RUN = f"{INTERNAL}has run"  # on a migration, which will not run again
 
 CALLABLE_TYPES = ("Function", "Procedure")  # of the routines that SQL calls by name
@@ -141,6 +142,24 @@ class Positions(StrEnum):
     READS_END = "reads end"  # likewise, where it reads the table that it writes
     COPIES_START = "copies start"  # by `*`, into its end, which gets any new column too
     FILLS_END = "fills end"  # it lists no columns to write
+
+
+class ConstraintKind(StrEnum):
+    """What a table may have, beside its columns, that depends on them."""
+
+    PRIMARY_KEY = "primary key"
+    UNIQUE = "unique key"
+    FOREIGN_KEY = "foreign key"
+    CHECK = "check"
+    INDEX = "index"
+    STATISTICS = "statistics object"
+    POLICY = "policy"
+    PUBLICATION = "publication"
+    LAYOUT = "partition or sort key"
+    NOT_NULL = "NOT NULL constraint"
+    DEFAULT = "default"
+    GENERATED = "generated column"
+    TYPE = "user-defined type"
 
 
 class RunState(Code):

@@ -1,0 +1,186 @@
+"""Finds all that cannot do without some columns, datasets or routines."""
+
+from dataclasses import dataclass
+from enum import IntEnum, auto
+
+import numpy as np
+
+from catalog.arrays import Ints, Mask, Rows, ints
+from catalog.vocabulary import EdgeKind, Role
+from lineage.needs.index import FlowFinder, Flows, Trait
+
+
+class Need(IntEnum):
+    """How a dependent needs an entity. Where it has several ways, the first is told."""
+
+    READS = auto()
+    CALLS = auto()
+    FORMULA = auto()
+    WRITES = auto()
+    POSITIONS = auto()
+    VIEW_OF_STAR = auto()
+    COPIES_BY_STAR = auto()
+    TAKES_NAME = auto()
+    OMITS = auto()
+    CONSTRAINT = auto()
+
+
+@dataclass(frozen=True)
+class Needs(Rows):
+    """A row for each way in which a dataset, script or routine needs an entity."""
+
+    dependent: Ints
+    needed: Ints
+    need: Ints
+    line: Ints  # in the dependent's code, or 0
+    # What a migration would have to drop or replace to end the need: the view, routine or
+    # generated column that has it, or else the script. For a constraint, its table.
+    holder: Ints
+    traits: Ints  # of the flow
+    constraint_kind: Ints
+    constraint: Ints  # its key, or 0
+
+    def are(self, *needs: Need) -> Mask:
+        return np.isin(self.need, needs)
+
+    def have(self, traits: Trait) -> Mask:
+        found: Mask = self.traits & int(traits) != 0
+        return found
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What follows if some entities are taken away."""
+
+    needs: Needs
+    lost: Ints  # the entities with all below them, and the copies that `*` makes of them
+
+
+def loss_of(finder: FlowFinder, entities: Ints) -> Loss:
+    state = finder.state
+    gone = finder.inside(entities)
+    is_process = state.role[gone] == Role.PROCESS
+    data = gone[~is_process]
+    lost = with_copies(finder, data)
+
+    outputs = finder.leaving(lost)
+    outputs = outputs[~np.isin(outputs.end, gone) & (outputs.end != outputs.start)]
+    is_whole = np.isin(state.rolls_up_to[outputs.start], gone[state.role[gone] == Role.DATASET])
+    is_whole |= state.role[outputs.start] != Role.FIELD
+    of_columns = outputs[~is_whole]
+    is_named = ~of_columns.have(Trait.UNNAMED)
+    is_formula = of_columns.have(Trait.FORMULA)
+    by_star = of_columns[of_columns.have(Trait.STAR)]
+    fills_column = (by_star.kind == EdgeKind.DIRECT) & (state.role[by_star.end] == Role.FIELD)
+    is_bound = by_star.have(Trait.VIEW) & ~by_star.have(Trait.LATE_BOUND)
+
+    tables = np.setdiff1d(state.rolls_up_to[lost[state.role[lost] == Role.FIELD]], gone)
+    found = [
+        readers(finder, outputs[is_whole & ~outputs.have(Trait.THROUGH_CALL)], Need.READS),
+        readers(finder, of_columns[is_named & ~is_formula], Need.READS),
+        readers(finder, of_columns[is_formula], Need.FORMULA),
+        readers(finder, by_star[is_bound], Need.VIEW_OF_STAR),
+        readers(finder, by_star[fills_column & by_star.have(Trait.WRITES)], Need.COPIES_BY_STAR),
+        writers(finder, finder.entering(lost), Need.WRITES),
+        by_position(finder, tables),
+        constraints_on(finder, data),
+        callers(finder, gone[is_process]),
+    ]
+    needs = Needs.joined(found)
+    return Loss(needs[~np.isin(needs.holder, gone)], lost)
+
+
+def with_copies(finder: FlowFinder, entities: Ints) -> Ints:
+    """Add the columns that go with these: in partitions, and in copies that `*` makes anew."""
+    state = finder.state
+    found = [entities]
+    frontier = entities[state.role[entities] == Role.FIELD]
+    while len(frontier):
+        outputs = finder.leaving(frontier)
+        is_part = state.rolls_up_to[outputs.end] != outputs.end
+        is_remade = outputs.have(Trait.REBUILDS | Trait.LATE_BOUND)
+        is_remade |= state.role[outputs.end] == Role.PROCESS
+        is_copy = outputs.have(Trait.STAR) & (outputs.kind == EdgeKind.DIRECT) & is_part & is_remade
+        inputs = finder.entering(frontier)
+        reached = np.append(outputs.end[is_copy], inputs.start[inputs.have(Trait.PARTITION)])
+        frontier = np.setdiff1d(reached, np.concatenate(found)) if len(reached) else reached
+        found.append(frontier)
+    return np.concatenate(found)
+
+
+def readers(finder: FlowFinder, flows: Flows, need: Need) -> Needs:
+    """The script of each flow, and the dataset that it fills, as needing the flow's start."""
+    if not len(flows):
+        return Needs.none()
+    state = finder.state
+    target = state.rolls_up_to[flows.end]
+    # A script that updates a table from itself fails, but the table does not.
+    is_other = (target != state.rolls_up_to[flows.start]) | (flows.process == 0)
+    lists_target = (target != flows.process) & (is_other | flows.have(Trait.FORMULA))
+    lists_script = (flows.process != 0) & ~flows.have(Trait.HAS_RUN)
+    of_scripts = _needs(finder, flows, flows.process, flows.start, need)
+    of_targets = _needs(finder, flows, target, flows.start, need)
+    return Needs.joined([of_scripts[lists_script], of_targets[lists_target]])
+
+
+def writers(finder: FlowFinder, flows: Flows, need: Need) -> Needs:
+    """The script of each flow as needing the flow's end, unless it makes that table anew."""
+    if not len(flows):
+        return Needs.none()
+    state = finder.state
+    is_view = finder.is_view(state.rolls_up_to[flows.end])
+    writes = np.where(flows.have(Trait.STATEMENTS), flows.have(Trait.WRITES), ~is_view)
+    is_data = state.role[flows.end] != Role.PROCESS
+    flows = flows[writes & is_data & (flows.process != 0) & ~flows.have(Trait.HAS_RUN)]
+    return _needs(finder, flows, flows.process, flows.end, need)
+
+
+def by_position(finder: FlowFinder, tables: Ints) -> Needs:
+    """What counts on the number and order of all of these tables' columns."""
+    outputs = finder.leaving(tables)
+    inputs = finder.entering(tables)
+    loads_all = inputs.have(Trait.FILLS_END) & inputs.have(Trait.LOADS_FILE)
+    reading = readers(finder, outputs[outputs.have(Trait.READS_START)], Need.POSITIONS)
+    writing = writers(finder, inputs[inputs.have(Trait.READS_END) | loads_all], Need.POSITIONS)
+    return Needs.joined([reading, writing])
+
+
+def constraints_on(finder: FlowFinder, entities: Ints) -> Needs:
+    found = finder.constraints_needing(entities)
+    zeros = np.zeros(len(found), np.int32)
+    return Needs(
+        dependent=found.holder,
+        needed=found.needed,
+        need=zeros + Need.CONSTRAINT,
+        line=zeros,
+        holder=found.holder,
+        traits=zeros,
+        constraint_kind=found.kind,
+        constraint=found.key,
+    )
+
+
+def callers(finder: FlowFinder, processes: Ints) -> Needs:
+    """What calls the functions and procedures among these processes, or uses their results."""
+    state = finder.state
+    outputs = finder.leaving(processes[finder.is_callable(state.rolls_up_to[processes])])
+    is_call = outputs.process != state.rolls_up_to[outputs.start]
+    return readers(finder, outputs[is_call], Need.CALLS)
+
+
+def _needs(finder: FlowFinder, flows: Flows, dependent: Ints, needed: Ints, need: Need) -> Needs:
+    target = finder.state.rolls_up_to[flows.end]
+    is_of_target = flows.have(Trait.VIEW | Trait.PARTITION) | (flows.process == 0)
+    is_of_target |= ~flows.have(Trait.STATEMENTS) & finder.is_view(target)
+    holder = np.where(is_of_target, target, flows.process)
+    zeros = np.zeros(len(flows), np.int32)
+    return Needs(
+        dependent=dependent,
+        needed=needed,
+        need=zeros + need,
+        line=np.where(dependent == flows.process, flows.line, 0),
+        holder=ints(np.where(flows.have(Trait.FORMULA), flows.end, holder)),
+        traits=flows.traits,
+        constraint_kind=zeros,
+        constraint=zeros,
+    )
