@@ -40,6 +40,23 @@ def variable(parser: Parser, name: Name) -> form.Variable:
     return form.Variable(span=parser.parsed(), name=name, type=data_type, default=default)
 
 
+def type_declaration(parser: Parser) -> form.TypeDeclaration:
+    """Read `TYPE name IS type`, also with SUBTYPE or AS."""
+    parser.advance()
+    name = parser.name()
+    parser.advance()
+    data_type = phrases.data_type(parser.until())
+    if data_type is None:
+        raise parser.unexpected("A type")
+    return form.TypeDeclaration(span=parser.parsed(), name=name, type=data_type)
+
+
+def evaluate(parser: Parser) -> form.Evaluate:
+    """Read a list of expressions whose values go nowhere."""
+    expressions = phrases.expressions(parser.until())
+    return form.Evaluate(span=parser.parsed(), expressions=expressions)
+
+
 def nothing(parser: Parser) -> form.Evaluate:
     return form.Evaluate(span=parser.parsed())
 

@@ -14,11 +14,11 @@ _CLOSED_BY_NAME = ("IF", "LOOP", "CASE", "WHILE", "REPEAT", "FOR")
 
 def declare_block(parser: Parser) -> form.Block:
     """Read declarations, and the BEGIN … END that they are for."""
-    declarations = parser.statements("BEGIN", "DECLARE", rule=parser.grammar.declaration)
+    declarations = list(parser.statements("BEGIN", "DECLARE", rule=parser.grammar.declaration))
     while parser.accept("DECLARE"):
         declarations += parser.statements("BEGIN", "DECLARE", rule=parser.grammar.declaration)
     declarations += parser.close("BEGIN")
-    return block(parser, declarations)
+    return block(parser, tuple(declarations))
 
 
 def block(parser: Parser, declarations: Statements = ()) -> form.Block:
@@ -32,7 +32,7 @@ def block(parser: Parser, declarations: Statements = ()) -> form.Block:
         while parser.at("WHEN"):
             handlers.append(_handler(parser))
     body += parser.close("END")
-    _end_label(parser)
+    end_label(parser)
     return form.Block(span=parser.parsed(), body=body, handlers=tuple(handlers))
 
 
@@ -52,7 +52,7 @@ def _handler(parser: Parser) -> form.Handler:
     return form.Handler(span=parser.span(start, parser.position), body=body, goes_on=goes_on)
 
 
-def _end_label(parser: Parser) -> None:
+def end_label(parser: Parser) -> None:
     if parser.at_name() and parser.peek(1) in (";", "") and not parser.at("END"):
         parser.advance()
 
@@ -92,7 +92,7 @@ def _close(parser: Parser, word: str) -> Statements:
         return parser.close("END")
     missing = parser.close("END", word)
     if not missing:
-        _end_label(parser)
+        end_label(parser)
     return missing
 
 

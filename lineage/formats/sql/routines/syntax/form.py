@@ -42,6 +42,10 @@ class DataType:
     fields: tuple["Variable", ...] = ()  # of a RECORD (…) or TABLE (…)
     is_collection: bool = False  # an array, SETOF, TABLE OF or TABLE (…) of what the rest describes
 
+    @property
+    def is_table(self) -> bool:
+        return self.is_collection and self.text.upper().startswith("TABLE")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Variable(Node):

@@ -30,13 +30,25 @@ _PROPERTY = phrase(
     r"(CONTAINS|NO) SQL|(READS|MODIFIES) SQL DATA|COMMENT( =)? \?|MEMOIZABLE|COPY GRANTS",
     r"EXECUTE AS (OWNER|(RESTRICTED )?CALLER)|SPECIFIC \S+( \. \S+)?|(DYNAMIC )?RESULT SETS? \d+",
     r"(NO )?EXTERNAL ACTION|INHERIT SPECIAL REGISTERS|(OLD|NEW) SAVEPOINT LEVEL|AUTONOMOUS",
-    r"COMMIT ON RETURN (YES|NO)|PARAMETER (STYLE|CCSID) \S+|STATIC DISPATCH|(RUNTIME_VERSION|HANDLER"
-    r"|TARGET_PATH) = \S+( \. \d+)?|(REMOTE )?WITH CONNECTION \S+( \. \S+)*",
+    r"COMMIT ON RETURN (YES|NO)|PARAMETER (STYLE|CCSID) \S+|STATIC DISPATCH",
+    r"(RUNTIME_VERSION|HANDLER|TARGET_PATH) = \S+( \. \d+)?|(DIS)?ALLOW (PARALLEL|DEBUG MODE)",
+    r"(REMOTE )?WITH CONNECTION \S+( \. \S+)*",
 )
 _PROPERTY_WITH_LIST = phrase(
     r"OPTIONS|WITH(?= \()|(PACKAGES|IMPORTS|SECRETS|EXTERNAL_ACCESS_INTEGRATIONS) ="
 )
-_AFTER_RESULT_TYPE = ("AS", "LANGUAGE", "BEGIN", "RETURN", "SET", "OPTIONS", "EXTERNAL")
+_AFTER_RESULT_TYPE = (
+    "AS",
+    "LANGUAGE",
+    "BEGIN",
+    "RETURN",
+    "SET",
+    "OPTIONS",
+    "EXTERNAL",
+    "SONAME",
+    "SOURCE",
+    "API_INTEGRATION",
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +73,7 @@ def named_routine(parser: Parser, words: Opening) -> form.Routine | None:
     """Read a routine's name. Return None if some other kind of object is being defined."""
     if words.word not in _KINDS:
         return None
+    parser.begin_definition()
     name = parser.qualified_name()
     return form.Routine(
         span=parser.parsed(), kind=_KINDS[words.word], name=name, replaces=words.replaces
@@ -103,10 +116,8 @@ def _result_type(parser: Parser) -> form.DataType | None:
 
 
 def _is_after_type(parser: Parser) -> bool:
-    if (
-        parser.peek(-1) in (".", "SETOF", "<", ",")
-        or parser.peek(-1) + parser.peek() == "CHARACTERSET"
-    ):
+    is_character_set = (parser.peek(-1), parser.peek()) == ("CHARACTER", "SET")
+    if is_character_set or parser.peek(-1) in (".", "SETOF", "<", ","):
         return False
     if parser.peek() in (*_AFTER_RESULT_TYPE, ";") or parser.peek(1) == ":":
         return True
@@ -135,6 +146,14 @@ def with_body(parser: Parser, routine: form.Routine) -> form.Routine:
     statements = tuple(parser.statement())
     body = as_block(parser.span(start, parser.position), statements)
     return replace(routine, span=parser.parsed(), body=body)
+
+
+def result_of(routine: form.Routine, body: Stream) -> form.Return:
+    """Make the RETURN of a function whose body is one expression or query."""
+    span = body.span()
+    if (routine.returns and routine.returns.is_table) or body.peek() in ("SELECT", "WITH"):
+        return form.Return(span=span, rows=span)
+    return form.Return(span=span, value=span)
 
 
 def returning(routine: form.Routine, result: form.Return) -> form.Routine:

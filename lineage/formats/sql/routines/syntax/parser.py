@@ -1,23 +1,19 @@
 """Reads a list of statements by a dialect's grammar, and goes on after one that it cannot read."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from catalog import limits
-from lineage.formats.sql.dialects import DialectRules, Name
+from lineage.formats.sql.dialects import DialectRules
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.syntax.stream import TOO_DEEP, Stream, UnreadableError
-from lineage.formats.sql.splitter import Span, Token
+from lineage.formats.sql.splitter import Span
 
 Parsed = form.Statement | list[form.Statement]
 Rule = Callable[["Parser"], Parsed]
 Statements = tuple[form.Statement, ...]
-
-
-def _offset(token: Token) -> int:
-    return token.start
+_Compound = form.Block | form.If | form.Loop | form.Routine | form.Package
 
 
 def _next_semicolon(stream: Stream) -> int:
@@ -34,6 +30,8 @@ class Grammar:
     declaration: Rule | None = None  # for what stands between DECLARE and BEGIN
     needs_semicolons: bool = True
     next_statement: Callable[[Stream], int] = _next_semicolon  # where to go on after an error
+    # Edits the text before it is parsed, and says what it left out.
+    preprocess: Callable[[Stream], tuple[Span, list[form.Unread]]] | None = None
 
 
 class Parser(Stream):
@@ -44,7 +42,12 @@ class Parser(Stream):
         self.nesting = nesting
         self.start = 0  # of the statement that is being read
         self.is_abandoned = False  # all that is left has been given up as unread
-        self.result_sets: set[Name] = set()  # Snowflake's variables that hold rows
+        self.has_definition = False  # an outermost statement has begun to define a routine
+        self.is_in_table_function = False
+        # What declarations say of how later statements are to be read, by the keys of names:
+        self.result_sets: set[str] = set()  # Snowflake's variables that hold rows
+        self.returned_cursors: set[str] = set()  # Db2's cursors WITH RETURN
+        self.prepared_cursors: dict[str, Span] = {}  # Db2's cursors FOR a prepared statement
 
     @cached_property
     def has_goto(self) -> bool:
@@ -58,11 +61,8 @@ class Parser(Stream):
         """Return the current statement, as far as it has been read."""
         return self.span(self.start, self.position)
 
-    def covering(self, nodes: Statements) -> Span:
-        """Return the text from the first of some statements to the last."""
-        start = bisect_left(self.tokens, nodes[0].span.tokens[0].start, key=_offset)
-        stop = bisect_right(self.tokens, nodes[-1].span.tokens[-1].start, key=_offset)
-        return self.span(start, stop)
+    def begin_definition(self) -> None:
+        self.has_definition |= self.nesting == 1
 
     def whole(self) -> Stream:
         """Go back to the start of the current statement, and move past all of it."""
@@ -122,12 +122,12 @@ class Parser(Stream):
         return (form.Unread(span=self.span(place, place + 1), reason=reason),)
 
     def _end_statement(self, nodes: list[form.Statement]) -> list[form.Statement]:
-        is_ended = self.peek(-1) == ";" or self.accept(";") or self.is_done
+        is_ended = self.peek(-1) in (";", "$END") or self.accept(";") or self.is_done
         if is_ended or not self.grammar.needs_semicolons:
             return []
-        if not nodes or not isinstance(nodes[-1], form.Block | form.If | form.Loop | form.Routine):
+        if not nodes or not isinstance(nodes[-1], _Compound):
             raise self.unexpected()
-        if self.at("END"):  # it closes something further out
+        if self.peek() in ("END", "CREATE"):  # it closes something further out, or begins anew
             return list(self.close(";"))
         return [self.unread(self.position, self.unexpected())]
 

@@ -15,7 +15,7 @@ _COLLECTION_OF = phrase(
     r"SETOF|TABLE OF|(VARRAY|VARYING ARRAY|ARRAY) \( [^()]+ \) OF|ARRAY(?= <)",
 )
 _ROW_TYPE_OF = phrase(r"ROW TYPE OF|ANCHOR( DATA TYPE)?( TO)? ROW( OF)?")
-_TYPE_OF = phrase(r"TYPE OF|ANCHOR( DATA TYPE)?( TO)?")
+_TYPE_OF = phrase(r"TYPE OF|ANCHOR( DATA TYPE)?( TO)?(?= [\w?])")
 _CONSTRAINT = phrase(r"CONSTRAINT|(PRIMARY|FOREIGN) KEY|UNIQUE|CHECK|INDEX")
 _AFTER_FIELD_TYPE = ("NOT", "NULL", "PRIMARY", "UNIQUE", "IDENTITY", "COLLATE", "CHECK", "INDEX")
 # How a PostgreSQL parameter starts if it has a type and no name.
@@ -102,22 +102,23 @@ def parameter(stream: Stream) -> form.Parameter:
 def _mode(stream: Stream) -> form.Mode | None:
     if stream.accept("IN", "OUT"):
         return "inout"
-    if stream.rules.name == "snowflake" and stream.position and stream.peek(1):
-        if word := stream.accept_any("INPUT", "OUTPUT"):
-            return "in" if word == "INPUT" else "out"
-    return _MODES.get(stream.accept_any(*_MODES)) if stream.peek(1) else None
+    follows_name = stream.rules.name == "snowflake" and stream.position and stream.peek(1)
+    if follows_name and (word := stream.accept_any("INPUT", "OUTPUT")):
+        return "in" if word == "INPUT" else "out"
+    is_name = stream.peek(1) in ("", ".", "=", ":", "|")  # OUT is not reserved
+    return None if is_name else _MODES.get(stream.accept_any(*_MODES))
 
 
 def target(stream: Stream) -> form.Target:
     stream.accept(":")
-    name = stream.qualified_name()
+    name = list(stream.qualified_name())
     subscripts = []
     opener = "(" if stream.rules.name == "oracle" else "["
     while stream.at(opener):
         subscripts += [item.span() for item in stream.bracketed(opener).items()]
         if stream.accept("."):
             name += stream.qualified_name()
-    return form.Target(name, tuple(subscripts))
+    return form.Target(tuple(name), tuple(subscripts))
 
 
 def optional_target(stream: Stream) -> form.Target | None:

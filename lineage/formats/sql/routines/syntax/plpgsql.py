@@ -205,15 +205,10 @@ def _raise(parser: Parser) -> Parsed:
     return form.Jump(span=parser.parsed(), kind="raise", expressions=expressions)
 
 
-def _assert(parser: Parser) -> form.Evaluate:
-    expressions = phrases.expressions(parser.until())
-    return form.Evaluate(span=parser.parsed(), expressions=expressions)
-
-
 GRAMMAR = Grammar(
     keywords={
         **control.KEYWORDS,
-        "ASSERT": _assert,
+        "ASSERT": commands.evaluate,
         "CREATE": _create,
         "DECLARE": control.declare_block,
         "DO": _do,

@@ -103,16 +103,16 @@ class Stream:
         return self._name_parts()[-1]
 
     def qualified_name(self) -> QualifiedName:
-        parts = self._name_parts()
+        parts = list(self._name_parts())
         while self.at("."):
             if self.at(".", ".") and self.rules.name not in ("tsql", "snowflake"):
                 break
             self.advance()
             if self.at("."):  # `db..name` leaves out the default schema
-                parts += (self.rules.sql_name(self.rules.default_schema),)
+                parts.append(self.rules.sql_name(self.rules.default_schema))
             else:
                 parts += self._name_parts()
-        return parts
+        return tuple(parts)
 
     def _name_parts(self) -> QualifiedName:
         """Read one token, which in BigQuery may be a whole dotted name."""

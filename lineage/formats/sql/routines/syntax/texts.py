@@ -50,6 +50,12 @@ def wrapped(stream: Stream, before: str, after: str = "") -> Span:
     return edited(stream, [Edit(0, 0, before), Edit(end, end, after)])
 
 
+def unknown_condition(stream: Stream) -> Span:
+    """Make a condition that reads no column, on the line of the token that was read last."""
+    last = stream.window(stream.position - 1, stream.position)
+    return edited(last, [Edit(0, 1, "NULL")])
+
+
 def string_content(stream: Stream) -> Span | None:
     """Move past a string that holds code, and return the code."""
     stream.accept("N")

@@ -1,0 +1,89 @@
+"""The routines of MySQL, Db2 and BigQuery, and the simple functions of other dialects."""
+
+from dataclasses import replace
+
+from lineage.formats.sql.routines.syntax import form, headers, phrases, plain, triggers
+from lineage.formats.sql.routines.syntax.parser import Parsed, Parser
+
+_TABLE = form.DataType(text="TABLE", is_collection=True)
+
+
+def create(parser: Parser) -> Parsed:
+    start = parser.position
+    words = headers.opening(parser)
+    is_table_function = "TABLE" in parser.words[start : parser.position]
+    routine = headers.named_routine(parser, words)
+    if routine is None:
+        return plain.verbatim(parser)
+    if routine.kind == "trigger":
+        return headers.with_body(parser, triggers.with_trigger(parser, routine))
+    if routine.kind == "task":
+        return _event(parser, routine)
+    if is_table_function:
+        routine = replace(routine, returns=_TABLE)
+    return _subprogram(parser, routine)
+
+
+def alter(parser: Parser) -> Parsed:
+    """Read what Db2 adds to a module, or a MySQL event with a new body. The rest is plain SQL."""
+    if parser.at("EVENT") and parser.has("DO"):
+        return create(parser)
+    if not parser.accept("MODULE"):
+        return plain.statement(parser)
+    module = parser.qualified_name()
+    if not parser.accept_any("ADD", "PUBLISH") or parser.peek() not in ("PROCEDURE", "FUNCTION"):
+        return plain.verbatim(parser)
+    routine = headers.named_routine(parser, headers.opening(parser))
+    if routine is None:
+        raise parser.unexpected()
+    return _subprogram(parser, replace(routine, name=(*module, *routine.name), replaces=True))
+
+
+def _event(parser: Parser, routine: form.Routine) -> form.Routine:
+    schedule = parser.until("DO")
+    if "SELECT" in schedule.words or "RENAME" in schedule.words:
+        raise schedule.unexpected("A schedule")
+    parser.expect("DO")
+    return headers.with_body(parser, routine)
+
+
+def _subprogram(parser: Parser, routine: form.Routine) -> form.Routine:
+    routine = replace(routine, parameters=phrases.parameters(parser))
+    routine = headers.with_properties(parser, routine)
+    if parser.peek() in ("EXTERNAL", "SONAME", "SOURCE"):
+        language = "c" if routine.language == "sql" else routine.language
+        routine = replace(routine, language=language, foreign_body=parser.until().span())
+    elif parser.accept("AS"):
+        routine = _with_expression(parser, routine)
+    elif parser.peek() not in (";", ""):
+        parser.is_in_table_function = routine.returns is not None and routine.returns.is_table
+        routine = headers.with_body(parser, routine)
+        parser.is_in_table_function = False
+    elif parser.rules.name == "bigquery":  # a remote function
+        routine = replace(routine, language="remote", foreign_body=parser.parsed())
+    elif parser.rules.name != "db2":  # a module may declare a routine before it defines it
+        raise parser.unexpected("A body")
+    return replace(routine, span=parser.parsed())
+
+
+def _with_expression(parser: Parser, routine: form.Routine) -> form.Routine:
+    """Read what follows AS: an expression, a query, or a string with code in another language."""
+    is_class_name = parser.rules.name in ("hive", "spark", "databricks") and parser.at_kind(
+        "string"
+    )
+    if routine.language != "sql" or is_class_name:
+        language = "java" if routine.language == "sql" else routine.language
+        return replace(routine, language=language, foreign_body=parser.until().span())
+    if parser.rules.name == "clickhouse":
+        routine = replace(routine, parameters=_lambda_parameters(parser))
+    if parser.accept("TABLE"):
+        routine = replace(routine, returns=_TABLE)
+    body = parser.until("OPTIONS").unwrapped() if parser.at("(") else parser.until()
+    routine = headers.with_properties(parser, routine)
+    return headers.returning(routine, headers.result_of(routine, body))
+
+
+def _lambda_parameters(parser: Parser) -> tuple[form.Parameter, ...]:
+    names = parser.until("-").unwrapped()
+    parser.expect("-", ">")
+    return tuple(phrases.parameter(item) for item in names.items())
