@@ -35,7 +35,7 @@ def braced(statements):
     return "{" + "; ".join(map(written, statements)) + "}"
 
 
-def written(node):  # noqa: C901, PLR0911, PLR0912
+def written(node):
     match node:
         case None:
             return ""

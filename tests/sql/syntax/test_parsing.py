@@ -66,7 +66,9 @@ def test_damaged_code_is_parsed_to_its_end(dialect, code):
         pieces = code.split()
         for _ in range(choices.randint(1, 3)):
             start = choices.randrange(len(pieces))
-            pieces[start : start + choices.randint(0, 2)] = [choices.choice([*pieces, "(", ")", ";"])]
+            pieces[start : start + choices.randint(0, 2)] = [
+                choices.choice([*pieces, "(", ")", ";"])
+            ]
         damaged = " ".join(pieces[: choices.randint(1, 2 * len(pieces))]) + " ; select last_word"
         units = parsed(dialect, damaged)
         assert "last_word" in " ".join(contents(units)).lower(), damaged

@@ -37,7 +37,7 @@ def _is_assignment(item: Stream) -> bool:
 def _item(item: Stream) -> form.Statement:
     span = item.span()
     if item.peek().startswith("@@") or (item.peek() in _SETTING_SCOPES and item.peek(1) != "="):
-        item.until("=")
+        item.skip_until("=")
         item.expect("=")
         return form.Evaluate(span=span, expressions=(item.rest().span(),))
     target = _target(item)

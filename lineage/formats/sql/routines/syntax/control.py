@@ -47,7 +47,7 @@ def _block_statements(parser: Parser, closer: str) -> Statements:
 
 def _handler(parser: Parser) -> form.Handler:
     start = parser.position
-    goes_on = "CONTINUE" in parser.until("THEN").words
+    goes_on = "CONTINUE" in parser.skip_until("THEN").words
     body = parser.close("THEN") + _block_statements(parser, "WHEN")
     return form.Handler(span=parser.span(start, parser.position), body=body, goes_on=goes_on)
 
@@ -144,10 +144,10 @@ def iterated(node: form.Loop, head: Stream) -> form.Loop:
     node = replace(node, targets=phrases.targets(head))
     if head.accept("AS"):  # Db2's `FOR row AS [name CURSOR FOR] query`
         if head.has("CURSOR"):
-            head.until("FOR")
+            head.skip_until("FOR")
             head.expect("FOR")
         return replace(node, rows=head.rest().span())
-    head.until("IN")  # the variable's type, or SLICE
+    head.skip_until("IN")  # the variable's type, or SLICE
     head.expect("IN")
     head.accept("REVERSE")
     if head.accept("ARRAY") or head.accept("INDICES", "OF") or head.accept("VALUES", "OF"):

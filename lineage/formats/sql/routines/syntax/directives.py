@@ -45,7 +45,7 @@ def as_declarations(parser: Parser) -> list[form.Statement]:
 
 def error(parser: Parser) -> form.Evaluate:
     """Read what follows $ERROR."""
-    parser.until("$END")
+    parser.skip_until("$END")
     parser.expect("$END")
     return form.Evaluate(span=parser.parsed())
 
@@ -53,7 +53,7 @@ def error(parser: Parser) -> form.Evaluate:
 def _branches(parser: Parser, rule: Rule | None) -> tuple[list[Statements], Statements]:
     bodies = []
     while parser.accept_any("$ELSIF" if bodies else "$IF"):
-        parser.until("$THEN")
+        parser.skip_until("$THEN")
         parser.expect("$THEN")
         bodies.append(parser.statements(*_BRANCH_ENDS, rule=rule))
     otherwise = parser.statements("$END", rule=rule) if parser.accept("$ELSE") else ()
@@ -67,6 +67,7 @@ def resolved_within_statements(stream: Stream) -> tuple[Span, list[form.Unread]]
     cuts = []
     for directive in _directives(stream.words):
         if directive.branch_starts and not _is_around_statements(directive, stream.words):
+            stream.window(directive.start, directive.branch_starts[0]).without_query()
             cuts.append(Edit(directive.start, directive.branch_starts[0]))
             cuts.append(Edit(directive.branch_stops[0], directive.branch_stops[-1] + 1))
     edits: list[Edit] = []

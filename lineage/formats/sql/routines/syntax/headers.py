@@ -20,7 +20,7 @@ _KINDS: dict[str, form.RoutineKind] = {
 _MODIFIER = phrase(
     r"OR (REPLACE|ALTER)|(NON)?EDITIONABLE|TEMP(ORARY)?|SECURE|CONSTRAINT|AGGREGATE|EXTERNAL",
     r"(TABLE|DATA METRIC)(?= FUNCTION)|EVENT(?= TRIGGER)",
-    r"DEFINER =( \S+){1,9}?(?= (PROCEDURE|FUNCTION|TRIGGER|EVENT|AGGREGATE|PACKAGE)\b)",
+    r"DEFINER =( (?!SELECT )\S+){1,9}?(?= (PROCEDURE|FUNCTION|TRIGGER|EVENT|AGGREGATE|PACKAGE)\b)",
 )
 # Properties of a routine that say nothing of lineage.
 _PROPERTY = phrase(
@@ -99,7 +99,7 @@ def language(stream: Stream) -> str:
 
 def _skip_property(stream: Stream) -> bool:
     if stream.accept_phrase(_PROPERTY_WITH_LIST):
-        stream.bracketed()
+        stream.skip_bracketed()
         return True
     return stream.accept_phrase(_PROPERTY)
 

@@ -32,9 +32,7 @@ def data_type(stream: Stream, nesting: int = 0) -> form.DataType | None:
         return None
     if nesting > _DEEPEST_TYPE:
         raise UnreadableError(TOO_DEEP)
-    if "SELECT" in stream.words:
-        raise UnreadableError("A type was expected, not a query.")
-    text = stream.span().text
+    text = stream.without_query().span().text
     is_collection = stream.accept_phrase(_COLLECTION_OF) or stream.at("TABLE")
     stream.accept("<")
     if stream.peek() in ("TABLE", "RECORD", "ROW", "STRUCT") and stream.peek(1) in ("(", "<"):

@@ -52,7 +52,7 @@ def _skip_properties(parser: Parser) -> None:
         if parser.peek(-1) == "SQL_MACRO":
             raise UnreadableError("A SQL macro is not followed.")
         if parser.at("("):
-            parser.bracketed()
+            parser.skip_bracketed()
 
 
 def _expect_is(parser: Parser) -> None:
@@ -190,7 +190,8 @@ def _with_self(parser: Parser, method: form.Routine) -> form.Routine:
 
 def pragma(parser: Parser) -> form.Evaluate:
     parser.name()
-    phrases.arguments(parser)
+    if parser.at("("):
+        parser.skip_bracketed()
     return commands.nothing(parser)
 
 

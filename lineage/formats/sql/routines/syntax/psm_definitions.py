@@ -40,8 +40,8 @@ def alter(parser: Parser) -> Parsed:
 
 
 def _event(parser: Parser, routine: form.Routine) -> form.Routine:
-    schedule = parser.until("DO")
-    if "SELECT" in schedule.words or "RENAME" in schedule.words:
+    schedule = parser.skip_until("DO")
+    if "RENAME" in schedule.words:
         raise schedule.unexpected("A schedule")
     parser.expect("DO")
     return headers.with_body(parser, routine)

@@ -27,9 +27,9 @@ def _create(parser: Parser) -> Parsed:
 
 
 def _task(parser: Parser, routine: form.Routine) -> form.Routine:
-    parser.until("WHEN", "AS")
+    parser.skip_until("WHEN", "AS")
     if parser.peek(-1) == "EXECUTE" and parser.accept("AS", "USER"):
-        parser.until("WHEN", "AS")
+        parser.skip_until("WHEN", "AS")
     condition = parser.until("AS").span() if parser.accept("WHEN") else None
     parser.expect("AS")
     return headers.with_body(parser, replace(routine, condition=condition))
@@ -159,7 +159,8 @@ def _with_label(rule: Rule) -> Rule:
 
     def read(parser: Parser) -> Parsed:
         loop = rule(parser)
-        if not isinstance(loop, form.Loop) or parser.peek(-3) != "END":
+        has_label = parser.peek(-3) == "END" and not parser.is_abandoned
+        if not has_label or not isinstance(loop, form.Loop):
             return loop
         return replace(loop, label=parser.window(parser.position - 1, parser.position).name())
 

@@ -117,7 +117,7 @@ class Stream:
     def _name_parts(self) -> QualifiedName:
         """Read one token, which in BigQuery may be a whole dotted name."""
         parts = name_at([self.tokens[self.position]], 0, self.rules) if self.at_name() else ()
-        if not parts:
+        if not parts or (self.at("SELECT") and self.peek(-1) != "."):
             raise self.unexpected("A name")
         self.position += 1
         return parts
@@ -158,6 +158,18 @@ class Stream:
     def until(self, *stops: str) -> "Stream":
         """Move to where `find` says, and return what was passed."""
         return self.up_to(self.find(stops))
+
+    def skip_until(self, *stops: str) -> "Stream":
+        """Do as `until`, over words that say nothing of lineage. They must hold no query."""
+        return self.until(*stops).without_query()
+
+    def skip_bracketed(self) -> None:
+        self.bracketed().without_query()
+
+    def without_query(self) -> "Stream":
+        if "SELECT" in self.words:
+            raise UnreadableError("A query is not understood here.")
+        return self
 
     def up_to(self, stop: int) -> "Stream":
         passed = self.window(self.position, stop)

@@ -21,7 +21,7 @@ _NO_TABLE = phrase(r"(PLUGGABLE )?DATABASE|(\S+ \. )?SCHEMA")
 def with_trigger(stream: Stream, routine: form.Routine) -> form.Routine:
     """Read from a trigger's name up to its body."""
     timing = _timing(stream)
-    events, columns = _events(stream.until("ON"))
+    events, columns = _events(stream.skip_until("ON"))
     stream.expect("ON")
     table: QualifiedName = ()
     if not events:  # PostgreSQL's event trigger

@@ -113,7 +113,7 @@ def _begin(parser: Parser) -> Parsed:
     if parser.accept("TRY"):
         return _try_catch(parser)
     if parser.accept("ATOMIC", "WITH"):
-        parser.bracketed()
+        parser.skip_bracketed()
     body = _block_statements(parser) + parser.close("END")
     return form.Block(span=parser.parsed(), body=body, is_scope=False)
 

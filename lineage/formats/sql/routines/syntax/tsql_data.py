@@ -156,11 +156,14 @@ def set_statement(parser: Parser) -> Parsed:
 
 def cursor_query(parser: Parser) -> Span:
     """Read `CURSOR options FOR query`, and return the query without its FOR UPDATE."""
-    parser.until("FOR")
+    parser.skip_until("FOR")
     parser.expect("FOR")
     stream = query(parser)
     rows = stream.until("FOR")
-    return rows.span() if stream.peek(1) in ("UPDATE", "READ") else stream.span()
+    if stream.peek(1) not in ("UPDATE", "READ"):
+        return stream.span()
+    stream.skip_until()
+    return rows.span()
 
 
 def execute(parser: Parser) -> Parsed:
@@ -187,6 +190,7 @@ def _execution(stream: Stream) -> form.Call | form.Execute:
         return form.Execute(span=span, text=_call_by_variable(stream))
     name = stream.qualified_name()
     arguments = tuple(_argument(item) for item in stream.until("WITH").items())
+    stream.skip_until()  # WITH RECOMPILE or RESULT SETS
     if name[-1].key != "sp_executesql" or not arguments:
         return form.Call(span=span, name=name, arguments=arguments, result=result)
     return form.Execute(
@@ -205,8 +209,9 @@ def _execution_of_string(stream: Stream) -> form.Execute:
         raise stream.unexpected("A string")
     stream.accept_phrase(_RUN_AS)
     link = stream.name().text if stream.accept("AT", "DATA_SOURCE") or stream.accept("AT") else ""
-    if not stream.at("WITH"):
-        stream.expect_end()
+    if stream.at("WITH"):
+        stream.skip_until()
+    stream.expect_end()
     arguments = tuple(_argument(item) for item in items[1:])
     return form.Execute(span=stream.span(), text=items[0].span(), arguments=arguments, link=link)
 
@@ -234,7 +239,7 @@ def _argument(stream: Stream) -> form.Argument:
 
 def _declared(stream: Stream) -> tuple[form.Parameter, ...]:
     """Read the parameters that sp_executesql is given in one constant string."""
-    stream.accept("N")
+    stream.without_query().accept("N")
     if not stream.at_kind("string") or stream.peek(1):
         return ()
     text = string_content(stream)
