@@ -92,6 +92,8 @@ class Statement:
     is_in_routine: bool = False  # in a stored routine, which runs some other time
     has_variables: bool = False  # a name that is no column may be a variable
     command: Command | None = None  # applied after the tree, if there is one too
+    is_procedural: bool = False  # code, or a routine's definition, which has not been parsed
+    is_harmless: bool = False  # it has no effect on lineage, and is not replayed
 
 
 def parse_statement(span: Span, rules: DialectRules) -> Statement:

@@ -15,7 +15,9 @@ from lineage.formats.sql.splitter import Span, name_at, split
 _BLOCK_START = re.compile(r"(DO|DECLARE|IF|WHILE)\b|SET @|BEGIN (?!TRAN|WORK)")
 
 
-def statements_of(script: str, rules: DialectRules) -> list[Statement]:
+def statements_of(
+    script: str, rules: DialectRules, *, keeps_harmless: bool = False
+) -> list[Statement]:
     """Parse a script's statements, and give each the search path that holds where it stands."""
     statements = []
     path: SearchPath = ()
@@ -25,7 +27,8 @@ def statements_of(script: str, rules: DialectRules) -> list[Statement]:
             path = new_path
             continue
         for statement in _statements_in(span, rules):
-            statements.append(replace(statement, search_path=statement.search_path or path))
+            if keeps_harmless or not statement.is_harmless:
+                statements.append(replace(statement, search_path=statement.search_path or path))
     return statements
 
 
@@ -38,8 +41,8 @@ def _statements_in(span: Span, rules: DialectRules) -> Iterator[Statement]:
         yield from _schema_elements(span, rules)
     elif span.is_routine or _BLOCK_START.match(span.opening):
         yield from procedural_statements(span, rules)
-    elif statement := plain_statement(span, rules):
-        yield statement
+    else:
+        yield plain_statement(span, rules) or Statement(span, is_harmless=True)
 
 
 def _schema_elements(span: Span, rules: DialectRules) -> Iterator[Statement]:
