@@ -1,1 +1,1 @@
-"""Real databases, and the real dbt, judge the verdicts of `check`."""
+"""Real databases judge Headwater's answers. No expected value here comes from Headwater."""

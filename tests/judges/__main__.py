@@ -1,12 +1,10 @@
 """python -m tests.judges --cases 10000 --seed 1"""
 
 import argparse
-import os
 import sys
-import tempfile
 
-from headwater.startup import start
-from tests.judges.model import DIALECTS
+from tests.judges.databases import DIALECTS, database_of
+from tests.judges.home import scratch_home
 
 
 def _options():
@@ -23,8 +21,8 @@ def _options():
 
 
 def _print_kinds(database, cases, most):
-    from tests.judges.cases import shrink
-    from tests.judges.rates import by_kind
+    from tests.judges.verdicts.cases import shrink
+    from tests.judges.verdicts.rates import by_kind
 
     for number, ((symptom, change), group) in enumerate(by_kind(cases)):
         print(
@@ -35,9 +33,8 @@ def _print_kinds(database, cases, most):
 
 
 def _run(options):
-    from tests.judges.cases import try_cases
-    from tests.judges.databases import database_of
-    from tests.judges.rates import table_of
+    from tests.judges.verdicts.cases import try_cases
+    from tests.judges.verdicts.rates import table_of
 
     dialects = options.dialect or DIALECTS
     everything = []
@@ -55,9 +52,7 @@ def _run(options):
 
 def main():
     options = _options()
-    with tempfile.TemporaryDirectory(prefix="headwater-judges-") as home:
-        os.environ |= {"HEADWATER_HOME": home, "DATABASE_URL": "", "REDIS_URL": ""}
-        start()
+    with scratch_home():
         sys.exit(_run(options))
 
 

@@ -6,8 +6,12 @@ import duckdb
 import psycopg
 import pymysql
 
-from tests.judges.model import DUCKDB, MARIADB, POSTGRES
 from tests.support import servers
+
+POSTGRES = "postgres"
+MARIADB = "mariadb"
+DUCKDB = "duckdb"
+DIALECTS = (POSTGRES, MARIADB, DUCKDB)
 
 # What CASCADE can take away without an error, as "table.name".
 _ATTACHMENTS = """
@@ -66,6 +70,13 @@ class PostgreSQL(Database):
     def reset(self):
         self.run("ROLLBACK TO estate")
 
+    def run_and_undo(self, statements):
+        """The last statement's result."""
+        try:
+            return [self.run(statement) for statement in statements][-1]
+        finally:
+            self.reset()
+
     def attachments(self):
         return {name for (name,) in self.run(_ATTACHMENTS)[1]}
 
@@ -80,6 +91,13 @@ class MariaDB(Database):
         self.run("USE estate")
         for statement in self._setup:
             self.run(statement)
+
+    def run_and_undo(self, statements):
+        """The last statement's result. None of them may commit, as DDL does."""
+        try:
+            return [self.run(statement) for statement in ["BEGIN", *statements]][-1]
+        finally:
+            self.run("ROLLBACK")
 
 
 class DuckDB(Database):

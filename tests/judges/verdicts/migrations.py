@@ -3,8 +3,8 @@
 from copy import deepcopy
 from itertools import count
 
-from tests.judges import column_changes, table_changes
-from tests.judges.model import Estate
+from tests.judges.verdicts import column_changes, table_changes
+from tests.judges.verdicts.model import Estate
 
 _MOST_STATEMENTS = 4
 _FORMS = column_changes.FORMS | table_changes.FORMS

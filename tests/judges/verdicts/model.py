@@ -4,10 +4,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from random import Random
 
-POSTGRES = "postgres"
-MARIADB = "mariadb"
-DUCKDB = "duckdb"
-DIALECTS = (POSTGRES, MARIADB, DUCKDB)
+from tests.judges.databases import DUCKDB, MARIADB
 
 LABELS = ("open", "shut", "held")  # of the one enum
 MARK = 1000  # a value divided by this gives the mark of the column that it started in

@@ -1,8 +1,9 @@
 """Random triggers, policies, rules, publications and routines."""
 
-from tests.judges.loads import add_target, writable
-from tests.judges.model import DUCKDB, MARIADB, POSTGRES, listed
-from tests.judges.queries import Queries
+from tests.judges.databases import DUCKDB, MARIADB, POSTGRES
+from tests.judges.verdicts.loads import add_target, writable
+from tests.judges.verdicts.model import listed
+from tests.judges.verdicts.queries import Queries
 
 
 def add_attachment(estate):

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from tests.judges.column_changes import alter, cascade
-from tests.judges.loads import writable
-from tests.judges.model import DUCKDB, MARIADB, POSTGRES, Change, Relation, listed
+from tests.judges.databases import DUCKDB, MARIADB, POSTGRES
+from tests.judges.verdicts.column_changes import alter, cascade
+from tests.judges.verdicts.loads import writable
+from tests.judges.verdicts.model import Change, Relation, listed
 
 
 def add_constraint(estate, table):

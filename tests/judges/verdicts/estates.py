@@ -2,20 +2,11 @@
 
 from dataclasses import replace
 
-from tests.judges.attachments import add_attachment
-from tests.judges.loads import add_load, writable
-from tests.judges.model import (
-    COLUMN_NAMES,
-    DUCKDB,
-    LABELS,
-    MARIADB,
-    POSTGRES,
-    Column,
-    Estate,
-    Relation,
-    listed,
-)
-from tests.judges.queries import Queries
+from tests.judges.databases import DUCKDB, MARIADB, POSTGRES
+from tests.judges.verdicts.attachments import add_attachment
+from tests.judges.verdicts.loads import add_load, writable
+from tests.judges.verdicts.model import COLUMN_NAMES, LABELS, Column, Estate, Relation, listed
+from tests.judges.verdicts.queries import Queries
 
 
 def generate_estate(seed, dialect):

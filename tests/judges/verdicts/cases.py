@@ -1,26 +1,17 @@
 """Puts each migration to Headwater and to a database, and makes a disagreement small."""
 
-import tempfile
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count, islice
-from pathlib import Path
 
-from django.db import transaction
-
-from catalog.database.router import catalog_alias
-from catalog.read.reader import CatalogReader
-from catalog.write.commit import CommitOptions
 from lineage.check.results import SAFE
 from lineage.check.verdicts import check_migration
 from lineage.formats.base import SqlOptions
-from lineage.formats.files import files_at
-from lineage.imports.files import ReadOptions, import_files
+from tests.judges.catalogs import catalog_of_texts
 from tests.judges.databases import RefusalError
-from tests.judges.estates import generate_estate
-from tests.judges.harm import Harm, Judge
-from tests.judges.migrations import generate_migration, statements_of
-from tests.judges.model import Change, Script
+from tests.judges.verdicts.estates import generate_estate
+from tests.judges.verdicts.harm import Harm, Judge
+from tests.judges.verdicts.migrations import generate_migration, statements_of
+from tests.judges.verdicts.model import Change, Script
 
 CRASH = "crash"  # in place of a verdict
 
@@ -56,16 +47,8 @@ class Case:
         return "\n".join([*lines, "-- The migration:", self.migration])
 
 
-@contextmanager
-def imported(scripts, dialect):
-    """A reader of a catalog that holds only these scripts, each as a file."""
-    with tempfile.TemporaryDirectory() as folder, transaction.atomic(catalog_alias()):
-        for script in scripts:
-            Path(folder, f"{script.name}.sql").write_text(script.text)
-        options = ReadOptions(sql=SqlOptions(dialect))
-        import_files(files_at([Path(folder)]), CommitOptions("estate", "the judge"), options)
-        yield CatalogReader.unrestricted()
-        transaction.set_rollback(True, catalog_alias())
+def _catalog_of(scripts, dialect):
+    return catalog_of_texts({script.name: script.text for script in scripts}, dialect)
 
 
 def _decided(case, reader, judge):
@@ -91,7 +74,7 @@ def _cases(database, seed, per_estate):
             judge = Judge(database, estate.scripts)
         except RefusalError:
             continue
-        with imported(estate.scripts, dialect) as reader:
+        with _catalog_of(estate.scripts, dialect) as (reader, _):
             cases = []
             for each in range(per_estate):
                 changes = generate_migration(f"{name}/{each}", estate)
@@ -127,5 +110,5 @@ def _tried_again(database, case):
         judge = Judge(database, case.scripts)
     except RefusalError:
         return None
-    with imported(case.scripts, case.dialect) as reader:
+    with _catalog_of(case.scripts, case.dialect) as (reader, _):
         return _decided(case, reader, judge)

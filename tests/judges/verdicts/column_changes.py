@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from tests.judges.model import DUCKDB, LABELS, MARIADB, POSTGRES, Change
+from tests.judges.databases import DUCKDB, MARIADB, POSTGRES
+from tests.judges.verdicts.model import LABELS, Change
 
 
 def alter(estate, table, action):

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from tests.judges.model import DUCKDB, MARIADB, POSTGRES, Relation, listed
-from tests.judges.queries import Queries
+from tests.judges.databases import DUCKDB, MARIADB, POSTGRES
+from tests.judges.verdicts.model import Relation, listed
+from tests.judges.verdicts.queries import Queries
 
 _READABLE = ("table", "view", "materialized view", "copy")
 _IDS_OF_A_TARGET = (3, 4)  # sources have 1 to 3, so an upsert both inserts and updates

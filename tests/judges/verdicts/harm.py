@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from tests.judges.databases import RefusalError
-from tests.judges.migrations import statements_of
-from tests.judges.model import MARK
+from tests.judges.verdicts.migrations import statements_of
+from tests.judges.verdicts.model import MARK
 
 REFUSED = "the migration fails"
 FAILS = "a load or a view fails"

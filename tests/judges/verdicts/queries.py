@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from tests.judges.model import DUCKDB, MARIADB, POSTGRES, Column, Relation, listed
+from tests.judges.databases import DUCKDB, MARIADB, POSTGRES
+from tests.judges.verdicts.model import Column, Relation, listed
 
 
 class Queries:

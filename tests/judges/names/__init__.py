@@ -1,0 +1,1 @@
+"""Each column is renamed, and PostgreSQL tells which routines `check` should name."""

@@ -1,0 +1,1 @@
+"""Random procedures are run, and what each source column changes must be in its impact."""
