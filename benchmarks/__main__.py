@@ -5,14 +5,15 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import closure, explorer, imports, programs, server_load
+from benchmarks import closure, explorer, imports, programs, server_load, sql
 from benchmarks.assets import assets
 from benchmarks.bench import Bench, Ground
+from benchmarks.check import check
 from benchmarks.events import events
+from benchmarks.gaps import gaps
 from benchmarks.grants import grants
 from benchmarks.history import history
 from benchmarks.measure import HEADER
-from benchmarks.sql import sql
 from benchmarks.tags import tags
 from benchmarks.wide_table import wide_table
 from tests.support import servers
@@ -29,7 +30,12 @@ BENCHMARKS = {
         history,
         grants,
         events,
-        sql,
+        gaps,
+        check,
+        sql.sql,
+        sql.parsing,
+        sql.routines,
+        sql.sql_memory,
         programs.single_writes,
         programs.long_list,
         assets,
@@ -41,6 +47,7 @@ BENCHMARKS = {
         server_load.load,
     )
 }
+_WITHOUT_A_DATABASE = ("sql", "parsing", "routines")
 _AS_IN_COMPOSE = "-c shared_buffers=256MB -c max_wal_size=4GB"
 
 
@@ -58,7 +65,7 @@ def measure_all(names: list[str], database: str, estates: Path, generator: Path)
         team = []
         if database == "PostgreSQL":
             team = [servers.postgresql(_AS_IN_COMPOSE, wal_megabytes=16), servers.redis()]
-            names = [name for name in names if name != "sql"]  # it uses no database
+            names = [name for name in names if name not in _WITHOUT_A_DATABASE]
         ground = Ground(estates, generator, folder, *map(stack.enter_context, team))
         failures = 0
         for name in names:

@@ -6,6 +6,8 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, urlsplit
@@ -22,16 +24,33 @@ class Run:
     output: str
 
 
-def run(*command: object, home: Path | None = None) -> Run:
+def run(*command: object, home: Path | None = None, status: int = 0) -> Run:
+    """Run Python with these arguments, and stop unless it exits with that status."""
     start = time.perf_counter()
     with launch(*command, home=home) as process:
         assert process.stdout
         output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+        _, wait_status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(wait_status) != status:
         raise SystemExit(f"{command} failed.")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Run(time.perf_counter() - start, peak, output)
+
+
+def peak_bytes_with_children(*command: object, home: Path) -> int:
+    """The most memory that a command and its children held at once. Shared pages count once."""
+    peak = 0
+    with launch(*command, home=home) as process, ThreadPoolExecutor() as pool:
+        own = psutil.Process(process.pid)
+        ended = pool.submit(process.communicate)
+        while not ended.done():
+            with suppress(psutil.Error):  # one of them has just ended
+                family = [own, *own.children(recursive=True)]
+                peak = max(peak, sum(each.memory_full_info().pss for each in family))
+            time.sleep(0.05)
+    if process.returncode:
+        raise SystemExit(f"{command} failed.")
+    return peak
 
 
 def environment_of(home: Path | None) -> dict[str, str]:

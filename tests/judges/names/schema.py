@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import psycopg
 
+from tests.judges.databases import RefusalError
 from tests.support.needs import missing
 
 NEW_NAME = "renamed_by_the_judge"
@@ -75,7 +76,7 @@ class Schema:
     def __init__(self, server, files):
         self._programs = server.programs
         self._url = server.new_database()
-        options = [f"--file={file}" for file in files]
+        options = ["--set=ON_ERROR_ROLLBACK=on", *(f"--file={file}" for file in files)]
         self.refusals = re.findall(r".*ERROR: .*", self._client("psql", "-Xq", *options).stderr)
         self.dump = self._client("pg_dump", "--schema-only").stdout
         self._connection = psycopg.connect(self._url, autocommit=True, prepare_threshold=None)
@@ -94,7 +95,10 @@ class Schema:
 
     def _client(self, name, *arguments):
         command = [self._programs / name, *arguments, self._url]
-        return subprocess.run(command, capture_output=True, text=True, check=True)
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise RefusalError(f"{name} stopped: {done.stderr[-500:]}")
+        return done
 
     def _prepare_checker(self):
         available = "SELECT FROM pg_available_extensions WHERE name = 'plpgsql_check'"
