@@ -42,7 +42,6 @@ CONSTRAINTS = f"{INTERNAL}constraints"  # on a table: its keys, indexes, default
 # On a column, or on a RELATION edge to it: the kind and name of each constraint that needs it.
 NEEDED_BY = f"{INTERNAL}needed by"
 LATE_BOUND = f"{INTERNAL}late bound"  # on a view whose `*` is expanded anew at each use
-HAS_RUN = f"{INTERNAL}has run"  # on a migration, which will not run again
 
 CALLABLE_TYPES = ("Function", "Procedure")  # of the routines that SQL calls by name
 ROUTINE_TYPES = (*CALLABLE_TYPES, "Trigger", "Task")

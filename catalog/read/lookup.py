@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from catalog.arrays import Ints, Mask, ints, mask_of
-from catalog.batch.properties import Properties
+from catalog.batch.properties import Properties, decode, union
 from catalog.database.bulk import among
 from catalog.entity import EntityInfo
 from catalog.models import Entity, Source
@@ -94,6 +94,22 @@ class SnapshotLookup:
         found = self._reader.properties(datasets[self._declared[datasets]])
         return {entity: properties.values for entity, properties in found.items()}
 
+    def claimed_properties(self, entities: Collection[int]) -> dict[int, Properties]:
+        state = self._reader.state
+        visible = ints([entity for entity in entities if self._reader.can_see(entity)])
+        claims = state.rows.claims[state.claims_by_entity.of(visible)]
+        claims = claims[(claims.properties != 0) & (claims.source != self._replaced_source)]
+        texts = self._reader.snapshot.texts(claims.properties) if len(claims) else {}
+        layers = defaultdict(list)
+        for entity, text_id in zip(claims.entity.tolist(), claims.properties.tolist(), strict=True):
+            layers[entity].append(texts[text_id])
+        return {
+            entity: decode(
+                layers[entity][0] if len(layers[entity]) == 1 else union(*layers[entity])
+            )
+            for entity in entities
+        }
+
     def _has(self, entity: int) -> bool:
         """Whether the entity had been made when the reader was loaded."""
         return entity < len(self._reader.name_visible)
@@ -129,11 +145,15 @@ class SnapshotLookup:
     def _claimed(self, strength: Strength) -> Mask:
         """Mark the entities that another source than `without` claims at least this strongly."""
         claims = self._reader.state.rows.claims
-        counts = claims.strength >= strength
-        if self._without:
-            source = Source.objects.filter(name=self._without).values_list("id", flat=True).first()
-            counts &= claims.source != (source or 0)
+        counts = (claims.strength >= strength) & (claims.source != self._replaced_source)
         return mask_of(claims.entity[counts], len(self._reader.name_visible))
+
+    @cached_property
+    def _replaced_source(self) -> int:
+        """The id of the source `without`, or 0."""
+        if not self._without:
+            return 0
+        return Source.objects.filter(name=self._without).values_list("id", flat=True).first() or 0
 
 
 class RowLookup:

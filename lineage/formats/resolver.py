@@ -45,6 +45,9 @@ class CatalogLookup(TreeLookup, Protocol):
     def lake_settings(self) -> dict[int, Properties]:
         """The properties of each lake dataset that will outlast this import."""
 
+    def claimed_properties(self, entities: Collection[int]) -> dict[int, Properties]:
+        """Each entity's properties, internal ones too, with the values of every lasting source."""
+
 
 class EmptyCatalog:
     """The lookup of a catalog in which nothing is stored."""
@@ -78,6 +81,9 @@ class EmptyCatalog:
 
     def lake_settings(self) -> dict[int, Properties]:
         return {}
+
+    def claimed_properties(self, entities: Collection[int]) -> dict[int, Properties]:
+        return {entity: {} for entity in entities}
 
 
 @dataclass(eq=False)
@@ -127,6 +133,11 @@ class EntityResolver:
     def stored_children(self, parent: EntityNode) -> list[EntityNode]:
         children = self._lookup.children(parent.id) if self._is_stored(parent) else []
         return [self._node_of(child) for child in children]
+
+    def claimed_properties(self, nodes: Collection[EntityNode]) -> dict[EntityNode, Properties]:
+        """What all sources say of these nodes, with internal properties. A new node has none."""
+        found = self._catalog.claimed_properties([node.id for node in nodes if node.id])
+        return {node: found.get(node.id, {}) for node in nodes}
 
     # Finding nodes, stored or new
 

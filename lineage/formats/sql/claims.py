@@ -13,6 +13,7 @@ from catalog.vocabulary import (
     Role,
 )
 from lineage.formats.resolver import EntityNode
+from lineage.formats.sql.constraint_claims import claim_constraints
 from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.edges import EdgeEnd, SqlEdge
 from lineage.formats.sql.model import Column, Script, Table
@@ -45,6 +46,7 @@ class SqlClaims:
         for table in self._warehouse.tables:
             if not table.is_dropped:
                 self._add_table(table)
+        claim_constraints(self._warehouse, self.batch, self.node_of)
 
     def add_edges(self, edges: list[SqlEdge]) -> None:
         """Add edges, whose scripts must have been added.

@@ -1,20 +1,25 @@
-"""Replays the statements that create, alter or drop tables and views, and bare queries."""
+"""Replays the statements that create tables and views, and bare queries."""
 
 from dataclasses import replace
 
 from sqlglot import exp
 
-from lineage.formats.sql.alterations import Action, Alteration
+from catalog.gaps import Cause
+from catalog.vocabulary import LATE_BOUND, ConstraintKind
+from lineage.formats.sql.alterations.elements import elements_of
+from lineage.formats.sql.altering import alter
+from lineage.formats.sql.behaviour import behaviour_of
+from lineage.formats.sql.columns import add_constraint, define_column
+from lineage.formats.sql.constraints import OF_A_COLUMN
 from lineage.formats.sql.context import NotFollowedError, StatementContext
 from lineage.formats.sql.dialects import Name, QualifiedName
 from lineage.formats.sql.model import Column, Relation, Table, Value
-from lineage.formats.sql.warehouse import suffixes_match
+from lineage.formats.sql.precedence import may_replace
+from lineage.formats.sql.routines.syntax.stream import UnreadableError
 
-_GENERATED = (
-    exp.ComputedColumnConstraint,
-    exp.GeneratedAsIdentityColumnConstraint,
-    exp.AutoIncrementColumnConstraint,
-)
+__all__ = ["alter", "comment", "create", "define_table", "select"]
+
+_DIALECTS_WITH_LASTING_TEMPORARY_TABLES = ("oracle", "db2")
 
 
 def create(context: StatementContext, statement: exp.Create) -> None:
@@ -39,7 +44,7 @@ def create(context: StatementContext, statement: exp.Create) -> None:
         type_name,
         rows,
         [*inherited, *names],
-        is_temporary=exp.TemporaryProperty in option_types,
+        is_temporary=exp.TemporaryProperty in option_types and not _is_global_temporary(context),
         if_not_exists=bool(statement.args.get("exists")),
     )
     table.comment = _comment_in(options) or table.comment
@@ -47,13 +52,59 @@ def create(context: StatementContext, statement: exp.Create) -> None:
         table.is_closed &= template.is_closed
         for original in template.columns:
             table.column(original.name).data_type = original.data_type
+        _take_over_from(context, template, table)
     for name, definition in zip(names, definitions, strict=True):
         if isinstance(definition, exp.ColumnDef):
-            _define_column(context, table.column(name), definition)
+            _describe_column(context, table.column(name), definition)
+    if statement.kind == "TABLE":
+        _add_elements(context, table)
     for option in options:
         if isinstance(option, exp.InheritsProperty | exp.PartitionedOfProperty):
             for node in option.find_all(exp.Table):
                 _record_partition(context, table, context.table_at(node))
+
+
+def _is_global_temporary(context: StatementContext) -> bool:
+    """Whether only the rows of a new temporary table are temporary, and the table stays."""
+    is_global = " GLOBAL TEMPORARY " in context.statement.span.opening
+    return is_global and context.rules.name in _DIALECTS_WITH_LASTING_TEMPORARY_TABLES
+
+
+def _describe_column(context: StatementContext, column: Column, definition: exp.ColumnDef) -> None:
+    if data_type := definition.args.get("kind"):
+        column.data_type = data_type.sql(context.rules.dialect)
+    column.comment = _comment_in(list(definition.walk())) or column.comment
+
+
+def _add_elements(context: StatementContext, table: Table) -> None:
+    """Give a new table the constraints and formulas that its CREATE states."""
+    try:
+        elements = elements_of(context.statement.span, context.rules)
+    except UnreadableError as error:
+        context.add_gap(Cause.NOT_UNDERSTOOD, f"This table's constraints are not read. {error}")
+        return
+    table.dialect = context.rules.title
+    for definition in elements.columns:
+        if column := table.find(definition.name):
+            define_column(context, column, replace(definition, data_type="", comment=""))
+    for constraint in elements.constraints:
+        add_constraint(context, table, constraint)
+
+
+def _take_over_from(context: StatementContext, template: Table, table: Table) -> None:
+    """Copy the constraints that LIKE or INHERITS brings along."""
+    if table.is_temporary:  # it is made anew each time, and is filled and read by position
+        fresh = replace(context)
+        fresh.uses.tables[template] = None
+        fresh.uses.by_position.add(template)
+        fresh.record_flow("create", None, [], Relation())
+        return
+    words = context.statement.span.words()
+    takes_all = "LIKE" not in words or "INCLUDING" in words or context.rules.name != "postgres"
+    kinds = OF_A_COLUMN if takes_all else (ConstraintKind.NOT_NULL, ConstraintKind.TYPE)
+    for constraint in template.constraints:
+        if constraint.kind in kinds:
+            add_constraint(context, table, replace(constraint, name="", stored_label=""))
 
 
 def _column_definitions(statement: exp.Create, options: list[exp.Expr]) -> list[exp.Expr]:
@@ -111,12 +162,20 @@ def define_table(
         context.record_flow("create", None, [], rows or Relation())
         return table
     table = context.warehouse.define(parts, context.statement.search_path)
-    if table.is_view and table.is_declared:  # its former query no longer holds
+    exists = table.is_declared and not table.is_dropped
+    keeps_columns = exists and (if_not_exists or not may_replace(context.script, table.maker))
+    if table.is_view and table.is_declared and not keeps_columns:  # its former query is over
         context.flows[:] = [
             flow for flow in context.flows if flow.target is not table or flow.kind != "view"
         ]
-    keeps_columns = if_not_exists and table.is_declared and not table.is_dropped
+    if not keeps_columns:
+        table.constraints = []
+        table.dialect = ""
+    table.maker = context.script
     table.type = type_name
+    table.properties.pop(LATE_BOUND, None)
+    if type_name == "View" and behaviour_of(context.rules.name).views_bind_late:
+        table.properties[LATE_BOUND] = ["yes"]
     table.is_declared = True
     table.is_dropped = False
     kind = "view" if table.is_view else "create"
@@ -182,98 +241,6 @@ def comment(context: StatementContext, statement: exp.Comment) -> None:
         context.table(parts[:-1]).column(parts[-1]).comment = text
     else:
         context.table(parts).comment = text
-
-
-def alter(context: StatementContext, change: Alteration) -> None:
-    """Apply one change of an ALTER, DROP or RENAME to the warehouse."""
-    if change.action == Action.UNKNOWN:
-        raise NotFollowedError("What this statement alters is not understood.")
-    if change.kind == "SCHEMA":
-        _alter_schema(context, change)
-    elif change.column:
-        _alter_column(context, context.table(change.target), change.column, change)
-    elif change.kind == "TABLE" and (table := context.find_table(change.target)):
-        _alter_table(context, table, change)
-
-
-def _alter_schema(context: StatementContext, change: Alteration) -> None:
-    """Drop or move each table that the scripts have declared in a schema."""
-    for table in context.warehouse.tables:
-        schema = table.parts[:-1]
-        if table.is_declared and schema and suffixes_match(schema, change.target):
-            new_name = (*change.new_name, table.parts[-1])
-            alter(context, replace(change, kind="TABLE", target=table.parts, new_name=new_name))
-
-
-def _alter_table(context: StatementContext, table: Table, change: Alteration) -> None:
-    warehouse = context.warehouse
-    if table.is_temporary:
-        del context.temporary_tables[table.parts[-1].key]
-    elif change.action == Action.RENAME:
-        schema = table.parts[: -len(change.new_name)]
-        warehouse.rename(table, (*schema, *change.new_name))
-    elif warehouse.find(change.target, context.statement.search_path, [table.parts]):
-        # The second lookup rules out a table whose schema was only guessed.
-        _drop_table(context, table, cascades=change.cascades)
-
-
-def _drop_table(context: StatementContext, table: Table, *, cascades: bool) -> None:
-    pending = [table]
-    while pending:
-        dropped = pending.pop()
-        dropped.is_dropped = True
-        if not cascades:
-            return
-        for flow in context.flows:
-            view = flow.target if flow.kind == "view" else None
-            if view and not view.is_dropped and dropped in flow.uses.tables:
-                pending.append(view)
-
-
-def _alter_column(context: StatementContext, table: Table, name: Name, change: Alteration) -> None:
-    if change.action == Action.DROP:
-        if column := table.find(name):
-            column.is_dropped = True
-    elif change.action == Action.RENAME:
-        _rename_column(table.column(name), change.new_name[-1])
-    else:
-        column = table.column(name)
-        if change.definition:
-            _define_column(context, column, change.definition)
-
-
-def _rename_column(column: Column, name: Name) -> None:
-    """Rename a column. It becomes a new entity, and displaces any column that has that name."""
-    column.name = name
-    column.node = None
-    column.is_declared = True
-    column.table.columns_by_key = {
-        other.name.key: other
-        for other in column.table.columns_by_key.values()
-        if other is column or other.name.key != name.key
-    }
-
-
-def _define_column(context: StatementContext, column: Column, definition: exp.Expr) -> None:
-    """Take a column's type, comment and formula from its definition, or from a bare type."""
-    column.is_declared = True
-    data_type = definition.args.get("kind") if isinstance(definition, exp.ColumnDef) else definition
-    if data_type:
-        column.data_type = data_type.sql(context.rules.dialect)
-    column.comment = _comment_in(list(definition.walk())) or column.comment
-
-    generated = definition.find(*_GENERATED)
-    if not generated:
-        return
-    column.is_generated = True
-    is_computed = isinstance(generated, exp.ComputedColumnConstraint)
-    formula = generated.this if is_computed else generated.expression
-    if isinstance(formula, exp.Expr):
-        scope = context.scope.inner()
-        scope.add(column.table.parts, column.table.as_relation())
-        value = context.value(formula, scope)
-        fresh = replace(context)  # so that the flow does not share the whole statement's uses
-        fresh.record_flow("generated column", column.table, [(column, value)], Relation())
 
 
 def _comment_in(nodes: list[exp.Expr]) -> str:

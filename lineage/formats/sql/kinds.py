@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from lineage.formats.sql.altering import read_alteration
 from lineage.formats.sql.dialects import DialectRules
 from lineage.formats.sql.harmless import is_harmless
 from lineage.formats.sql.parser import Statement, parse_statement
@@ -10,7 +11,7 @@ from lineage.formats.sql.splitter import Span
 # It returns None for a statement of another kind. Each is asked about every statement.
 Reader = Callable[[Span, DialectRules], Statement | None]
 
-READERS: list[Reader] = []
+READERS: list[Reader] = [read_alteration]
 
 
 def plain_statement(span: Span, rules: DialectRules) -> Statement | None:

@@ -63,7 +63,7 @@ def _run_step(replay: Replay, step: Step, migration: Migration) -> None:
     context = replay.context_of(step)
     blank = SchemaChange(step.script.name, span.line, span.text, Action.UNKNOWN)
     for alteration in step.outline.alterations:
-        if alteration.action in (Action.ADD, Action.UNKNOWN):
+        if alteration.action not in (Action.DROP, Action.RENAME, Action.RETYPE):
             continue
         table = context.find_table(alteration.target) if alteration.kind == "TABLE" else None
         change = _resolve(replace(blank, action=alteration.action), alteration, table, replay)
@@ -114,7 +114,7 @@ def _resolve(
         return replace(change, unresolved_reason=reason)
 
     name = quoted(".".join(part.text for part in alteration.target))
-    if alteration.kind == "ROUTINE":
+    if alteration.kind not in ("TABLE", "SCHEMA"):
         return unresolved(f"What calls {name} is not tracked.")
     if alteration.kind == "SCHEMA":
         schemas = replay.warehouse.stored_schemas(alteration.target)

@@ -14,6 +14,7 @@ from sqlglot import exp
 from catalog.batch.properties import Properties
 from catalog.gaps import Gap
 from lineage.formats.resolver import EntityNode
+from lineage.formats.sql.constraints import Constraint
 from lineage.formats.sql.dialects import Name, QualifiedName, only_match
 
 
@@ -45,6 +46,9 @@ class Table:
     copied_tables: tuple["Table", ...] = ()  # open tables whose columns it takes by `*`
     temporary_rows: "Relation | None" = None  # what a temporary table holds; None for any other
     properties: Properties = field(default_factory=dict)  # any others that its claim gets
+    constraints: list[Constraint] = field(default_factory=list)
+    dialect: str = ""  # of its CREATE TABLE; empty if its constraints are not known
+    maker: "Script | None" = None  # the script that last defined it
 
     @property
     def columns(self) -> list[Column]:
@@ -175,6 +179,8 @@ class Uses:
     # The tables of which `*` goes into something that counts columns, such as a UNION.
     by_position: set[Table] = field(default_factory=set)
     taken_names: dict[Table, set[Name]] = field(default_factory=dict)
+    # Words, in folded case, that are explained otherwise than as a table or a column that is used.
+    accounted: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
     is_complete: bool = True  # every column that it uses is known
 
@@ -201,6 +207,8 @@ class Script:
     text: str
     result: Table | None = None  # the table that its bare query fills, as in a dbt model
     has_run: bool = False  # a migration, which will not run again and so needs nothing
+    sequence: str = ""  # scripts that share one run in the order in which they are read
+    notes: list[str] = field(default_factory=list)  # remarks that are neither problems nor gaps
     gaps: list[Gap] = field(default_factory=list)
     errors: list[tuple[int, str]] = field(default_factory=list)  # statements not understood
     warnings: list[tuple[int, str]] = field(default_factory=list)  # columns not resolved

@@ -109,6 +109,8 @@ def _apply(context: StatementContext, step: Step) -> None:
             ddl.define_table(context, context.table_name(tree.this), "View", rows, [])
     elif tree is not None and type(tree) in _HANDLERS:
         _HANDLERS[type(tree)](context, tree)
+    if step.statement.command:
+        step.statement.command.apply(context)
 
 
 def _apply_guessed_tables(context: StatementContext) -> None:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from catalog.vocabulary import Role
+from catalog.vocabulary import CONSTRAINTS, DATA_TYPE, DIALECT, ConstraintKind, Role
 from lineage.formats.resolver import EntityNode, EntityResolver
+from lineage.formats.sql.constraints import Constraint, fold
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName, SearchPath, names_match
 from lineage.formats.sql.model import Column, Table
 
@@ -43,6 +44,10 @@ class Warehouse:
         self._tables_by_name: dict[str, list[Table]] = defaultdict(list)
         self._nodes_by_name: dict[str, list[EntityNode]] = {}
         self._loaded: dict[EntityNode, Table] = {}
+        # The entity that each table and column of the catalog was, whatever has become of it.
+        self.origins: dict[Table | Column, EntityNode] = {}
+        # The tables that have had a constraint of each name.
+        self.holders: dict[str, list[Table]] = defaultdict(list)
 
     @property
     def tables(self) -> list[Table]:
@@ -148,7 +153,9 @@ class Warehouse:
     def _stored_tables(self, name: QualifiedName) -> list[Table]:
         """List the catalog's best matches for a name. Those in the destination win."""
         nodes = self._stored_nodes(name[-1], Role.DATASET)
-        tables = [self._load(node) for node in nodes if suffixes_match(self._name_of(node), name)]
+        tables = [
+            self.table_of(node) for node in nodes if suffixes_match(self._name_of(node), name)
+        ]
         tables = [table for table in tables if table.node and not table.is_dropped]
         in_destination = [table for table in tables if self._in_destination(table)]
         if in_destination or (self._destination and self._destination.is_exclusive):
@@ -172,16 +179,34 @@ class Warehouse:
         """Return an entity's name in SQL, which is its path without the provider."""
         return tuple(map(self.rules.stored_name, node.parts[1:]))
 
-    def _load(self, node: EntityNode) -> Table:
-        """Return the table for a dataset of the catalog, with its columns."""
+    def table_of(self, node: EntityNode) -> Table:
+        """Return the table for a dataset of the catalog, with its columns and constraints."""
         if node not in self._loaded and self._destination:
-            table = self.add(Table(self._name_of(node), node, node.type))
-            for child in self._destination.resolver.columns(node):
-                name = self.rules.stored_name(child.name)
-                table.columns_by_key.setdefault(name.key, Column(table, name, child))
-            table.is_closed = node.is_declared and bool(table.columns_by_key)
-            self._loaded[node] = table
+            self._loaded[node] = self._load(node, self._destination.resolver)
         return self._loaded[node]
+
+    def _load(self, node: EntityNode, resolver: EntityResolver) -> Table:
+        table = self.add(Table(self._name_of(node), node, node.type))
+        children = resolver.columns(node)
+        properties = resolver.claimed_properties([node, *children])
+        self.origins[table] = node
+        for child in children:
+            name = self.rules.stored_name(child.name)
+            data_type = ", ".join(properties[child].get(DATA_TYPE, []))
+            column = Column(table, name, child, data_type)
+            self.origins[table.columns_by_key.setdefault(name.key, column)] = child
+        table.is_closed = node.is_declared and bool(table.columns_by_key)
+        table.dialect = min(properties[node].get(DIALECT, []), default="")
+        table.constraints = Constraint.decode_all(properties[node].get(CONSTRAINTS, []))
+        generated = {
+            name
+            for constraint in table.constraints
+            if constraint.kind == ConstraintKind.GENERATED
+            for name in constraint.columns
+        }
+        for column in table.columns:
+            column.is_generated = fold(column.name) in generated
+        return table
 
 
 def _keys(parts: QualifiedName) -> list[str]:
