@@ -45,8 +45,8 @@ def peak_bytes_with_children(*command: object, home: Path) -> int:
         ended = pool.submit(process.communicate)
         while not ended.done():
             with suppress(psutil.Error):  # one of them has just ended
-                family = [own, *own.children(recursive=True)]
-                peak = max(peak, sum(each.memory_full_info().pss for each in family))
+                unshared = (child.memory_full_info().uss for child in own.children(recursive=True))
+                peak = max(peak, own.memory_info().rss + sum(unshared))
             time.sleep(0.05)
     if process.returncode:
         raise SystemExit(f"{command} failed.")
