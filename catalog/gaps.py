@@ -10,6 +10,9 @@ from dataclasses import MISSING, dataclass, fields
 from enum import StrEnum
 from typing import Self
 
+from catalog.properties import PropertySet
+from catalog.vocabulary import ACCEPTED_GAPS
+
 ANY = "*"  # in a gap's names: any text, as where a name is built at run time
 LONGEST_CODE = 1_000  # characters
 
@@ -59,6 +62,9 @@ class Gap:
 
     It concerns each dataset and routine that `tables` names, and those of the datasets' columns
     that `columns` names. A table whose whole name is `ANY` adds those columns of every dataset.
+
+    A gap of an undefined table concerns only the declared datasets that fit its name, and only
+    while its own source mentions one that fits and that nothing declares.
     """
 
     cause: Cause
@@ -73,9 +79,6 @@ class Gap:
     is_about_edges: bool = False
     # It counts only while it concerns something, which a later import may bring.
     is_latent: bool = False
-    # The path at which a table that nothing defines was put. The gap concerns only the defined
-    # tables of that name, and ends once the table at this path is defined.
-    undefined_table: tuple[str, ...] = ()
 
     def encode(self) -> str:
         """The gap as a property's value, without the fields that have their defaults."""
@@ -103,7 +106,6 @@ class Gap:
                 columns=tuple(map(str, given.get("columns", ()))),
                 is_about_edges=bool(given.get("is_about_edges")),
                 is_latent=bool(given.get("is_latent")),
-                undefined_table=tuple(map(str, given.get("undefined_table", ()))),
             )
         except (AttributeError, KeyError, OverflowError, RecursionError, TypeError) as error:
             raise ValueError("This is no gap.") from error
@@ -120,7 +122,7 @@ def encode_acceptance(key: str, reason: str) -> str:
     return f"{key} {reason}"
 
 
-def decode_acceptances(values: list[str]) -> dict[str, str]:
-    """The reason for each gap that is accepted, by its key."""
-    pairs = (value.partition(" ") for value in values)
-    return {key: reason for key, _, reason in pairs}
+def reasons_in(properties: PropertySet) -> dict[str, str]:
+    """The reason for each gap that these properties accept, by its key."""
+    pairs = (value.partition(" ") for value in properties.internal.get(ACCEPTED_GAPS, []))
+    return {key: reason for key, _, reason in pairs if reason}

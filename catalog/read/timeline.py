@@ -18,6 +18,7 @@ from catalog.models import Assignment, Block, Claim, Edge, Redirect, Revision
 from catalog.models.history import OPEN
 from catalog.properties import PropertySet
 from catalog.read.entities import describe_by_id
+from catalog.read.gaps.acceptances import changes_in_words
 from catalog.read.gate import Gate
 from catalog.read.redaction import is_code, source_name
 from catalog.read.references import without_hidden_references
@@ -156,6 +157,12 @@ def _claim_lines(gate: Gate, before: Claim | None, after: Claim | None, name: st
         yield f"{name} changed from {before.type} to {after.type}"
     old = _properties_in(gate, before)
     new = _properties_in(gate, after)
+    old_stored = _stored_in(before)
+    new_stored = _stored_in(after)
+    of_gaps = list(changes_in_words(old_stored, new_stored, name, with_reasons=not gate.restricted))
+    yield from of_gaps
+    if old == new and old_stored.internal != new_stored.internal and not of_gaps:
+        yield f"Read {name} anew"
     for key in sorted(old.keys() | new.keys()):
         if old.get(key) == new.get(key):
             continue
@@ -171,9 +178,12 @@ def _sustains(claim: Claim | None) -> bool:
     return claim is not None and claim.strength > Strength.ANNOTATES
 
 
+def _stored_in(claim: Claim | None) -> PropertySet:
+    return PropertySet.from_text(claim.properties.value if claim and claim.properties else "{}")
+
+
 def _properties_in(gate: Gate, claim: Claim | None) -> Properties:
-    stored = PropertySet.from_text(claim.properties.value if claim and claim.properties else "{}")
-    return without_hidden_references(gate, [stored])[0].values
+    return without_hidden_references(gate, [_stored_in(claim)])[0].values
 
 
 def _value(properties: Properties, name: str) -> str:

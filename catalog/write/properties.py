@@ -8,6 +8,7 @@ from catalog import limits
 from catalog.batch.builder import BatchBuilder
 from catalog.batch.properties import Properties, decode
 from catalog.database.lock import write_lock
+from catalog.entity import EntityInfo
 from catalog.errors import (
     ConflictError,
     ForbiddenError,
@@ -21,7 +22,7 @@ from catalog.read.reader import CatalogReader
 from catalog.read.redaction import is_code
 from catalog.types.tree import TypeTree
 from catalog.types.values import as_stored, fault_in
-from catalog.vocabulary import Retraction, Strength
+from catalog.vocabulary import INTERNAL, Retraction, Strength
 from catalog.words import join_phrases
 from catalog.write.editor import Editor
 from catalog.write.edits import commit_edit
@@ -55,8 +56,8 @@ def edit_properties(
     changes = as_stored(definitions, changes)
     with write_lock(wait=editor.wait):
         # The claim is replaced whole, so start from all of it, not from what the user may read.
-        claim = Claim.objects.filter(OPEN, entity=entity, source__name=Source.PEOPLE).first()
-        stored = decode(claim.properties.value) if claim and claim.properties else {}
+        claim = peoples_claim(entity)
+        stored = properties_in(claim)
         _require_readable(reader, entity, [name for name in changes if name in stored])
         wanted = dict(stored)
         for name, given in changes.items():
@@ -68,22 +69,43 @@ def edit_properties(
         if not changed:
             return None
 
-        is_hand_made = claim is not None and claim.strength == Strength.DECLARES
-        if is_hand_made:  # then no import supplies a required attribute that is emptied
+        if _is_hand_made(claim):  # then no import supplies a required attribute that is emptied
             emptied = {name for name in changed if not wanted[name]}
             if fault := fault_in([each for each in definitions if each.name in emptied], {}):
                 raise HeadwaterError(fault)
         info = reader.describe_one(entity)
-        builder = BatchBuilder()
-        builder.entity(
-            builder.refer(info.chain[:-1]),
-            info.name,
-            info.type,
-            wanted,
-            strength=Strength.DECLARES if is_hand_made else Strength.REFERS,
-            retracts=Retraction.CLAIM,
-        )
-        return commit_edit(builder, editor, f"Edited the {join_phrases(changed)} of {info.label}")
+        summary = f"Edited the {join_phrases(changed)} of {info.label}"
+        return commit_written(info, claim, wanted, editor, summary)
+
+
+def peoples_claim(entity: int) -> Claim | None:
+    """What people say of the entity now. Read it under the write lock."""
+    return Claim.objects.filter(OPEN, entity=entity, source__name=Source.PEOPLE).first()
+
+
+def properties_in(claim: Claim | None) -> Properties:
+    """All of a claim's properties, internal ones too."""
+    return decode(claim.properties.value) if claim and claim.properties else {}
+
+
+def commit_written(
+    entity: EntityInfo, claim: Claim | None, properties: Properties, editor: Editor, summary: str
+) -> int | None:
+    """Replace the people's claim on an entity with one that has these properties."""
+    builder = BatchBuilder()
+    builder.entity(
+        builder.refer(entity.chain[:-1]),
+        entity.name,
+        entity.type,
+        properties,
+        strength=Strength.DECLARES if _is_hand_made(claim) else Strength.REFERS,
+        retracts=Retraction.CLAIM,
+    )
+    return commit_edit(builder, editor, summary)
+
+
+def _is_hand_made(claim: Claim | None) -> bool:
+    return claim is not None and claim.strength == Strength.DECLARES
 
 
 def _require_readable(reader: CatalogReader, entity: int, names: Iterable[str]) -> None:
@@ -96,6 +118,8 @@ def _require_readable(reader: CatalogReader, entity: int, names: Iterable[str]) 
 def checked_property(name: str, given: Sequence[str]) -> list[str]:
     """The values as they will be stored. Raises if they or the name break a limit."""
     check_definition_name("a property", name, limits.TYPE_LENGTH)
+    if name.startswith(INTERNAL):
+        raise HeadwaterError(f"Properties whose names start with {quoted(INTERNAL)} are reserved.")
     values = normalise_values(given)
     if any("\0" in value for value in values) or sum(map(len, values)) > limits.EDITED_CHARACTERS:
         raise HeadwaterError(

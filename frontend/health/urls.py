@@ -1,7 +1,10 @@
+from frontend.health import acceptances
 from frontend.health.views import health, workers
-from frontend.pages import ADMINS, page
+from frontend.pages import ADMINS, CURATORS, page
 
 urlpatterns = [
     page("health", health, "health"),
+    page("entities/<int:entity_id>/accept", acceptances.accept, "gap-accept", CURATORS),
+    page("entities/<int:entity_id>/withdraw", acceptances.withdraw, "gap-withdraw", CURATORS),
     page("workers", workers, "workers", ADMINS),
 ]

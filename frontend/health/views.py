@@ -7,7 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from catalog.read.reader import CatalogReader
+from catalog.write.gaps import may_accept_gaps
 from frontend.pagination import paginate
+from frontend.past import is_in_past
 from lineage.health.checks import HealthCheckResult, health_of, run_checks
 from lineage.health.status import system_status
 
@@ -26,7 +28,12 @@ def health(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     else:
         answer = health_of(reader)
         results = [result.first(_FINDINGS_IN_OVERVIEW) for result in answer.results]
-        context = {"coverage": answer.coverage, "coverage_is_partial": answer.coverage_is_partial}
+        context = {
+            "coverage": answer.coverage,
+            "coverage_is_partial": answer.coverage_is_partial,
+            "accepted_gaps": answer.accepted_gaps,
+        }
+    context["may_accept"] = may_accept_gaps(reader) and not is_in_past(request)
     return render(request, "frontend/health/page.html", context | _by_outcome(results))
 
 

@@ -46,7 +46,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
     ],
     "Load": [imports.import_, runs.alias, history.sources, exports.export],
     "Ask": [impact.impact, check.check, search.search, show.show, tags.tagged, health.health],
-    "Curate": [tags.tag, tags.suggest, edits.edit, edits.edge, edits.rename],
+    "Curate": [tags.tag, tags.suggest, edits.edit, edits.edge, edits.rename, edits.accept],
     "History": [history.history, history.diff, history.undo, runs.runs, runs.prune],
     "Lake": [lake.transfer_query, lake.deploy],
     "Access": [accounts.token, accounts.group, accounts.grant],

@@ -60,12 +60,22 @@ def _print_preview(preview: "Preview") -> None:
         for rename in preview.renames.rows[:_ROWS_IN_PREVIEW]
     ]
     print_list("Likely renames, for `headwater rename`", preview.renames.total, renames)
-    print_change_lists(preview.lists, _ROWS_IN_PREVIEW)
+    moves = [
+        f"{move.old.path} → {move.new.path}  (a {move.work})"
+        for move in preview.moves.rows[:_ROWS_IN_PREVIEW]
+    ]
+    print_list("Edges would move without their hide or block", preview.moves.total, moves)
+    print_change_lists(preview.gaps + preview.lists, _ROWS_IN_PREVIEW)
 
 
 def _line(row: "ChangeRow") -> str:
+    from catalog.read.gaps.answers import GapInfo
     from lineage.diff.lists import ChangedEdge, ChangedTag
+    from lineage.gaps.summary import gap_sentence
 
+    if isinstance(row, GapInfo):
+        accepted = f"  Accepted: {row.accepted_because}" if row.accepted_because else ""
+        return f"{gap_sentence(vars(row))}  (source {row.source}){accepted}"
     if isinstance(row, ChangedTag):
         return f"{row.entity.path}  {row.tag}"
     if isinstance(row, ChangedEdge):

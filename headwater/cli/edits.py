@@ -80,6 +80,30 @@ def rename(
         print_json({"revision": revision, "entity": serialize(EntitySerializer, renamed)})
 
 
+def accept(
+    process: Annotated[str, Argument(metavar="PROCESS", help="The script, routine or job.")],
+    keys: Annotated[
+        list[str] | None, Argument(metavar="[KEY]...", help="Of its gaps, as health lists them.")
+    ] = None,
+    every: Annotated[bool, Option("--all", help="All its gaps, in place of keys.")] = False,
+    reason: Annotated[str, Option(help="Why they do no harm.")] = "",
+    withdraw: Annotated[bool, Option("--withdraw", help="Take acceptances back.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Accept gaps, so that answers only count them. This lapses when their text changes."""
+    from catalog.write.gaps import accept_gaps, withdraw_acceptances
+
+    if bool(keys) == every:
+        raise HeadwaterError("Give either the gaps' keys, which health lists, or --all.")
+    reader = reader_at()
+    entity = reader.resolve(process, or_vanished=withdraw)
+    if withdraw:
+        revision = withdraw_acceptances(reader, entity, keys or None, editor())
+    else:
+        revision = accept_gaps(reader, entity, keys or None, reason, editor())
+    _print_revision(revision, as_json)
+
+
 def _print_revision(revision: int | None, as_json: bool) -> None:
     print_message(f"Saved as revision {revision}." if revision else "It already was so.")
     if as_json:

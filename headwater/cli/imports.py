@@ -8,12 +8,16 @@ import typer
 from typer import Option
 
 from catalog.errors import BadInputError, HeadwaterError
+from catalog.words import pluralise
 from headwater.cli.base import BAD_INPUT, AsJson, Dialect, Provider, Schema, author
 from headwater.cli.changes import print_result, print_result_json
 from headwater.cli.output import print_message, print_text, progress_bar
 
 if TYPE_CHECKING:
     from lineage.imports.row_results import RowResults
+
+_SHORT_LIST = 8
+_START_OF_LIST = 3
 
 
 def import_(
@@ -54,6 +58,9 @@ def import_(
     query_per_file: Annotated[
         bool,
         Option("--query-per-file", help="A file with one SELECT is a table of the file's name."),
+    ] = False,
+    all_problems: Annotated[
+        bool, Option("--all-problems", help="List every problem and warning, not only the first.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -100,10 +107,13 @@ def import_(
             print_result_json(ImportResult.refused(error.problems), error=str(error))
         raise typer.Exit(BAD_INPUT) from None
 
-    if result.problems:
-        print_message("\n".join(f"Not read: {problem}" for problem in result.problems), "yellow")
-    for warning in result.warnings:
-        print_message(f"Warning: {warning}", "yellow")
+    # Whoever skips bad rows has asked for their list, and they are kept nowhere else.
+    problems = [str(problem) for problem in result.problems]
+    _print_first("Not read", problems, "problem", in_full=all_problems or skip_bad_rows)
+    _print_first("Warning", result.warnings, "warning", in_full=all_problems)
+    if sentences := result.gaps.sentences:
+        hint = [] if dry_run else ["`headwater health` lists them, with their code."]
+        print_message("\n".join(sentences + hint), "yellow")
 
     if as_json:
         print_result_json(result)
@@ -113,6 +123,16 @@ def import_(
         print_result(result, f"Imported “{commit_options.source}” as revision {result.revision}.")
     else:
         print_text(f"Nothing changed: “{commit_options.source}” already says all this.")
+
+
+def _print_first(label: str, messages: list[str], noun: str, *, in_full: bool) -> None:
+    """Print a short list whole. Of a long one, print the start and how to see the rest."""
+    shown = messages if in_full or len(messages) <= _SHORT_LIST else messages[:_START_OF_LIST]
+    lines = [f"{label}: {message}" for message in shown]
+    if more := len(messages) - len(shown):
+        lines.append(f"And {pluralise(more, f'more {noun}')}. --all-problems or --json lists all.")
+    if lines:
+        print_message("\n".join(lines), "yellow")
 
 
 def _name_of(path: Path) -> str:

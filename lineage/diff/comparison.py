@@ -20,10 +20,12 @@ from catalog.arrays import (
     padded,
     rows_among,
 )
+from catalog.read.gaps.index import gap_index_of
 from catalog.read.reader import CatalogReader
 from catalog.read.tags import TagTree
 from catalog.snapshot.redirects import Redirects
 from catalog.vocabulary import EdgeKind
+from lineage.diff.gaps import GapChanges
 from lineage.diff.links import EntityPairs, LinkFinder, live_edges
 from lineage.tags.holders import Holding, Propagation
 
@@ -112,6 +114,17 @@ class Comparison:
             removed,
             self._sees(self.before, removed.entity),
         )
+
+    @cached_property
+    def gaps(self) -> GapChanges:
+        return GapChanges(self.before.snapshot, self.after.snapshot)
+
+    def visible_gaps(self, reader: CatalogReader, rows: Ints) -> tuple[Ints, int]:
+        """Those of a reader's gaps that are in scope and visible, and how many more are hidden."""
+        processes = gap_index_of(reader.snapshot).rows.process[rows]
+        is_in_scope = self._in_scope[processes]
+        is_visible = reader.visible[processes]
+        return rows[is_in_scope & is_visible], int((is_in_scope & ~is_visible).sum())
 
     @cached_property
     def tags_before(self) -> Propagation:

@@ -10,6 +10,7 @@ from catalog.arrays import Ints
 from catalog.entity import EntityInfo
 from catalog.lazy_list import LazyList
 from catalog.models import Tag
+from catalog.read.gaps.answers import GapInfo, describe_gaps
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import EdgeKind, Role
 from lineage.diff.comparison import Comparison, TagRows
@@ -34,15 +35,15 @@ class ChangedTag:
     tag: str
 
 
-ChangeRow = EntityInfo | ChangedEdge | ChangedTag
+ChangeRow = EntityInfo | ChangedEdge | ChangedTag | GapInfo
 
 
 @dataclass(frozen=True)
 class ChangeList:
     """One list of a diff, such as the entities that were added."""
 
-    subject: str  # links, entities, tags or edges
-    change: str  # added, changed or removed
+    subject: str  # links, entities, tags, gaps or edges
+    change: str  # such as added, changed or removed
     title: str
     revision: int  # in which its entities live
     total: int
@@ -89,9 +90,11 @@ def diff_of(comparison: Comparison) -> Diff:
     entities = comparison.entities
     edges = comparison.edges
     tags = comparison.tags(Holding.OWN, Holding.INHERITED)
+    gap_lists, hidden_gaps = _gap_lists(comparison)
     lists = [
         _edge_list("links", "added", "Links gained", after, links.added),
         _edge_list("links", "removed", "Links lost", before, links.removed),
+        *gap_lists,
         _entity_list("added", after, entities.added),
         _entity_list("changed", after, comparison.changed),
         _entity_list("removed", before, entities.removed),
@@ -105,7 +108,7 @@ def diff_of(comparison: Comparison) -> Diff:
         before=before.revision,
         after=after.revision,
         lists=lists,
-        hidden=links.hidden + hidden_entities + edges.hidden + tags.hidden,
+        hidden=links.hidden + hidden_entities + edges.hidden + tags.hidden + hidden_gaps,
         hidden_links=links.hidden,
     )
 
@@ -127,6 +130,38 @@ def tag_list(change: str, title: str, reader: CatalogReader, tags: TagRows) -> C
         revision=reader.revision,
         total=len(tags),
         rows=LazyList(len(tags), fetch),
+    )
+
+
+def _gap_lists(comparison: Comparison) -> tuple[list[ChangeList], int]:
+    """The lists of gaps, and how many of their rows are hidden from the user."""
+    before = comparison.before
+    after = comparison.after
+    gaps = comparison.gaps
+    lists = []
+    hidden = 0
+    for change, title, reader, rows in (
+        ("added", "New gaps", after, gaps.added),
+        ("widened", "Gaps that now concern more", after, gaps.widened),
+        ("lapsed", "Gaps whose acceptance lapses", before, gaps.lapsed),
+        ("removed", "Gaps closed", before, gaps.closed),
+        ("accepted", "Gaps accepted", after, gaps.accepted),
+        ("withdrawn", "Gaps no longer accepted", after, gaps.withdrawn),
+    ):
+        visible, hidden_rows = comparison.visible_gaps(reader, rows)
+        lists.append(_gap_list(change, title, reader, visible))
+        hidden += hidden_rows
+    return lists, hidden
+
+
+def _gap_list(change: str, title: str, reader: CatalogReader, rows: Ints) -> ChangeList:
+    return ChangeList(
+        subject="gaps",
+        change=change,
+        title=title,
+        revision=reader.revision,
+        total=len(rows),
+        rows=LazyList(len(rows), lambda page: describe_gaps(reader, rows[page])),
     )
 
 

@@ -11,6 +11,7 @@ from catalog.models import Source, Tag
 from catalog.read.reader import CatalogReader
 from lineage.diff.comparison import Comparison
 from lineage.diff.lists import ChangeList, diff_of, tag_list
+from lineage.diff.moves import moves_between
 from lineage.diff.renames import LikelyRename, likely_renames
 from lineage.tags.holders import Holding
 
@@ -37,18 +38,31 @@ class VanishingEntity:
 
 
 @dataclass(frozen=True)
+class MovedEdges:
+    """Edges that would go to another process, without the hide or block that they have."""
+
+    old: EntityInfo
+    new: EntityInfo
+    work: str
+
+
+@dataclass(frozen=True)
 class Preview:
     against: int  # the revision that the change was compared with
     vanishing: Excerpt[VanishingEntity]
     renames: Excerpt[LikelyRename]
-    lists: list[ChangeList]
+    moves: Excerpt[MovedEdges]
+    gaps: list[ChangeList]
+    lists: list[ChangeList]  # of all else
     mass_removal: str | None  # why applying it would need consent
 
 
 def preview_of(comparison: Comparison, mass_removal: str | None = None) -> Preview:
     """Fetch the first rows of each list now, since the later state is about to be thrown away."""
     inherited = comparison.tags(Holding.INHERITED)
-    lists = [changes for changes in diff_of(comparison).lists if changes.subject != "tags"]
+    difference = diff_of(comparison)
+    gaps = difference.by_subject["gaps"].values()
+    lists = [changes for changes in difference.lists if changes.subject not in ("tags", "gaps")]
     lists += [
         tag_list("added", "Inherited tags gained", comparison.after, inherited.added),
         tag_list("removed", "Inherited tags lost", comparison.before, inherited.removed),
@@ -58,9 +72,19 @@ def preview_of(comparison: Comparison, mass_removal: str | None = None) -> Previ
         against=comparison.before.revision,
         vanishing=_vanishing_entities(comparison),
         renames=Excerpt(len(renames), renames[:_MOST_LISTED]),
+        moves=_moved_edges(comparison),
+        gaps=[changes.first(_MOST_LISTED) for changes in gaps],
         lists=[changes.first(_MOST_LISTED) for changes in lists],
         mass_removal=mass_removal,
     )
+
+
+def _moved_edges(comparison: Comparison) -> Excerpt[MovedEdges]:
+    moves = moves_between(comparison.before.snapshot, comparison.after.snapshot)
+    listed = moves[:_MOST_LISTED]
+    old = comparison.before.describe([move.old for move in listed])
+    new = comparison.after.describe([move.new for move in listed])
+    return Excerpt(len(moves), list(map(MovedEdges, old, new, [move.work for move in listed])))
 
 
 def _vanishing_entities(comparison: Comparison) -> Excerpt[VanishingEntity]:

@@ -7,7 +7,9 @@ from rest_framework import serializers
 from rest_framework.fields import Field
 
 from catalog.entity import EntityInfo
+from catalog.read.gaps.answers import GapInfo
 from lineage.diff.lists import ChangedEdge, ChangedTag, ChangeRow
+from lineage.gaps.serializers import GapSerializer
 from lineage.serializers import BaseSerializer, PagedList
 
 Fields = dict[str, Field[Any, Any, Any, Any]]
@@ -51,6 +53,23 @@ class TagChangesSerializer(BaseSerializer):
     removed = PagedList(child=ChangedTagSerializer(), source="removed.rows")
 
 
+class GapInDetailSerializer(GapSerializer):
+    """A gap with its code. A restricted user gets neither that nor its source."""
+
+    code = serializers.CharField(help_text="The start of the text that was not followed.")
+    source = serializers.CharField()  # type: ignore[assignment]
+    accepted_because = serializers.CharField(allow_null=True)
+
+
+class GapChangesSerializer(BaseSerializer):
+    added = PagedList(child=GapInDetailSerializer(), source="added.rows")
+    widened = PagedList(child=GapInDetailSerializer(), source="widened.rows")
+    lapsed = PagedList(child=GapInDetailSerializer(), source="lapsed.rows")
+    removed = PagedList(child=GapInDetailSerializer(), source="removed.rows")
+    accepted = PagedList(child=GapInDetailSerializer(), source="accepted.rows")
+    withdrawn = PagedList(child=GapInDetailSerializer(), source="withdrawn.rows")
+
+
 class DiffSerializer(BaseSerializer):
     hidden = serializers.IntegerField(help_text="How many changes the caller may not see.")
     totals = serializers.DictField(
@@ -61,6 +80,7 @@ class DiffSerializer(BaseSerializer):
     entities = EntityChangesSerializer(source="by_subject.entities")
     tags = TagChangesSerializer(source="by_subject.tags")
     edges = EdgeChangesSerializer(source="by_subject.edges")
+    gaps = GapChangesSerializer(source="by_subject.gaps")
 
     def get_fields(self) -> Fields:
         revisions: Fields = {
@@ -94,6 +114,17 @@ class LikelyRenamesSerializer(BaseSerializer):
     items = LikelyRenameSerializer(many=True, source="rows")
 
 
+class MovedEdgesSerializer(BaseSerializer):
+    old = PathField()
+    new = PathField()
+    work = serializers.CharField(help_text="What would not follow: a hide or a block.")
+
+
+class MovesSerializer(BaseSerializer):
+    total = serializers.IntegerField()
+    items = MovedEdgesSerializer(many=True, source="rows")
+
+
 class ChangeRowField(serializers.JSONField):
     """A row of any list of changes, in the form that it has in a diff."""
 
@@ -103,6 +134,7 @@ class ChangeRowField(serializers.JSONField):
             EntityInfo: PathField(),
             ChangedEdge: ChangedEdgeSerializer(),
             ChangedTag: ChangedTagSerializer(),
+            GapInfo: GapInDetailSerializer(),
         }
 
     def to_representation(self, value: ChangeRow) -> Any:  # type: ignore[override]
@@ -124,5 +156,7 @@ class PreviewSerializer(BaseSerializer):
     against = serializers.IntegerField(help_text="The revision that it was compared with.")
     vanishing = VanishingEntitiesSerializer()
     renames = LikelyRenamesSerializer()
+    moves = MovesSerializer()
+    gaps = ChangeListSerializer(many=True)
     lists = ChangeListSerializer(many=True)
     mass_removal = serializers.CharField(allow_null=True, help_text="Why it would need consent.")

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 from catalog.errors import HeadwaterError, quoted
+from catalog.gaps import Cause
 from catalog.read.reader import CatalogReader
-from lineage.health import edge_checks, entity_checks, source_checks
+from lineage.health import edge_checks, entity_checks, gap_checks, source_checks
 from lineage.health.coverage import Coverage, coverage_of
 from lineage.health.findings import Finding, Findings
 
@@ -18,6 +20,11 @@ class Check:
     advice: str
     run: Callable[[CatalogReader], Findings]
     needs_whole_catalog: bool = False  # if so, it is skipped for a restricted user
+    is_fault: bool = True  # if not, it is run only when it is asked for
+
+
+def _gap_check(kind: str, title: str, advice: str, *causes: Cause) -> Check:
+    return Check(kind, title, advice, run=partial(gap_checks.open_gaps, causes=causes))
 
 
 _IF_RENAMED = (
@@ -52,10 +59,73 @@ _CHECKS = (
         needs_whole_catalog=True,
     ),
     Check(
-        kind="script_error",
-        title="Scripts that could not be read",
-        advice="Their lineage is missing. Add it by hand if the scanner cannot.",
-        run=entity_checks.script_errors,
+        kind="earlier_source",
+        title="Sources that an earlier release read",
+        advice="That release passed over policies, keys, triggers and loads by position, and "
+        "stated no gaps. Import the same files again, or let the jobs run again.",
+        run=gap_checks.earlier_sources,
+        needs_whole_catalog=True,
+    ),
+    Check(
+        kind="lapsed_acceptance",
+        title="Acceptances that have lapsed",
+        advice="Accept the new gap if the reason still holds. Then dismiss the old acceptance.",
+        run=gap_checks.lapsed,
+    ),
+    _gap_check(
+        "script_error",
+        "Gaps: code that could not be read",
+        "Its lineage is missing. Check the dialect, or add it by hand and accept the gap.",
+        Cause.NOT_UNDERSTOOD,
+        Cause.SCANNER_FAILED,
+    ),
+    _gap_check(
+        "gap_missing_file",
+        "Gaps: files that were not read",
+        "Import them with the rest, or accept the gap if they hold no SQL that matters.",
+        Cause.MISSING_FILE,
+    ),
+    _gap_check(
+        "gap_unaccounted_name",
+        "Gaps: names that lineage does not account for",
+        "The statement was read, but may use these in a way that was not followed.",
+        Cause.UNACCOUNTED,
+    ),
+    _gap_check(
+        "gap_unknown_columns",
+        "Gaps: columns that are not known",
+        "Import the definitions of the tables that these statements use.",
+        Cause.UNRESOLVED,
+    ),
+    _gap_check(
+        "gap_undefined_table",
+        "Gaps: tables that may be another of their name",
+        "If the two are one, import with --provider or --schema, or rename one to the other.",
+        Cause.UNDEFINED_TABLE,
+    ),
+    _gap_check(
+        "gap_built_at_run_time",
+        "Gaps: SQL that is built at run time",
+        "Each concerns all that fits the part that is known.",
+        Cause.BUILT_AT_RUN_TIME,
+    ),
+    _gap_check(
+        "gap_other_language",
+        "Gaps: code in another language",
+        "Add its lineage by hand, and accept the gap.",
+        Cause.OTHER_LANGUAGE,
+    ),
+    _gap_check(
+        "gap_sql_from_outside",
+        "Gaps: SQL that comes from outside",
+        "It could use anything. Answers count these, and only a strict check fails on them.",
+        Cause.FROM_OUTSIDE,
+    ),
+    Check(
+        kind="gap_partial_lineage",
+        title="Gaps: column lineage that may not be complete",
+        advice="Their source does not say that these use no other columns, such as in a filter.",
+        run=gap_checks.partial_lineage,
     ),
     Check(
         kind="invalid_attribute",
@@ -88,6 +158,12 @@ _CHECKS = (
         run=edge_checks.dangling_edges,
     ),
     Check(
+        kind="moved_edge",
+        title="Hides and blocks that did not follow their edges",
+        advice="Hide or block the edges again where they are now, or lift the old one.",
+        run=edge_checks.moved_edges,
+    ),
+    Check(
         kind="dropped_but_claimed",
         title="Dropped by one source, claimed by another",
         advice="One of the two is probably out of date.",
@@ -104,7 +180,7 @@ _CHECKS = (
         kind="table_level_edge",
         title="Table-level edges without column lineage",
         advice="Every column at one end counts as possibly feeding every column at the other.",
-        run=edge_checks.table_level_edges,
+        run=gap_checks.table_level_edges,
     ),
     Check(
         kind="duplicate_edge",
@@ -117,6 +193,13 @@ _CHECKS = (
         title="Cycles",
         advice="An update in place is a cycle too. Look for those that nobody meant.",
         run=edge_checks.cycles,
+    ),
+    Check(
+        kind="accepted_gap",
+        title="Accepted gaps",
+        advice="Answers only count these. An acceptance lapses when its gap's text changes.",
+        run=gap_checks.accepted_gaps,
+        is_fault=False,
     ),
 )
 CHECK_KINDS = [check.kind for check in _CHECKS]
@@ -147,6 +230,7 @@ class Health:
     results: list[HealthCheckResult]
     coverage: list[Coverage]
     coverage_is_partial: bool  # it leaves out what the user may not see
+    accepted_gaps: int  # of those that the user may see
 
     @property
     def totals(self) -> dict[str, int]:
@@ -164,7 +248,12 @@ class Health:
 def health_of(reader: CatalogReader, kinds: Sequence[str] = ()) -> Health:
     """Run the checks of these kinds, or else all, and count how much has lineage."""
     results = run_checks(reader, kinds)
-    return Health(results, coverage_of(reader), coverage_is_partial=reader.restricted)
+    return Health(
+        results=results,
+        coverage=coverage_of(reader),
+        coverage_is_partial=reader.restricted,
+        accepted_gaps=len(gap_checks.accepted_gaps(reader).rows),
+    )
 
 
 def run_checks(reader: CatalogReader, kinds: Sequence[str] = ()) -> list[HealthCheckResult]:
@@ -173,7 +262,8 @@ def run_checks(reader: CatalogReader, kinds: Sequence[str] = ()) -> list[HealthC
         if kind not in CHECK_KINDS:
             known = ", ".join(CHECK_KINDS)
             raise HeadwaterError(f"There is no check {quoted(kind)}. There are: {known}.")
-    return [_run(check, reader) for check in _CHECKS if not kinds or check.kind in kinds]
+    wanted = kinds or [check.kind for check in _CHECKS if check.is_fault]
+    return [_run(check, reader) for check in _CHECKS if check.kind in wanted]
 
 
 def _run(check: Check, reader: CatalogReader) -> HealthCheckResult:

@@ -6,9 +6,10 @@ from catalog.arrays import Groups, Ints, distinct_rows, ints
 from catalog.entity import EntityInfo
 from catalog.lazy_list import LazyList
 from catalog.read.reader import CatalogReader
-from catalog.vocabulary import EdgeKind, Effect, Role
+from catalog.vocabulary import Role
 from catalog.words import join_phrases
-from lineage.flows.graphs import flows_of, graph_of
+from lineage.diff.moves import moves_until
+from lineage.flows.graphs import flows_of
 from lineage.graph.cycles import cycles_in
 from lineage.health.coverage import with_lineage
 from lineage.health.findings import Finding, Findings, findings_about
@@ -66,20 +67,15 @@ def _is_repeated(numbers: Ints) -> Ints:
     return is_repeated
 
 
-def table_level_edges(reader: CatalogReader) -> Findings:
-    """Find the edges at datasets for which no column lineage says which columns they join."""
-    steps = graph_of(reader.snapshot).downstream
-    role = reader.state.role
-    edges = reader.state.rows.edges[np.unique(steps.edge[steps.effect == Effect.POSSIBLE])]
-    edges = edges[(role[edges.start] == Role.DATASET) | (role[edges.end] == Role.DATASET)]
-    edges = edges[(role[edges.start] != Role.FIELD) | (edges.kind != EdgeKind.FILTER)]
-    first_of_pair, _ = distinct_rows(edges.start, edges.end)
-    edges = edges[first_of_pair]
+def moved_edges(reader: CatalogReader) -> Findings:
+    """Find the hides and blocks that did not follow their edges to another process."""
+    moves = moves_until(reader.snapshot)
 
-    def message(position: int, end: EntityInfo) -> str:
-        return f"Its edge to {end.path} has no column lineage."
+    def message(position: int, new: EntityInfo) -> str:
+        return f"Edges moved from it to {new.path}, and a {moves[position].work} did not follow."
 
-    return findings_about(reader, edges.start, message, others=edges.end)
+    old = ints([move.old for move in moves])
+    return findings_about(reader, old, message, others=ints([move.new for move in moves]))
 
 
 def cycles(reader: CatalogReader) -> Findings:

@@ -7,18 +7,14 @@ import numpy as np
 from catalog.arrays import Ints, Mask, ints, mask_of
 from catalog.database.bulk import read_columns
 from catalog.entity import EntityInfo
-from catalog.errors import quoted
-from catalog.lazy_list import LazyList
-from catalog.models import Assignment, Block, Claim, Source, Tag, Text
+from catalog.models import Assignment, Block, Claim, Source, Tag
 from catalog.models.history import valid_at
 from catalog.properties import PropertySet
 from catalog.read.conformity import misfits
 from catalog.read.reader import CatalogReader
 from catalog.read.redaction import is_code
-from catalog.vocabulary import ERROR, Role
-from lineage.health.findings import Finding, Findings, findings_about
-
-_LONGEST_ERROR = 300
+from catalog.vocabulary import Role
+from lineage.health.findings import Findings, findings_about
 
 
 def vanished_tags(reader: CatalogReader) -> Findings:
@@ -48,46 +44,14 @@ def _naming_vanished(
 
 def vanished_edits(reader: CatalogReader) -> Findings:
     by_hand = Claim.objects.filter(valid_at(reader.revision), source__name=Source.PEOPLE)
-    (entities,) = read_columns(by_hand, "entity")
-    gone = entities[~reader.state.alive[entities]]
+    entities, text_ids = read_columns(by_hand, "entity", "properties")
+    is_gone = ~reader.state.alive[entities]
+    texts = reader.snapshot.texts(text_ids[is_gone])
+    # An acceptance has a check of its own.
+    only_accepting = [key for key, text in texts.items() if not PropertySet.from_text(text).values]
+    gone = entities[is_gone & ~np.isin(text_ids, only_accepting)]
     message = "It is gone, but people had described it."
     return findings_about(reader, gone, lambda *_: message, or_vanished=True)
-
-
-def script_errors(reader: CatalogReader) -> Findings:
-    """Find the scripts that a scanner could not read."""
-    scripts = _entities_with_errors(reader)
-    visible = scripts[reader.visible[scripts]]
-
-    def fetch(page: slice) -> list[Finding]:
-        properties = reader.properties(visible[page])
-        return [
-            Finding(script, _error_message(reader, script.id, properties[script.id].error))
-            for script in reader.describe(visible[page])
-        ]
-
-    return Findings(LazyList(len(visible), fetch), hidden=len(scripts) - len(visible))
-
-
-def _entities_with_errors(reader: CatalogReader) -> Ints:
-    """The living entities to which some source gives an error."""
-    texts = Text.objects.filter(kind=Text.Kind.ENTITY_PROPERTIES, value__icontains=f'"{ERROR}":[')
-    with_error = [
-        text_id
-        for text_id, text in texts.values_list("id", "value")
-        if PropertySet.from_text(text).error
-    ]
-    claims = reader.state.rows.claims
-    entities = np.unique(claims.entity[np.isin(claims.properties, with_error)])
-    return ints(entities[reader.state.alive[entities]])
-
-
-def _error_message(reader: CatalogReader, script: int, error: str) -> str:
-    if error:
-        return f"The scanner failed on it: {quoted(error, _LONGEST_ERROR)}"
-    if reader.can_read_code(script):
-        return "The scanner failed on it."
-    return "The scanner failed on it. Its message is hidden from you."
 
 
 def invalid_attributes(reader: CatalogReader) -> Findings:

@@ -7,18 +7,45 @@ import numpy as np
 
 from catalog.arrays import Ints
 from catalog.entity import EntityInfo
+from catalog.gaps import Cause
 from catalog.lazy_list import LazyList
+from catalog.read.gaps.answers import GapInfo
+from catalog.read.gaps.subjects import Subjects
 from catalog.read.reader import CatalogReader
+from catalog.words import join_phrases
 
 
 @dataclass(frozen=True)
 class Finding:
     entity: EntityInfo | None  # none if it is about a source, an import or an event
     message: str
+    gap: GapInfo | None = None
+    subjects: Subjects | None = None  # of the gap
+    lapsed_key: str = ""  # of an acceptance that has lost its gap
 
     @property
     def path(self) -> str:
         return self.entity.path if self.entity else ""
+
+    @property
+    def code(self) -> str:
+        """The gap's code. A scanner's error is in the message already."""
+        return self.gap.code if self.gap and self.gap.cause != Cause.SCANNER_FAILED else ""
+
+    @property
+    def concerns(self) -> str:
+        """What the gap concerns, in words."""
+        if not (self.gap and self.subjects):
+            return ""
+        if self.gap.cause == Cause.SCANNER_FAILED:
+            return "every dataset of its source"
+        phrases = [subject.label for subject in self.subjects.first]
+        if self.subjects.more:
+            phrases.append(f"{self.subjects.more:,} more")
+        if self.subjects.hidden:
+            phrases.append(f"{self.subjects.hidden:,} hidden from you")
+        nothing = "perhaps anything" if self.gap.cause.is_open_ended else "nothing in the catalog"
+        return join_phrases(phrases) or nothing
 
 
 @dataclass(frozen=True)

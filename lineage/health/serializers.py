@@ -4,8 +4,20 @@ from typing import Any
 
 from rest_framework import serializers
 
+from lineage.diff.serializers import GapInDetailSerializer
 from lineage.jobs.models import Worker
 from lineage.serializers import ALL_ROWS, BaseSerializer
+
+
+class SubjectSerializer(BaseSerializer):
+    path = serializers.CharField(source="entity.path")
+    whole = serializers.BooleanField(source="is_whole", help_text="All below it is concerned too.")
+
+
+class SubjectsSerializer(BaseSerializer):
+    total = serializers.IntegerField()
+    hidden = serializers.IntegerField(help_text="More, which the caller may not see.")
+    items = SubjectSerializer(many=True, source="first", help_text="The first few.")
 
 
 class FindingSerializer(BaseSerializer):
@@ -14,6 +26,16 @@ class FindingSerializer(BaseSerializer):
         source="finding.path", help_text="Empty for a source or an import."
     )
     message = serializers.CharField(source="finding.message")
+    gap = GapInDetailSerializer(source="finding.gap", required=False)
+    concerns = SubjectsSerializer(source="finding.subjects", required=False)
+    lapsed_key = serializers.CharField(
+        source="finding.lapsed_key", required=False, help_text="By which to withdraw it."
+    )
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        """Leave out the fields that only some kinds have."""
+        fields = super().to_representation(instance)
+        return {name: value for name, value in fields.items() if value or name == "path"}
 
 
 class FindingsOfEachCheck(serializers.ListSerializer[Any]):
@@ -54,6 +76,7 @@ class HealthSerializer(BaseSerializer):
     coverage_is_partial = serializers.BooleanField(
         help_text="Whether it counts only the part of the catalog that the caller sees."
     )
+    accepted_gaps = serializers.IntegerField(help_text="The kind `accepted_gap` lists them.")
 
 
 class WorkerSerializer(serializers.ModelSerializer[Worker]):

@@ -12,15 +12,17 @@ from catalog.batch import Batch
 from catalog.database.lock import write_lock
 from catalog.database.router import catalog_alias
 from catalog.errors import BadInputError, Problem, unreadable
-from catalog.models import Source
+from catalog.models import Revision, Source
 from catalog.progress import COMMITTED, Progress, silent
 from catalog.read.lookup import SnapshotLookup
 from catalog.read.reader import CatalogReader
+from catalog.snapshot.loader import load_snapshot
 from catalog.snapshot.postings import postings_of
 from catalog.write.commit import CommitOptions, CommitResult, check_source_name, commit
 from catalog.write.counts import Change
 from catalog.write.editor import Editor
 from lineage.diff.comparison import Comparison
+from lineage.diff.gaps import GapChanges
 from lineage.diff.preview import Preview, preview_of
 from lineage.flows.graphs import graph_of
 from lineage.formats.base import Format, ReadContext, RunFormat, SqlOptions
@@ -29,6 +31,7 @@ from lineage.formats.registry import choose_format
 from lineage.formats.runs.observations import RunEvent
 from lineage.formats.text import check_encoding
 from lineage.imports.attribute_values import AttributeValidator
+from lineage.imports.gap_summary import GapSummary, summarise_gaps
 from lineage.imports.row_results import RowResults
 from lineage.tags.leftovers import record_leftovers
 
@@ -53,6 +56,7 @@ class ImportResult:
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     preview: Preview | None = None  # of a dry run
+    gaps: GapSummary = field(default_factory=GapSummary)
 
     @classmethod
     def refused(cls, problems: list[Problem]) -> Self:
@@ -104,31 +108,45 @@ def import_files(
             finally:
                 if on_rows and context.rows:
                     on_rows(RowResults(context.rows, context.problems, committed))
-            result = finish_commit(committed, progress)
+            result = finish_commit(committed, progress, commit_options.source)
 
     warnings = [*context.warnings, *result.warnings]
     return replace(result, problems=_in_reading_order(context.problems), warnings=warnings)
 
 
-def finish_commit(committed: CommitResult, progress: Progress = silent) -> ImportResult:
-    """Do what follows a large commit: preview a dry run, or warm a new revision's caches."""
+def finish_commit(
+    committed: CommitResult, progress: Progress = silent, source: str | None = None
+) -> ImportResult:
+    """Do what follows a large commit: preview a dry run, or warm a new revision's caches.
+
+    The result sums up the gaps of `source`, if one is given.
+    """
     preview = None
+    gaps = GapSummary()
     if committed.draft:
         progress("Working out what would change", 0.6)
         before = CatalogReader.unrestricted(committed.draft.base)
-        after = CatalogReader.unrestricted(committed.draft.snapshot())
-        preview = preview_of(Comparison(before, after), committed.mass_removal)
+        comparison = Comparison(before, CatalogReader.unrestricted(committed.draft.snapshot()))
+        preview = preview_of(comparison, committed.mass_removal)
+        gaps = summarise_gaps(comparison.gaps, [committed.draft.source.pk])
     if committed.revision:
         progress("Preparing answers", COMMITTED)
         snapshot = CatalogReader.unrestricted().snapshot
         graph_of(snapshot)
         postings_of(snapshot)
         record_leftovers()
+    if source and not committed.draft:
+        sources = list(Source.objects.filter(name=source).values_list("id", flat=True))
+        after = load_snapshot(committed.revision)
+        before_it = load_snapshot(committed.revision - 1) if committed.revision else after
+        gaps = summarise_gaps(GapChanges(before_it, after), sources)
 
     warnings = list(committed.warnings)
     if committed.mass_removal:
         warnings.append(committed.mass_removal)
-    return ImportResult(committed.revision, committed.change, warnings=warnings, preview=preview)
+    return ImportResult(
+        committed.revision, committed.change, warnings=warnings, preview=preview, gaps=gaps
+    )
 
 
 def _read_context(
@@ -190,12 +208,16 @@ def _import_events(
         before = CatalogReader.unrestricted()
         commits = apply_events(events, commit_options.author, progress)
         change = sum((committed.change for committed in commits), Change())
+        comparison = Comparison(before, before.latest())
+        revisions = [committed.revision for committed in commits if committed.revision]
+        sources = Revision.objects.filter(id__gt=before.revision).values_list("source", flat=True)
+        gaps = summarise_gaps(comparison.gaps, list(sources))
         if commit_options.dry_run:
-            preview = preview_of(Comparison(before, before.latest()))
+            preview = preview_of(comparison)
             transaction.set_rollback(True, using=catalog_alias())
-            return ImportResult(change=change, preview=preview)
-    revisions = [committed.revision for committed in commits if committed.revision]
-    return finish_commit(CommitResult(max(revisions, default=None), change), progress)
+            return ImportResult(change=change, preview=preview, gaps=gaps)
+    result = finish_commit(CommitResult(max(revisions, default=None), change), progress)
+    return replace(result, gaps=gaps)
 
 
 def _in_reading_order(problems: list[Problem]) -> list[Problem]:

@@ -15,6 +15,17 @@ class ProblemSerializer(BaseSerializer):
     message = serializers.CharField()
 
 
+class GapSummarySerializer(BaseSerializer):
+    total = serializers.IntegerField(help_text="The open gaps of the imported source.")
+    by_cause = serializers.DictField(child=serializers.IntegerField())
+    new = serializers.IntegerField(help_text="How many of them did not count before.")
+    elsewhere = serializers.IntegerField(
+        help_text="Gaps of other sources that start to count, or concern more."
+    )
+    lapsed = serializers.IntegerField(help_text="Acceptances that lapse.")
+    sentences = serializers.ListField(child=serializers.CharField(), help_text="The same in words.")
+
+
 class ImportResultSerializer(NewRevisionSerializer):
     """What an import, an undo or the removal of a source did. Only a dry run has a `preview`."""
 
@@ -22,6 +33,7 @@ class ImportResultSerializer(NewRevisionSerializer):
     edges = CountsSerializer(source="change.edges")
     problems = ProblemSerializer(many=True)
     warnings = serializers.ListField(child=serializers.CharField())
+    gap_summary = GapSummarySerializer(source="gaps", required=False)
     preview = PreviewSerializer(required=False)
 
     def to_representation(self, instance: Any) -> dict[str, Any]:

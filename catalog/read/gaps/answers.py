@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from catalog.arrays import Ints, Mask, ints, mask_of
-from catalog.entity import EntityInfo
-from catalog.gaps import Cause, Gap, decode_acceptances
+from catalog.entity import HIDDEN, EntityInfo
+from catalog.gaps import Cause, reasons_in
 from catalog.lazy_list import LazyList
 from catalog.properties import PropertySet
 from catalog.read.entities import describe
-from catalog.read.gaps.index import CAUSES, GapIndex, gap_index_of, gaps_in
+from catalog.read.gaps.index import CAUSES, edges_gaps, gap_index_of, gaps_in
 from catalog.read.gate import Gate
 from catalog.read.redaction import source_names
-from catalog.vocabulary import ACCEPTED_GAPS, Role, Strength
+from catalog.vocabulary import Role, Strength
 
 _OPEN_ENDED = [CAUSES.index(cause) for cause in Cause if cause.is_open_ended]
 _SCANNER_FAILED = CAUSES.index(Cause.SCANNER_FAILED)
@@ -123,16 +123,25 @@ def is_concerned(gate: Gate, entities: Ints) -> Mask:
         return np.zeros(len(entities), np.bool_)
     wholes = index.wholes.entity[is_open[index.wholes.gap]]
     named = index.entities.entity[is_open[index.entities.gap]]
+    failed_sources = index.rows.source[is_open & (index.rows.cause == _SCANNER_FAILED)]
+    if len(failed_sources):
+        wholes = np.append(wholes, _datasets_of_sources(gate, failed_sources))
     touched = state.tree.ancestors(np.concatenate([wholes, named, index.rows.process[is_open]]))
     found: Mask = np.isin(entities, touched)
     for positions, ancestors in state.tree.ancestry(entities):
         found[positions] |= np.isin(ancestors, wholes)
-    failed_sources = index.rows.source[is_open & (index.rows.cause == _SCANNER_FAILED)]
-    if len(failed_sources):
-        for position in np.flatnonzero(~found).tolist():
-            sources = _sources_of_datasets(gate, entities[position : position + 1])
-            found[position] = np.isin(sources, failed_sources).any()
     return found
+
+
+def _datasets_of_sources(gate: Gate, sources: Ints) -> Ints:
+    """The living datasets that these sources declare or mention."""
+    state = gate.state
+    claims = state.rows.claims
+    claimed = claims.entity[
+        np.isin(claims.source, sources) & (claims.strength >= Strength.MENTIONS)
+    ]
+    datasets: Ints = claimed[state.alive[claimed] & (state.role[claimed] == Role.DATASET)]
+    return datasets
 
 
 def _sources_of_datasets(gate: Gate, entities: Ints) -> Ints:
@@ -147,21 +156,24 @@ def _sources_of_datasets(gate: Gate, entities: Ints) -> Ints:
 def describe_gaps(gate: Gate, rows: Ints) -> list[GapInfo]:
     """Describe rows of the index whose processes the user may see.
 
-    A gap's reason, code and file may name anything, so a restricted user gets only its cause.
+    A gap's reason, code and file may name anything, and so may the reason for accepting it. A
+    restricted user gets only its cause.
     """
     index = gap_index_of(gate.snapshot)
     found = index.rows[rows]
     texts = gate.snapshot.texts(np.append(found.text, found.acceptance))
     properties = {text_id: PropertySet.from_text(text) for text_id, text in texts.items()}
     gaps_of_text = {text_id: gaps_in(each) for text_id, each in properties.items()}
+    reasons_of_text = {text_id: reasons_in(each) for text_id, each in properties.items()}
+    gaps_of_edges = edges_gaps(gate.snapshot, rows)
     sources = source_names(gate)
     described = []
     for row, process in zip(rows.tolist(), describe(gate, found.process), strict=True):
-        gap = _gap_at(index, row, gaps_of_text)
+        gap = gaps_of_edges.get(row) or gaps_of_text[index.rows.text[row]][index.rows.position[row]]
         accepted_because = None
         if acceptance := int(index.rows.acceptance[row]):
-            reasons = decode_acceptances(properties[acceptance].internal[ACCEPTED_GAPS])
-            accepted_because = reasons[gap.key]
+            reason = reasons_of_text[acceptance][gap.key]
+            accepted_because = HIDDEN.name if gate.restricted else reason
         described.append(
             GapInfo(
                 process=process,
@@ -176,9 +188,3 @@ def describe_gaps(gate: Gate, rows: Ints) -> list[GapInfo]:
             )
         )
     return described
-
-
-def _gap_at(index: GapIndex, row: int, gaps_of_text: dict[int, list[Gap]]) -> Gap:
-    if text_id := int(index.rows.text[row]):
-        return gaps_of_text[text_id][index.rows.position[row]]
-    return index.edges_gap(row)

@@ -10,7 +10,7 @@ import numpy as np
 
 from catalog.arrays import Ints, ints, mask_of
 from catalog.entity import EntityInfo
-from catalog.gaps import ANY, Gap
+from catalog.gaps import ANY, Cause, Gap
 from catalog.read.entities import describe_by_id
 from catalog.read.gate import Gate
 from catalog.snapshot.loader import Snapshot
@@ -43,18 +43,22 @@ class NameMatcher:
             type_id for type_id, name in snapshot.type_names.items() if name in CALLABLE_TYPES
         ]
         self._tables: dict[str, list[int]] = {}
-        for name in table_names:
+        for name in table_names & text_ids.keys():
             found = named(name)
             is_routine = np.isin(self._state.type[found], callable_types)
-            self._tables[name] = found[(role[found] == Role.DATASET) | is_routine].tolist()
-        self._columns: dict[str, Ints] = {}
-        for name in column_names:
+            if tables := found[(role[found] == Role.DATASET) | is_routine].tolist():
+                self._tables[name] = tables
+        self._columns: dict[str, dict[int, list[int]]] = {}  # by name, and then by dataset
+        for name in column_names & text_ids.keys():
             found = named(name)
             if len(found := found[role[found] == Role.FIELD]):
-                self._columns[name] = found
+                self._columns[name] = self._by_dataset(found)
+        self._fitting_tables: dict[tuple[str, ...], list[int]] = {}
 
-    def concerned_by(self, gap: Gap) -> Concerned:
-        tables = sorted({table for name in gap.tables for table in self._meant_by(name, gap)})
+    def concerned_by(self, gap: Gap, source: int) -> Concerned:
+        """What a gap of this source concerns."""
+        names = [name for name in gap.tables if name[-1] in self._tables]
+        tables = sorted({table for name in names for table in self._meant_by(name, gap, source)})
         takes_any_table = any(name[-1] == ANY for name in gap.tables)
         if not (tables or takes_any_table):
             return Concerned()
@@ -62,29 +66,43 @@ class NameMatcher:
         wholes = routines + self._results_of(routines)
         if ANY in gap.columns:
             wholes += tables
-        named = [self._columns[name] for name in gap.columns if name in self._columns]
-        columns = np.concatenate([ints(), *named])
-        if not takes_any_table:
-            columns = columns[np.isin(self._state.rolls_up_to[columns], tables)]
+        columns: list[int] = []
+        for name in gap.columns:
+            by_dataset = self._columns.get(name, {})
+            datasets = by_dataset if takes_any_table else by_dataset.keys() & tables
+            columns += [column for dataset in datasets for column in by_dataset[dataset]]
         # A struct's name stands for its fields too.
-        has_parts = self._state.tree.size[columns] > 1
-        return Concerned(tables + columns.tolist(), wholes + columns[has_parts].tolist())
+        structs = [column for column in columns if self._state.tree.size[column] > 1]
+        return Concerned(tables + columns, wholes + structs)
 
-    def _meant_by(self, name: tuple[str, ...], gap: Gap) -> list[int]:
+    def _by_dataset(self, columns: Ints) -> dict[int, list[int]]:
+        by_dataset: dict[int, list[int]] = {}
+        datasets = self._state.rolls_up_to[columns]
+        for column, dataset in zip(columns.tolist(), datasets.tolist(), strict=True):
+            by_dataset.setdefault(dataset, []).append(column)
+        return by_dataset
+
+    def _meant_by(self, name: tuple[str, ...], gap: Gap, source: int) -> list[int]:
         """The datasets and routines that a name may mean."""
         namesakes = self._tables[name[-1]]
-        if not namesakes:
-            return []
-        fitting = [table for table in namesakes if _fits(self._described[table], name)]
-        if not gap.undefined_table:
+        if gap.cause != Cause.UNDEFINED_TABLE:
             # If no qualifier fits, the catalog may have the table in a schema of another name.
-            return fitting or namesakes
-        defined = [table for table in fitting if self._is_declared[table]]
-        is_defined_now = any(
-            _folded(self._described[table].parts) == _folded(gap.undefined_table)
-            for table in defined
-        )
-        return [] if is_defined_now else defined
+            return self._fitting(name) or namesakes
+        if len(namesakes) < 2:
+            return []
+        datasets = [each for each in self._fitting(name) if self._state.role[each] == Role.DATASET]
+        if not any((source, dataset) in self._mentions_of_undeclared for dataset in datasets):
+            return []
+        return [dataset for dataset in datasets if self._is_declared[dataset]]
+
+    def _fitting(self, name: tuple[str, ...]) -> list[int]:
+        namesakes = self._tables[name[-1]]
+        if len(name) == 1:
+            return namesakes
+        if name not in self._fitting_tables:
+            fitting = [table for table in namesakes if _fits(self._described[table], name)]
+            self._fitting_tables[name] = fitting
+        return self._fitting_tables[name]
 
     def _results_of(self, routines: list[int]) -> list[int]:
         """The columns that reach these routines' results, and so whatever calls them."""
@@ -117,6 +135,15 @@ class NameMatcher:
         claims = self._state.rows.claims
         declared = claims.entity[claims.strength == Strength.DECLARES]
         return mask_of(declared, len(self._state.alive))
+
+    @cached_property
+    def _mentions_of_undeclared(self) -> set[tuple[int, int]]:
+        """Each source and dataset that it mentions, where nothing declares that dataset."""
+        claims = self._state.rows.claims
+        claims = claims[np.flatnonzero(claims.strength == Strength.MENTIONS)]
+        is_dataset = self._state.role[claims.entity] == Role.DATASET
+        claims = claims[is_dataset & ~self._is_declared[claims.entity]]
+        return set(zip(claims.source.tolist(), claims.entity.tolist(), strict=True))
 
     def _text_ids(self, names: set[str]) -> dict[str, list[int]]:
         """For each name, the stored names that fit it in any letter case."""

@@ -10,11 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from catalog.arrays import NO_ROW, Groups, Ints, Rows, distinct_rows, ints, rows_among, zero_unless
-from catalog.gaps import Cause, Gap, decode_acceptances, gap_key
+from catalog.gaps import Cause, Gap, gap_key, reasons_in
 from catalog.properties import PropertySet
+from catalog.read.entities import describe_by_id
 from catalog.read.gaps.concerns import NameMatcher
+from catalog.read.gate import Gate
 from catalog.snapshot.cache import ArrayCache
 from catalog.snapshot.loader import Snapshot
+from catalog.snapshot.rows import EdgeRows
 from catalog.snapshot.state import State
 from catalog.vocabulary import ACCEPTED_GAPS, ERROR, GAPS, EdgeKind, Role
 
@@ -44,11 +47,6 @@ class GapIndex:
     wholes: Concerns  # each with all below it
     wholes_by_gap: Groups
 
-    def edges_gap(self, row: int) -> Gap:
-        """The gap that a process's incomplete edges make. Its key changes with their ends."""
-        ends = self.wholes.entity[self.wholes_by_gap.of(ints([row]))]
-        return _edges_gap(ends.tolist())
-
 
 _indexes = ArrayCache("gaps", GapIndex)
 
@@ -65,24 +63,58 @@ def gaps_in(properties: PropertySet) -> list[Gap]:
     except ValueError:
         stored = []
         error = error or "Its stored gaps are damaged."
-    if stored or not error:
-        return sorted(stored, key=lambda gap: (gap.line or 0, gap.key))
+    stored.sort(key=lambda gap: (gap.line or 0, gap.key))
+    if not error or any(map(_explains, stored)):
+        return stored
     cause = Cause.SCANNER_FAILED
     key = gap_key(cause, error + properties.source_code)
-    return [Gap(cause, cause.sentence, code=error, key=key)]
+    return [Gap(cause, cause.sentence, code=error, key=key), *stored]
 
 
-def _edges_gap(ends: list[int]) -> Gap:
+def _explains(gap: Gap) -> bool:
+    """Whether a stored gap shows that its reader has stated what its errors and edges hide."""
+    return gap.cause not in (Cause.SCANNER_FAILED, Cause.UNDEFINED_TABLE)
+
+
+def edges_gaps(snapshot: Snapshot, rows: Ints) -> dict[int, Gap]:
+    """The gap of each of these rows of the index that comes from incomplete edges."""
+    return _edges_gaps(snapshot, gap_index_of(snapshot), rows)
+
+
+def _edges_gaps(snapshot: Snapshot, index: GapIndex, rows: Ints) -> dict[int, Gap]:
+    """A key changes with the process's code and the edges' ends. An export keeps no ids."""
+    rows = np.unique(rows[index.rows.text[rows] == 0])
+    if not len(rows):
+        return {}
+    ends = index.wholes[index.wholes_by_gap.of(rows)]
+    known = describe_by_id(Gate(snapshot, snapshot.state.alive, snapshot.state.alive), ends.entity)
+    paths = defaultdict(list)
+    for row, end in zip(ends.gap.tolist(), ends.entity.tolist(), strict=True):
+        paths[row].append(known[end].path)
+    merged = snapshot.properties(index.rows.process[rows])
+    code = [PropertySet.from_text(text).source_code for text in merged.texts]
+
     cause = Cause.PARTIAL_LINEAGE
-    key = gap_key(cause, str(sorted(ends)))
-    return Gap(cause, cause.sentence, key=key, is_about_edges=True)
+    gaps = {}
+    for row, position in zip(rows.tolist(), merged.of_entity.tolist(), strict=True):
+        key = gap_key(cause, " ".join([*sorted(paths[row]), code[position]]))
+        gaps[row] = Gap(cause, cause.sentence, key=key, is_about_edges=True)
+    return gaps
+
+
+def processes_of(state: State, edges: EdgeRows) -> Ints:
+    """The process that each edge goes via or touches; else its end. Its gap lies there."""
+    via = zero_unless(state.alive, edges.via)
+    touched = np.where(state.role[edges.start] == Role.PROCESS, edges.start, edges.end)
+    processes: Ints = state.rolls_up_to[np.where(via, via, touched)]
+    return processes
 
 
 @dataclass(frozen=True)
 class _IncompleteEnds(Rows):
     """The datasets at the ends of table-level edges that are not complete."""
 
-    process: Ints  # that the edge goes via or touches; else the edge's end
+    process: Ints
     source: Ints
     entity: Ints
 
@@ -96,11 +128,8 @@ def _incomplete_ends(state: State) -> _IncompleteEnds:
     complete = edges[edges.complete == 1]
     edges = edges[~rows_among(edges.key()[1:], complete.key()[1:])]
 
-    via = zero_unless(state.alive, edges.via)
-    touched = np.where(is_process[edges.start], edges.start, edges.end)
-    process = state.rolls_up_to[np.where(via, via, touched)]
     both = _IncompleteEnds(
-        process=np.tile(process, 2),
+        process=np.tile(processes_of(state, edges), 2),
         source=np.tile(edges.source, 2),
         entity=np.append(edges.start, edges.end),
     )
@@ -131,12 +160,20 @@ class _IndexBuilder:
         edge_rows, edge_wholes = self._gaps_of_edges(explained, first_row=len(rows))
         rows = GapRows.joined([rows, edge_rows])
         wholes = Concerns.joined([_as_concerns(self._wholes), edge_wholes])
-        return GapIndex(
+        index = GapIndex(
             rows=rows,
             entities=_as_concerns(self._entities),
             wholes=wholes,
             wholes_by_gap=Groups.by(wholes.gap, len(rows)),
         )
+        self._accept_edges_gaps(index)
+        return index
+
+    def _accept_edges_gaps(self, index: GapIndex) -> None:
+        processes = index.rows.process
+        rows = np.flatnonzero(np.isin(processes, list(self._acceptances)))
+        for row, gap in _edges_gaps(self._snapshot, index, rows).items():
+            index.rows.acceptance[row] = self._acceptances[int(processes[row])].get(gap.key, 0)
 
     def _each_claim(self) -> list[list[int]]:
         claims = self._claims
@@ -146,14 +183,23 @@ class _IndexBuilder:
         return each
 
     def _read_acceptances(self) -> dict[int, dict[str, int]]:
-        """For each process, the id of the properties that accept each of its gaps, by key."""
-        acceptances: dict[int, dict[str, int]] = defaultdict(dict)
-        for process, _, text_id in self._each_claim():
-            for key in decode_acceptances(
-                self._properties[text_id].internal.get(ACCEPTED_GAPS, [])
-            ):
-                acceptances[process][key] = text_id
-        return dict(acceptances)
+        """For each process, the id of the properties that accept each of its gaps, by key.
+
+        As with any property, the highest claim alone counts. So people can withdraw an acceptance
+        that came with an export.
+        """
+        accepting = [
+            key for key, each in self._properties.items() if ACCEPTED_GAPS in each.internal
+        ]
+        if not accepting:
+            return {}
+        claims = self._claims[np.isin(self._claims.properties, accepting)]
+        claims = claims[np.argsort(self._snapshot.precedence()[claims.source, claims.strength])]
+        highest = dict(zip(claims.entity.tolist(), claims.properties.tolist(), strict=True))
+        return {
+            process: dict.fromkeys(reasons_in(self._properties[text_id]), text_id)
+            for process, text_id in highest.items()
+        }
 
     def _add_claimed_gaps(self) -> list[tuple[int, int]]:
         """Add the gaps in claims. Return each process and source that states its gaps itself."""
@@ -161,15 +207,16 @@ class _IndexBuilder:
         claims = self._each_claim()
         in_use = {text_id for _, _, text_id in claims}
         matcher = NameMatcher(self._snapshot, [gap for key in in_use for gap in gaps_of_text[key]])
+        ends_by_process = Groups.by(self._ends.process, len(self._state.alive))
         explained = []
         for process, source, text_id in claims:
             for position, gap in enumerate(gaps_of_text[text_id]):
-                if gap.cause != Cause.SCANNER_FAILED:
+                if _explains(gap):
                     explained.append((process, source))
-                concerned = matcher.concerned_by(gap)
+                concerned = matcher.concerned_by(gap, source)
                 wholes = concerned.wholes
                 if gap.is_about_edges:
-                    wholes += self._ends.entity[self._ends.process == process].tolist()
+                    wholes += self._ends.entity[ends_by_process.of(ints([process]))].tolist()
                 if gap.is_latent and not (concerned.entities or wholes):
                     continue
                 row = len(self._rows)
@@ -189,19 +236,13 @@ class _IndexBuilder:
         distinct, _ = distinct_rows(ends.process, ends.entity)
         ends = ends[distinct]
         first, gap_of_end = distinct_rows(ends.process)
-        processes = ends.process[first]
-
-        acceptance = np.zeros(len(first), np.int32)
-        for row in np.flatnonzero(np.isin(processes, list(self._acceptances))).tolist():
-            key = _edges_gap(ends.entity[gap_of_end == row].tolist()).key
-            acceptance[row] = self._acceptances[int(processes[row])].get(key, 0)
         rows = GapRows(
-            process=processes,
+            process=ends.process[first],
             source=ends.source[first],
             cause=np.full(len(first), CAUSES.index(Cause.PARTIAL_LINEAGE), np.int32),
             text=np.zeros(len(first), np.int32),
             position=np.full(len(first), NO_ROW, np.int32),
-            acceptance=acceptance,
+            acceptance=np.zeros(len(first), np.int32),
         )
         return rows, Concerns(gap=gap_of_end + first_row, entity=ends.entity)
 

@@ -1,4 +1,4 @@
-"""Edges that people add or take away, and renames."""
+"""Edges that people add or take away, renames, and gaps that they accept."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from catalog.vocabulary import EdgeKind
 from catalog.write.edges import EdgeRef, add_edge, remove_edge
+from catalog.write.gaps import accept_gaps, withdraw_acceptances
 from catalog.write.rename import rename
 from headwater.api.base import BaseAPIView
 from headwater.api.permissions import CuratorsWrite, OwnersWrite
@@ -36,6 +37,17 @@ class RenameSerializer(BaseSerializer):
     entity = name_field(help_text="It may have vanished.")
     name = name_field()
     parent = name_field(default=None, allow_null=True, help_text="Also move it here.")  # type: ignore[assignment]
+
+
+class GapRefSerializer(BaseSerializer):
+    process = name_field(help_text="The script, routine or job in which the gaps lie.")
+    key = serializers.ListField(
+        child=serializers.CharField(), allow_empty=False, help_text="Of each gap."
+    )
+
+
+class AcceptanceSerializer(GapRefSerializer):
+    reason = serializers.CharField(help_text="Why they do no harm.")
 
 
 class EdgesView(BaseAPIView):
@@ -81,7 +93,32 @@ class RenamesView(BaseAPIView):
         return self.respond(WrittenEntitySerializer, {"entity": renamed, "revision": revision})
 
 
+class AcceptancesView(BaseAPIView):
+    permission_classes = (CuratorsWrite,)
+
+    @extend_schema(
+        request=AcceptanceSerializer, responses={200: NewRevisionSerializer, **WRITE_ERRORS}
+    )
+    def post(self, request: Request) -> Response:
+        """Accept gaps, so that answers only count them. This lapses when their text changes."""
+        given = self.body(AcceptanceSerializer)
+        process = self.reader.resolve(given["process"])
+        revision = accept_gaps(self.reader, process, given["key"], given["reason"], self.editor)
+        return self.respond_with_revision(revision)
+
+    @extend_schema(
+        parameters=[GapRefSerializer], responses={200: NewRevisionSerializer, **WRITE_ERRORS}
+    )
+    def delete(self, request: Request) -> Response:
+        """Withdraw acceptances, or dismiss those that have lapsed."""
+        given = self.query(GapRefSerializer)
+        process = self.reader.resolve(given["process"], or_vanished=True)
+        revision = withdraw_acceptances(self.reader, process, given["key"], self.editor)
+        return self.respond_with_revision(revision)
+
+
 urlpatterns = [
+    path("acceptances", AcceptancesView.as_view()),
     path("edges", EdgesView.as_view()),
     path("renames", RenamesView.as_view()),
 ]
