@@ -18,7 +18,7 @@ def findings():
 
 
 def test_a_sound_catalog_has_no_findings(catalog):
-    catalog.load("a.x > job.x > b.x", "a.y", "a > b")
+    catalog.load("a.x > job.x > b.x", "a.y")
     answer = health()
     assert answer["findings"] == []
     assert answer["coverage"] == [
@@ -30,6 +30,11 @@ def test_a_sound_catalog_has_no_findings(catalog):
             "columns_with_lineage": 2,
         }
     ]
+
+
+def test_a_table_level_edge_that_is_not_complete_is_listed_once(catalog):
+    catalog.load("a.x > b.x", "a > b", "c.x", "d.x", "c > d")
+    assert findings() == {("gap_partial_lineage", "/P/b"), ("table_level_edge", "/P/c")}
 
 
 def test_faults_of_lineage(catalog):
