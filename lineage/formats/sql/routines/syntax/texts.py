@@ -62,10 +62,10 @@ def string_content(stream: Stream) -> Span | None:
     if not stream.at_kind("string"):
         raise stream.unexpected("A string")
     line = stream.lines[stream.position]
-    return span_of(_unquoted(stream.advance().text, stream.rules), stream.rules, line)
+    return span_of(unquoted(stream.advance().text, stream.rules), stream.rules, line)
 
 
-def _unquoted(text: str, rules: DialectRules) -> str:
+def unquoted(text: str, rules: DialectRules) -> str:
     if text.startswith("$"):
         tag = text[: text.find("$", 1) + 1]
         return text.removeprefix(tag).removesuffix(tag)
