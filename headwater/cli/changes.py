@@ -75,7 +75,8 @@ def _line(row: "ChangeRow") -> str:
 
     if isinstance(row, GapInfo):
         accepted = f"  Accepted: {row.accepted_because}" if row.accepted_because else ""
-        return f"{gap_sentence(vars(row))}  (source {row.source}){accepted}"
+        source = f"  ({row.source})" if row.source else ""
+        return f"{gap_sentence(vars(row))}{source}{accepted}"
     if isinstance(row, ChangedTag):
         return f"{row.entity.path}  {row.tag}"
     if isinstance(row, ChangedEdge):

@@ -161,8 +161,9 @@ def describe_gaps(gate: Gate, rows: Ints) -> list[GapInfo]:
     """
     index = gap_index_of(gate.snapshot)
     found = index.rows[rows]
-    texts = gate.snapshot.texts(np.append(found.text, found.acceptance))
-    properties = {text_id: PropertySet.from_text(text) for text_id, text in texts.items()}
+    text_ids = np.setdiff1d(np.append(found.text, found.acceptance), [0])
+    texts = gate.snapshot.texts(text_ids)  # a draft gives its new names too
+    properties = {text_id: PropertySet.from_text(texts[text_id]) for text_id in text_ids.tolist()}
     gaps_of_text = {text_id: gaps_in(each) for text_id, each in properties.items()}
     reasons_of_text = {text_id: reasons_in(each) for text_id, each in properties.items()}
     gaps_of_edges = edges_gaps(gate.snapshot, rows)
