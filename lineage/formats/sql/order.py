@@ -1,16 +1,25 @@
-"""Decides in which order the statements of several scripts are replayed."""
+"""Decides in which order the statements of several scripts are replayed.
+
+Each statement comes after those that make what it needs, whatever their files are called.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from lineage.formats.sql.alterations import Action
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.dialects import Name, QualifiedName
-from lineage.formats.sql.model import Script
+from lineage.formats.sql.model import Script, Table
 from lineage.formats.sql.outline import Outline
 from lineage.formats.sql.parser import Statement
+from lineage.formats.sql.precedence import IN_ORDER, sequence_of
 from lineage.formats.sql.warehouse import Warehouse, suffixes_match
+
+_TEMPORARY = {"TEMP", "TEMPORARY", "VOLATILE"}
+_ADDING = (Action.ADD,)
+_REMOVING = (Action.DROP, Action.RENAME)
 
 
 @dataclass(eq=False)
@@ -24,8 +33,6 @@ class Step:
 
 
 class Order:
-    """Puts a statement that makes a table before any in another script that needs it."""
-
     def __init__(
         self,
         warehouse: Warehouse,
@@ -33,19 +40,17 @@ class Order:
         context_of: Callable[[Step], StatementContext],
     ) -> None:
         self._warehouse = warehouse
-        self._steps = steps
+        self._steps = sorted(steps, key=lambda step: not step.script.has_run)
         self._context_of = context_of
         self._creators: dict[str, list[tuple[QualifiedName, Step]]] = defaultdict(list)
         self._column_changers: dict[str, list[Step]] = defaultdict(list)
-        for step in steps:
-            created = [self._full_names(name, step)[0] for name in step.outline.creates]
-            if step.script.result:
-                created.append(step.script.result.parts)
-            for name in created:
-                self._creators[_table_key(name)].append((name, step))
-            alterations = step.outline.alterations
-            for key in {_table_key(change.target) for change in alterations if change.column}:
-                self._column_changers[key].append(step)
+        self._users: dict[str, list[Step]] = defaultdict(list)
+        self._earlier: dict[Step, list[Step]] = {}
+        for script, own_steps in groupby(self._steps, key=lambda step: step.script):
+            script.sequence = sequence_of(script)
+            self._earlier.update(_order_within_script(list(own_steps)))
+        for step in self._steps:
+            self._index(step)
 
     def steps(self) -> Iterator[Step]:
         """Yield each step in its turn. It must be run before the next is asked for."""
@@ -64,62 +69,153 @@ class Order:
                     stack.pop()
                     yield step
 
+    def _index(self, step: Step) -> None:
+        created = [self._full_names(name, step)[0] for name in step.outline.creates]
+        if step.script.result:
+            created.append(step.script.result.parts)
+        for name in created:
+            self._creators[_table_key(name)].append((name, step))
+        alterations = step.outline.alterations
+        if _changes_columns(step, _ADDING + _REMOVING):
+            for key in {_table_key(change.target) for change in alterations if change.column}:
+                self._column_changers[key].append(step)
+        else:
+            for key in set(map(_table_key, step.outline.needs)):
+                self._users[key].append(step)
+
     def _full_names(self, name: QualifiedName, step: Step) -> list[QualifiedName]:
         return self._warehouse.full_names(name, step.statement.search_path)
 
     def _prerequisites(self, step: Step) -> Iterator[Step]:
         """Yield the steps that must run first. Each is chosen only once those before have run."""
+        yield from self._earlier.pop(step)
         for name in step.outline.needs:
             if len(name) == 1 and name[0].key in self._context_of(step).temporary_tables:
                 continue
-            creator = self._pending_creator(name, step)
-            if creator:
+            for creator in self._pending_creators(name, step):
+                if creator.script.sequence == step.script.sequence != IN_ORDER:
+                    # The files' numbers turn out not to be the order in which they run.
+                    creator.script.sequence = creator.script.name
                 yield creator
-            yield from self._pending_column_changes(name, step, creator)
+            yield from self._pending_column_changes(name, step)
+            yield from self._pending_users_of_old_columns(name, step)
 
-    def _pending_creator(self, name: QualifiedName, step: Step) -> Step | None:
-        """Find the step of another script that creates a table, unless the table exists by now."""
+    def _pending_creators(self, name: QualifiedName, step: Step) -> list[Step]:
+        """List the steps of other scripts that create a table: the first of each sequence."""
         creators = self._creators.get(_table_key(name), [])
         candidates = self._full_names(name, step)
         if self._warehouse.may_guess_schema(name, step.statement.search_path):
             candidates.append(name)
         for candidate in candidates:
-            matches = [
-                creator
-                for created, creator in creators
-                if creator is not step and suffixes_match(created, candidate)
-            ]
-            if matches:
-                exists = any(creator.is_started for creator in matches)
-                return None if exists or matches[0].script is step.script else matches[0]
-        return None
+            firsts: dict[str, Step] = {}
+            for created, creator in creators:
+                if creator is not step and suffixes_match(created, candidate):
+                    firsts.setdefault(creator.script.sequence, creator)
+            if own := firsts.get(step.script.sequence):
+                return [] if own.is_started or own.script is step.script else [own]
+            if firsts:
+                return [creator for creator in firsts.values() if not creator.is_started]
+        return []
 
-    def _pending_column_changes(
-        self, name: QualifiedName, step: Step, creator: Step | None
-    ) -> Iterator[Step]:
-        """Yield the ALTERs of a table, in other scripts, that must run before a step.
-
-        They are those in the script of `creator`, and those that add a column that the step names.
-        """
-        changers = self._column_changers.get(_table_key(name))
-        if not changers or step.outline.alterations:
-            return
-        table = self._context_of(step).find_table(name)
+    def _pending_column_changes(self, name: QualifiedName, step: Step) -> Iterator[Step]:
+        """Yield the ALTERs of a table, in other scripts, that must run before a step."""
+        changers = self._column_changers.get(_table_key(name), [])
+        while changers and changers[0].is_started:
+            del changers[0]
+        table = self._context_of(step).find_table(name) if changers else None
         if table is None:
             return
-        words = {token.text.strip('"`[]').casefold() for token in step.statement.span.tokens}
-        for other in changers:
-            if other.is_started or other.script is step.script:
-                continue
-            adds_needed_column = any(
-                new.text.casefold() in words and not table.find(new) for new in _new_names(other)
-            )
-            if adds_needed_column or (creator and other.script is creator.script):
+        for other in list(changers):
+            is_pending = not other.is_started and other.script is not step.script
+            if is_pending and _must_alter_first(other, step, table):
                 yield other
+
+    def _pending_users_of_old_columns(self, name: QualifiedName, step: Step) -> Iterator[Step]:
+        """Yield the statements that must run before a step drops or renames a table's columns.
+
+        They are those of files without an order, unless they name what the step brings.
+        """
+        if step.script.has_run or not _changes_columns(step, _REMOVING):
+            return
+        table = self._context_of(step).find_table(name)
+        if table is None or table.maker is step.script:
+            return
+        new_names = set(map(_key, _new_names(step)))
+        for user in self._users.get(_table_key(name), []):
+            has_no_order = user.script.sequence != step.script.sequence
+            if not user.is_started and has_no_order and not new_names & _words_of(user):
+                yield user
+
+
+def _must_alter_first(alter: Step, step: Step, table: Table) -> bool:
+    """Whether an ALTER of a table's columns comes before a step of another script that uses it."""
+    has_no_order = alter.script.sequence != step.script.sequence and not step.script.has_run
+    if has_no_order and alter.script is table.maker:
+        return True
+    if _changes_columns(step, _ADDING) or (step.outline.alterations and not has_no_order):
+        return False
+    if has_no_order and not _changes_columns(alter, _REMOVING):
+        return True
+    brought = [_key(name) for name in _new_names(alter) if not table.find(name)]
+    return bool(brought) and not _words_of(step).isdisjoint(brought)
+
+
+def _order_within_script(steps: list[Step]) -> Iterator[tuple[Step, list[Step]]]:
+    """Pair each step of a script with the earlier ones that it must follow, if it is run early."""
+    last_changer: dict[str, Step] = {}
+    readers: dict[str, list[Step]] = defaultdict(list)  # since the last changer
+    temporary: set[str] = set()
+    barrier: list[Step] = []  # the last step that may bear on all that follow
+    since_barrier: list[Step] = []
+    for step in steps:
+        outline = step.outline
+        read = set(map(_table_key, outline.needs))
+        created = set(map(_table_key, outline.creates))
+        altered = {_table_key(change.target) for change in outline.alterations if change.target}
+        if _TEMPORARY.intersection(step.statement.span.opening.split()[:5]):
+            temporary |= created
+        filled = {key for key in read if key in temporary or key.startswith("#")}
+        changed = created | altered | filled
+
+        earlier = barrier + [
+            last_changer[key] for key in sorted(read | changed) if key in last_changer
+        ]
+        for key in sorted(changed):
+            earlier += readers.pop(key, [])
+            last_changer[key] = step
+        for key in read - changed:
+            readers[key].append(step)
+        if _is_barrier(step):
+            earlier += since_barrier
+            barrier = [step]
+            since_barrier = []
+        else:
+            since_barrier.append(step)
+        yield step, earlier
+
+
+def _is_barrier(step: Step) -> bool:
+    """Whether a step may bear on any table, as one does that drops a schema or sets a variable."""
+    outline = step.outline
+    if any(change.kind == "SCHEMA" for change in outline.alterations):
+        return True
+    return step.statement.span.opening.startswith(("SET ", "DECLARE "))
+
+
+def _key(name: Name) -> str:
+    return name.text.casefold()
 
 
 def _table_key(name: QualifiedName) -> str:
-    return name[-1].text.casefold()
+    return _key(name[-1])
+
+
+def _words_of(step: Step) -> set[str]:
+    return {token.text.strip('"`[]').casefold() for token in step.statement.span.tokens}
+
+
+def _changes_columns(step: Step, actions: tuple[Action, ...]) -> bool:
+    return any(change.column and change.action in actions for change in step.outline.alterations)
 
 
 def _new_names(step: Step) -> Iterator[Name]:

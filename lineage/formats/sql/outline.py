@@ -77,7 +77,11 @@ def _outline_of_tree(tree: exp.Expr, rules: DialectRules) -> Outline:
                 creates.append(rules.parts_of(node))
             else:
                 named.append(rules.parts_of(node))
-    needs = [name for name in named if len(name) != 1 or name[0].text.lower() not in cte_names]
+    needs = [
+        name
+        for name in filter(None, named)
+        if len(name) != 1 or name[0].text.lower() not in cte_names
+    ]
     return Outline(creates, needs)
 
 
