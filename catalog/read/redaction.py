@@ -23,6 +23,7 @@ from catalog.snapshot.postings import postings_of
 from catalog.snapshot.state import State
 from catalog.vocabulary import (
     ERROR,
+    SIGNATURE,
     SOURCE_CODE,
     WARNING,
     EdgeKind,
@@ -43,6 +44,7 @@ _ATLAS_QUERY_NAMES = (
 CODE_NAMES = frozenset(
     [
         SOURCE_CODE,
+        SIGNATURE,
         ERROR,
         WARNING,
         "viewdefinition",
