@@ -1,4 +1,4 @@
-"""Random triggers, policies, rules, publications and routines."""
+"""Random triggers, policies, rules, publications, routines, child tables and sequences."""
 
 from tests.judges.databases import DUCKDB, MARIADB, POSTGRES
 from tests.judges.verdicts.loads import add_target, writable
@@ -8,9 +8,9 @@ from tests.judges.verdicts.queries import Queries
 
 def add_attachment(estate):
     forms = {
-        POSTGRES: [trigger, policy, rule, publication, function, procedure],
-        MARIADB: [trigger, procedure],
-        DUCKDB: [macro],
+        POSTGRES: [trigger, policy, rule, publication, function, procedure, child, sequence],
+        MARIADB: [trigger, procedure, sequence],
+        DUCKDB: [macro, sequence],
     }
     table = estate.pick(estate.tables)
     if writable(table):
@@ -52,7 +52,7 @@ def trigger(estate, table, _queries):
             f"CREATE TRIGGER {name} BEFORE {event} ON {table.name} "
             f"FOR EACH ROW{when} EXECUTE FUNCTION {name}_fn()",
         )
-        estate.functions.append(f"{name}_fn")
+        estate.routines.append(f"FUNCTION {name}_fn")
     _add_update(estate, table)
 
 
@@ -88,7 +88,7 @@ def publication(estate, table, _queries):
     name = estate.new_name("feed_")
     column = estate.pick(writable(table)).name
     start = f"CREATE PUBLICATION {name} FOR TABLE {table.name}"
-    if table.constraints.get(f"{table.name}_pk", "").startswith("PRIMARY") and estate.chance(0.5):
+    if table.constraints.get(f"{table.name}_pkey", "").startswith("PRIMARY") and estate.chance(0.5):
         estate.add(name, start)
         _add_update(estate, table)  # which needs the primary key from now on
     else:
@@ -121,7 +121,7 @@ def function(estate, table, queries):
         f"SETOF {table.name} LANGUAGE sql AS $$ SELECT {listed(table.columns)} {first} $$",
     ]
     estate.add(name, f"CREATE FUNCTION {name}() RETURNS {estate.pick(forms)}")
-    estate.functions.append(name)
+    estate.routines.append(f"FUNCTION {name}")
     _add_run(estate, f"SELECT * FROM {name}()")
 
 
@@ -133,7 +133,29 @@ def procedure(estate, _table, queries):
     if estate.speaks(POSTGRES):
         body = f"LANGUAGE plpgsql AS $$ BEGIN {body}; END $$"
     estate.add(name, f"CREATE PROCEDURE {name}() {body}")
+    estate.routines.append(f"PROCEDURE {name}")
     _add_run(estate, f"CALL {name}()")
+
+
+def child(estate, table, queries):
+    """A table that inherits, and a load that names only that one."""
+    name = estate.new_name("child_")
+    estate.add(name, f"CREATE TABLE {name} (remark text) INHERITS ({table.name})", shows=name)
+    _add_run(estate, estate.pick([queries.plain, queries.star])(table, name).query)
+
+
+def sequence(estate, table, _queries):
+    """A table that numbers its rows, and a load that leaves the numbers to it."""
+    name = estate.new_name("numbered_")
+    column = estate.pick(writable(table)).name
+    following = f"nextval({name}_seq)" if estate.speaks(MARIADB) else f"nextval('{name}_seq')"
+    estate.add(
+        name,
+        f"CREATE SEQUENCE {name}_seq",
+        f"CREATE TABLE {name} (id int NOT NULL DEFAULT {following}, {column} int)",
+    )
+    estate.sequences.append(f"{name}_seq")
+    _add_run(estate, f"INSERT INTO {name} ({column}) SELECT {column} FROM {table.name}")
 
 
 def macro(estate, table, queries):

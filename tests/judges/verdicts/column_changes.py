@@ -51,6 +51,16 @@ def add_required_column(estate, table):
     return Change("add NOT NULL column", [_adding(estate, table, column)])
 
 
+def add_generated_column(estate, table):
+    numbers = [column for column in table.numbers if not column.formula]
+    if estate.speaks(DUCKDB) or not numbers:
+        return None
+    formula = f"{estate.pick(numbers).name} + 2"
+    column = estate.new_column(estate.new_name("new_"), formula=formula)
+    table.columns.append(column)
+    return Change("add generated column", [_adding(estate, table, column)])
+
+
 def add_and_fill_column(estate, table):
     column = _new_column(estate, table)
     alike = [other.name for other in table.columns[:-1] if other.type == column.type]
@@ -188,6 +198,7 @@ def two_actions(estate, table):
 FORMS = {
     add_column: 10,
     add_required_column: 4,
+    add_generated_column: 1,
     add_and_fill_column: 5,
     drop_column: 14,
     rename_column: 7,

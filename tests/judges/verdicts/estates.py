@@ -47,7 +47,7 @@ def _add_constraints(estate, table):
     name = table.name
     numbers = [column.name for column in table.numbers]
     if estate.chance(0.6):
-        table.constraints[f"{name}_pk"] = "PRIMARY KEY (id)"
+        table.constraints[f"{name}_pkey"] = "PRIMARY KEY (id)"
     if numbers and estate.chance(0.2):
         test = " + ".join(estate.some(numbers, most=2))
         table.constraints[f"{name}_ck"] = f"CHECK ({test} > 0)"

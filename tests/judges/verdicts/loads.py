@@ -20,6 +20,7 @@ def add_load(estate):
         merge: 0 if estate.speaks(MARIADB) else 1.5,
         copy: 3,
         through_temporary_table: 1.5,
+        through_view: 0 if estate.speaks(DUCKDB) else 1,
         report: 1,
     }
     statements = None
@@ -49,7 +50,7 @@ def add_target(estate, query, *, has_key=False, by_name=None):
             place = estate.random.randint(1, len(table.columns)) if by_name else len(table.columns)
             table.columns.insert(place, extra)
     if has_key:
-        table.constraints[f"{table.name}_pk"] = estate.pick(["PRIMARY KEY (id)", "UNIQUE (id)"])
+        table.constraints[f"{table.name}_pkey"] = estate.pick(["PRIMARY KEY (id)", "UNIQUE (id)"])
     estate.add_table(table, _IDS_OF_A_TARGET)
     return table, filled, f"{table.name} ({listed(filled)})" if by_name else table.name
 
@@ -89,7 +90,7 @@ def upsert(estate, queries):
         f"{start} ON CONFLICT DO NOTHING",
     ]
     if estate.speaks(POSTGRES):
-        forms.append(f"{start} ON CONFLICT ON CONSTRAINT {table.name}_pk DO NOTHING")
+        forms.append(f"{start} ON CONFLICT ON CONSTRAINT {table.name}_pkey DO NOTHING")
     else:
         forms.append(f"INSERT OR REPLACE INTO {into} {query.query}")
     return [estate.pick(forms)]
@@ -182,6 +183,15 @@ def through_temporary_table(estate, queries):
     _, _, into = add_target(estate, query)
     filling = f"INSERT INTO {into} {query.query}"
     return [f"DROP TABLE IF EXISTS {name}", making, filling]
+
+
+def through_view(estate, queries):
+    """An INSERT into a view, which passes the rows on to its table."""
+    query = queries.any(depth=0)
+    table, filled, _ = add_target(estate, query, by_name=True)
+    view = estate.new_name("into_")
+    estate.add(view, f"CREATE VIEW {view} AS SELECT {listed(filled)} FROM {table.name}", shows=view)
+    return [f"INSERT INTO {view} {query.query}"]
 
 
 def report(_estate, queries):

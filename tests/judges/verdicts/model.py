@@ -1,6 +1,7 @@
 """What the generators know of an estate, and the values that fill its tables."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from itertools import count
 from random import Random
 
@@ -89,7 +90,7 @@ class Relation:
 
     @property
     def has_key(self):
-        return f"{self.name}_pk" in self.constraints
+        return f"{self.name}_pkey" in self.constraints
 
     def definition(self, dialect):
         parts = [column.definition(dialect) for column in self.columns]
@@ -120,7 +121,8 @@ class Estate:
         self.dialect = dialect
         self.scripts = []
         self.relations = []
-        self.functions = []
+        self.routines = []  # each as "FUNCTION name" or "PROCEDURE name"
+        self.sequences = []
         self.marks = count(11)
         self.numbers = count(1)
 
@@ -168,9 +170,23 @@ class Estate:
             )
             rows.append(f"({', '.join(cells)})")
         filling = f"INSERT INTO {table.name} ({listed(table.stored)}) VALUES {', '.join(rows)}"
-        self.add(table.name, table.definition(self.dialect), rows=filling, shows=table.name)
+        self.add(table.name, *self._making(table), rows=filling, shows=table.name)
         self.relations.append(table)
         return table
+
+    def _making(self, table):
+        """Statements that make a table, with its constraints in one of their usual places."""
+        bare = replace(table, constraints={}).definition(self.dialect)
+        if not self.speaks(DUCKDB) and self.chance(0.25):
+            return [bare] + [
+                f"ALTER TABLE {table.name} ADD CONSTRAINT {name} {text}"
+                for name, text in table.constraints.items()
+            ]
+        whole = table.definition(self.dialect)
+        key = f", CONSTRAINT {table.name}_pkey PRIMARY KEY (id)"  # as PostgreSQL would name it
+        if key in whole and self.chance(0.4):
+            whole = re.sub(r"\bid int\b", "id int PRIMARY KEY", whole.replace(key, ""))
+        return [whole]
 
     def table_like(self, relation, keep_names=True):
         """A table, not yet added, with the same types in the same order."""

@@ -172,33 +172,6 @@ def change_rows(estate, table):
     return Change(kind, [statement], tuple(f"{member}.*" for member in sorted(family)))
 
 
-def drop_function_or_type(estate, _table):
-    if estate.speaks(POSTGRES) and estate.chance(0.3):
-        return Change("drop type", [f"DROP TYPE phase{cascade(estate)}"])
-    if not estate.functions:
-        return None
-    return Change("drop function", [f"DROP FUNCTION {estate.functions.pop()}(){cascade(estate)}"])
-
-
-def harmless(estate, table):
-    name = estate.new_name("new_")
-    forms = [
-        [f"CREATE TABLE {name} (id int PRIMARY KEY, note varchar(20))"],
-        [f"CREATE TABLE {name} (id int)", f"INSERT INTO {name} VALUES (1)", f"DROP TABLE {name}"],
-        [f"CREATE TABLE {name} AS SELECT * FROM {table.name}"],
-        [f"CREATE VIEW {name} AS SELECT {listed(estate.some(table.columns))} FROM {table.name}"],
-        [f"DROP TABLE IF EXISTS {name}"],
-    ]
-    if estate.speaks(MARIADB):
-        forms.append([alter(estate, table, "COMMENT = 'Kept for the auditors'")])
-    else:
-        forms.append([f"COMMENT ON TABLE {table.name} IS 'Kept for the auditors'"])
-        forms.append([f"ANALYZE {table.name}"])
-    if estate.speaks(POSTGRES):
-        forms.append([f"GRANT SELECT ON {table.name} TO PUBLIC"])
-    return Change("harmless", estate.pick(forms))
-
-
 FORMS = {
     add_constraint: 4,
     drop_constraint: 7,
@@ -209,6 +182,4 @@ FORMS = {
     replace_view: 5,
     around_view: 6,
     change_rows: 7,
-    drop_function_or_type: 2,
-    harmless: 6,
 }
