@@ -7,29 +7,39 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from catalog.entity import EntityInfo
 from catalog.errors import NotFoundError
 from catalog.properties import PropertySet
 from catalog.read.reader import CatalogReader
 from catalog.read.storage_units import security_path, storage_units_by_provider
 from catalog.types.tree import TypeTree
 from catalog.types.values import Attribute
-from catalog.vocabulary import DESCRIPTION, SOURCE_CODE
+from catalog.vocabulary import DESCRIPTION, ROUTINE_TYPES, SIGNATURE, SOURCE_CODE
 from frontend.entities.header import entity_header
+from frontend.entities.processes import process_context
 from frontend.entities.source_code import highlighted
 from frontend.gap_list import gap_list, gaps_page
 from frontend.lake.assets import latest_deliveries
 from frontend.pagination import paginate
-from frontend.requests import checked, page_or_fragment
+from frontend.requests import checked, number, page_or_fragment
 from lineage.entities.children import child_rows, terms_mapped_to
+from lineage.entities.code import code_texts, text_with_line
 from lineage.entities.gaps import gaps_of
+from lineage.entities.relations import relations_of
 from lineage.flows.terms import members_of
 
 _CHILDREN_PER_PAGE = 100
 _MOST_MEANINGS = 100
+_MOST_RELATIONS = 25
 
 
 class GoForm(forms.Form):
     to = forms.CharField(strip=False)
+
+
+class LineForm(forms.Form):
+    line = number()
+    of = forms.CharField(required=False, strip=False)
 
 
 def providers(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
@@ -43,13 +53,18 @@ def go(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
 
 def overview(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
     context = entity_header(reader, entity_id, "overview")
-    context |= _properties_context(reader, entity_id, context["properties"])
+    context |= _properties_context(reader, context["entity"], context["properties"])
     context |= _children_context(request, reader, entity_id)
+    context |= process_context(reader, context["entity"], context["properties"])
+    relations = relations_of(reader, entity_id)
     meanings = members_of(reader, entity_id)
     context |= {
         "security_path": security_path(context["entity"], storage_units_by_provider()),
         "meanings": reader.describe(meanings[:_MOST_MEANINGS]),
         "more_meanings": len(meanings[_MOST_MEANINGS:]),
+        "relations": relations.rows[:_MOST_RELATIONS],
+        "relation_count": len(relations.rows),
+        "hidden_relations": relations.hidden,
         "terms": terms_mapped_to(reader, entity_id),
         "sources": reader.attributions(entity_id),
         "is_partly_hidden": not reader.can_see(entity_id),
@@ -65,10 +80,10 @@ def overview(request: HttpRequest, reader: CatalogReader, entity_id: int) -> Htt
 
 
 def _properties_context(
-    reader: CatalogReader, entity_id: int, properties: PropertySet
+    reader: CatalogReader, entity: EntityInfo, properties: PropertySet
 ) -> dict[str, Any]:
     """Part the attributes, which have definitions, from the other properties."""
-    definitions = TypeTree().attributes_of(reader.type_id(entity_id))
+    definitions = TypeTree().attributes_of(reader.type_id(entity.id))
     values = properties.values
     attributes = [
         Attribute.of(definition, values.get(definition.name, []))
@@ -77,6 +92,8 @@ def _properties_context(
         and (definition.name in values or definition.is_custom or definition.required)
     ]
     shown_elsewhere = {SOURCE_CODE, *(definition.name for definition in definitions)}
+    if entity.type in ROUTINE_TYPES:
+        shown_elsewhere.add(SIGNATURE)
     return {
         "attributes": attributes,
         "other_properties": sorted(
@@ -84,7 +101,7 @@ def _properties_context(
             for name, given in values.items()
             if name not in shown_elsewhere and given != [properties.description]
         ),
-        "is_markdown": DESCRIPTION in reader.written_by_hand(entity_id),
+        "is_markdown": DESCRIPTION in reader.written_by_hand(entity.id),
     }
 
 
@@ -118,5 +135,13 @@ def code(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpRes
         raise NotFoundError("Its code is hidden from you, since it may name what you cannot see.")
     if not properties.source_code:
         raise NotFoundError("There is no source code to show for this entity.")
-    context["code"] = highlighted(context["entity"].name, properties.source_code, anchor="line")
+    given = checked(LineForm, request.GET)
+    texts = code_texts(reader, [entity_id])[entity_id]
+    # Overloads from several files may share line numbers, so only one text gets the anchors.
+    target = text_with_line(texts, given["line"], given["of"]) if given["line"] else texts[0]
+    name = context["entity"].name
+    context["texts"] = [
+        (text, highlighted(name, text.text, text.first_line, "line" if text is target else ""))
+        for text in texts
+    ]
     return render(request, "frontend/entities/code.html", context)

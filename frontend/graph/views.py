@@ -15,16 +15,18 @@ from frontend.entities.header import entity_header
 from frontend.graph.forms import FilterForm, LinkForm, WaitingForm, requested_graph
 from frontend.pagination import paginate
 from frontend.requests import checked
-from frontend.templatetags.ui import icon_name
+from frontend.templatetags.ui import code_line_url, icon_name
 from lineage.explorer.changes import graph_json_with_changes
 from lineage.explorer.graph import default_hops
 from lineage.explorer.graph_json import columns_of, entities_with_gaps, entity_json, graph_json
 from lineage.explorer.json_types import GraphJson, StoredEdgeJson
 from lineage.explorer.links import edges_behind, links_in
+from lineage.flows.code_lines import code_lines_of
 from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.offers import anonymisation_of
 
 _LINKS_PER_PAGE = 100
+_LINES_PER_EDGE = 5
 # The graph's script knows these two sizes as well.
 _COLUMNS_PER_PAGE = 10
 _ROWS_PER_PANEL = 30
@@ -113,6 +115,10 @@ def _stored_edge_json(edge: EdgeInfo) -> StoredEdgeJson:
         "block": reverse("block", query={"start": start, "entity": end}),
         "hide": reverse("edge-hide", query={"start": start, "end": end, "kind": edge.kind}),
         "process": entity_json(edge.process) if edge.process else None,
+        "lines": [
+            {"line": code_line.line, "url": code_line_url(code_line)}
+            for code_line in code_lines_of(edge)[:_LINES_PER_EDGE]
+        ],
         "source": edge.source,
         "since": edge.since,
         "sinceTime": edge.since_time,

@@ -1,5 +1,6 @@
 """The impact page, the rows of one of its groups, and its downloads."""
 
+from itertools import groupby
 from typing import Any
 
 from django import forms
@@ -20,7 +21,8 @@ from frontend.pagination import paginate
 from frontend.requests import checked, page_or_fragment, with_parameters
 from lineage.impact.answer import Impact, ImpactQuestion
 from lineage.impact.downloads import DOWNLOADS
-from lineage.impact.groups import Group, groups_of, rows_in_group, section_size, section_title
+from lineage.impact.groups import Group, groups_of, rows_in_group, section_size
+from lineage.impact.sections import Section
 from lineage.impact.summary import facet_counts, summarise, terms_reached, why_empty
 from lineage.tags.entity_tags import entity_tags_of
 
@@ -90,18 +92,17 @@ def _same_question_at(request: HttpRequest, url_name: str) -> str:
 
 
 def _sections(impact: Impact, page: Page[Group]) -> list[dict[str, Any]]:
-    """Divide a page's groups into those one hop away and the others, each group with its tags."""
+    """Divide a page's groups into their sections, each group with its tags."""
     tags = entity_tags_of(impact.reader).held_by([group.entity.id for group in page])
     return [
         {
-            "title": section_title(impact.question, first_hop=first_hop),
-            "is_first_hop": first_hop,
-            "count": section_size(impact, first_hop=first_hop),
-            "groups": [
-                (group, tags[group.entity.id]) for group in page if group.is_first_hop == first_hop
-            ],
+            "title": section.heading,
+            "meaning": section.meaning,
+            "will_fail": section == Section.WILL_FAIL,
+            "count": section_size(impact, section),
+            "groups": [(group, tags[group.entity.id]) for group in groups],
         }
-        for first_hop in (True, False)
+        for section, groups in groupby(page, lambda group: group.section)
     ]
 
 

@@ -20,7 +20,7 @@ from frontend.pages import user_of
 from frontend.pagination import paginate
 from frontend.requests import checked
 from frontend.search.models import SavedSearch
-from lineage.entities.search import search
+from lineage.entities.search import excerpts, search
 from lineage.tags.entity_tags import entity_tags_of
 
 _RESULTS_PER_PAGE = 25
@@ -59,11 +59,15 @@ def results(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     ids = [entity.id for entity in page]
     properties = reader.properties(ids)
     tags = entity_tags.held_by(ids)
+    lines = excerpts(reader, list(page), found.query.text)
     context |= {
         "page": page,
         "query": found.query,
         "forgave_typos": found.forgave_typos,
-        "rows": [(entity, properties[entity.id], tags[entity.id]) for entity in page],
+        "rows": [
+            (entity, properties[entity.id], tags[entity.id], lines.get(entity.id))
+            for entity in page
+        ],
         "facets": [_facet(found, name) for name, facet in found.facets.items() if facet.title],
         "unfiltered": search_url(found.query.text),
     }

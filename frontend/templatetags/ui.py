@@ -12,6 +12,7 @@ from catalog.entity import EntityInfo
 from catalog.properties import PropertySet
 from catalog.words import pluralise, words_in
 from frontend import past
+from lineage.flows.code_lines import CodeLine, code_lines_of
 from lineage.tags.entity_tags import HeldTag
 
 register = template.Library()
@@ -128,11 +129,20 @@ def url_at(revision: int | None, name: str, *arguments: object) -> str:
 
 
 @register.simple_tag
-def code_url(process: EntityInfo, line: int | None) -> str:
-    """The address of a line of a script or routine, or of its page if no line is known."""
+def code_url(process: EntityInfo, line: int | None, within: str = "") -> str:
+    """The address of a line of a script or routine, or of its page if no line is known.
+
+    `within` is the file or the overload that holds the line, since a routine may have several.
+    """
     if not line:
         return reverse("entity", args=[process.id])
-    return reverse("entity-code", args=[process.id], query={"line": line}, fragment=f"line-{line}")
+    query = {"line": str(line), "of": within} if within else {"line": str(line)}
+    return reverse("entity-code", args=[process.id], query=query, fragment=f"line-{line}")
+
+
+@register.simple_tag
+def code_line_url(code_line: CodeLine) -> str:
+    return code_url(code_line.process, code_line.line, code_line.overload)
 
 
 @register.simple_tag(takes_context=True)
@@ -161,3 +171,4 @@ def breakable(path: str) -> SafeString:
 
 
 register.filter("pluralise", pluralise)
+register.filter("code_lines", code_lines_of)

@@ -14,6 +14,7 @@ from headwater.cli.gaps_output import print_gaps
 from headwater.cli.output import print_json, print_table, print_text
 
 if TYPE_CHECKING:
+    from lineage.flows.paths import PathStep
     from lineage.impact.answer import Impact
     from lineage.impact.groups import Group
 
@@ -77,16 +78,25 @@ def _print_summary(answer: "Impact") -> None:
 
 
 def _print_groups(answer: "Impact") -> None:
-    from lineage.impact.groups import groups_of, section_title
+    from lineage.impact.groups import groups_of
+    from lineage.impact.sections import Section
 
     groups = groups_of(answer, _COLUMNS_SHOWN)
-    for is_first_hop, section in groupby(groups, lambda group: group.is_first_hop):
-        print_text(f"\n{section_title(answer.question, first_hop=is_first_hop)}", "bold")
-        rows = (
-            (group.hops, group.effect, group.entity.type, group.entity.path, _column_names(group))
-            for group in section
-        )
-        print_table(("Hops", "Effect", "Type", "Path", "Columns"), rows)
+    for section, members in groupby(groups, lambda group: group.section):
+        print_text(f"\n{section.heading}", "bold")
+        header = ["Hops", "Effect", "Type", "Path", "Columns"]
+        if section == Section.WILL_FAIL:
+            header.append("Why")
+        print_table(header, map(_group_row, members))
+
+
+def _group_row(group: "Group") -> list[object]:
+    entity = group.entity
+    row: list[object] = [group.hops or "", group.effect, entity.type, entity.path]
+    row.append(_column_names(group))
+    if failure := group.failure:
+        row.append(f"{failure.why} (line {failure.line})" if failure.line else failure.why)
+    return row
 
 
 def _column_names(group: "Group") -> str:
@@ -99,5 +109,12 @@ def _column_names(group: "Group") -> str:
 def _print_paths(answer: "Impact") -> None:
     for row in answer.results(explain=True).results:
         lines = [f"\n{row.entity.path} ({row.effect}, {pluralise(row.hops, 'hop')})"]
-        lines += [f"  {step.effect or 'from':>8}  {step.entity.path}" for step in row.why or ()]
+        lines += map(_step_line, row.why or ())
         print_text("\n".join(lines))
+
+
+def _step_line(step: "PathStep") -> str:
+    line = f"  {step.effect or 'from':>8}  {step.entity.path}"
+    if code := step.code_line:
+        return f"{line}  ({code.process.label}, line {code.line})"
+    return line

@@ -32,6 +32,11 @@ def show(entity: EntityName, at: AtRevision = None, as_json: AsJson = False) -> 
             ("Child", "Type", "Data type"),
             ((child.name, child.type, of_child[child.id].data_type) for child in overview.children),
         )
+    if overview.links:
+        for title, found in overview.links.by_title.items():
+            print_text()
+            neighbours = ((row.entity.path, ", ".join(row.columns)) for row in found.rows)
+            print_table((title, ""), neighbours)
     print_gaps(overview)
     if code := overview.properties.source_code:
         print_text(f"\n{code.expandtabs(4)}".replace("\r\n", "\n"))

@@ -8,6 +8,7 @@ from catalog.read.gaps.answers import Gaps
 from catalog.read.reader import CatalogReader
 from catalog.read.storage_units import security_path, storage_units_by_provider
 from lineage.entities.gaps import gaps_of
+from lineage.entities.processes import ProcessLinks, links_of
 from lineage.tags.entity_tags import HeldTag, entity_tags_of
 
 
@@ -19,6 +20,7 @@ class Overview:
     security_path: str
     children: list[EntityInfo]
     gaps: Gaps
+    links: ProcessLinks | None
 
     @property
     def certain_tags(self) -> list[str]:
@@ -35,4 +37,5 @@ def overview_of(reader: CatalogReader, entity_id: int) -> Overview:
         security_path=security_path(entity, storage_units_by_provider()),
         children=reader.describe(reader.ordered_children(entity_id)),
         gaps=gaps_of(reader, entity_id),
+        links=links_of(reader, entity_id),
     )

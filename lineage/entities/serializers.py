@@ -4,7 +4,13 @@ from rest_framework import serializers
 
 from catalog.properties import PropertySet
 from lineage.gaps.serializers import WithGapsSerializer
-from lineage.serializers import BaseSerializer, EntityRowSerializer, EntitySerializer, PagedList
+from lineage.serializers import (
+    BaseSerializer,
+    EntityRowSerializer,
+    EntitySerializer,
+    PagedList,
+    VisibleRowsSerializer,
+)
 
 
 class PropertiesField(serializers.DictField):
@@ -18,11 +24,28 @@ class PropertiesField(serializers.DictField):
         }
 
 
+class NeighbourSerializer(EntityRowSerializer):
+    columns = serializers.ListField(child=serializers.CharField())
+
+
+class NeighboursSerializer(VisibleRowsSerializer):
+    results = NeighbourSerializer(many=True, source="rows")
+
+
+class ProcessLinksSerializer(BaseSerializer):
+    fires_on = NeighboursSerializer()
+    reads = NeighboursSerializer()
+    writes = NeighboursSerializer()
+    calls = NeighboursSerializer()
+    called_by = NeighboursSerializer()
+
+
 class OverviewSerializer(EntityRowSerializer, WithGapsSerializer):
     properties = PropertiesField(help_text="A value, or a list where there are several.")
     tags = serializers.ListField(child=serializers.CharField(), source="certain_tags")
     security_path = serializers.CharField(help_text="The ids from its storage unit down.")
     children = EntitySerializer(many=True)
+    links = ProcessLinksSerializer(allow_null=True, help_text="Null but for a script or routine.")
 
 
 class SearchResultsSerializer(BaseSerializer):

@@ -54,6 +54,11 @@ class ColumnJson(TaggedJson):
     hasGaps: bool
 
 
+class CodeLineJson(TypedDict):
+    line: int
+    url: str
+
+
 # "from" is a keyword, so these two cannot be written as classes.
 LinkJson = TypedDict(
     "LinkJson",
@@ -71,6 +76,7 @@ StoredEdgeJson = TypedDict(
         "block": str,
         "hide": str,
         "process": EntityJson | None,
+        "lines": list[CodeLineJson],
         "source": str,
         "since": int,
         "sinceTime": datetime,

@@ -1,21 +1,24 @@
 """Finds all that lies downstream or upstream of some entities, as one user may see it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from catalog.arrays import Ints, Rows, number_distinct
+from catalog.arrays import Ints, Mask
 from catalog.entity import EntityInfo
 from catalog.lazy_list import LazyList
 from catalog.read.gaps.answers import Gaps
 from catalog.read.reader import CatalogReader
 from catalog.read.search.facets import FACETS
-from catalog.vocabulary import Effect, Role
+from catalog.vocabulary import Effect
 from lineage.flows.graphs import graph_of, without_lineage
 from lineage.flows.paths import PathStep, describe_routes
 from lineage.graph.closure import Reached, closure
 from lineage.graph.paths import ShortestPaths
+from lineage.impact.sections import RolledUp, roll_up
+from lineage.needs.dependents import Needs
+from lineage.needs.failures import Failure, Failures, describe_failures, will_fail
 
 DIRECTIONS = ("downstream", "upstream")
 _EFFECT_WORDS = {effect.value: effect.word for effect in Effect}
@@ -51,18 +54,14 @@ class ImpactResults:
     hidden: int
     start_is_partly_hidden: bool
     results: LazyList[ImpactRow]
+    will_fail: LazyList[Failure]
+    will_fail_hidden: int
     gaps: Gaps
     without_lineage: list[EntityInfo]
 
-
-@dataclass(frozen=True)
-class RolledUp(Rows):
-    """The datasets and scripts that an answer's rows belong to."""
-
-    entity: Ints
-    effect: Ints  # the strongest among its rows
-    hops: Ints  # the fewest among its rows
-    row_count: Ints
+    @property
+    def will_fail_total(self) -> int:
+        return len(self.will_fail)
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ class Impact:
     starts: Ints
     reached: Reached  # nearest first
     hidden: int  # how many more were reached, which the user may not see
-    within_depth: Ints  # all that was reached within the depth, be it hidden or filtered out
+    closure: Reached  # all that was reached, be it hidden or filtered out
     _routes: dict[int, ShortestPaths] = field(default_factory=dict)
 
     @property
@@ -92,7 +91,8 @@ class Impact:
 
         What is hidden or filtered out counts too, since a gap there may lead to what is not.
         """
-        concerned = np.concatenate([self.starts, self.within_depth])
+        reached = _within_depth(self.closure, self.question)
+        concerned = np.concatenate([self.starts, reached.entity])
         return self.reader.gaps_concerning(concerned, within=self.starts)
 
     @cached_property
@@ -108,18 +108,34 @@ class Impact:
         return self.reader.roll_up(self.reached.entity)
 
     @cached_property
-    def rolled_up(self) -> RolledUp:
-        """Nearest first; at one distance datasets come before scripts, and strong effects first."""
-        entity, group = number_distinct(self.group_of_row, len(self.reader.visible))
-        effect = np.zeros(len(entity), np.int8)
-        np.maximum.at(effect, group, self.reached.effect)
-        hops = np.full(len(entity), self.reached.hops.max(initial=0))
-        np.minimum.at(hops, group, self.reached.hops)
-        row_count = np.bincount(group, minlength=len(entity))
+    def failures(self) -> Failures:
+        """What will fail without the entities asked about, as the check finds it.
 
-        is_process = self.reader.state.role[entity] == Role.PROCESS
-        order = np.lexsort((-effect, is_process, hops))
-        return RolledUp(entity=entity, effect=effect, hops=hops, row_count=row_count)[order]
+        Not all of that lies downstream: a script that writes a column needs it too. The filters
+        take such a one as direct, and one hop away.
+        """
+        reader = self.reader
+        question = self.question
+        if question.upstream or question.depth == 0:
+            return Failures(Needs.none(), hidden=0)
+        found = will_fail(reader, question.entities)
+        if not (question.depth or question.effects or question.facets):
+            return found
+        dependents = found.rows.dependent
+        is_kept = np.isin(dependents, self.group_of_row)
+        if not question.effects or Effect.DIRECT in question.effects:
+            is_elsewhere = ~np.isin(dependents, reader.state.rolls_up_to[self.closure.entity])
+            is_kept |= is_elsewhere & _passes_facets(reader, question, dependents)
+        return replace(found, rows=found.rows[is_kept])
+
+    @cached_property
+    def rolled_up(self) -> RolledUp:
+        failing = None if self.question.upstream else self.failures.rows.dependent
+        return roll_up(self.reader, self.reached, self.group_of_row, failing)
+
+    def lazy_failures(self) -> LazyList[Failure]:
+        rows = self.failures.rows
+        return LazyList(len(rows), lambda page: describe_failures(self.reader, rows[page]))
 
     def results(self, *, explain: bool = False) -> ImpactResults:
         """The whole answer, as the API, the command and the JSON download give it."""
@@ -129,6 +145,8 @@ class Impact:
             hidden=self.hidden,
             start_is_partly_hidden=self.start_is_partly_hidden,
             results=self.lazy_rows(self.reached, explain=explain),
+            will_fail=self.lazy_failures(),
+            will_fail_hidden=self.failures.hidden,
             gaps=self.gaps,
             without_lineage=self.without_lineage,
         )
@@ -186,13 +204,9 @@ def closure_of(reader: CatalogReader, question: ImpactQuestion) -> Reached:
     return closure(graph, starts_of(reader, question), upstream=question.upstream)
 
 
-def impact_from_closure(
-    reader: CatalogReader, question: ImpactQuestion, reached: Reached
-) -> Impact:
+def impact_from_closure(reader: CatalogReader, question: ImpactQuestion, whole: Reached) -> Impact:
     """Keep the rows of a closure that pass the question's filters and that the user may see."""
-    if question.depth is not None:
-        reached = reached[reached.hops <= question.depth]
-    within_depth = reached.entity
+    reached = _within_depth(whole, question)
     if question.effects:
         reached = reached[np.isin(reached.effect, question.effects)]
     count_with_hidden = len(reached)
@@ -200,13 +214,24 @@ def impact_from_closure(
         reached = reached[reader.visible[reached.entity]]
     hidden = count_with_hidden - len(reached)
     # These come after the count, or it would tell the providers and types of what is hidden.
-    for facet, value in question.facets.items():
-        reached = reached[FACETS[facet].keeps(reader, reader.roll_up(reached.entity), [value])]
+    if question.facets:
+        reached = reached[_passes_facets(reader, question, reader.roll_up(reached.entity))]
     return Impact(
         reader=reader,
         question=question,
         starts=starts_of(reader, question),
         reached=reached,
         hidden=hidden,
-        within_depth=within_depth,
+        closure=whole,
     )
+
+
+def _within_depth(reached: Reached, question: ImpactQuestion) -> Reached:
+    return reached if question.depth is None else reached[reached.hops <= question.depth]
+
+
+def _passes_facets(reader: CatalogReader, question: ImpactQuestion, entities: Ints) -> Mask:
+    passes = np.ones(len(entities), np.bool_)
+    for facet, value in question.facets.items():
+        passes &= FACETS[facet].keeps(reader, entities, [value])
+    return passes

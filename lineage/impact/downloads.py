@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, starmap
 
@@ -105,9 +105,14 @@ def _write_csv_for_spreadsheets(impact: Impact) -> Iterator[bytes]:
 
 
 def _write_xlsx(impact: Impact) -> Iterator[bytes]:
-    rows = chain.from_iterable(_table_blocks(impact))
+    sheets: dict[str, Iterable[TableRow]] = {"Impact": chain.from_iterable(_table_blocks(impact))}
+    if failures := impact.lazy_failures():
+        rows = ((each.entity.path, each.entity.type, each.why, each.line) for each in failures)
+        sheets["Will fail"] = chain([("path", "type", "why", "line")], rows)
     gaps = gap_sheet(impact.gaps) + [(note,) for note in _lineage_notes(impact)]
-    yield workbook({"Impact": rows, "Gaps": gaps} if gaps[1:] else {"Impact": rows})
+    if gaps[1:]:
+        sheets["Gaps"] = gaps
+    yield workbook(sheets)
 
 
 def _write_json(impact: Impact) -> Iterator[bytes]:

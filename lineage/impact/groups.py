@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from catalog.arrays import NO_ROW
 from catalog.entity import EntityInfo
 from catalog.lazy_list import LazyList
 from catalog.vocabulary import Effect
-from lineage.impact.answer import Impact, ImpactQuestion, ImpactRow, RolledUp
+from lineage.impact.answer import Impact, ImpactRow
+from lineage.impact.sections import RolledUp, Section
+from lineage.needs.failures import Failure, describe_failures
 
 
 @dataclass(frozen=True)
@@ -16,14 +19,12 @@ class Group:
     """A dataset or a script, with the first few of the rows that roll up to it."""
 
     entity: EntityInfo
-    effect: str
-    hops: int
+    section: Section
+    effect: str  # empty, like its hops and rows, if it does not lie downstream
+    hops: int | None
     member_count: int
     members: list[ImpactRow]
-
-    @property
-    def is_first_hop(self) -> bool:
-        return self.hops == 1
+    failure: Failure | None
 
     @property
     def members_not_shown(self) -> int:
@@ -31,7 +32,7 @@ class Group:
 
 
 def groups_of(impact: Impact, members_shown: int) -> LazyList[Group]:
-    """The answer's groups, nearest first."""
+    """The answer's groups, by section and then nearest first."""
     rolled_up = impact.rolled_up
     return LazyList(len(rolled_up), lambda page: _describe(impact, rolled_up[page], members_shown))
 
@@ -43,23 +44,16 @@ def rows_in_group(impact: Impact, entity: int) -> LazyList[ImpactRow]:
     return impact.lazy_rows(members[order], explain=True)
 
 
-def section_title(question: ImpactQuestion, *, first_hop: bool) -> str:
-    """The heading over the groups that are one hop away, or over the others."""
-    if question.upstream:
-        return "Feeds it directly" if first_hop else "Further upstream"
-    return "Will fail" if first_hop else "Data affected"
-
-
-def section_size(impact: Impact, *, first_hop: bool) -> int:
-    """How many groups are one hop away, or how many are not."""
-    is_first_hop = impact.rolled_up.hops == 1
-    return int(np.count_nonzero(is_first_hop == first_hop))
+def section_size(impact: Impact, section: Section) -> int:
+    return int(np.count_nonzero(impact.rolled_up.section == section))
 
 
 def _describe(impact: Impact, rolled_up: RolledUp, members_shown: int) -> list[Group]:
     members = _first_members(impact, rolled_up, members_shown)
+    failures = _failures(impact, rolled_up)
     rows = zip(
         impact.reader.describe(rolled_up.entity),
+        rolled_up.section.tolist(),
         rolled_up.effect.tolist(),
         rolled_up.hops.tolist(),
         rolled_up.row_count.tolist(),
@@ -68,13 +62,23 @@ def _describe(impact: Impact, rolled_up: RolledUp, members_shown: int) -> list[G
     return [
         Group(
             entity=entity,
-            effect=Effect(effect).word,
-            hops=hops,
+            section=Section(section),
+            effect=Effect(effect).word if row_count else "",
+            hops=hops if row_count else None,
             member_count=row_count,
             members=members[entity.id],
+            failure=failures.get(entity.id),
         )
-        for entity, effect, hops, row_count in rows
+        for entity, section, effect, hops, row_count in rows
     ]
+
+
+def _failures(impact: Impact, rolled_up: RolledUp) -> dict[int, Failure]:
+    positions = rolled_up.failure[rolled_up.failure != NO_ROW]
+    if not len(positions):
+        return {}
+    failures = describe_failures(impact.reader, impact.failures.rows[positions])
+    return {failure.entity.id: failure for failure in failures}
 
 
 def _first_members(impact: Impact, rolled_up: RolledUp, most: int) -> dict[int, list[ImpactRow]]:

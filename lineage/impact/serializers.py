@@ -8,7 +8,13 @@ from rest_framework import serializers
 
 from catalog.vocabulary import Effect
 from lineage.gaps.serializers import WithGapsSerializer
-from lineage.serializers import BaseSerializer, EntityRowSerializer, EntitySerializer, PagedList
+from lineage.serializers import (
+    BaseSerializer,
+    EntityRowSerializer,
+    EntitySerializer,
+    HiddenCountField,
+    PagedList,
+)
 
 
 class _AsIsSerializer(BaseSerializer):
@@ -38,6 +44,10 @@ class PathStepSerializer(_AsIsSerializer):
         source="entity.path", help_text='"hidden" for what the caller may not see.'
     )
     effect = serializers.ChoiceField(Effect.words(), allow_null=True)
+    process = serializers.CharField(
+        source="process_path", allow_null=True, help_text="The path of what holds `line`."
+    )
+    line = serializers.IntegerField(allow_null=True, help_text="Where the step is written.")
 
 
 class ImpactRowSerializer(_AsIsSerializer, EntityRowSerializer):
@@ -55,6 +65,13 @@ class ImpactRowSerializer(_AsIsSerializer, EntityRowSerializer):
         return row
 
 
+class FailureSerializer(EntityRowSerializer):
+    """A dataset, script or routine that will fail without what was asked about."""
+
+    why = serializers.CharField(help_text='Such as "writes orders.total".')
+    line = serializers.IntegerField(allow_null=True)
+
+
 class ImpactPageSerializer(WithGapsSerializer):
     revision = serializers.IntegerField(help_text="Pass it as `at` to page through one answer.")
     total = serializers.IntegerField()
@@ -65,6 +82,12 @@ class ImpactPageSerializer(WithGapsSerializer):
         "The lineage of the other part is left out, and is not counted.",
     )
     results = PagedList(child=ImpactRowSerializer())
+    will_fail_total = serializers.IntegerField()
+    will_fail_hidden = HiddenCountField()
+    will_fail = PagedList(
+        child=FailureSerializer(),
+        help_text="What the check says that dropping it breaks. Paged like `results`.",
+    )
     without_lineage = EntitySerializer(
         many=True, help_text="The entities asked about for which no lineage was collected."
     )

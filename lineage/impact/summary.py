@@ -13,7 +13,7 @@ from catalog.vocabulary import Effect, Role
 from catalog.words import as_noun, join_phrases, pluralise
 from lineage.flows.terms import all_members_of, members_of, terms_of
 from lineage.graph.closure import Reached
-from lineage.impact.answer import Impact, ImpactQuestion, closure_of
+from lineage.impact.answer import Impact
 
 _TYPES_IN_SENTENCE = 5
 _ASK_FOR_ACCESS = "Ask an admin for access."
@@ -23,6 +23,7 @@ _ASK_FOR_ACCESS = "Ask an admin for access."
 class Summary:
     total: int
     hidden: int
+    hidden_failures: int
     start_is_partly_hidden: bool
     sentence: str
     owners: list[tuple[str, int]]  # each with the number of their datasets and scripts
@@ -34,7 +35,7 @@ class Summary:
 
 @dataclass(frozen=True)
 class EmptyReason:
-    kind: str  # hidden, filtered, term, unknown, gaps or none
+    kind: str  # hidden, filtered, term, unknown, gaps, needed or none
     headline: str
     advice: str
 
@@ -47,6 +48,7 @@ def summarise(impact: Impact) -> Summary:
     return Summary(
         total=impact.total,
         hidden=impact.hidden,
+        hidden_failures=impact.failures.hidden,
         start_is_partly_hidden=impact.start_is_partly_hidden,
         sentence=_sentence(impact, len(owners)),
         owners=owners,
@@ -73,7 +75,7 @@ def why_empty(impact: Impact) -> EmptyReason:
     question = impact.question
     if impact.hidden:
         return EmptyReason("hidden", "Nothing that you may see.", _ASK_FOR_ACCESS)
-    if len(closure_of(reader, ImpactQuestion(question.entities, question.upstream))):
+    if len(impact.closure):
         return EmptyReason("filtered", "Nothing passes these filters.", "Remove one to see more.")
     if impact.start_is_partly_hidden:
         return EmptyReason("hidden", "Nothing that you may see.", _ASK_FOR_ACCESS)
@@ -88,6 +90,9 @@ def why_empty(impact: Impact) -> EmptyReason:
         return EmptyReason("unknown", "No lineage was collected.", advice)
     if impact.gaps or impact.without_lineage:
         return _not_known(impact)
+    if failing := len(impact.failures.rows) + impact.failures.hidden:
+        advice = f"No source knows a reader, but {failing:,} will fail without it."
+        return EmptyReason("needed", "Nothing reads it, but it is needed.", advice)
     if question.upstream:
         advice = "As far as the sources know, it starts here."
         return EmptyReason("none", "Nothing feeds it.", advice)

@@ -158,7 +158,7 @@ def test_a_new_source_may_not_take_an_existing_name_unawares(catalog, cast):
         ("/search?q=x", 16),
         ("/search/suggestions?q=x", 11),
         ("/tags/1", 16),
-        ("/api/v1/impact?entity=a.x", 7),
+        ("/api/v1/impact?entity=a.x", 9),
     ],
 )
 def test_query_counts_are_pinned(catalog, cast, url, most):

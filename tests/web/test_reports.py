@@ -66,7 +66,7 @@ def test_will_fail_comes_ahead_of_data_affected(catalog, cast):
     catalog.load("a.x > job.p > b.x > c.x", "a.x > job.q")
     sections = cast.viewer.get(f"/impact?entity={catalog.id('a.x')}").context["sections"]
     listed = [(s["title"], [group.entity.name for group, _ in s["groups"]]) for s in sections]
-    assert listed == [("Will fail", ["b", "job"]), ("Data affected", ["c"])]
+    assert listed == [("Will fail", ["job"]), ("Data affected", ["b", "c"])]
 
 
 def test_paths_between_two_come_shortest_first(catalog):

@@ -4,15 +4,21 @@ import re
 
 from catalog import limits
 from catalog.properties import PropertySet
+from catalog.vocabulary import SIGNATURE
 from catalog.words import words_in
 
 _IDENTIFIER = re.compile(r"\w+")
 
 
 def identifiers_in(properties: PropertySet) -> list[list[str]]:
-    """The words of each distinct identifier in the properties' values. Script text is left out."""
+    """The words of each distinct identifier in the properties' values.
+
+    A routine, which is known by its signature, adds its whole text. A script's text is left out.
+    """
     values = properties.without_source_code().values.values()
     text = " ".join(value[: limits.SEARCHED_CHARACTERS] for given in values for value in given)
+    if SIGNATURE in properties.values:
+        text += f" {properties.source_code}"
     return [words_in(identifier) for identifier in dict.fromkeys(_IDENTIFIER.findall(text))]
 
 

@@ -134,6 +134,8 @@ export interface StoredEdge {
   /** The URL of the form that hides this edge. */
   hide: string;
   process: Entity | null;
+  /** The first lines of that process's file that make the edge. */
+  lines: { line: number; url: string }[];
   source: string;
   /** The revision that added the edge. */
   since: number;

@@ -53,6 +53,11 @@ function StoredEdgeItem({ edge }: { edge: StoredEdge }) {
         {edge.process && (
           <>
             In <a href={`${config.baseUrl}entities/${edge.process.id}`}>{edge.process.name}</a>
+            {edge.lines.map(({ line, url }) => (
+              <span key={url}>
+                , <a href={url}>line {line}</a>
+              </span>
+            ))}
             .{" "}
           </>
         )}
