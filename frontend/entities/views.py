@@ -123,7 +123,7 @@ def gaps(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpRes
     context = entity_header(reader, entity_id, "gaps")
     context["title"] = f"Gaps of {context['entity'].name}"
     context["about"] = "Code that could not be followed. The lineage may lack what it does."
-    return gaps_page(request, gaps_of(reader, entity_id), context)
+    return gaps_page(request, reader, gaps_of(reader, entity_id), context)
 
 
 def code(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:

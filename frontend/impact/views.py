@@ -155,7 +155,7 @@ def gaps(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
         "title": f"Gaps {impact.question.direction} of {subject}",
         "back_url": _same_question_at(request, "impact"),
     }
-    return gaps_page(request, impact.gaps, context)
+    return gaps_page(request, reader, impact.gaps, context)
 
 
 def download(request: HttpRequest, reader: CatalogReader, extension: str) -> HttpResponseBase:

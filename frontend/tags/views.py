@@ -75,7 +75,7 @@ def gaps(request: HttpRequest, reader: CatalogReader, tag_id: int) -> HttpRespon
         "title": f"Gaps in the flow of {found.tag.name}",
         "back_url": reverse("tag", args=[tag_id]),
     }
-    return gaps_page(request, found.gaps, context)
+    return gaps_page(request, reader, found.gaps, context)
 
 
 def download(

@@ -70,7 +70,9 @@ def test_every_download_holds_the_gaps(catalog, cast):
     load(catalog, gap("c", "x"))
     query = f"entity={catalog.id('b.x')}"
     sentence = "load.sql, line 3: The statement on c is not understood."
-    files = {kind: download(cast.viewer, kind, query) for kind in ("csv", "xlsx", "json", "graphml")}
+    files = {
+        kind: download(cast.viewer, kind, query) for kind in ("csv", "xlsx", "json", "graphml")
+    }
 
     rows = csv.DictReader(io.StringIO(files["csv"].decode("utf-8-sig")))
     assert [(row["path"], row["effect"], row["reached_from"]) for row in rows] == [
