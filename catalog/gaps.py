@@ -75,6 +75,8 @@ class Gap:
     key: str = ""  # `gap_key` of that text. An acceptance lapses when it changes.
     tables: tuple[tuple[str, ...], ...] = ()  # each with its qualifiers, as written
     columns: tuple[str, ...] = ()
+    # If any are given, it concerns every other column of the tables, and nothing if there is none.
+    spared_columns: tuple[str, ...] = ()
     # It concerns all at the ends of its process's table-level edges that are not complete.
     is_about_edges: bool = False
     # It counts only while it concerns something, which a later import may bring.
@@ -104,6 +106,7 @@ class Gap:
                 key=str(given.get("key", "")),
                 tables=tuple(tuple(map(str, name)) for name in given.get("tables", ()) if name),
                 columns=tuple(map(str, given.get("columns", ()))),
+                spared_columns=tuple(map(str, given.get("spared_columns", ()))),
                 is_about_edges=bool(given.get("is_about_edges")),
                 is_latent=bool(given.get("is_latent")),
             )

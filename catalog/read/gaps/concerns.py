@@ -31,7 +31,7 @@ class NameMatcher:
         self._snapshot = snapshot
         self._state = snapshot.state
         table_names = {name[-1] for gap in gaps for name in gap.tables}
-        column_names = {name for gap in gaps for name in gap.columns}
+        column_names = {name for gap in gaps for name in gap.columns + gap.spared_columns}
         text_ids = self._text_ids((table_names | column_names) - {ANY})
         entities = self._entities_by_text(text_ids)
 
@@ -62,6 +62,8 @@ class NameMatcher:
         takes_any_table = any(name[-1] == ANY for name in gap.tables)
         if not (tables or takes_any_table):
             return Concerned()
+        if gap.spared_columns:
+            return self._other_columns(tables, gap.spared_columns)
         routines = [table for table in tables if self._state.role[table] == Role.PROCESS]
         wholes = routines + self._results_of(routines)
         if ANY in gap.columns:
@@ -74,6 +76,14 @@ class NameMatcher:
         # A struct's name stands for its fields too.
         structs = [column for column in columns if self._state.tree.size[column] > 1]
         return Concerned(tables + columns, wholes + structs)
+
+    def _other_columns(self, tables: list[int], spared: tuple[str, ...]) -> Concerned:
+        named = (self._columns.get(name, {}) for name in spared)
+        known = {column for each in named for table in tables for column in each.get(table, [])}
+        children = self._state.tree.children.of(ints(tables))
+        is_field = self._state.alive[children] & (self._state.role[children] == Role.FIELD)
+        others = [column for column in children[is_field].tolist() if column not in known]
+        return Concerned(sorted(set(self._state.tree.parent[others].tolist())), others)
 
     def _by_dataset(self, columns: Ints) -> dict[int, list[int]]:
         by_dataset: dict[int, list[int]] = {}
