@@ -26,6 +26,7 @@ REQUEST_BYTES = 32 * MIB
 JSON_NESTING = 200
 SQL_STATEMENT_CHARACTERS = 1_000_000
 SQL_NESTING = 100
+EVENT_SQL_CHARACTERS = 200_000  # it is read while the write lock is held
 ASSET_SIZE = 2**46  # so that the sizes of 100,000 assets add up within 64 bits
 
 

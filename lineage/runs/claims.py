@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from catalog.models import EventSubject
-from catalog.vocabulary import DROPPED, NAME_IN_NAMESPACE, NAMESPACE
+from catalog.vocabulary import AUDITED, DROPPED, GAPS, NAME_IN_NAMESPACE, NAMESPACE
 from lineage.formats.resolver import EntityNode, EntityResolver
 from lineage.formats.runs.facets import job_in_facets
 from lineage.formats.runs.names import field_of, node_of
@@ -25,6 +25,7 @@ def claims_of(
     """A batch that declares the job, mentions its datasets, and holds the edges between them."""
     claims = _ClaimsBuilder(resolver)
     job = claims.add_job(subject) if subject.is_job else None
+    claims.add_gaps(subject, lineage)
     for dataset in lineage.datasets:
         claims.add_dataset(dataset, is_dropped=dataset.ref in dropped)
     for each in lineage.edges:
@@ -49,6 +50,12 @@ class _ClaimsBuilder:
         for parent in job.parents:
             self._mention(parent)
         return node
+
+    def add_gaps(self, subject: EventSubject, lineage: JobLineage) -> None:
+        properties = self._properties[self._mention(ref_of(subject))]
+        properties[GAPS] = lineage.gaps
+        if subject.is_job and lineage.is_audited:
+            properties[AUDITED] = ["yes"]
 
     def add_dataset(self, dataset: ObservedDataset, *, is_dropped: bool) -> None:
         for other in [*dataset.former_names, *dataset.other_names]:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 
+from catalog.gaps import Cause, Gap, gap_key
 from catalog.models import EventSubject, Observation
 from lineage.formats.runs.observations import (
     DatasetRef,
@@ -32,30 +33,94 @@ class JobLineage:
     observations: Observations  # the most trusted comes last
     datasets: list[ObservedDataset]
     edges: list[JobEdge]
+    gaps: list[str]  # encoded
+    is_audited: bool  # nothing rests on the word of a release that found no gaps
 
 
 def job_lineage_of(subject: EventSubject) -> JobLineage:
-    rows = sorted(subject.observations.all(), key=_trust)
-    observations = [(row, lineage_of(row)) for row in rows]
-    edges = _current_edges(ref_of(subject), observations)
-    return JobLineage(observations, _current_datasets(observations, edges), edges)
+    observations = [(row, lineage_of(row)) for row in subject.observations.all()]
+    observations.sort(key=_trust)
+    job = ref_of(subject)
+    lifetimes = _Lifetimes(_last_writes(job, observations))
+    edges = _current_edges(job, observations, lifetimes)
+    return JobLineage(
+        observations=observations,
+        datasets=_current_datasets(observations, edges),
+        edges=edges,
+        gaps=_current_gaps(observations, lifetimes, edges),
+        is_audited=_is_audited(observations, edges),
+    )
 
 
-def _trust(observation: Observation) -> tuple[bool, datetime, str]:
+@dataclass(frozen=True)
+class _Lifetimes:
+    """What a run showed of an output ends once the job has long written that output without it."""
+
+    last_written: dict[DatasetRef, datetime]
+
+    def still_holds(self, output: DatasetRef, shown_at: datetime) -> bool:
+        written_at = self.last_written.get(output.without_field(), shown_at)
+        return written_at - shown_at < timedelta(days=settings.EDGE_DAYS)
+
+    def counts(self, row: Observation, output: DatasetRef) -> bool:
+        """Whether a run's doubts count. One that has not written may not have told all yet."""
+        is_best_known = bool(row.wrote_at) or output not in self.last_written
+        return is_best_known and self.still_holds(output, row.last_at)
+
+
+def _trust(observation: tuple[Observation, ObservedLineage]) -> tuple[bool, datetime, bool, str]:
     """Rank observations: a run that got as far as writing knows best, and then the later one."""
-    return bool(observation.wrote_at), observation.last_at, observation.digest
+    row, lineage = observation
+    return bool(row.wrote_at), row.last_at, lineage.gaps is not None, row.digest
 
 
-def _current_edges(job: DatasetRef, observations: Observations) -> list[JobEdge]:
-    """The edges shown, but for those whose output the job has long written without them."""
-    last_written = _last_writes(job, observations)
-    lifetime = timedelta(days=settings.EDGE_DAYS)
+def _current_edges(
+    job: DatasetRef, observations: Observations, lifetimes: _Lifetimes
+) -> list[JobEdge]:
+    """The edges that still hold. Runs may differ, so one is complete only if it is in them all."""
+    doubted = {
+        edge.key
+        for row, lineage in _audited(observations)
+        for edge in lineage.edges
+        if not edge.is_complete and lifetimes.counts(row, edge.end)
+    }
     current = []
     for each in _all_edges(job, observations):
-        written_at = last_written.get(each.edge.end.without_field(), each.last_at)
-        if written_at - each.last_at < lifetime:
-            current.append(each)
+        if not lifetimes.still_holds(each.edge.end, each.last_at):
+            continue
+        is_complete = each.edge.is_complete and each.edge.key not in doubted
+        current.append(replace(each, edge=replace(each.edge, is_complete=is_complete)))
     return sorted(current, key=lambda each: each.edge.key)
+
+
+def _current_gaps(
+    observations: Observations, lifetimes: _Lifetimes, edges: list[JobEdge]
+) -> list[str]:
+    gaps = {
+        gap.encoded
+        for row, lineage in observations
+        for gap in lineage.gaps or []
+        if lifetimes.counts(row, gap.output)
+    }
+    incomplete = [each.edge for each in edges if each.edge.is_table_level]
+    incomplete = [edge for edge in incomplete if not edge.is_complete]
+    # A job that stores any gap must state them all. For another, the catalog derives this one.
+    if gaps and incomplete and not any(Gap.decode(gap).is_about_edges for gap in gaps):
+        cause = Cause.PARTIAL_LINEAGE
+        ends = sorted({end.name for edge in incomplete for end in (edge.start, edge.end)})
+        key = gap_key(cause, " ".join(ends))
+        gaps.add(Gap(cause, cause.sentence, key=key, is_about_edges=True).encode())
+    return sorted(gaps)
+
+
+def _audited(observations: Observations) -> Observations:
+    return [(row, lineage) for row, lineage in observations if lineage.gaps is not None]
+
+
+def _is_audited(observations: Observations, edges: list[JobEdge]) -> bool:
+    audited = _audited(observations)
+    shown = {edge.key for _, lineage in audited for edge in lineage.edges}
+    return bool(audited) and all(each.edge.key in shown for each in edges if each.edge.is_complete)
 
 
 def _last_writes(job: DatasetRef, observations: Observations) -> dict[DatasetRef, datetime]:

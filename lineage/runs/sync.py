@@ -160,6 +160,8 @@ def _claims_digest(subject: EventSubject, lineage: JobLineage, dropped: list[Dat
     facets = sorted(without_times(subject.facets).items())
     edges = [each.edge for each in lineage.edges]
     text = repr((facets, lineage.datasets, dropped, edges))
+    if lineage.is_audited or lineage.gaps:
+        text += repr((lineage.is_audited, lineage.gaps))
     for spelling, digested in _DIGESTED_AS.items():
         text = text.replace(spelling, digested)
     return digest_of(text)

@@ -1,7 +1,7 @@
-"""Works out the edges of one OpenLineage run: from its lineage facets, its SQL, or by guessing."""
+"""Works out one OpenLineage run's edges and gaps: from its facets, its SQL, or by guessing."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from catalog.vocabulary import EXPRESSION, MASKING, EdgeKind
 from lineage.formats.runs.events import (
@@ -12,27 +12,26 @@ from lineage.formats.runs.events import (
     JobFacets,
     Lineage,
     Reference,
-    Sql,
     Transformation,
 )
-from lineage.formats.runs.observations import DatasetRef, EdgeKey, ObservedDataset, ObservedEdge
+from lineage.formats.runs.evidence import Evidence, Inflow
+from lineage.formats.runs.observations import (
+    DatasetRef,
+    EdgeKey,
+    ObservedDataset,
+    ObservedEdge,
+    ObservedGap,
+)
+from lineage.formats.runs.other_facets import Notes
 
 
-@dataclass
-class Inflow:
-    """What is known to flow into one output."""
-
-    edges: list[ObservedEdge] = field(default_factory=list)
-    has_filters: bool = False  # the joins and filters are among the edges too
-    has_all_inputs: bool = False
-
-
-def edges_of_run(
+def lineage_of_run(
     job: DatasetRef,
     job_facets: JobFacets,
     datasets: dict[DatasetRef, ObservedDataset],
     dataset_facets: dict[DatasetRef, DatasetFacets],
-) -> list[ObservedEdge]:
+    notes: Notes,
+) -> tuple[list[ObservedEdge], list[ObservedGap]]:
     inflows = {ref: Inflow() for ref, dataset in datasets.items() if dataset.is_written}
     for ref, facets in dataset_facets.items():
         if facets.lineage and (facets.lineage.inputs or facets.lineage.fields):
@@ -43,8 +42,12 @@ def edges_of_run(
         for entry in job_facets.lineage.entries:
             if output := _ref_of(entry, job):
                 inflows[output] = _read_inflow(job, output, entry)
-    if job_facets.sql:
-        _add_edges_from_sql(inflows, job_facets.sql, datasets)
+    is_spark = notes.is_from_spark or _names_spark(job_facets)
+    evidence = Evidence(job, datasets, inflows, notes, is_spark=is_spark)
+    if job_facets.sql and job_facets.sql.query.strip():
+        from lineage.formats.runs.queries import add_sql  # sqlglot is slow to import
+
+        add_sql(job_facets.sql, evidence)
 
     edges = []
     for output, inflow in inflows.items():
@@ -53,7 +56,11 @@ def edges_of_run(
     if job.is_job and not job_facets.lineage:
         inputs = [ref for ref, dataset in datasets.items() if dataset.is_read]
         edges += _guess_edges(job, inputs, inflows)
-    return _merge_duplicates(edges)
+    return evidence.judge(_merge_duplicates(edges))
+
+
+def _names_spark(job_facets: JobFacets) -> bool:
+    return bool(job_facets.job_type and job_facets.job_type.integration.upper() == "SPARK")
 
 
 def _read_inflow(job: DatasetRef, output: DatasetRef, facet: Lineage | ColumnLineage) -> Inflow:
@@ -67,15 +74,16 @@ def _read_inflow(job: DatasetRef, output: DatasetRef, facet: Lineage | ColumnLin
         # A field that affects the whole of the output decides its rows.
         default = Transformation(type="INDIRECT" if reference.field else "DIRECT")
         edges += _edges_from(job, [reference], output, default)
-    # A producer that tells DIRECT from INDIRECT lists the joins and filters too.
-    is_typed = [
-        any(transformation.type for transformation in reference.transformations)
+    types = [
+        {transformation.type for transformation in reference.transformations} - {""}
         for reference in references
         if reference.field
     ]
     return Inflow(
         edges,
-        has_filters=bool(is_typed) and all(is_typed),
+        listed_columns=set(facet.fields),
+        is_typed=bool(types) and all(types),
+        lists_filters=any("INDIRECT" in each for each in types),
         has_all_inputs=isinstance(facet, Lineage),
     )
 
@@ -114,24 +122,6 @@ def _ref_of(reference: Reference, job: DatasetRef) -> DatasetRef | None:
     return job if is_job and job.is_job else None
 
 
-def _add_edges_from_sql(
-    inflows: dict[DatasetRef, Inflow], sql: Sql, datasets: dict[DatasetRef, ObservedDataset]
-) -> None:
-    """Add what the job's SQL shows to each inflow that the facets leave incomplete."""
-    incomplete = [
-        output
-        for output, inflow in inflows.items()
-        if not (inflow.has_filters or inflow.has_all_inputs)
-    ]
-    if not incomplete:
-        return
-    from lineage.formats.runs.queries import edges_in_sql  # sqlglot is slow to import
-
-    known = [edge for inflow in inflows.values() for edge in inflow.edges]
-    for output, (edges, is_complete) in edges_in_sql(sql, datasets, known, incomplete).items():
-        inflows[output] = Inflow(inflows[output].edges + edges, has_filters=is_complete)
-
-
 def _dataset_edges(output: DatasetRef, inflow: Inflow) -> Iterator[ObservedEdge]:
     """A table-level edge from each input whose columns flow into the output."""
     kinds: dict[DatasetRef, set[EdgeKind]] = {}
@@ -140,7 +130,7 @@ def _dataset_edges(output: DatasetRef, inflow: Inflow) -> Iterator[ObservedEdge]
             kinds.setdefault(edge.start.without_field(), set()).add(edge.kind)
     for start, column_kinds in kinds.items():
         kind = EdgeKind.DIRECT if EdgeKind.DIRECT in column_kinds else EdgeKind.FILTER
-        yield ObservedEdge(start, output, kind, is_complete=inflow.has_filters)
+        yield ObservedEdge(start, output, kind)
 
 
 def _guess_edges(
@@ -159,7 +149,7 @@ def _guess_edges(
     for output, inflow in inflows.items():
         if inflow.has_all_inputs:
             continue
-        if inflow.edges:
+        if any(not edge.start.is_job for edge in inflow.edges):
             starts = [start for start in inputs if start not in with_lineage]
         else:
             starts = inputs or [job]
@@ -175,6 +165,5 @@ def _merge_duplicates(edges: list[ObservedEdge]) -> list[ObservedEdge]:
             name: sorted({*first.properties.get(name, []), *edge.properties.get(name, [])})
             for name in sorted({*first.properties, *edge.properties})
         }
-        is_complete = first.is_complete or edge.is_complete
-        merged[edge.key] = replace(first, properties=properties, is_complete=is_complete)
+        merged[edge.key] = replace(first, properties=properties)
     return sorted(merged.values(), key=lambda edge: edge.key)

@@ -1,4 +1,4 @@
-"""Checks OpenLineage events and reads them into `RunEvent`s. Unknown facets are passed over.
+"""Checks OpenLineage events and reads them into `RunEvent`s.
 
 The field names of these models are the keys under which facets are stored.
 """
@@ -13,6 +13,7 @@ from pydantic import AliasChoices, BeforeValidator, Field
 from catalog.vocabulary import RunState
 from lineage.formats.documents import Document, MalformedError, NameText, checked
 from lineage.formats.runs.observations import DatasetRef, Facets, RunEvent
+from lineage.formats.runs.other_facets import notes_on
 
 _STATES = {
     "START": RunState.STARTED,
@@ -232,6 +233,7 @@ def read_event(document: object) -> RunEvent:
         return RunEvent(subject=event.dataset.ref, time=event.time, facets=facets)
 
     facets |= _dump_facets(event.job.facets, "job")
+    facets |= {facet_key("note", *key): note for key, note in notes_on(document).items()}
     if event.run is None:
         return RunEvent(subject=event.job.ref, time=event.time, facets=facets)
 
@@ -250,11 +252,12 @@ def read_event(document: object) -> RunEvent:
 
 
 def facet_key(*parts: str) -> str:
-    """The key of one value among a `RunEvent`'s facets. It takes one of three forms.
+    """The key of one value among a `RunEvent`'s facets. It takes one of four forms.
 
     "job", facet's name:                       a facet of the job
     "facet", namespace, name, facet's name:    a facet of a dataset
     "input", "output" or "described", namespace, name:    the event lists that dataset so
+    "note", its kind, a name:                  what `other_facets` noted of a facet
     """
     return json.dumps(parts)
 

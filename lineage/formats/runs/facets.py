@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from catalog.vocabulary import DATA_TYPE, DESCRIPTION, OWNER, POSITION, SOURCE_CODE
-from lineage.formats.runs.edges import edges_of_run
+from lineage.formats.runs.edges import lineage_of_run
 from lineage.formats.runs.events import (
     DatasetFacets,
     JobFacets,
@@ -25,21 +25,25 @@ from lineage.formats.runs.observations import (
     ObservedTag,
     Properties,
 )
+from lineage.formats.runs.other_facets import Notes
 
 
 def lineage_in_facets(subject: DatasetRef, facets: Facets) -> ObservedLineage:
     uses: dict[DatasetRef, set[str]] = defaultdict(set)
     values: dict[DatasetRef, dict[str, Any]] = defaultdict(dict)
+    notes = Notes()
     for key, value in sorted(facets.items()):
         kind, *names = json.loads(key)
         if kind == "facet":
             namespace, name, facet_name = names
             values[DatasetRef(namespace, name)][facet_name] = value or {}
+        elif kind == "note":
+            notes.add(names[0], names[1], value)
         elif kind != "job":
             uses[DatasetRef(*names)].add(kind)
     dataset_facets = {ref: DatasetFacets.model_validate(values[ref]) for ref in sorted(uses)}
     datasets = {ref: _dataset(ref, uses[ref], own) for ref, own in dataset_facets.items()}
-    edges = edges_of_run(subject, _job_facets(facets), datasets, dataset_facets)
+    edges, gaps = lineage_of_run(subject, _job_facets(facets), datasets, dataset_facets, notes)
 
     # Lineage may name a dataset that the event does not list.
     for edge in edges:
@@ -49,7 +53,7 @@ def lineage_in_facets(subject: DatasetRef, facets: Facets) -> ObservedLineage:
             datasets.setdefault(start, ObservedDataset(start)).is_read = True
         if not end.is_job:
             datasets.setdefault(end, ObservedDataset(end)).is_written = True
-    return ObservedLineage(list(datasets.values()), edges)
+    return ObservedLineage(list(datasets.values()), edges, gaps=gaps)
 
 
 def job_in_facets(facets: Facets) -> ObservedJob:

@@ -5,10 +5,27 @@ import re
 from catalog import limits
 from catalog.vocabulary import Role
 from lineage.formats.resolver import EntityNode, EntityResolver
-from lineage.formats.runs.observations import DatasetRef
+from lineage.formats.runs.observations import DatasetRef, ObservedDataset
 
 _FILE_SYSTEMS = re.compile(r"(file|s3[an]?|gs|hdfs|abfss?|wasbs?|dbfs|s?ftp)\b", re.I)
 _QUEUES = re.compile(r"(kafka|pubsub|pulsar|kinesis)\b", re.I)
+_TABLES_IN_FILES = re.compile(r"(hive|iceberg|delta|unitycatalog|arn:aws:glue|bigquery)\b", re.I)
+
+
+def is_storage(ref: DatasetRef) -> bool:
+    """Whether an engine reads the dataset's data by itself, and so through no query."""
+    return any(kind.match(ref.namespace) for kind in (_FILE_SYSTEMS, _QUEUES, _TABLES_IN_FILES))
+
+
+def is_database(ref: DatasetRef) -> bool:
+    """Whether the dataset's namespace is the address of a server that answers queries."""
+    return ":" in ref.namespace and not is_storage(ref)
+
+
+def name_in_sql(dataset: ObservedDataset) -> str:
+    """The first of the dataset's names that is not the path of its files."""
+    names = [ref.name for ref in (dataset.ref, *dataset.other_names)]
+    return next((name for name in names if "/" not in name), dataset.ref.name)
 
 
 def node_of(resolver: EntityResolver, ref: DatasetRef) -> EntityNode:

@@ -81,6 +81,18 @@ class ObservedEdge:
     def key(self) -> EdgeKey:
         return self.start, self.end, self.kind
 
+    @property
+    def is_table_level(self) -> bool:
+        return not (self.start.field or self.end.field)
+
+
+@dataclass(frozen=True, order=True)
+class ObservedGap:
+    """What is not known of how an output was made. It lasts as the edges into that output do."""
+
+    output: DatasetRef  # or the job itself
+    encoded: str  # a `Gap`
+
 
 def _stored_key(field_name: str) -> str:
     return {"ref": "spot", "edges": "links"}.get(field_name, field_name)
@@ -99,6 +111,7 @@ class ObservedLineage:
     datasets: list[ObservedDataset]
     edges: list[ObservedEdge]
     operations: str = ""  # the fingerprint of its list of field operations
+    gaps: list[ObservedGap] | None = None  # none where a release that found no gaps stored it
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from catalog.vocabulary import RunState
+from catalog.vocabulary import EdgeKind, RunState
 from lineage.formats.documents import Document, MalformedError, NameText, checked
 from lineage.formats.runs.observations import (
     DatasetRef,
@@ -79,4 +79,25 @@ def lineage_in_operations(job: DatasetRef, operations: Operations) -> ObservedLi
             pairs.add((source, written))
             pairs.add((source.without_field(), written.without_field()))
     edges = [ObservedEdge(start, end) for start, end in sorted(pairs)]
-    return ObservedLineage(list(datasets.values()), edges, operations.fingerprint)
+    edges += _edges_of_unlinked(job, list(datasets.values()), edges)
+    return ObservedLineage(list(datasets.values()), edges, operations.fingerprint, gaps=[])
+
+
+def _edges_of_unlinked(
+    job: DatasetRef, datasets: list[ObservedDataset], edges: list[ObservedEdge]
+) -> list[ObservedEdge]:
+    """Link each dataset that is read or written, and to or from which no field is recorded.
+
+    Recordings hold no joins or filters, so none of their table-level edges is complete. Each makes
+    a gap, which thus concerns every dataset of the program.
+    """
+    outputs = [dataset.ref for dataset in datasets if dataset.is_written]
+    starts = {edge.start for edge in edges}
+    added = [
+        ObservedEdge(dataset.ref, output, EdgeKind.FILTER)
+        for dataset in datasets
+        if dataset.is_read and dataset.ref not in starts
+        for output in outputs
+    ]
+    ends = {edge.end for edge in edges + added}
+    return added + [ObservedEdge(job, output) for output in outputs if output not in ends]
