@@ -71,7 +71,7 @@ def test_a_dbt_project_links_columns_to_models_tests_and_metrics(catalog):
     reached = catalog.impact("raw_orders.subtotal")
     assert reached["jaffle_shop.main.stg_orders.subtotal_cents"] == ("direct", 1)
     assert reached["jaffle_shop.main.customers.lifetime_spend_pretax"] == ("direct", 3)
-    assert "dbt projects.jaffle_shop.metrics.lifetime_spend_pretax" in reached
+    assert "dbt projects.jaffle_shop.metrics.lifetime_spend_pretax.value" in reached
     assert "jaffle_shop.main.customers.customer_name" not in reached
     assert any(
         "tests.unique_stg_orders_order_id" in name for name in catalog.impact("raw_orders.id")

@@ -1,8 +1,9 @@
 """The parts of dbt's artifacts that are read, across their versions."""
 
+from functools import cached_property
 from typing import Any
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, ConfigDict, Field
 
 from lineage.formats.documents import Document, NameText
 
@@ -21,6 +22,8 @@ class Owner(Document):
 
 
 class Config(Document):
+    model_config = ConfigDict(extra="allow")
+
     materialized: str = ""
     tags: list[str] | str = ""
     meta: dict[str, Any] = Field(default_factory=dict)
@@ -35,6 +38,7 @@ class Described(Document):
     meta: dict[str, Any] = Field(default_factory=dict)
     config: Config = Field(default_factory=Config)
     data_type: str = ""
+    constraints: list[dict[str, Any]] = Field(default_factory=list)
 
     @property
     def all_tags(self) -> list[str]:
@@ -58,6 +62,30 @@ class Described(Document):
 
 class Dependencies(Document):
     nodes: list[str] = Field(default_factory=list)
+    macros: list[str] = Field(default_factory=list)
+
+
+class Macro(Document):
+    name: NameText
+    package_name: str = ""
+    original_file_path: str = ""
+    macro_sql: str = ""
+    depends_on: Dependencies = Field(default_factory=Dependencies)
+
+
+class InlinedModel(Document):
+    """An ephemeral model, as the common table expression that a reader's compiled SQL holds."""
+
+    id: str
+    sql: str = ""
+
+
+class Fixture(Document):
+    """The rows that a unit test gives to an input, or expects."""
+
+    input: str = ""
+    rows: list[dict[str, Any]] | str = ""
+    format: str = "dict"
 
 
 class TestKind(Document):
@@ -68,14 +96,22 @@ class TestKind(Document):
 class Element(Document):
     """An entity, dimension or measure of a semantic model."""
 
-    name: str
+    model_config = ConfigDict(extra="allow")
+
+    name: NameText
     expr: str = ""
+    description: str = ""
 
 
 class Node(Described):
     """Anything in a manifest: a model, seed, source, test, exposure, metric or group."""
 
+    model_config = ConfigDict(extra="allow")
+
     resource_type: str
+    source_name: str = ""
+    version: str = ""
+    latest_version: str = ""
     package_name: str = ""
     original_file_path: str = ""
     database: str = ""
@@ -84,6 +120,8 @@ class Node(Described):
     relation_name: str = ""
     raw_code: str = Field("", validation_alias=AliasChoices("raw_code", "raw_sql"))
     compiled_code: str = Field("", validation_alias=AliasChoices("compiled_code", "compiled_sql"))
+    compiled: bool = False
+    extra_ctes: list[InlinedModel] = Field(default_factory=list)
     language: str = "sql"
     depends_on: Dependencies = Field(default_factory=Dependencies)
     columns: dict[str, Described] = Field(default_factory=dict)
@@ -101,18 +139,31 @@ class Node(Described):
     measures: list[Element] = Field(default_factory=list)
     type_params: dict[str, Any] = Field(default_factory=dict)
     filter: Any = None
+    query_params: dict[str, Any] = Field(default_factory=dict)
+    given: list[Fixture] = Field(default_factory=list)
+    expect: Fixture = Field(default_factory=Fixture)
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """All that is set on it and has no field here, whether in its config or beside that."""
+        given = [*(self.model_extra or {}).items(), *(self.config.model_extra or {}).items()]
+        return {name.replace("-", "_"): value for name, value in given if value}
+
+    @property
+    def is_ephemeral(self) -> bool:
+        return self.config.materialized == "ephemeral"
 
     @property
     def is_relation(self) -> bool:
         """Whether it is a table or view in the database."""
         kinds = ("model", "seed", "snapshot", "source")
-        return self.resource_type in kinds and self.config.materialized != "ephemeral"
+        return self.resource_type in kinds and not self.is_ephemeral
 
     @property
     def sql(self) -> str:
         return self.compiled_code if self.language == "sql" else ""
 
-    @property
+    @cached_property
     def expressions(self) -> dict[str, str]:
         """The SQL of each element of a semantic model, by name."""
         elements = [*self.entities, *self.dimensions, *self.measures]
@@ -136,13 +187,15 @@ class Manifest(Document):
     metrics: dict[str, Node] = Field(default_factory=dict)
     semantic_models: dict[str, Node] = Field(default_factory=dict)
     saved_queries: dict[str, Node] = Field(default_factory=dict)
+    unit_tests: dict[str, Node] = Field(default_factory=dict)
+    functions: dict[str, Node] = Field(default_factory=dict)
+    macros: dict[str, Macro] = Field(default_factory=dict)
     groups: dict[str, Node] = Field(default_factory=dict)
 
     def all_nodes(self) -> dict[str, Node]:
-        """Return all nodes but hooks. Seeds come before sources, as the two can be one table."""
+        """Return all nodes. Seeds come before sources, as the two can be one table."""
         nodes = self.nodes | self.sources | self.exposures | self.semantic_models | self.metrics
-        nodes |= self.saved_queries
-        return {key: node for key, node in nodes.items() if node.resource_type != "operation"}
+        return nodes | self.saved_queries | self.unit_tests | self.functions
 
     def owners_of(self, node: Node) -> list[str]:
         of_group = (group.owner.names for group in self.groups.values() if group.name == node.group)

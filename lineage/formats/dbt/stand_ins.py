@@ -1,82 +1,156 @@
-"""Writes SQL to stand in for nodes that have none: uncompiled tests, semantic models, metrics.
+"""Writes SQL to stand in for what dbt or its semantic layer does without any in the manifest.
 
-It is parsed like any model's, which gives these nodes their column lineage.
+It is parsed like any model's, which gives these nodes their column lineage. It is never run.
 """
+# ruff: noqa: S608
 
-import json
 import re
+from collections import defaultdict
+from functools import cached_property
 
 from lineage.formats.dbt.artifacts import Node
+from lineage.formats.dbt.process import strings_in
+from lineage.formats.dbt.tables import ProjectTables
 
-_ELEMENT_IN_FILTER = re.compile(r"(?:Dimension|Entity)\(\s*['\\\"]+(?:\w+?__)*(\w+)")
 _ONE_COLUMN_TESTS = ("unique", "not_null", "accepted_values", "relationships")
+_METRIC_FIELD = "value"
+_ELEMENT_CALL = re.compile(r"(?:Dimension|Entity|Metric)\(([^()]*)")
 
 
-def stand_in_sql(node: Node, nodes: dict[str, Node], table_names: dict[str, str]) -> str:
-    """Write queries that read the columns that a node uses. The text is empty if none are known.
+class StandIns:
+    def __init__(self, tables: ProjectTables) -> None:
+        self._tables = tables
+        self._nodes = tables.nodes
 
-    `table_names` are the tables' names in SQL, by their nodes' keys.
-    """
-    if node.resource_type == "metric":
-        return _metric_sql(node, nodes, table_names)
-    parents = [key for key in node.depends_on.nodes if key in table_names]
-    if not parents:
-        return ""
-    if node.resource_type == "semantic_model":
-        return _select(list(node.expressions.values()), table_names[parents[0]])
-    if node.test_metadata.name not in _ONE_COLUMN_TESTS or not node.column_name:
-        return ""
+    def sql_of(self, node: Node) -> str:
+        """Queries that read the columns that a node uses. The text is empty if none are known."""
+        parents = self._tables.parents_of(node)
+        if not parents:
+            return ""
+        if node.resource_type == "semantic_model":
+            return self._semantic_model(node, parents[0])
+        if node.resource_type == "metric":
+            return self._metric(node, parents)
+        if node.resource_type in ("saved_query", "exposure"):
+            metrics = [key for key in parents if self._nodes[key].resource_type == "metric"]
+            queries = [self._select(["*"], key) for key in metrics]
+            return ";\n".join(queries + self._filters(node.query_params, []))
+        return self._test(node, parents)
 
-    tested = _tested_parent(node, parents, nodes)
-    sql = _select([node.column_name], table_names[tested])
-    referenced_column = node.test_metadata.arguments.get("field")
-    if isinstance(referenced_column, str):
-        referenced = next((key for key in parents if key != tested), tested)
-        sql += _select([referenced_column], table_names[referenced])
-    return sql
+    def snapshot(self, node: Node, query: str) -> str:
+        """A snapshot's query, with the columns that dbt adds to it."""
+        settings = node.settings
+        time = f"({settings['updated_at']})" if "updated_at" in settings else "NULL"
+        keys = [f"({key})" for key in strings_in(settings.get("unique_key"))]
+        added = {
+            "dbt_scd_id": f"md5(concat({', '.join([*keys, time])}))",
+            "dbt_updated_at": time,
+            "dbt_valid_from": time,
+            "dbt_valid_to": time,
+        }
+        if settings.get("hard_deletes") == "new_record":
+            added["dbt_is_deleted"] = "NULL"
+        renamed = settings.get("snapshot_meta_column_names")
+        names = renamed if isinstance(renamed, dict) else {}
+        items = ", ".join(f"{value} AS {names.get(name) or name}" for name, value in added.items())
+        return f"SELECT *, {items} FROM ({query.rstrip().rstrip(';')}\n) AS dbt_snapshot"
 
+    def _test(self, test: Node, parents: list[str]) -> str:
+        if test.test_metadata.name not in _ONE_COLUMN_TESTS or not test.column_name:
+            return ""
+        tested = self.tested_parent(test, parents)
+        conditions = list(strings_in(test.settings.get("where")))
+        sql = self._select([f"({test.column_name}\n)"], tested, conditions)
+        referenced_column = test.test_metadata.arguments.get("field")
+        if isinstance(referenced_column, str):
+            referenced = next((key for key in parents if key != tested), tested)
+            sql += ";\n" + self._select([f"({referenced_column}\n)"], referenced)
+        return sql
 
-def _tested_parent(test: Node, parents: list[str], nodes: dict[str, Node]) -> str:
-    if test.attached_node in parents:
-        return test.attached_node
-    model = str(test.test_metadata.arguments.get("model"))  # older manifests have only this
-    return next((key for key in parents if f"'{nodes[key].name}'" in model), parents[-1])
+    def tested_parent(self, test: Node, parents: list[str]) -> str:
+        if test.attached_node in parents:
+            return test.attached_node
+        model = str(test.test_metadata.arguments.get("model"))  # older manifests have only this
+        return next((key for key in parents if f"'{self._nodes[key].name}'" in model), parents[-1])
 
+    def _semantic_model(self, node: Node, model: str) -> str:
+        quoted = self._tables.quoted
+        elements = [*node.entities, *node.dimensions, *node.measures]
+        items = [
+            f"({each.expr or each.name}\n) AS {quoted(each.name)}"
+            for each in elements
+            if not isinstance(each, str)
+        ]
+        return self._select(items, model) if items else ""
 
-def _metric_sql(metric: Node, nodes: dict[str, Node], table_names: dict[str, str]) -> str:
-    """Write a query of each semantic model that supplies a metric's measures or filters."""
-    parameters = metric.type_params
-    inputs = parameters.get("input_measures") or []
-    measures = [measure.get("name") for measure in inputs if isinstance(measure, dict)]
-    filter_names = _ELEMENT_IN_FILTER.findall(json.dumps([metric.filter, parameters]))
-    aggregation = parameters.get("metric_aggregation_params")
-    parents = [nodes[key] for key in metric.depends_on.nodes if key in nodes]
-    joined_filter_names = [
-        name for name in filter_names if not any(name in parent.expressions for parent in parents)
-    ]
+    def _metric(self, metric: Node, parents: list[str]) -> str:
+        """A query whose one column has all that the metric is made of."""
+        quoted = self._tables.quoted
+        parameters = metric.type_params
+        models = [key for key in parents if self._nodes[key].resource_type == "semantic_model"]
+        metrics = [key for key in parents if self._nodes[key].resource_type == "metric"]
+        if len(models) + len(metrics) < len(parents):
+            return ""  # a metric from before semantic models, which is linked table by table
 
-    queries = []
-    for model in nodes.values():
-        if model.resource_type != "semantic_model":
-            continue
-        expressions = model.expressions
-        if any(model is parent for parent in parents):
-            values = [expressions[name] for name in measures if name in expressions]
-            keys = [expressions[name] for name in filter_names if name in expressions]
-            if isinstance(aggregation, dict):
-                values.append(str(parameters.get("expr") or metric.name))
-                if time := expressions.get(str(aggregation.get("agg_time_dimension"))):
-                    keys.append(time)
-        else:
-            values = []
-            keys = [expressions[name] for name in joined_filter_names if name in expressions]
-        tables = [table_names[key] for key in model.depends_on.nodes if key in table_names]
-        if tables and (values or keys):
-            queries.append(_select(values, tables[0], keys))
-    return "".join(queries)
+        values = [(quoted(_METRIC_FIELD), key) for key in metrics]
+        measures = set(strings_in([parameters.get("input_measures"), parameters.get("measure")]))
+        for key in models:
+            model = self._nodes[key]
+            values += [(quoted(each.name), key) for each in model.measures if each.name in measures]
+            if parameters.get("metric_aggregation_params"):
+                expression = f"({parameters.get('expr') or metric.name}\n)"
+                values += [(expression, table) for table in self._tables.parents_of(model)[:1]]
+        queries = [
+            self._select([f"{value} AS {quoted(_METRIC_FIELD)}"], key) for value, key in values
+        ]
+        if not queries:
+            return ""
+        settings = [metric.filter, {name: v for name, v in parameters.items() if name != "expr"}]
+        return "\nUNION ALL ".join(queries + self._filters(settings, models, measures))
 
+    def _filters(
+        self, settings: object, models: list[str], measures: set[str] | None = None
+    ) -> list[str]:
+        """Queries that filter by the elements that some settings name, or that measures imply."""
+        text = " ".join(strings_in(settings))
+        names: dict[str, dict[str, None]] = defaultdict(dict)
+        for key in models:
+            model = self._nodes[key]
+            used = [each for each in model.measures if each.name in (measures or ())]
+            implied = [model.settings.get("defaults"), *(each.model_extra for each in used)]
+            words = set(re.findall(r"\w+", " ".join([text, *strings_in(implied, ["description"])])))
+            keys = (each for each in model.expressions if each not in (measures or ()))
+            names[key] |= dict.fromkeys(name for name in keys if name in words)
+        # An element may lie in any semantic model that entities lead to, as in `customer__region`.
+        for arguments in _ELEMENT_CALL.findall(text):
+            for path in re.findall(r"\w+", arguments):
+                for name in path.split("__"):
+                    holders = self._holders.get(name, [])
+                    is_own = path.endswith(name) and any(key in models for key in holders)
+                    for key in holders:
+                        if key in models or not is_own:
+                            is_metric = self._nodes[key].resource_type == "metric"
+                            names[key][_METRIC_FIELD if is_metric else name] = None
+        quoted = self._tables.quoted
+        return [
+            self._select(["NULL"], key, list(map(quoted, elements)))
+            for key, elements in names.items()
+        ]
 
-def _select(values: list[str], table: str, keys: list[str] | None = None) -> str:
-    grouping = f" GROUP BY {', '.join(f'({key})' for key in keys)}" if keys else ""
-    items = ", ".join(f"({value}\n)" for value in values) or "1"
-    return f"SELECT {items} FROM {table}{grouping};\n"  # noqa: S608 - it is parsed, never run
+    @cached_property
+    def _holders(self) -> dict[str, list[str]]:
+        """For each name, the semantic models that have such an element, and the metric so named."""
+        holders = defaultdict(list)
+        for key, node in self._nodes.items():
+            if node.resource_type == "semantic_model":
+                for name in node.expressions:
+                    holders[name].append(key)
+        for key, node in self._nodes.items():
+            if node.resource_type == "metric":
+                holders[node.name] = holders[node.name] or [key]
+        return holders
+
+    def _select(self, items: list[str], key: str, conditions: list[str] | None = None) -> str:
+        tests = " AND ".join(f"({condition}\n) IS NOT NULL" for condition in conditions or [])
+        where = f" WHERE {tests}" if tests else ""
+        return f"SELECT {', '.join(items)} FROM {self._tables.name_in_sql(key)}{where}"
