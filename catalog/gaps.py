@@ -10,9 +10,6 @@ from dataclasses import MISSING, dataclass, fields
 from enum import StrEnum
 from typing import Self
 
-from catalog.properties import PropertySet
-from catalog.vocabulary import ACCEPTED_GAPS
-
 ANY = "*"  # in a gap's names: any text, as where a name is built at run time
 LONGEST_CODE = 1_000  # characters
 
@@ -125,7 +122,7 @@ def encode_acceptance(key: str, reason: str) -> str:
     return f"{key} {reason}"
 
 
-def reasons_in(properties: PropertySet) -> dict[str, str]:
-    """The reason for each gap that these properties accept, by its key."""
-    pairs = (value.partition(" ") for value in properties.internal.get(ACCEPTED_GAPS, []))
+def decode_acceptances(values: list[str]) -> dict[str, str]:
+    """The reason for each gap that is accepted, by its key. A value without one accepts nothing."""
+    pairs = (value.partition(" ") for value in values)
     return {key: reason for key, _, reason in pairs if reason}

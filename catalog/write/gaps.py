@@ -10,12 +10,13 @@ from catalog import limits
 from catalog.arrays import ints
 from catalog.database.lock import write_lock
 from catalog.errors import ForbiddenError, HeadwaterError, NotFoundError, quoted
-from catalog.gaps import encode_acceptance, reasons_in
+from catalog.gaps import encode_acceptance
 from catalog.models import Claim
 from catalog.models.history import OPEN
 from catalog.properties import PropertySet
 from catalog.read.gaps.acceptances import acceptances_of
 from catalog.read.gaps.answers import GapInfo, describe_gaps, gap_rows_of
+from catalog.read.gaps.index import reasons_in
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import ACCEPTED_GAPS
 from catalog.words import pluralise

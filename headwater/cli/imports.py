@@ -112,8 +112,8 @@ def import_(
     _print_first("Not read", problems, "problem", in_full=all_problems or skip_bad_rows)
     _print_first("Warning", result.warnings, "warning", in_full=all_problems)
     if sentences := result.gaps.sentences:
-        hint = [] if dry_run else ["`headwater health` lists them, with their code."]
-        print_message("\n".join(sentences + hint), "yellow")
+        where = "" if dry_run else "\n`headwater health` lists them, with their code."
+        print_message("\n".join(sentences) + where, "yellow")
 
     if as_json:
         print_result_json(result)

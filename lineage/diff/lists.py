@@ -161,7 +161,7 @@ def _gap_list(change: str, title: str, reader: CatalogReader, rows: Ints) -> Cha
         title=title,
         revision=reader.revision,
         total=len(rows),
-        rows=LazyList(len(rows), lambda page: describe_gaps(reader, rows[page])),
+        rows=LazyList(len(rows), lambda page: list(describe_gaps(reader, rows[page]))),
     )
 
 

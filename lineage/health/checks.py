@@ -87,7 +87,7 @@ _CHECKS = (
     ),
     _gap_check(
         "gap_unaccounted_name",
-        "Gaps: names that lineage does not account for",
+        "Gaps: names not accounted for",
         "The statement was read, but may use these in a way that was not followed.",
         Cause.UNACCOUNTED,
     ),
@@ -99,8 +99,8 @@ _CHECKS = (
     ),
     _gap_check(
         "gap_undefined_table",
-        "Gaps: tables that may be another of their name",
-        "If the two are one, import with --provider or --schema, or rename one to the other.",
+        "Gaps: tables that are not defined",
+        "Each has a namesake that is defined. If the two are one, rename one to the other.",
         Cause.UNDEFINED_TABLE,
     ),
     _gap_check(
@@ -123,7 +123,7 @@ _CHECKS = (
     ),
     Check(
         kind="gap_partial_lineage",
-        title="Gaps: column lineage that may not be complete",
+        title="Gaps: partial lineage",
         advice="Their source does not say that these use no other columns, such as in a filter.",
         run=gap_checks.partial_lineage,
     ),

@@ -103,11 +103,12 @@ def lapsed(reader: CatalogReader) -> Findings:
 
 def earlier_sources(reader: CatalogReader) -> Findings:
     """Find the sources with scripts or jobs that were read before readers stated their gaps."""
-    counts = Counter(earlier_processes(reader).source.tolist())
+    sources = set(earlier_processes(reader).source.tolist())
     names = reader.source_names()
     messages = [
-        f"An earlier release read {pluralise(count, 'process')} of {quoted(names[source])}."
-        for source, count in counts.items()
+        f"{quoted(names[source])} was read by an earlier release. "
+        "It stays as doubtful as it was until it is imported again."
+        for source in sources
     ]
     return Findings([Finding(None, message) for message in sorted(messages)])
 
@@ -173,7 +174,8 @@ def _describe(reader: CatalogReader, rows: Ints) -> list[Finding]:
 
 def _message(reader: CatalogReader, gap: GapInfo) -> str:
     if gap.cause != Cause.SCANNER_FAILED:
-        return gap_sentence(vars(gap))
+        has_place = gap.line or gap.file != gap.process.name
+        return gap_sentence(vars(gap)) if has_place else gap.reason
     if error := gap.code or reader.properties([gap.process.id])[gap.process.id].error:
         return f"The scanner failed on it: {quoted(error, _LONGEST_ERROR)}"
     return "The scanner failed on it. Its message is hidden from you."

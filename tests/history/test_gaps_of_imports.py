@@ -74,6 +74,7 @@ def test_scripts_of_an_earlier_release_are_listed_until_they_are_read_again(cata
 
     catalog.commit(scripts("Another tool's scripts", {}), "bundle")
     catalog.commit(scripts("SQL scripts", {}))
-    assert messages("earlier_source") == ["An earlier release read 1 process of “scan”."]
+    (message,) = messages("earlier_source")
+    assert message.startswith("“scan” was read by an earlier release.")
     catalog.commit(scripts("SQL scripts", {AUDITED: "yes"}))
     assert messages("earlier_source") == []

@@ -1,11 +1,13 @@
 """History, export and backup, by real commands and a real worker."""
 
+import json
 import zipfile
 
 import requests
 
 from tests.support.estate import manta_rows, write_bundle
 from tests.support.installation import Installation
+from tests.support.sql import write_files
 
 
 def test_from_a_preview_to_an_undo(embedded, tmp_path):
@@ -25,6 +27,26 @@ def test_from_a_preview_to_an_undo(embedded, tmp_path):
     assert "revision 3" in embedded.run("undo", 1, status=2).stderr.replace("revisions", "revision")
     assert embedded.json("history")["total"] == 6
     embedded.run("health", "--strict", status=1)
+
+
+def test_an_import_sums_its_gaps_up_and_a_backup_keeps_their_acceptance(embedded, tmp_path):
+    unread = "".join(f"FROBNICATE loan WITH fee {number};\n" for number in range(20))
+    folder = write_files(tmp_path / "sql", a=f"CREATE TABLE loan (fee int);\n{unread}")
+    printed = embedded.run("import", folder, "--dialect=postgres", "--json")
+    assert len(printed.stderr.splitlines()) < 8
+    assert "17 more problems" in printed.stderr
+    assert "20 gaps" in printed.stderr
+    assert len(json.loads(printed.stdout)["problems"]) == 20
+
+    script = "/PostgreSQL/SQL scripts/sql/a.sql"
+    embedded.run("accept", script, "--all", "--reason=A tool's own command")
+    embedded.run("backup", tmp_path / "all.zip")
+    with Installation(tmp_path / "restored") as restored:
+        restored.run("restore", tmp_path / "all.zip")
+        listed = restored.run("health", "--kind=accepted_gap", "--limit=1").stdout
+    assert "FROBNICATE loan WITH fee 0" in listed
+    assert "Concerns: loan.fee" in listed
+    assert "Accepted: A tool's own command" in listed
 
 
 def test_a_failed_command_shows_in_health(embedded, tmp_path):

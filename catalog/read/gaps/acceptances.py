@@ -8,9 +8,8 @@ import numpy as np
 
 from catalog.arrays import Ints
 from catalog.errors import quoted
-from catalog.gaps import reasons_in
 from catalog.properties import PropertySet
-from catalog.read.gaps.index import edges_gaps, gap_index_of, gaps_in
+from catalog.read.gaps.index import edges_gaps, gap_index_of, gaps_in, reasons_in
 from catalog.snapshot.loader import Snapshot
 from catalog.vocabulary import ACCEPTED_GAPS, GAPS
 from catalog.words import pluralise
@@ -55,7 +54,7 @@ def _keys_of_gaps(snapshot: Snapshot, processes: Ints) -> dict[int, set[str]]:
     claims = state.rows.claims[state.claims_by_entity.of(processes)]
     claims = claims[claims.properties != 0]
     texts = snapshot.texts(claims.properties)
-    keys = defaultdict(set)
+    keys: dict[int, set[str]] = defaultdict(set)
     for process, text_id in zip(claims.entity.tolist(), claims.properties.tolist(), strict=True):
         keys[process].update(gap.key for gap in gaps_in(PropertySet.from_text(texts[text_id])))
 

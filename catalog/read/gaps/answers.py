@@ -7,11 +7,11 @@ import numpy as np
 
 from catalog.arrays import Ints, Mask, ints, mask_of
 from catalog.entity import HIDDEN, EntityInfo
-from catalog.gaps import Cause, reasons_in
+from catalog.gaps import Cause
 from catalog.lazy_list import LazyList
 from catalog.properties import PropertySet
 from catalog.read.entities import describe
-from catalog.read.gaps.index import CAUSES, edges_gaps, gap_index_of, gaps_in
+from catalog.read.gaps.index import CAUSES, edges_gaps, gap_index_of, gaps_in, reasons_in
 from catalog.read.gate import Gate
 from catalog.read.redaction import source_names
 from catalog.vocabulary import Role, Strength

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from catalog.arrays import NO_ROW, Groups, Ints, Rows, distinct_rows, ints, rows_among, zero_unless
-from catalog.gaps import Cause, Gap, gap_key, reasons_in
+from catalog.gaps import Cause, Gap, decode_acceptances, gap_key
 from catalog.properties import PropertySet
 from catalog.read.entities import describe_by_id
 from catalog.read.gaps.concerns import NameMatcher
@@ -69,6 +69,11 @@ def gaps_in(properties: PropertySet) -> list[Gap]:
     cause = Cause.SCANNER_FAILED
     key = gap_key(cause, error + properties.source_code)
     return [Gap(cause, cause.sentence, code=error, key=key), *stored]
+
+
+def reasons_in(properties: PropertySet) -> dict[str, str]:
+    """The reason for each gap that these properties accept, by its key."""
+    return decode_acceptances(properties.internal.get(ACCEPTED_GAPS, []))
 
 
 def _explains(gap: Gap) -> bool:
@@ -143,11 +148,13 @@ class _IndexBuilder:
         self._snapshot = snapshot
         self._state = snapshot.state
         texts = snapshot.properties_with([GAPS, ACCEPTED_GAPS, ERROR])
-        self._properties = {key: PropertySet.from_text(text) for key, text in texts.items()}
         claims = self._state.rows.claims
         claims = claims[np.isin(claims.properties, list(texts))]
         claims = claims[self._state.alive[claims.entity]]
         self._claims = claims[np.lexsort((claims.source, claims.entity))]
+        # The texts include those of every past revision.
+        in_use = np.unique(claims.properties).tolist()
+        self._properties = {key: PropertySet.from_text(texts[key]) for key in in_use}
         self._acceptances = self._read_acceptances()
         self._ends = _incomplete_ends(self._state)
         self._rows: list[tuple[int, ...]] = []
@@ -195,7 +202,8 @@ class _IndexBuilder:
             return {}
         claims = self._claims[np.isin(self._claims.properties, accepting)]
         claims = claims[np.argsort(self._snapshot.precedence()[claims.source, claims.strength])]
-        highest = dict(zip(claims.entity.tolist(), claims.properties.tolist(), strict=True))
+        pairs = zip(claims.entity.tolist(), claims.properties.tolist(), strict=True)
+        highest: dict[int, int] = dict(pairs)
         return {
             process: dict.fromkeys(reasons_in(self._properties[text_id]), text_id)
             for process, text_id in highest.items()
@@ -204,12 +212,11 @@ class _IndexBuilder:
     def _add_claimed_gaps(self) -> list[tuple[int, int]]:
         """Add the gaps in claims. Return each process and source that states its gaps itself."""
         gaps_of_text = {key: gaps_in(properties) for key, properties in self._properties.items()}
-        claims = self._each_claim()
-        in_use = {text_id for _, _, text_id in claims}
-        matcher = NameMatcher(self._snapshot, [gap for key in in_use for gap in gaps_of_text[key]])
+        every_gap = [gap for gaps in gaps_of_text.values() for gap in gaps]
+        matcher = NameMatcher(self._snapshot, every_gap)
         ends_by_process = Groups.by(self._ends.process, len(self._state.alive))
         explained = []
-        for process, source, text_id in claims:
+        for process, source, text_id in self._each_claim():
             for position, gap in enumerate(gaps_of_text[text_id]):
                 if _explains(gap):
                     explained.append((process, source))
