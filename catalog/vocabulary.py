@@ -43,6 +43,7 @@ CONSTRAINTS = f"{INTERNAL}constraints"  # on a table: its keys, indexes, default
 NEEDED_BY = f"{INTERNAL}needed by"
 LATE_BOUND = f"{INTERNAL}late bound"  # on a view whose `*` is expanded anew at each use
 
+SEMANTIC_MODEL = "dbt Semantic Model"
 CALLABLE_TYPES = ("Function", "Procedure")  # of the routines that SQL calls by name
 ROUTINE_TYPES = (*CALLABLE_TYPES, "Trigger", "Task")
 PACKAGE_TYPE = "Package"

@@ -22,10 +22,12 @@ from catalog.read.entities import describe
 from catalog.read.gate import Gate
 from catalog.snapshot.postings import postings_of
 from catalog.snapshot.redirects import Redirects
+from catalog.vocabulary import ROUTINE_TYPES, SEMANTIC_MODEL
 
 _MOST_LISTED = 50
 _MOST_SUGGESTED = 5
 _MOST_DOTS = 40
+_ECHOING_TYPES = (*ROUTINE_TYPES, SEMANTIC_MODEL)
 
 
 class UnclearNameError(HeadwaterError):
@@ -211,7 +213,7 @@ class _Matcher:
         for exact in (True, False):
             found = self.by_path(name, exact=exact) if "/" in name else ints()
             if not len(found):
-                found = self._by_tail(name.split(".", _MOST_DOTS), exact)
+                found = self._without_echoes(self._by_tail(name.split(".", _MOST_DOTS), exact))
             if len(found):
                 break
         return found
@@ -237,6 +239,17 @@ class _Matcher:
                 named = named[self.gate.name_visible[named]]
                 found.append(self._below(pieces[:start], named, named, exact))
         return np.unique(np.concatenate(found)) if found else ints()
+
+    def _without_echoes(self, entities: Ints) -> Ints:
+        """Leave out the parts of routines and semantic models, if anything else has the name.
+
+        They are mostly named after columns, which people could then no longer name by a tail.
+        """
+        state = self.gate.state
+        type_names = self.gate.snapshot.type_names
+        echoing = [type_id for type_id, name in type_names.items() if name in _ECHOING_TYPES]
+        is_echo = np.isin(state.type[state.tree.parent[entities]], echoing)
+        return entities if is_echo.all() else entities[~is_echo]
 
     def _below(self, pieces: list[str], entities: Ints, tops: Ints, exact: bool) -> Ints:
         """Those of `entities` for which `pieces` spell the names just above their `tops`."""
