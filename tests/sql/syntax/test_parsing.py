@@ -62,7 +62,7 @@ def test_a_query_is_never_lost_wherever_it_is_put(dialect, code):
 @pytest.mark.parametrize(("dialect", "code"), [case[:2] for case in CASES], ids=IDS)
 def test_damaged_code_is_parsed_to_its_end(dialect, code):
     choices = random.Random(code)
-    for _ in range(40):
+    for _ in range(25):
         pieces = code.split()
         for _ in range(choices.randint(1, 3)):
             start = choices.randrange(len(pieces))

@@ -1,11 +1,12 @@
 """Statements of plain SQL in procedural code, and the variables that they set."""
 
 import re
+from dataclasses import replace
 
 from lineage.formats.sql.routines.syntax import form, phrases
 from lineage.formats.sql.routines.syntax.parser import Parsed, Parser
 from lineage.formats.sql.routines.syntax.stream import Stream
-from lineage.formats.sql.routines.syntax.texts import Edit, edited
+from lineage.formats.sql.routines.syntax.texts import Edit, edited, unknown_condition
 
 QUERY_WORDS = ("SELECT", "WITH", "VALUES", "TABLE", "(")
 WRITE_WORDS = ("INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE")
@@ -29,6 +30,11 @@ def statement(parser: Parser) -> Parsed:
     if not is_sql(parser):
         raise parser.unexpected()
     stream = parser.whole()
+    if stream.rules.name != "mysql" or ":" not in stream.words:
+        return with_into(stream)
+    if nodes := _select_of_assignments(stream):
+        return nodes
+    stream.position = 0
     return [with_into(stream), *_inline_assignments(stream)]
 
 
@@ -88,17 +94,49 @@ def _is_into_table(stream: Stream) -> bool:
     return is_temporary or stream.peek(1) in _NOT_VARIABLES or stream.peek(-1) == "ERRORS"
 
 
-def _inline_assignments(stream: Stream) -> list[form.Statement]:
-    """Report each `@name := value` within a statement of MySQL."""
-    if stream.rules.name != "mysql" or ":" not in stream.words:
+def _at_assignment(stream: Stream) -> bool:
+    return stream.peek().startswith("@") and (stream.peek(1), stream.peek(2)) == (":", "=")
+
+
+def _select_of_assignments(stream: Stream) -> list[form.Statement]:
+    """Read MySQL's `SELECT @a := x, @b := y FROM …`, which sets variables and also gives rows."""
+    targets = []
+    edits = []
+    while stream.accept("," if targets else "SELECT") and _at_assignment(stream):
+        edits.append(Edit(stream.position, stream.position + 3))
+        targets.append(form.Target((stream.name(),)))
+        stream.until(",", "FROM")
+    is_whole_list = stream.peek(-1) != "," and stream.peek() in ("FROM", "")
+    if not is_whole_list or len(targets) != stream.words.count(":"):
         return []
+    rows = form.Sql(span=stream.span(), sql=edited(stream, edits))
+    assignment = replace(rows, into=tuple(targets), keeps_old_values=stream.at("FROM"))
+    # A value may read what another has set, for this row or the one before.
+    return [
+        form.Loop(
+            span=rows.span,
+            body=(assignment,),
+            condition=unknown_condition(stream),
+            is_tested_last=True,
+        ),
+        rows,
+    ]
+
+
+def _inline_assignments(stream: Stream) -> list[form.Statement]:
+    """Report each `@name := value` within a statement of MySQL, unless it only counts."""
     unread: list[form.Statement] = []
     stream.position = 0
     while not stream.is_done:
-        if stream.peek().startswith("@") and (stream.peek(1), stream.peek(2)) == (":", "="):
-            assignment = stream.until(",", ")", "FROM", "WHERE").span()
-            reason = "An assignment within a statement is not followed."
-            unread.append(form.Unread(span=assignment, reason=reason))
-        else:
+        if not _at_assignment(stream):
             stream.advance()
+            continue
+        assignment = stream.until(",", ")", "AS", "FROM", "WHERE")
+        if not all(_is_counting(word, assignment.peek()) for word in assignment.words):
+            reason = "An assignment within a statement is not followed."
+            unread.append(form.Unread(span=assignment.span(), reason=reason))
     return unread
+
+
+def _is_counting(word: str, variable: str) -> bool:
+    return word in (variable, ":", "=", "+", "-") or word.isdigit()
