@@ -1,8 +1,9 @@
 """Reads the SQL that dbt runs around its queries: hooks, and what macros ask of the database."""
 
+import re
 from dataclasses import replace
 
-from catalog.gaps import ANY, Cause
+from catalog.gaps import ANY, Cause, Gap, gap_key
 from lineage.formats.dbt.artifacts import Node
 from lineage.formats.dbt.process import Process, columns_named
 from lineage.formats.dbt.tables import ProjectTables
@@ -12,6 +13,8 @@ from lineage.formats.sql.model import Script
 from lineage.formats.sql.splitter import Span, split
 
 _HOOK_SETTINGS = ("sql_header", "pre_hook", "post_hook")
+# Of the strings in macros, these may end up in a statement. Others are messages.
+_NAME_OR_SQL = re.compile(r"^\S+$|[\"`=<>{]|\b(select|from|into|update|where|is null)\b", re.I)
 _DATA_VERBS = {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"}
 # Replaying these would take the project's tables away, which the next run makes anew.
 _REMOVING = {"DROP", "TRUNCATE"}
@@ -34,17 +37,19 @@ class Hooks:
         self.process = Process(node, Script(node.original_file_path, ""), "", part)
         self._tables = tables
         self._line = 1
+        self._unknown: list[Gap] = []  # of the statements with unknown parts, in one rendering
         self._about_tables: list[str] = []  # statements that move no data, but may name columns
 
     def add(self, rendering: Rendering, own_table: str = "") -> None:
         """Add a rendering's statements. `own_table` is what its macros get as `this`."""
         for text in [*rendering.queries, rendering.text]:
             for span in split(text, self._tables.rules):
-                is_replayed = self._take(span, rendering, own_table)
+                is_replayed = self._take(span)
                 line_ends = "\n" * span.text.count("\n")
                 self.process.script.text += f"{span.text};\n" if is_replayed else f"{line_ends}\n"
                 self.process.source_code += f"{span.text};\n"
                 self._line += len(line_ends) + 1
+        self._add_gaps_of_unknown(rendering, own_table)
 
     def add_needs(self) -> None:
         """Find the columns of indexes, keys and grants. Call it once the tables have theirs."""
@@ -58,7 +63,7 @@ class Hooks:
             reason = "A hook may name columns of a table whose columns are not all known."
             self.process.audit(in_parentheses, open_tables, reason)
 
-    def _take(self, span: Span, rendering: Rendering, own_table: str) -> bool:
+    def _take(self, span: Span) -> bool:
         """Note what the SQL reader cannot tell of a statement. Return whether to replay it."""
         words = span.words()
         code = span.text_without_comments
@@ -72,40 +77,63 @@ class Hooks:
         if UNKNOWN in outside_strings or (UNKNOWN in code and words[0] not in _DATA_VERBS):
             if not (words[0] in _REMOVING and _DATA_VERBS.isdisjoint(words)):
                 code = outside_strings if words[0] in _DATA_VERBS else code
-                self._add_unknown(span, code, rendering, own_table)
+                cause = Cause.BUILT_AT_RUN_TIME
+                reason = "A part of this SQL comes from a variable, a macro or the database."
+                may_be_anything = code.startswith(UNKNOWN)
+                gap = self._gap_in(code, cause, reason, takes_every_column=may_be_anything)
+                self._unknown.append(gap)
             return False
         if words[0] in ("ALTER", "RENAME") and _MOVING.intersection(words):
             reason = "A hook renames or swaps a table or column, which is not followed."
-            self._add_gap(code, Cause.NOT_UNDERSTOOD, reason, takes_every_column=True)
+            gap = self._gap_in(code, Cause.NOT_UNDERSTOOD, reason, takes_every_column=True)
+            self.process.script.gaps.append(gap)
             return False
         if _DATA_VERBS.isdisjoint(words):
             self._about_tables.append(code)
         return words[0] not in _REMOVING and not (words[0] == "ALTER" and "DROP" in words)
 
-    def _add_unknown(self, span: Span, code: str, rendering: Rendering, own_table: str) -> None:
-        """Add a gap for what a statement names, and for what its unknown parts may be made of."""
-        reason = "A part of this SQL comes from a variable, a macro or the database."
-        is_any_statement = span.tokens[0].text.startswith(UNKNOWN)
-        self._add_gap(code, Cause.BUILT_AT_RUN_TIME, reason, takes_every_column=is_any_statement)
-        gaps = self.process.script.gaps
-        mentioned = names_in(" ".join([*rendering.mentions, own_table if is_any_statement else ""]))
-        columns = set(gaps[-1].columns)
-        if (ANY,) not in gaps[-1].tables:  # or each word would concern the whole catalog
-            columns.update(name[-1] for name in mentioned)
-        tables = tuple(sorted(mentioned.union(gaps[-1].tables)))
-        gaps[-1] = replace(gaps[-1], tables=tables, columns=tuple(sorted(columns)), is_latent=True)
-
-    def _add_gap(self, code: str, cause: Cause, reason: str, *, takes_every_column: bool) -> None:
-        script = self.process.script
-        gap = gap_in(
+    def _gap_in(self, code: str, cause: Cause, reason: str, *, takes_every_column: bool) -> Gap:
+        return gap_in(
             code,
             cause,
             reason,
-            file=script.name,
+            file=self.process.script.name,
             line=self._line,
             takes_every_column=takes_every_column,
         )
-        script.gaps.append(gap)
+
+    def _add_gaps_of_unknown(self, rendering: Rendering, own_table: str) -> None:
+        """Sum up a rendering's statements with unknown parts. A package's macro may have dozens."""
+        if not self._unknown:
+            return
+        # The columns of an unknown table are sought in the whole catalog, so those stay apart.
+        of_any_table = [gap for gap in self._unknown if (ANY,) in gap.tables]
+        others = [gap for gap in self._unknown if (ANY,) not in gap.tables]
+        is_any_statement = any(gap.code.startswith(UNKNOWN) for gap in self._unknown)
+        mentions = [*rendering.mentions, own_table if is_any_statement else ""]
+        names = names_in(" ".join(filter(_NAME_OR_SQL.search, mentions)))
+        tables = names.union(*(gap.tables for gap in others))
+        columns = {name[-1] for name in names}.union(*(gap.columns for gap in others))
+        if any(ANY in gap.columns for gap in of_any_table):
+            columns.add(ANY)
+        self.process.script.gaps.append(_summed_up(others or of_any_table, tables, columns))
+        if of_any_table:
+            tables = {name for gap in of_any_table for name in gap.tables}
+            columns = {name for gap in of_any_table for name in gap.columns}
+            gap = _summed_up(of_any_table, tables, columns)
+            self.process.script.gaps.append(replace(gap, key=gap_key(gap.cause, gap.key)))
+        self._unknown = []
+
+
+def _summed_up(gaps: list[Gap], tables: set[tuple[str, ...]], columns: set[str]) -> Gap:
+    """The first of some gaps, made to stand for them all."""
+    return replace(
+        gaps[0],
+        key=gap_key(gaps[0].cause, " ".join([*(gap.key for gap in gaps), *sorted(columns)])),
+        tables=tuple(sorted(tables)),
+        columns=tuple(sorted(columns)),
+        is_latent=True,
+    )
 
 
 def _is_grant(words: list[str]) -> bool:

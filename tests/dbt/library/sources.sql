@@ -1,0 +1,18 @@
+CREATE SCHEMA raw;
+CREATE TABLE raw.members (id int, mail text, tier text, changed_at timestamp, has_left boolean, nickname text);
+CREATE TABLE raw.loans (id int, member_id int, fee int, booked_on int, loaded_at timestamp, is_test boolean, remark text);
+CREATE TABLE raw.books (isbn text, genre text, year int, is_lost boolean, shelf text, colour text);
+CREATE TABLE raw.visits (id int, door text);
+CREATE TABLE raw.gifts (id int, giver text);
+CREATE TABLE raw.rooms (id int, seats int);
+CREATE TABLE raw.branches (name text, town text);
+CREATE TABLE raw.banned (mail text, cause text);
+CREATE TABLE raw.journal (note text, author text);
+INSERT INTO raw.members VALUES (1, 'a@example.org', 'gold', '2026-01-01', false, 'Al');
+INSERT INTO raw.loans VALUES (10, 1, 5, 100, '2026-01-01', false, 'late');
+INSERT INTO raw.books VALUES ('x1', 'crime', 2001, false, 'top', 'red');
+INSERT INTO raw.visits VALUES (20, 'north');
+INSERT INTO raw.gifts VALUES (30, 'Bo');
+INSERT INTO raw.rooms VALUES (40, 12);
+INSERT INTO raw.branches VALUES ('Main', 'Leeds');
+INSERT INTO raw.banned VALUES ('z@example.org', 'noise');
