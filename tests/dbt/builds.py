@@ -58,6 +58,8 @@ def harm_of(runner, selector, migration, expected):
     for column, found in values().items():
         if column in expected and not found <= expected[column] | {(None,)}:
             return f"{'.'.join(column)} gets another value"
+        if expected.get(column) and not found:
+            return f"{column[0]} loses its rows"
     return ""
 
 

@@ -116,8 +116,10 @@ def test_a_snapshot_needs_its_keys_and_its_time_flows_into_dbts_columns():
 
 
 MACROS = {
-    "index": "{% macro index(t, names) %}create index on {{ t }} ({{ names | join(', ') }}){% endmacro %}",
-    "share": "{% macro share() %}{% for r in var('r') %}grant all on {{ this }} to {{ r }};{% endfor %}{% endmacro %}",
+    "index": "{% macro index(t, names) %}"
+    "create index on {{ t }} ({{ names | join(', ') }}){% endmacro %}",
+    "share": "{% macro share() %}{% for r in var('r') %}"
+    "grant all on {{ this }} to {{ r }};{% endfor %}{% endmacro %}",
     "forever": "{% macro forever(x) %}{{ forever(x ~ x) }}{{ forever(x ~ x) }}{% endmacro %}",
 }
 

@@ -76,6 +76,7 @@ def test_a_dbt_project_links_columns_to_models_tests_and_metrics(catalog):
     assert any(
         "tests.unique_stg_orders_order_id" in name for name in catalog.impact("raw_orders.id")
     )
+    assert catalog.show("customers.customer_name")["parts"][2] == "main"
     assert catalog.show("raw_orders.subtotal")["properties"]["data_type"] == "INTEGER"
 
 

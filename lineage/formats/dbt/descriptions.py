@@ -1,5 +1,7 @@
 """Gives a dbt project's nodes their entities, with descriptions, owners and tags."""
 
+from collections import Counter
+
 from catalog.vocabulary import DESCRIPTION, OWNER, SOURCE_CODE, Role
 from lineage.formats.dbt.artifacts import Described, Element, Manifest, Node
 from lineage.formats.dbt.process import Process
@@ -35,6 +37,7 @@ class ProjectClaims:
         self._claims = claims
         self._destination = destination
         self._rules = rules
+        self._namesakes: Counter[tuple[EntityNode, str]] = Counter()
 
     def place_virtual_table(self, node: Node, table: Table) -> None:
         """Put a table that is not in the database among the project's own entities."""
@@ -86,6 +89,10 @@ class ProjectClaims:
         return folder_at(self._destination, [_PROJECTS_FOLDER, project, package, *names])
 
     def _child(self, parent: EntityNode, name: str, type_name: str, role: Role) -> EntityNode:
+        """A node's own entity. Two unit tests may share a name, so the second gets a number."""
+        self._namesakes[parent, name] += 1
+        if (number := self._namesakes[parent, name]) > 1:
+            name = f"{name} ({number})"
         return self._destination.resolver.child(parent, name, type_name, role, exact=True)
 
     def _describe(self, node: Node, entity: EntityNode) -> None:

@@ -14,7 +14,7 @@ _RUNS_QUERIES = re.compile(r"\b(run_query|statement|adapter\.execute)\s*\(")
 _CALLED_BY_DBT = re.compile(r"^(materialization|test)_|__")
 # What a template asks in order to build a table otherwise once it exists.
 _ASKS_FOR_STATE = re.compile(
-    r"\b(is_incremental|should_full_refresh|FULL_REFRESH)\b|\b(load|get)_relation\s*\([^)]*\bthis\b"
+    r"\b(is_incremental|should_full_refresh|FULL_REFRESH)\b|\b(load|get)_relation\s*\([^)]{0,200}\bthis\b"
 )
 
 

@@ -17,7 +17,6 @@ from lineage.formats.sql.model import Script
 
 _WITH_QUERIES = ("model", "snapshot", "analysis", "test")
 _TELLING_LENGTH = 10  # characters
-_LINE_COMMENT = re.compile(r"--[^\n'\"]*$", re.M)
 
 
 class NodeScripts:
@@ -119,7 +118,7 @@ class NodeScripts:
                     process.variants.append(self._variant(process, rendering.text))
                 continue
             shared = set(other.text.splitlines())
-            lines = _LINE_COMMENT.sub("", rendering.text).splitlines()
+            lines = [line for line in rendering.text.splitlines() if line.lstrip()[:2] != "--"]
             missing = [line for line in lines if not _is_in(line, compiled, line in shared)]
             own = "\n".join(line for line in missing if line not in shared)
             only_here = [each for each in rendering.mentions if each not in other.mentions]
@@ -137,8 +136,8 @@ class NodeScripts:
         """Follow the queries that macros run while a node is compiled, as to list values."""
         node = process.node
         rendering = self._render(key, node, node.raw_code)
-        followed = []
-        others = []
+        followed: list[str] = []
+        others: list[str] = []
         for query in dict.fromkeys(rendering.queries):
             is_followed = UNKNOWN not in query and self._tables.named_in(query)
             (followed if is_followed else others).append(query)

@@ -5,6 +5,7 @@ import re
 from catalog.errors import quoted
 from lineage.formats.dbt.artifacts import Node
 from lineage.formats.dbt.process import Process, columns_named, strings_in
+from lineage.formats.dbt.stand_ins import snapshot_columns
 from lineage.formats.dbt.tables import ProjectTables
 from lineage.formats.sql.model import Column, Table
 from lineage.formats.sql.scope import mention_column
@@ -38,17 +39,17 @@ _HARMLESS = frozenset(
     [
         "access", "alias", "batch_size", "begin", "build_path", "cache", "checksum", "column_types",
         "compiled_path", "compiled_sql", "created_at", "database", "dbt_valid_to_current",
-        "defaults", "delimiter", "deprecation_date", "doc_blocks", "docs", "error_if", "export_as",
-        "exports", "file_format", "file_key_name", "fqn", "grants", "group", "identifier",
-        "incremental_strategy", "labels", "latest_version_pointer", "loader", "location_root",
-        "merge_exclude_columns", "metadata", "metrics", "model", "node_relation",
-        "on_configuration_change", "on_error", "overrides", "packages", "patch_path", "path",
-        "persist_docs", "primary_entity", "query_tag", "quoting", "raw_sql", "refs", "root_path",
-        "schema", "severity", "snowflake_warehouse", "sort_type", "source_description",
-        "source_meta", "sources", "static_analysis", "store_failures_as", "strategy", "table_type",
-        "target_database", "target_lag", "target_schema", "tblproperties", "time_granularity",
-        "unique_id", "unrendered_config", "unrendered_database", "unrendered_schema", "vars",
-        "versions", "warn_if",
+        "defaults", "defer_relation", "delimiter", "deprecation_date", "doc_blocks", "docs",
+        "error_if", "export_as", "exports", "file_format", "file_key_name", "fqn", "functions",
+        "grants", "group", "identifier", "incremental_strategy", "labels", "latest_version_pointer",
+        "loader", "location_root", "merge_exclude_columns", "metadata", "metrics", "model",
+        "node_relation", "on_configuration_change", "on_error", "overrides", "packages",
+        "patch_path", "path", "persist_docs", "primary_entity", "query_tag", "quoting", "raw_sql",
+        "refs", "root_path", "schema", "severity", "snowflake_warehouse", "sort_type",
+        "source_description", "source_meta", "sources", "static_analysis", "store_failures_as",
+        "strategy", "table_type", "target_database", "target_lag", "target_schema", "tblproperties",
+        "time_granularity", "unique_id", "unrendered_config", "unrendered_database",
+        "unrendered_schema", "vars", "versions", "warn_if",
     ]
 )  # fmt: skip
 _SNAPSHOT_STRATEGIES = (None, "timestamp", "check")
@@ -71,6 +72,8 @@ def apply_settings(process: Process, tables: ProjectTables) -> None:
         for name in sorted(node.settings.keys() & (_DECIDING_ROWS | _NAMING_COLUMNS)):
             if name in _NAMING_COLUMNS or keeps_its_table(node):
                 _follow(process, table, name, tables)
+        if node.resource_type == "snapshot":
+            _decide_rows(process, columns_named(" ".join(snapshot_columns(node)), table))
         if _has_contract(node):
             _follow_contract(process, table, tables)
     _audit_settings(process, tables_around(process, tables))
@@ -137,10 +140,17 @@ def _follow(process: Process, table: Table, name: str, tables: ProjectTables) ->
     columns = _columns_in_setting(process, table, name, tables)
     for column in columns:
         process.need_result_column(column)
-    if name in _DECIDING_ROWS and process.filling_flows:
-        for flow in process.filling_flows:
-            flow.filters = flow.filters.union(columns)
+    if name in _DECIDING_ROWS:
+        _decide_rows(process, columns)
     elif keeps_its_table(process.node) and name != "updated_at":
+        process.needs |= dict.fromkeys(columns)
+
+
+def _decide_rows(process: Process, columns: list[Column]) -> None:
+    """Record that dbt compares these columns of a table that it keeps, to choose its rows."""
+    for flow in process.filling_flows:
+        flow.filters = flow.filters.union(columns)
+    if not process.filling_flows:
         process.needs |= dict.fromkeys(columns)
 
 

@@ -17,6 +17,24 @@ _METRIC_FIELD = "value"
 _ELEMENT_CALL = re.compile(r"(?:Dimension|Entity|Metric)\(([^()]*)")
 
 
+def snapshot_columns(node: Node) -> dict[str, str]:
+    """The columns that dbt adds to a snapshot, each with SQL that has the same origins."""
+    settings = node.settings
+    time = f"({settings['updated_at']})" if "updated_at" in settings else "NULL"
+    keys = [f"({key})" for key in strings_in(settings.get("unique_key"))]
+    added = {
+        "dbt_scd_id": f"md5(concat({', '.join([*keys, time])}))",
+        "dbt_updated_at": time,
+        "dbt_valid_from": time,
+        "dbt_valid_to": time,
+    }
+    if settings.get("hard_deletes") == "new_record":
+        added["dbt_is_deleted"] = "NULL"
+    renamed = settings.get("snapshot_meta_column_names")
+    names = renamed if isinstance(renamed, dict) else {}
+    return {str(names.get(name) or name): value for name, value in added.items()}
+
+
 class StandIns:
     def __init__(self, tables: ProjectTables) -> None:
         self._tables = tables
@@ -39,20 +57,7 @@ class StandIns:
 
     def snapshot(self, node: Node, query: str) -> str:
         """A snapshot's query, with the columns that dbt adds to it."""
-        settings = node.settings
-        time = f"({settings['updated_at']})" if "updated_at" in settings else "NULL"
-        keys = [f"({key})" for key in strings_in(settings.get("unique_key"))]
-        added = {
-            "dbt_scd_id": f"md5(concat({', '.join([*keys, time])}))",
-            "dbt_updated_at": time,
-            "dbt_valid_from": time,
-            "dbt_valid_to": time,
-        }
-        if settings.get("hard_deletes") == "new_record":
-            added["dbt_is_deleted"] = "NULL"
-        renamed = settings.get("snapshot_meta_column_names")
-        names = renamed if isinstance(renamed, dict) else {}
-        items = ", ".join(f"{value} AS {names.get(name) or name}" for name, value in added.items())
+        items = ", ".join(f"{value} AS {name}" for name, value in snapshot_columns(node).items())
         return f"SELECT *, {items} FROM ({query.rstrip().rstrip(';')}\n) AS dbt_snapshot"
 
     def _test(self, test: Node, parents: list[str]) -> str:
