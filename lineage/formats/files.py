@@ -6,9 +6,10 @@ import io
 import os
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
@@ -34,6 +35,11 @@ class InputFile:
     @property
     def base_name(self) -> str:
         return PurePosixPath(self.name).name
+
+    @property
+    def path(self) -> Path | None:
+        """Where it lies on this machine, if it does."""
+        return Path(os.path.normpath(self.folder.absolute() / self.base_name)) if self.folder else None
 
     def is_workbook(self) -> bool:
         """Whether it is an XLSX file, which is a zip that must not be opened as one."""
@@ -91,7 +97,21 @@ def files_at(paths: Sequence[Path]) -> list[InputFile]:
             files += [_on_disk(file, file.relative_to(base).as_posix()) for file in _walk(path)]
         else:
             files.append(_on_disk(path, path.name, named_by_user=True))
-    return files
+    return _with_distinct_names(files)
+
+
+def _with_distinct_names(files: list[InputFile]) -> list[InputFile]:
+    """Give files that share a name as many of their folders as tell them apart."""
+    paths_by_name: dict[str, set[Path]] = defaultdict(set)
+    for file in files:
+        if file.path:
+            paths_by_name[file.name].add(file.path)
+    new_names: dict[tuple[str, Path | None], str] = {}
+    for name, paths in paths_by_name.items():
+        if len(paths) > 1:
+            shared = Path(os.path.commonpath(paths))
+            new_names |= {(name, path): path.relative_to(shared).as_posix() for path in paths}
+    return [replace(file, name=new_names.get((file.name, file.path), file.name)) for file in files]
 
 
 def _on_disk(path: Path, name: str, *, named_by_user: bool = False) -> InputFile:
@@ -112,10 +132,24 @@ def _walk(top: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise unreadable(str(error.filename), f"It cannot be read: {_cause(error)}.")
 
-    for folder, subfolders, names in os.walk(top, onerror=refuse):
+    linked: set[Path] = set()
+    for folder, subfolders, names in os.walk(top, onerror=refuse, followlinks=True):
+        if _leads_back(Path(folder), top, linked):
+            subfolders.clear()
+            continue
         subfolders[:] = sorted(name for name in subfolders if not _is_junk(name))
         files = (Path(folder, name) for name in sorted(names) if not _is_junk(name))
         yield from filter(Path.is_file, files)
+
+
+def _leads_back(folder: Path, top: Path, linked: set[Path]) -> bool:
+    """Whether a folder is a link into or above the top one, or to one of `linked`. It joins those."""
+    if folder == top or not folder.is_symlink():
+        return False
+    target = folder.resolve()
+    is_repeated = target in linked
+    linked.add(target)
+    return is_repeated or target.is_relative_to(top.resolve()) or top.resolve().is_relative_to(target)
 
 
 def _is_junk(name: str) -> bool:
@@ -132,13 +166,15 @@ def fingerprint(files: Sequence[InputFile]) -> str:
 
 @contextmanager
 def with_archives_opened(files: Sequence[InputFile]) -> Iterator[list[InputFile]]:
-    """Replace each zip or gzip that the user named with its contents. Nested ones stay closed."""
+    """Replace each zip or gzip that the user named, and each `.sql.gz`, with its contents."""
     with ExitStack() as stack:
         opened: list[InputFile] = []
         for file in files:
-            start = file.head(4) if file.named_by_user else b""
+            is_opened = file.named_by_user or file.name.lower().endswith(".sql.gz")
+            start = file.head(4) if is_opened else b""
             if start.startswith(_GZIP_START):
                 opened.append(_gunzipped(file))
+                _check_limits(opened, file.name)
             elif start and file.is_workbook():
                 opened.append(file)
             elif start in _ZIP_STARTS or (start and file.name.lower().endswith(".zip")):
@@ -157,7 +193,7 @@ def _gunzipped(file: InputFile) -> InputFile:
     with InputFile(file.name, 0, open_inner)._opened() as inner:
         while size <= limits.FILE_BYTES and (chunk := inner.read(limits.MIB)):
             size += len(chunk)
-    return InputFile(file.name.removesuffix(".gz"), size, open_inner, named_by_user=True)
+    return InputFile(file.name.removesuffix(".gz"), size, open_inner, named_by_user=file.named_by_user)
 
 
 def _members(file: InputFile, stack: ExitStack, prefix: str) -> list[InputFile]:

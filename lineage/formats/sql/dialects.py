@@ -10,6 +10,7 @@ from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect, Dialects, NormalizationStrategy
 
 from catalog.errors import HeadwaterError, quoted
+from lineage.formats.sql.guessing import likeliest_dialect
 
 _ALIASES = {
     "postgresql": "postgres",
@@ -20,6 +21,7 @@ _ALIASES = {
     "sparksql": "spark",
     "plsql": "oracle",
     "ansi": "",
+    "ibmdb2": "db2",
 }
 _TITLES = {
     "": "SQL",
@@ -30,6 +32,7 @@ _TITLES = {
     "duckdb": "DuckDB",
     "sqlite": "SQLite",
     "clickhouse": "ClickHouse",
+    "db2": "Db2",
 }
 _DEFAULT_SCHEMAS = {
     "postgres": "public",
@@ -41,17 +44,6 @@ _DEFAULT_SCHEMAS = {
     "databricks": "default",
     "hive": "default",
 }
-# Syntax that gives a dialect away.
-_SIGNATURES = {
-    "tsql": r"^\s*GO\s*$|\[dbo\]|\bNVARCHAR\s*\(\s*MAX"
-    r"|\bSELECT\s+TOP\b|\bCREATE\s+OR\s+ALTER\b|\bdbo\.",
-    "oracle": r"\bN?VARCHAR2\b|\bFROM\s+DUAL\b|\bCONNECT\s+BY\b",
-    "snowflake": r"\bLATERAL\s+FLATTEN\b|\bTIMESTAMP_[NL]TZ\b|\bTRANSIENT\s+TABLE\b",
-    "bigquery": r"\b(INT|FLOAT)64\b|`[\w-]+\.\w+\.\w+`",
-    "spark": r"\bUSING\s+(DELTA|PARQUET|ORC)\b|\bLATERAL\s+VIEW\b|\bINSERT\s+OVERWRITE\b",
-    "mysql": r"\bENGINE\s*=\s*(InnoDB|MyISAM)|\bAUTO_INCREMENT\b|\b(TABLE|VIEW|FROM)\s+`",
-}
-_DEFAULT_DIALECT = "postgres"
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +120,7 @@ def title_of(name: str) -> str:
 
 
 def dialect_names() -> list[str]:
-    return sorted(dialect.value for dialect in Dialects if dialect.value)
+    return sorted(["db2", *(dialect.value for dialect in Dialects if dialect.value)])
 
 
 def known_dialect(name: str) -> str | None:
@@ -145,16 +137,11 @@ def rules_of(name: str) -> DialectRules:
         raise HeadwaterError(
             f"There is no dialect {quoted(name)}. Use {', '.join(dialect_names())}."
         )
+    if known == "db2":  # sqlglot has no grammar for it, and reads most of it as Oracle's
+        return DialectRules(known, Dialect.get_or_raise("oracle"))
     return DialectRules(known, Dialect.get_or_raise(known))
 
 
 def guess_dialect(texts: list[str], usual: str | None = None) -> str:
     """Return the dialect whose own syntax the scripts use most, else `usual`, else PostgreSQL."""
-    sample = "\n".join(text[:20_000] for text in texts[:200])
-    sample = re.sub(r"--.*|'[^'\n]*'", "", sample)
-    counts = {
-        name: len(re.findall(signature, sample, re.I | re.M))
-        for name, signature in _SIGNATURES.items()
-    }
-    best = max(counts, key=counts.__getitem__)
-    return best if counts[best] else usual or _DEFAULT_DIALECT
+    return likeliest_dialect(texts, usual) or usual or "postgres"

@@ -12,7 +12,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from catalog import limits
 from catalog.errors import quoted
 from lineage.formats.sql.dialects import DialectRules, QualifiedName, SearchPath
-from lineage.formats.sql.splitter import Span
+from lineage.formats.sql.tokens import Span
 
 if TYPE_CHECKING:
     from lineage.formats.sql.context import StatementContext
@@ -38,12 +38,6 @@ _REWRITES = [
         ),
     )
 ]
-# Forms that sqlglot does not parse, and that `alterations` reads from their tokens.
-_READ_FROM_TOKENS = re.compile(
-    r"ALTER (TABLE|VIEW|MATERIALIZED VIEW) .* SET SCHEMA \S+$|RENAME .* TO \S"
-    r"|ALTER (SCHEMA|DATABASE) .* RENAME TO \S|ALTER TABLE \S+( \. \S+)* (DROP \(|MODIFY) \S+ \S"
-    r"|(EXEC(UTE)? )?(SYS \. )?SP_RENAME\b"
-)
 _CONSTRAINT_WORDS = (
     "CONSTRAINT",
     "PRIMARY",
@@ -83,7 +77,7 @@ class Command:
 
 @dataclass(frozen=True)
 class Statement:
-    """A parsed statement. With no tree, command or error, `alterations` reads its tokens."""
+    """A parsed statement."""
 
     span: Span
     tree: exp.Expr | None = None
@@ -97,17 +91,12 @@ class Statement:
 
 
 def parse_statement(span: Span, rules: DialectRules) -> Statement:
-    span = _with_first_row_only(span)
-    if len(span.text) > limits.SQL_STATEMENT_CHARACTERS:
+    text = span.text_without_comments
+    if len(text) > limits.SQL_STATEMENT_CHARACTERS:
         limit = f"{limits.SQL_STATEMENT_CHARACTERS:,} characters"
         return Statement(span, error=f"This statement is over the limit of {limit}.")
     if max(token.depth for token in span.tokens) > limits.SQL_NESTING:
         return Statement(span, error=TOO_DEEP)
-    has_parsable_modify = rules.name != "oracle" and " MODIFY " in span.opening
-    if _READ_FROM_TOKENS.match(span.opening) and not has_parsable_modify:
-        return Statement(span)
-
-    text = span.text
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     statement = _parse(span, text, rules)
@@ -120,7 +109,7 @@ def parse_statement(span: Span, rules: DialectRules) -> Statement:
 
 def excerpt_of(span: Span) -> str:
     """Quote the start of a statement, for a message."""
-    return quoted(" ".join(span.text[:200].split()), 60)
+    return quoted(" ".join(span.part(0, 60).text_without_comments[:200].split()), 60)
 
 
 def _parse(span: Span, text: str, rules: DialectRules) -> Statement:
@@ -139,21 +128,6 @@ def _parse(span: Span, text: str, rules: DialectRules) -> Statement:
         if isinstance(tree, _SUPPORTED):
             return Statement(span, tree)
     return Statement(span, error=f"{excerpt_of(span)} is not understood{hint}.")
-
-
-def _with_first_row_only(span: Span) -> Span:
-    """Cut a long INSERT … VALUES after its first row, unless some row holds a query."""
-    tokens = span.tokens
-    if tokens[0].word != "INSERT" or len(tokens) < 1000 or tokens[-1].text != ")":
-        return span
-    outermost = [position for position, token in enumerate(tokens) if token.depth == 0]
-    values = next((position for position in outermost if tokens[position].word == "VALUES"), None)
-    if values is None or any(token.word == "SELECT" for token in tokens):
-        return span
-    row_ends = [
-        position for position in outermost if position > values and tokens[position].text == ")"
-    ]
-    return span.part(0, row_ends[0] + 1)
 
 
 def _simplified_create_table(span: Span) -> str:

@@ -1,215 +1,230 @@
-"""Cuts a script into statements, so that one bad statement spoils no other."""
+"""Cuts a script into statements as its client would, so that one bad statement spoils no other."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import pairwise
 
-from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
-
-# Lines that are meant for a client such as psql or sqlcmd. Each ends the statement before it.
-_CLIENT_LINES = {
-    "": r"\\[a-z!?][^\n]*",
-    "tsql": r"GO(?:[ \t]+\d+)?[ \t;]*(?:--[^\n]*)?$|:(?:setvar|on|r)\b[^\n]*",
-    "oracle": r"/[ \t]*$|(?:PROMPT|REM|SPOOL|WHENEVER"
-    r"|SET[ \t]+(?:DEFINE|ECHO|SERVEROUTPUT|FEEDBACK))\b[^\n]*",
-    "mysql": r"DELIMITER[ \t]+\S+[ \t]*$",
-}
-_BACKSLASH_ESCAPES = {"mysql", "bigquery", "spark", "databricks", "hive", "snowflake", "clickhouse"}
-_COPIED_ROWS_END = re.compile(r"^\\\.$|\Z", re.M)
-_ROUTINE = re.compile(
-    r"(CREATE|ALTER)( (OR REPLACE|OR ALTER|(NON)?EDITIONABLE|TEMP|TEMPORARY"
-    r"|SECURE|CONSTRAINT|DEFINER = .*?))*"
-    r" (PROC|PROCEDURE|FUNCTION|TRIGGER|PACKAGE|TYPE BODY|TASK|RULE)\b"
+from catalog.gaps import Cause
+from lineage.formats.sql import data_rows
+from lineage.formats.sql.blocks import Nesting, nesting_of
+from lineage.formats.sql.clients import client_of
+from lineage.formats.sql.clients.base import (
+    Client,
+    ClientCommand,
+    Connect,
+    Delimiter,
+    Include,
+    Send,
+    Session,
+    Sql,
 )
+from lineage.formats.sql.clients.markers import MARKERS
+from lineage.formats.sql.clients.variables import fill_argument
+from lineage.formats.sql.dialects import DialectRules
+from lineage.formats.sql.lexer import INVISIBLE, comment_end, lexer
+from lineage.formats.sql.tokens import Span, Token, name_at, tokenize
+from lineage.formats.sql.unfollowed import Unfollowed
 
+__all__ = ["Piece", "Span", "Splitter", "Token", "name_at", "split", "tokenize"]
 
-@dataclass(frozen=True, slots=True)
-class Token:
-    text: str
-    kind: str  # word, name (which is quoted), string or symbol
-    start: int  # its offset in the script
-    depth: int  # how many parentheses are open around it
-
-    @property
-    def word(self) -> str:
-        """Its text in capitals, or `?` if it is quoted, so that it is never taken for a keyword."""
-        return self.text.upper() if self.kind in ("word", "symbol") else "?"
+_FEWEST_SKIPPED = 2_000  # characters of rows. A few rows may hold SQL that is run later.
+_BLANKS = f" \t\f{INVISIBLE}"
 
 
 @dataclass(frozen=True)
-class Span:
-    """A run of a script's tokens, usually one statement."""
+class Piece:
+    """A statement, a batch of T-SQL, or a client's command that the caller must act on."""
 
-    script: str
-    tokens: list[Token]
-    line: int
-
-    @cached_property
-    def text(self) -> str:
-        last = self.tokens[-1]
-        return self.script[self.tokens[0].start : last.start + len(last.text)]
-
-    @cached_property
-    def text_without_comments(self) -> str:
-        pieces = [self.tokens[0].text]
-        for before, token in pairwise(self.tokens):
-            between = self.script[before.start + len(before.text) : token.start]
-            pieces += [" " if between.strip() else between, token.text]
-        return "".join(pieces)
-
-    @cached_property
-    def opening(self) -> str:
-        """Its first words, in capitals and a space apart, with `?` for what is quoted."""
-        return " ".join(token.word for token in self.tokens[:40])
-
-    @property
-    def is_routine(self) -> bool:
-        """Whether it defines a procedure, function, trigger or the like."""
-        return bool(_ROUTINE.match(self.opening))
-
-    def words(self) -> list[str]:
-        return [token.word for token in self.tokens]
-
-    def line_of(self, token: Token) -> int:
-        return self.line + self.script.count("\n", self.tokens[0].start, token.start)
-
-    def part(self, start: int, stop: int | None = None) -> "Span":
-        tokens = self.tokens[start:stop]
-        return Span(self.script, tokens, self.line_of(tokens[0]))
-
-    def cut_before(self, positions: list[int]) -> list["Span"]:
-        starts = sorted({0, *positions})
-        return [self.part(start, stop) for start, stop in pairwise([*starts, len(self.tokens)])]
+    span: Span
+    action: Include | Connect | Unfollowed | None = None
 
 
 def split(script: str, rules: DialectRules, first_line: int = 1) -> Iterator[Span]:
-    """Yield a script's statements, without comments, client commands or the rows after a COPY."""
-    if rules.name == "mysql":
-        # A MySQL dump keeps its views in comments of the form /*!50001 … */, which MySQL runs.
-        script = re.sub(r"/\*!\d*(.*?)\*/", r" \1 ", script, flags=re.S)
-    tokens: list[Token] = []
-    delimiter = ";"
-    offset = 0
-    depth = 0
-    line = first_line
-    line_offset = 0  # newlines are counted up to here
-    while offset <= len(script):
-        if found := _lexer(rules.name, delimiter).match(script, offset):
+    """Yield the statements of some SQL that holds no client's commands."""
+    for piece in Splitter(script, rules, Session(), first_line, Client()).pieces():
+        yield piece.span
+
+
+class Splitter:
+    """Goes through one script. Its commands take effect in the session as they are reached."""
+
+    def __init__(
+        self,
+        script: str,
+        rules: DialectRules,
+        session: Session,
+        first_line: int = 1,
+        client: Client | None = None,
+    ) -> None:
+        self._script = script
+        self._rules = rules
+        self._session = session
+        self._client = client or client_of(rules.name)
+        self._delimiter = ";"
+        self._offset = 0
+        self._line = first_line
+        self._line_offset = 0  # newlines are counted up to here
+        self._tokens: list[Token] = []  # of the statement that is under way
+        self._depth = 0
+        self._nesting: Nesting | None = None
+        self._insert: int | None = None  # the position of an INSERT whose rows may be skipped
+        self._next_skip = 0  # before this offset, there are too few rows to skip
+
+    def pieces(self) -> Iterator[Piece]:
+        while stop := self._add_plain_tokens():
+            yield from self._handle(*stop)
+        yield from self._end_statement()
+
+    def _add_plain_tokens(self) -> tuple[str, int, int] | None:
+        """Add tokens up to one that needs more care, and return its kind, start and end."""
+        next_token = lexer(self._rules.name, self._delimiter).match
+        script = self._script
+        tokens = self._tokens
+        notable = self._client.interrupters | {";", "(", ")", "INSERT"}
+        offset = self._offset
+        while found := next_token(script, offset):
             kind = found.lastgroup or ""
-            text = found[0]
-        else:  # the end of the script ends its last statement
-            kind = "client"
-            text = " "
-        start = offset
-        offset += len(text)
-        if kind == "blank":
-            continue
-        if kind == "client" and text.split()[:1] in (["DELIMITER"], ["delimiter"]):
-            delimiter = text.split()[1]
-        if kind == "end" and _is_inside_block(tokens, rules):
-            kind = "symbol"
+            start, offset = found.span(kind)
+            if not tokens or kind not in ("word", "symbol", "name", "string"):
+                return kind, start, offset
+            token = Token(found[kind], kind, start, self._depth)
+            if token.word == "(":
+                self._depth += 1
+            elif token.word == ")" and self._insert is None:
+                self._depth -= 1
+                token.depth -= 1
+            elif token.word in notable:
+                return kind, start, offset
+            tokens.append(token)
+        return None
 
-        if kind not in ("client", "end"):
-            if text == ")":
-                depth -= 1
-            tokens.append(Token(text, kind, start, depth))
-            if text == "(":
-                depth += 1
-        elif tokens:
-            line += script.count("\n", line_offset, tokens[0].start)
-            line_offset = tokens[0].start
-            yield Span(script, tokens, line)
-            if [token.word for token in tokens[-2:]] == ["FROM", "STDIN"]:
-                offset = next(_COPIED_ROWS_END.finditer(script, offset)).end()
-            tokens = []
-            depth = 0
-
-
-def tokenize(text: str, rules: DialectRules) -> list[Token]:
-    """Return all the tokens of some SQL that holds no client's commands, with its semicolons."""
-    tokens = []
-    depth = 0
-    for found in _lexer(rules.name, ";").finditer(text):
-        kind = "symbol" if found.lastgroup == "end" else found.lastgroup or ""
-        if kind != "blank":
-            depth -= found[0] == ")"
-            tokens.append(Token(found[0], kind, found.start(), depth))
-            depth += found[0] == "("
-    return tokens
-
-
-def _is_inside_block(tokens: list[Token], rules: DialectRules) -> bool:
-    """Whether these tokens start a T-SQL or Oracle block, which runs to a line of `GO` or `/`."""
-    if not tokens or rules.name not in ("tsql", "oracle"):
-        return False
-    is_anonymous_block = rules.name == "oracle" and tokens[0].word in ("DECLARE", "BEGIN")
-    return is_anonymous_block or Span("", tokens[:8], 0).is_routine
-
-
-@cache
-def _lexer(dialect: str, delimiter: str) -> re.Pattern[str]:
-    """Build the pattern that matches one token. The name of the group that matches is its kind."""
-    client_line = _CLIENT_LINES.get(dialect, _CLIENT_LINES[""])
-    letter = r"[\w@\#]" if dialect == "mysql" else r"[\w@\#$]"
-    kinds = {
-        "client": [rf"^[ \t]*(?:{client_line})"],
-        "end": [re.escape(delimiter)],
-        "blank": _blank_patterns(dialect),
-        "string": _string_patterns(dialect),
-        "name": _quoted_name_patterns(dialect),
-        "word": [f"{letter}+"],
-        "symbol": ["."],
-    }
-    groups = (f"(?P<{kind}>{'|'.join(patterns)})" for kind, patterns in kinds.items())
-    return re.compile("|".join(groups), re.S | re.M | re.I)
-
-
-def _blank_patterns(dialect: str) -> list[str]:
-    """White space and comments."""
-    patterns = [r"\n", r"[^\S\n]+", r"--[^\n]*"]
-    if dialect == "mysql":
-        patterns += [r"/\*!\d*", r"\*/"]
-    if dialect in ("mysql", "bigquery"):
-        patterns.append(r"\#[^\n]*")
-    return [*patterns, r"/\*.*?(?:\*/|\Z)"]
-
-
-def _string_patterns(dialect: str) -> list[str]:
-    patterns = []
-    if dialect == "bigquery":
-        patterns.append(r"'{3}.*?'{3}|\"{3}.*?\"{3}")
-    if dialect == "oracle":
-        patterns.append(r"[qQ]'(?:\[.*?\]|\{.*?\}|\(.*?\)|<.*?>|!.*?!)'")
-    with_escapes = r"'(?:[^'\\]|\\.|'')*+'"
-    patterns.append(f"[eE]{with_escapes}")
-    patterns.append(with_escapes if dialect in _BACKSLASH_ESCAPES else r"'(?:[^']|'')*+'")
-    if dialect not in ("mysql", "oracle", "tsql"):
-        patterns.append(r"\$(?P<tag>(?:[^\W\d]\w*)?)\$.*?\$(?P=tag)\$")
-    return patterns
-
-
-def _quoted_name_patterns(dialect: str) -> list[str]:
-    patterns = [r'"(?:[^"\n]|"")*+"', r"`[^`\n]*`"]
-    if dialect == "tsql":
-        patterns.append(r"\[[^\]\n]*\]")
-    return patterns
-
-
-def name_at(tokens: list[Token], start: int, rules: DialectRules) -> QualifiedName:
-    """Read the dotted name that starts at a token. It is empty if no name starts there."""
-    parts: list[Name] = []
-    for position in range(start, len(tokens), 2):
-        token = tokens[position]
-        if token.kind == "symbol":
-            break
-        if token.kind == "word":
-            parts.append(rules.sql_name(token.text))
+    def _handle(self, kind: str, start: int, end: int) -> Iterator[Piece]:
+        self._offset = end
+        text = self._script[start:end]
+        if kind == "delimiter":
+            yield from self._end_statement()
+        elif kind == "comment":
+            yield from self._run(MARKERS, start) or ()
+        elif kind == "block" and (closed := comment_end(self._script, start, self._rules.name)):
+            self._offset = closed
+        elif kind in ("block", "unclosed"):
+            yield from self._give_up("comment" if kind == "block" else "string", start)
+        elif (pieces := self._run(self._possible_commands(text), start)) is not None:
+            yield from pieces
+        elif text == ";" and not self._is_within_statement():
+            yield from self._end_statement()
         else:
-            unquoted = token.text[1:-1]
-            texts = unquoted.split(".") if rules.name == "bigquery" else [unquoted]
-            parts += [rules.sql_name(text, is_quoted=True) for text in texts if text]
-        if position + 1 == len(tokens) or tokens[position + 1].text != ".":
-            break
-    return tuple(parts)
+            self._add(Token(text, kind, start, self._depth))
+
+    def _possible_commands(self, text: str) -> tuple[ClientCommand, ...]:
+        if not self._tokens:
+            return self._client.commands
+        if text.upper() not in self._client.interrupters:
+            return ()
+        return tuple(command for command in self._client.commands if command.interrupts)
+
+    def _add(self, token: Token) -> None:
+        self._tokens.append(token)
+        if token.word == "(":
+            self._depth += 1
+        elif token.word == ")":
+            self._depth -= 1
+            token.depth -= 1
+            if not self._depth:
+                self._skip_constant_rows()
+        elif token.word == "INSERT" and (len(self._tokens) == 1 or self._rules.name == "tsql"):
+            self._insert = len(self._tokens) - 1
+
+    def _is_within_statement(self) -> bool:
+        """Whether a semicolon that comes now leaves the statement unfinished."""
+        if not self._tokens:
+            return False
+        if self._rules.name == "tsql":
+            return True
+        self._nesting = self._nesting or nesting_of(self._tokens, self._rules.name)
+        if self._nesting is None:
+            return False
+        return self._delimiter != ";" or self._nesting.is_open()
+
+    def _skip_constant_rows(self) -> None:
+        """After the first row of an INSERT, move past any long run of rows that are like it."""
+        if self._insert is None:
+            return
+        insert = self._tokens[self._insert :]
+        outermost = [token for token in insert if not token.depth]
+        if len(outermost) > 12 or outermost[-3:][0].word == "VALUES":
+            self._insert = None
+        if outermost[-3:][0].word != "VALUES" or self._offset < self._next_skip:
+            return
+        row_start = outermost[-2].start
+        head = self._script[insert[0].start : row_start]
+        commas = [each for each in insert if each.text == "," and each.depth == 1]
+        width = 1 + sum(comma.start > row_start for comma in commas)
+        end = data_rows.constant_rows_end(self._script, self._offset, head, width, self._rules.name)
+        if end - self._offset >= _FEWEST_SKIPPED and not any(mark in head for mark in "@#"):
+            self._offset = end
+        self._next_skip = end
+
+    def _end_statement(self) -> Iterator[Piece]:
+        tokens = self._tokens
+        if not tokens:
+            return
+        self._tokens = []
+        self._depth = 0
+        self._nesting = None
+        self._insert = None
+        yield Piece(Span(self._script, tokens, self._line_at(tokens[0].start)))
+        if tokens[0].word == "COPY" and data_rows.reads_rows_from_script(tokens):
+            self._offset = data_rows.copied_rows_end(self._script, self._offset)
+
+    def _give_up(self, what: str, start: int) -> Iterator[Piece]:
+        """Make one gap of all that follows a comment or string that is never closed."""
+        self._offset = len(self._script)
+        rest = self._script[self._tokens[0].start if self._tokens else start :]
+        if what == "string":
+            self._tokens = []
+        yield from self._end_statement()
+        reason = f"This {what} is never closed, so the rest of the file is not read."
+        yield self._piece(start, start + 1, Unfollowed(Cause.NOT_UNDERSTOOD, reason, rest))
+
+    def _run(self, commands: tuple[ClientCommand, ...], start: int) -> Iterator[Piece] | None:
+        """Run the command that starts at an offset. Return None if none does."""
+        for command in commands:
+            found = command.pattern.match(self._script, start)
+            if found and (not command.starts_line or self._starts_line(start)):
+                self._offset = found.end()
+                return self._act(command, found["argument"], start)
+        return None
+
+    def _act(self, command: ClientCommand, argument: str, start: int) -> Iterator[Piece]:
+        end = self._offset
+        action = command.handler(fill_argument(argument, self._client, self._session), self._session)
+        if action is None:
+            return
+        statement = Span(self._script, self._tokens, 0).text if self._tokens else ""
+        yield from self._end_statement()
+        if isinstance(action, Send):
+            action = action.then(statement, self._session) if action.then else None
+        if isinstance(action, Delimiter):
+            self._delimiter = action.text
+        elif isinstance(action, Sql):
+            for span in split(action.text, self._rules, self._line_at(start)):
+                yield Piece(span)
+                if data_rows.reads_rows_from_script(span.tokens):
+                    self._offset = data_rows.copied_rows_end(self._script, end)
+        elif action:
+            yield self._piece(start, end, action)
+
+    def _piece(self, start: int, end: int, action: Include | Connect | Unfollowed) -> Piece:
+        token = Token(self._script[start:end].rstrip(), "string", start, 0)
+        return Piece(Span(self._script, [token], self._line_at(start)), action)
+
+    def _starts_line(self, offset: int) -> bool:
+        while offset and self._script[offset - 1] in _BLANKS:
+            offset -= 1
+        return not offset or self._script[offset - 1] == "\n" or self._script[offset] in INVISIBLE
+
+    def _line_at(self, offset: int) -> int:
+        """Return the line of an offset, which is no earlier than the last one asked for."""
+        self._line += self._script.count("\n", self._line_offset, offset)
+        self._line_offset = offset
+        return self._line
