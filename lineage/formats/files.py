@@ -39,7 +39,9 @@ class InputFile:
     @property
     def path(self) -> Path | None:
         """Where it lies on this machine, if it does."""
-        return Path(os.path.normpath(self.folder.absolute() / self.base_name)) if self.folder else None
+        return (
+            Path(os.path.normpath(self.folder.absolute() / self.base_name)) if self.folder else None
+        )
 
     def is_workbook(self) -> bool:
         """Whether it is an XLSX file, which is a zip that must not be opened as one."""
@@ -149,7 +151,9 @@ def _leads_back(folder: Path, top: Path, linked: set[Path]) -> bool:
     target = folder.resolve()
     is_repeated = target in linked
     linked.add(target)
-    return is_repeated or target.is_relative_to(top.resolve()) or top.resolve().is_relative_to(target)
+    return (
+        is_repeated or target.is_relative_to(top.resolve()) or top.resolve().is_relative_to(target)
+    )
 
 
 def _is_junk(name: str) -> bool:
@@ -193,7 +197,9 @@ def _gunzipped(file: InputFile) -> InputFile:
     with InputFile(file.name, 0, open_inner)._opened() as inner:
         while size <= limits.FILE_BYTES and (chunk := inner.read(limits.MIB)):
             size += len(chunk)
-    return InputFile(file.name.removesuffix(".gz"), size, open_inner, named_by_user=file.named_by_user)
+    return InputFile(
+        file.name.removesuffix(".gz"), size, open_inner, named_by_user=file.named_by_user
+    )
 
 
 def _members(file: InputFile, stack: ExitStack, prefix: str) -> list[InputFile]:

@@ -122,9 +122,11 @@ class _PlSqlNesting(Nesting):
             self._awaits_declarations = False
             if after not in ("LANGUAGE", "EXTERNAL", "MLE"):
                 self._open.append(_DECLARATIONS)
-        elif word == "DECLARE" or (before, word) == ("COMPOUND", "TRIGGER"):
-            self._open.append(_DECLARATIONS)
-        elif word == "IS" and self._is_timing_point(position):
+        elif (
+            word == "DECLARE"
+            or (before, word) == ("COMPOUND", "TRIGGER")
+            or (word == "IS" and self._is_timing_point(position))
+        ):
             self._open.append(_DECLARATIONS)
         elif word == "BEGIN":
             self._begin()

@@ -59,7 +59,9 @@ def constant_rows_end(script: str, start: int, head: str, width: int, dialect: s
 
 @lru_cache(maxsize=256)
 def _patterns(width: int, dialect: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    further_rows = re.compile(rf"(?:{_SPACE},{_SPACE}{_row(width, dialect).pattern})++", re.I | re.S)
+    further_rows = re.compile(
+        rf"(?:{_SPACE},{_SPACE}{_row(width, dialect).pattern})++", re.I | re.S
+    )
     between = r"\s*+;?+\s*+(?:GO\s++)?+" if dialect == "tsql" else r"\s*+;\s*+"
     return further_rows, re.compile(between, re.I)
 

@@ -78,7 +78,9 @@ _PATTERNS = (
     r" (?:(?:EN|DIS)ABLE (?:KEYS|ROW LEVEL SECURITY)|(?:NO)?CHECK CONSTRAINT \S+|CLUSTER ON \S+)",
 )
 _HARMLESS = re.compile("|".join(f"(?:{pattern})" for pattern in _PATTERNS))
-_HOLDS_DATA = re.compile(r"SELECT (?!PG_CATALOG |SET)|INSERT |WITH |CREATE (OR REPLACE )?(TABLE|VIEW) ")
+_HOLDS_DATA = re.compile(
+    r"SELECT (?!PG_CATALOG |SET)|INSERT |WITH |CREATE (OR REPLACE )?(TABLE|VIEW) "
+)
 # A statement that lacks its end runs into the next, whose verb then starts a line.
 _SECOND_STATEMENT = re.compile(
     r"\n[ \t]*(?:(?:ALTER|DROP|CREATE|TRUNCATE)\s+(?:TABLE|VIEW)\s+(?!TO\b|FROM\b|ON\b)\w"

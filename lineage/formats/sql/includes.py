@@ -12,8 +12,12 @@ from lineage.formats.sql.model import Script
 class Library:
     """Some scripts by their paths. A script without one of its own is known by its name."""
 
-    def __init__(self, scripts: Sequence[Script], paths: Mapping[Script, str] | None = None) -> None:
-        self._paths = {script: _normal((paths or {}).get(script, script.name)) for script in scripts}
+    def __init__(
+        self, scripts: Sequence[Script], paths: Mapping[Script, str] | None = None
+    ) -> None:
+        self._paths = {
+            script: _normal((paths or {}).get(script, script.name)) for script in scripts
+        }
         self._by_path = {path: script for script, path in self._paths.items()}
         self._by_base_name: dict[str, list[Script]] = defaultdict(list)
         for script, path in self._paths.items():

@@ -38,7 +38,9 @@ class LoadedScripts:
     def passages(self, warehouse: Warehouse) -> Iterator[Passage]:
         """Parse the scripts, with each included one in its place."""
         namesakes = Counter(_result_names(script)[-1].casefold() for script in self.scripts)
-        for passage in passages(self.scripts, self.rules, paths=self.paths, variables=self.variables):
+        for passage in passages(
+            self.scripts, self.rules, paths=self.paths, variables=self.variables
+        ):
             if self.has_query_per_file:
                 _name_result(passage, warehouse, namesakes)
             yield passage
@@ -116,7 +118,9 @@ def _project_variables(files: list[InputFile]) -> dict[str, str]:
     """Return the sqlcmd variables to which the SSDT projects agree in giving a value."""
     projects = (file for file in files if choice.suffix_of(file) == ".sqlproj")
     texts = (sample_text(project.read()) for project in projects)
-    pairs = {(name.lower(), value) for text in texts for name, value in _PROJECT_VARIABLE.findall(text)}
+    pairs = {
+        (name.lower(), value) for text in texts for name, value in _PROJECT_VARIABLE.findall(text)
+    }
     counts = Counter(name for name, _ in pairs)
     return {name: value for name, value in pairs if counts[name] == 1}
 

@@ -8,6 +8,7 @@ from catalog.words import natural_order, pluralise
 from lineage.formats.base import ReadContext
 from lineage.formats.files import InputFile
 from lineage.formats.sql.migration_tools import rollbacks_among
+from lineage.formats.sql.migration_tools import without_rollback as without_rollback
 from lineage.formats.text import as_utf8, sample_text
 
 COMPILE_DBT = (
@@ -89,12 +90,12 @@ def text_of(file: InputFile, context: ReadContext) -> str:
 
 def in_reading_order(files: Sequence[InputFile], context: ReadContext) -> list[InputFile]:
     """Sort the scripts by name. Rollbacks that the user did not name are left out."""
-    scripts = [file for file in files if file.named_by_user or _is_sql(file)]
+    scripts = sql_files(files) or [file for file in files if file.named_by_user]
     undoing = rollbacks_among([file.name for file in scripts])
     rollbacks = {file.name for file in scripts if file.name in undoing and not file.named_by_user}
     warn_of_left_out(sorted(rollbacks), "for undoing migrations", context)
-    kept = {file.name: file for file in scripts if file.name not in rollbacks}
-    return sorted(kept.values(), key=lambda file: natural_order(file.name))
+    kept = [file for file in scripts if file.name not in rollbacks]
+    return sorted(kept, key=lambda file: natural_order(file.name))
 
 
 def warn_of_left_out(names: list[str], why: str, context: ReadContext) -> None:

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from lineage.formats.sql.blocks import is_scripting
 from lineage.formats.sql.dialects import DialectRules
-from lineage.formats.sql.routines.syntax.stream import Stream
-from lineage.formats.sql.routines.syntax.tsql_ends import statement_end
-from lineage.formats.sql.tokens import OPENING_WORDS, Span, name_at
 from lineage.formats.sql.harmless import is_harmless
 from lineage.formats.sql.kinds import claimed_statement, plain_statement
 from lineage.formats.sql.parser import Statement
 from lineage.formats.sql.procedural import procedural_statements
-from dataclasses import replace
+from lineage.formats.sql.routines.syntax.stream import Stream
+from lineage.formats.sql.routines.syntax.tsql_ends import statement_end
+from lineage.formats.sql.tokens import OPENING_WORDS, Span, name_at
 
 _PROCEDURAL = re.compile(
     r"(DO|DECLARE|CALL|EXEC|EXECUTE|PREPARE|DEALLOCATE|OPEN|FETCH|CLOSE|RAISE|RAISERROR|THROW|ASSERT"
@@ -20,7 +20,9 @@ _PROCEDURAL = re.compile(
     r"|SELECT .* INTO @|ALTER MODULE "
 )
 # From one of these on, the statements of a T-SQL batch depend on one another.
-_CONTROLS_BATCH = re.compile(r"(IF|WHILE|DECLARE|GOTO|RETURN)\b|BEGIN (?!TRAN|DISTRIBUTED)|\w+ : (?!:)")
+_CONTROLS_BATCH = re.compile(
+    r"(IF|WHILE|DECLARE|GOTO|RETURN)\b|BEGIN (?!TRAN|DISTRIBUTED)|\w+ : (?!:)"
+)
 
 
 def read_statement(span: Span, rules: DialectRules) -> Iterator[Statement]:

@@ -197,7 +197,9 @@ class Splitter:
 
     def _act(self, command: ClientCommand, argument: str, start: int) -> Iterator[Piece]:
         end = self._offset
-        action = command.handler(fill_argument(argument, self._client, self._session), self._session)
+        action = command.handler(
+            fill_argument(argument, self._client, self._session), self._session
+        )
         if action is None:
             return
         statement = Span(self._script, self._tokens, 0).text if self._tokens else ""

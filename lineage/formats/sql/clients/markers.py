@@ -3,8 +3,14 @@
 import re
 
 from catalog.gaps import Cause
-from lineage.formats.sql.clients.base import Session, command, send, set_delimiter
-from lineage.formats.sql.clients.base import Delimiter, Include
+from lineage.formats.sql.clients.base import (
+    Delimiter,
+    Include,
+    Session,
+    command,
+    send,
+    set_delimiter,
+)
 from lineage.formats.sql.unfollowed import Unfollowed
 
 _FURTHER_MAGIC = r"[^\n]*+(?:\n-- MAGIC[^\n]*+)*+"

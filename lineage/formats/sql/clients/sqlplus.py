@@ -28,7 +28,7 @@ _STATEMENT = (
 # statement on the next line is still read.
 _CONTINUATION = rf"-[ \t]*+\n(?!{_STATEMENT})"
 _TEXT = rf"(?:{_CONTINUATION}|[^\n])*+"
-_ARGUMENTS = rf"""(?:{_CONTINUATION}|'[^'\n]*+'|"[^"\n]*+"|(?!/\*)[^\n;]|;(?!{_STATEMENT}))*+"""
+_ARGUMENTS = rf"""(?:{_CONTINUATION}|'[^'\n]*+'|"[^"\n]*+"|(?!\s/\*)[^\n;]|;(?!{_STATEMENT}))*+"""
 _CODE = r"(?:-[ \t]*+\n|[^\n])*+"
 _UP_TO_SLASH = r"(?s:.*?)(?=^[ \t]*/[ \t]*$|\Z)"
 # The capitals of each are its shortest form.
@@ -115,7 +115,9 @@ CLIENT = Client(
         _named("HOst", run_shell, _TEXT),
         command(r"!|\$(?=\s|\w+\s)", run_shell),
         _named(_HARMLESS),
-        command(r"CREATE\s+(?:OR\s+REPLACE\s+)?(?:AND\s+\w+\s+)?JAVA\s+SOURCE", _java, _UP_TO_SLASH),
+        command(
+            r"CREATE\s+(?:OR\s+REPLACE\s+)?(?:AND\s+\w+\s+)?JAVA\s+SOURCE", _java, _UP_TO_SLASH
+        ),
     ),
     interrupters=frozenset({"/"}),
     variable=_variable,
