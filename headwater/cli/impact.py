@@ -69,7 +69,8 @@ def _print_summary(answer: "Impact") -> None:
         print_text(f"{reason.headline} {reason.advice}")
         return
     summary = summarise(answer)
-    print_text(f"{summary.sentence}: {pluralise(summary.total, 'entity')} in all.")
+    entities = pluralise(summary.total, "entity")
+    print_text(f"{summary.sentence}: {entities} {answer.question.direction}.")
     if summary.fields:
         columns = pluralise(summary.fields, "column")
         datasets = pluralise(summary.datasets_with_fields, "dataset")

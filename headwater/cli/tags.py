@@ -66,6 +66,8 @@ def tag(
         reach = would_reach(entity_tags, chosen.pk, [entity_id] if options.propagates else [])
         revision = tags.assign(reader, [entity_id], chosen, options, editor())
         outcome = f"Tagged it {chosen}. That newly reaches {reach.in_words}."
+        if reach.gaps:
+            outcome += f" It may flow further through {pluralise(reach.gaps, 'gap')}."
     print_message(f"{outcome} This is revision {revision}." if revision else "It already was so.")
     if as_json:
         print_json(serialize(NewRevisionSerializer, {"revision": revision}))

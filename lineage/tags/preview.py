@@ -1,6 +1,6 @@
 """Tells what a tag, a block or a deletion would change, before it is made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from catalog.write.tags import BlockTarget
 from lineage.tags.blocks import tags_stopped_by
 from lineage.tags.entity_tags import EntityTags
 from lineage.tags.propagation import Blocks, spread_from
+from lineage.tags.tagged import gaps_of_holders
 
 _NOUNS = {
     Role.FIELD: "column",
@@ -33,6 +34,7 @@ class Reach:
     hidden: int
     may_hold: int  # how many would start or cease to be listed as "may hold"
     in_words: str
+    gaps: int = 0  # through which it may flow further
 
 
 def would_reach(entity_tags: EntityTags, tag: int, origins: Ids) -> Reach:
@@ -42,7 +44,9 @@ def would_reach(entity_tags: EntityTags, tag: int, origins: Ids) -> Reach:
     holders = np.concatenate([ints(origins), propagation.own(tag), propagation.inherited(tag)])
     inheriting = np.setdiff1d(spread.inherited, holders)
     may_hold = np.setdiff1d(spread.may_hold, holders)
-    return _count(entity_tags.reader, inheriting, may_hold)
+    reached = np.concatenate([ints(origins), spread.inherited, spread.may_hold])
+    gaps = gaps_of_holders(entity_tags.reader, reached)
+    return replace(_count(entity_tags.reader, inheriting, may_hold), gaps=gaps.total + gaps.hidden)
 
 
 def would_free(entity_tags: EntityTags, target: BlockTarget) -> Reach:

@@ -10,6 +10,7 @@ from catalog.entity import EntityInfo
 from catalog.lazy_list import LazyList
 from catalog.models import Tag
 from catalog.read.gaps.answers import Gaps
+from catalog.read.reader import CatalogReader
 from lineage.tags.entity_tags import EntityTags
 from lineage.tags.holders import Holding
 from lineage.tags.origins import describe_origins, origins_of
@@ -69,14 +70,8 @@ class Tagged:
 
     @cached_property
     def gaps(self) -> Gaps:
-        """The gaps that concern a holder, through which the tag may flow further.
-
-        A dataset's tag leaves it by any of its columns, so all below a holder counts.
-        """
-        reader = self.entity_tags.reader
-        tree = reader.state.tree
-        below = tree.descendants(self.all_holders[tree.size[self.all_holders] > 1])
-        return reader.gaps_concerning(np.concatenate([self.all_holders, below]))
+        """The gaps that concern a holder, through which the tag may flow further."""
+        return gaps_of_holders(self.entity_tags.reader, self.all_holders)
 
     def certain_rows(self) -> LazyList[TaggedRow]:
         return self.lazy_rows(self.entities)
@@ -103,6 +98,13 @@ class Tagged:
             TaggedRow(entity, "own" if entity.id in own else other_holding, origins[entity.id])
             for entity in reader.describe(entities)
         ]
+
+
+def gaps_of_holders(reader: CatalogReader, holders: Ints) -> Gaps:
+    """A dataset's tag leaves it by any of its columns, so all below a holder counts."""
+    tree = reader.state.tree
+    below = tree.descendants(holders[tree.size[holders] > 1])
+    return reader.gaps_concerning(np.concatenate([holders, below]))
 
 
 def tagged(entity_tags: EntityTags, tag: Tag) -> Tagged:

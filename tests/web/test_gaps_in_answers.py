@@ -90,6 +90,8 @@ def test_a_tag_lists_the_gaps_through_which_it_may_flow(catalog, cast, capsys, h
     load(catalog, gap("c", "x", line=2), gap("far", "x", line=3), gap("*", "spare", line=4))
     if not lines:
         load(catalog, gap("c", "x", line=2))
+    form = cast.admin.get(f"/tags/assign?entity={catalog.id(holder)}&tag={catalog.tag_named('PII').pk}")
+    assert (b"It may flow further through" in form.content) is bool(lines)
     catalog.tag(holder)
     assert lines_of(cast.viewer, "tagged?tag=PII") == lines
 
