@@ -19,7 +19,7 @@ _KINDS: dict[str, form.RoutineKind] = {
 }
 _MODIFIER = phrase(
     r"OR (REPLACE|ALTER)|(NON)?EDITIONABLE|TEMP(ORARY)?|SECURE|CONSTRAINT|AGGREGATE|EXTERNAL",
-    r"(TABLE|DATA METRIC)(?= FUNCTION)|EVENT(?= TRIGGER)",
+    r"(TABLE|DATA METRIC)(?= FUNCTION)|EVENT(?= (TRIGGER|TABLE)\b)",
     r"DEFINER =( (?!SELECT )\S+){1,9}?(?= (PROCEDURE|FUNCTION|TRIGGER|EVENT|AGGREGATE|PACKAGE)\b)",
 )
 # Properties of a routine that say nothing of lineage.

@@ -46,6 +46,8 @@ def _declare(parser: Parser) -> Parsed:
     if parser.at("GLOBAL", "TEMPORARY"):
         stream = parser.whole()
         return form.Sql(span=stream.span(), sql=edited(stream, [Edit(0, 1, "CREATE")]))
+    if parser.at("PROCEDURE") and parser.rules.name == "db2":
+        return psm_definitions.local_procedure(parser)
     if parser.at("TYPE") and parser.peek(2) == "AS":
         return commands.type_declaration(parser)
     parser.accept_any(*(("VARIABLE",) if parser.rules.name in ("spark", "databricks") else ()))

@@ -39,6 +39,13 @@ def alter(parser: Parser) -> Parsed:
     return _subprogram(parser, replace(routine, name=(*module, *routine.name), replaces=True))
 
 
+def local_procedure(parser: Parser) -> form.Routine:
+    parser.expect("PROCEDURE")
+    name = (parser.name(),)
+    routine = form.Routine(span=parser.parsed(), kind="procedure", name=name, is_local=True)
+    return _subprogram(parser, routine)
+
+
 def _event(parser: Parser, routine: form.Routine) -> form.Routine:
     schedule = parser.skip_until("DO")
     if "RENAME" in schedule.words:
@@ -56,9 +63,10 @@ def _subprogram(parser: Parser, routine: form.Routine) -> form.Routine:
     elif parser.accept("AS"):
         routine = _with_expression(parser, routine)
     elif parser.peek() not in (";", ""):
+        was_in_table_function = parser.is_in_table_function
         parser.is_in_table_function = routine.returns is not None and routine.returns.is_table
         routine = headers.with_body(parser, routine)
-        parser.is_in_table_function = False
+        parser.is_in_table_function = was_in_table_function
     elif parser.rules.name == "bigquery":  # a remote function
         routine = replace(routine, language="remote", foreign_body=parser.parsed())
     elif parser.rules.name != "db2":  # a module may declare a routine before it defines it

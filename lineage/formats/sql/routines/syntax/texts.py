@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from lineage.formats.sql.dialects import DialectRules
 from lineage.formats.sql.routines.syntax.stream import Stream, UnreadableError
-from lineage.formats.sql.splitter import Span, tokenize
+from lineage.formats.sql.tokens import Span, tokenize
 
+_OPENING = re.compile(r"""([A-Za-z]{0,2})(\$[^$]*\$|'{3}|"{3}|['"])""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -66,14 +67,21 @@ def string_content(stream: Stream) -> Span | None:
 
 
 def unquoted(text: str, rules: DialectRules) -> str:
-    if text.startswith("$"):
-        tag = text[: text.find("$", 1) + 1]
-        return text.removeprefix(tag).removesuffix(tag)
-    prefix, _, content = text.partition("'")
-    content = content.removesuffix("'")
-    if prefix.upper() == "E" or rules.name == "snowflake":
-        return re.sub(r"\\(.)|'(')", _unescaped, content, flags=re.S)
-    return content.replace("''", "'")
+    """Return what the token of a string stands for."""
+    opening = _OPENING.match(text)
+    if opening is None:
+        return text
+    prefix, quote = opening.groups()
+    if len(quote) == 3 and quote[0] != "$" and rules.name != "bigquery":
+        quote = quote[0]
+    content = text[len(prefix) + len(quote) :].removesuffix(quote)
+    if quote.startswith("$") or prefix.upper() == "R":
+        return content
+    if prefix.upper().endswith("Q"):
+        return content[1:-1]
+    if prefix.upper() == "E" or "\\" in rules.dialect.tokenizer_class.STRING_ESCAPES:
+        return re.sub(rf"\\(.)|{quote[0]}({quote[0]})", _unescaped, content, flags=re.S)
+    return content.replace(quote * 2, quote)
 
 
 def _unescaped(escape: re.Match[str]) -> str:
