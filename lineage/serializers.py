@@ -5,6 +5,8 @@ the OpenAPI schema all use it.
 """
 
 from copy import deepcopy
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from rest_framework import serializers
@@ -18,6 +20,22 @@ ALL_ROWS = slice(None)
 class BaseSerializer(serializers.Serializer[Any]):
     # The base for anything but a model's row. A docstring here would show in every OpenAPI schema.
     pass
+
+
+class AsIsSerializer(BaseSerializer):
+    # Copies each field's attribute as it is, for values that JSON can already hold. An answer may
+    # have 100,000 rows, and DRF's conversion would take several times as long as naming them.
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(self.fields)
+
+    @cached_property
+    def _values_of(self) -> "attrgetter[tuple[Any, ...]]":
+        return attrgetter(*(str(field.source) for field in self.fields.values()))
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        return dict(zip(self._names, self._values_of(instance), strict=False))
 
 
 class EntitySerializer(BaseSerializer):

@@ -26,7 +26,7 @@ class OptionalPageQuery(PageQuery):
 
 class GapPageQuery(BaseSerializer):
     gap_limit = serializers.IntegerField(
-        min_value=0, max_value=limits.PAGE_SIZE, default=20, help_text="As `limit`, for `gaps`."
+        min_value=0, max_value=limits.PAGE_SIZE, default=100, help_text="As `limit`, for `gaps`."
     )
     gap_offset = serializers.IntegerField(min_value=0, max_value=limits.LARGEST_NUMBER, default=0)
 

@@ -5,18 +5,27 @@ from typing import Any
 from rest_framework import serializers
 
 from catalog.gaps import Cause
-from lineage.serializers import ALL_ROWS, BaseSerializer, EntitySerializer
+from lineage.serializers import ALL_ROWS, AsIsSerializer, BaseSerializer, EntitySerializer
 
 
-class GapSerializer(BaseSerializer):
+class GapProcessSerializer(AsIsSerializer, EntitySerializer):
+    """The script, routine or job in which a gap lies."""
+
+
+class GapSerializer(AsIsSerializer):
     """Something that a reader met and could not follow."""
 
     file = serializers.CharField()
     line = serializers.IntegerField(allow_null=True)
     reason = serializers.CharField()
-    process = EntitySerializer()
+    process = GapProcessSerializer()
     cause = serializers.ChoiceField([cause.value for cause in Cause])
     key = serializers.CharField(help_text="With its process, this identifies the gap.")
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        gap = super().to_representation(instance)
+        gap["process"] = self.fields["process"].to_representation(instance.process)
+        return gap
 
 
 class _GapList(serializers.ListSerializer[Any]):

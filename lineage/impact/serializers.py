@@ -1,7 +1,5 @@
 """The JSON of an impact answer, for the route, the command and the download."""
 
-from functools import cached_property
-from operator import attrgetter
 from typing import Any
 
 from rest_framework import serializers
@@ -9,7 +7,7 @@ from rest_framework import serializers
 from catalog.vocabulary import Effect
 from lineage.gaps.serializers import WithGapsSerializer
 from lineage.serializers import (
-    BaseSerializer,
+    AsIsSerializer,
     EntityRowSerializer,
     EntitySerializer,
     HiddenCountField,
@@ -17,26 +15,7 @@ from lineage.serializers import (
 )
 
 
-class _AsIsSerializer(BaseSerializer):
-    """Copies each field's attribute as it is, for values that JSON can already hold.
-
-    An answer may have 100,000 rows. DRF's conversion of each field would take several times as
-    long as finding and naming them.
-    """
-
-    @cached_property
-    def _names(self) -> list[str]:
-        return list(self.fields)
-
-    @cached_property
-    def _values_of(self) -> "attrgetter[tuple[Any, ...]]":
-        return attrgetter(*(str(field.source) for field in self.fields.values()))
-
-    def to_representation(self, instance: Any) -> dict[str, Any]:
-        return dict(zip(self._names, self._values_of(instance), strict=False))
-
-
-class PathStepSerializer(_AsIsSerializer):
+class PathStepSerializer(AsIsSerializer):
     """An entity on a path, with the effect of the step that led to it."""
 
     id = serializers.IntegerField(source="entity_id", allow_null=True)
@@ -50,7 +29,7 @@ class PathStepSerializer(_AsIsSerializer):
     line = serializers.IntegerField(allow_null=True, help_text="Where the step is written.")
 
 
-class ImpactRowSerializer(_AsIsSerializer, EntityRowSerializer):
+class ImpactRowSerializer(AsIsSerializer, EntityRowSerializer):
     """An entity that was reached."""
 
     effect = serializers.ChoiceField(Effect.words())

@@ -90,7 +90,9 @@ def test_a_tag_lists_the_gaps_through_which_it_may_flow(catalog, cast, capsys, h
     load(catalog, gap("c", "x", line=2), gap("far", "x", line=3), gap("*", "spare", line=4))
     if not lines:
         load(catalog, gap("c", "x", line=2))
-    form = cast.admin.get(f"/tags/assign?entity={catalog.id(holder)}&tag={catalog.tag_named('PII').pk}")
+    form = cast.admin.get(
+        f"/tags/assign?entity={catalog.id(holder)}&tag={catalog.tag_named('PII').pk}"
+    )
     assert (b"It may flow further through" in form.content) is bool(lines)
     catalog.tag(holder)
     assert lines_of(cast.viewer, "tagged?tag=PII") == lines
@@ -110,7 +112,7 @@ def test_a_saved_report_keeps_its_gaps_behind_each_users_gate(catalog, cast):
     report = SavedReport.objects.get()
     run_job(report.job_id)
     catalog.load(*FLOWS)
-    assert b"FROB c" in cast.admin.get(url, follow=True).content
+    assert b"load.sql, line 3" in cast.admin.get(url, follow=True).content
     assert b"FROB c" in cast.admin.get(f"/impact/gaps?report={report.pk}").content
 
     allow(catalog, "viewer", "a")
@@ -145,7 +147,7 @@ def test_the_graph_marks_the_cards_whose_pages_list_gaps(catalog, cast):
     for name, is_listed in (("c", True), ("c.x", True), ("job", True), ("c.spare", False)):
         for tab in ("", "/gaps"):
             page = cast.viewer.get(f"/entities/{catalog.id(name)}{tab}").content
-            assert (b"FROB c" in page) is is_listed
+            assert (b"load.sql, line 3" in page) is is_listed
         assert len(catalog.show(name)["gaps"]) == is_listed
 
 

@@ -1,17 +1,19 @@
 """Finds the gaps that concern some entities, and describes them for one user."""
 
+import threading
 from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from catalog.arrays import Ints, Mask, ints, mask_of
 from catalog.entity import HIDDEN, EntityInfo
 from catalog.gaps import Cause
 from catalog.lazy_list import LazyList
-from catalog.properties import PropertySet
 from catalog.read.entities import describe
-from catalog.read.gaps.index import CAUSES, edges_gaps, gap_index_of, gaps_in, reasons_in
+from catalog.read.gaps.index import CAUSES, gap_index_of
+from catalog.read.gaps.stored import stored_gaps
 from catalog.read.gate import Gate
 from catalog.read.redaction import source_names
 from catalog.vocabulary import Role, Strength
@@ -116,21 +118,23 @@ def gaps_at(gate: Gate, rows: Ints, *, accepted: bool = False) -> Gaps:
 
 def is_concerned(gate: Gate, entities: Ints) -> Mask:
     """For each entity, whether an open gap concerns it or anything below it, or lies in it."""
+    found: Mask = _concerned_entities(gate)[entities]
+    return found
+
+
+@cached(LRUCache(4), key=lambda gate: gate.snapshot.key, lock=threading.Lock())
+def _concerned_entities(gate: Gate) -> Mask:
+    """`is_concerned` of every entity, which is the same for all users."""
     index = gap_index_of(gate.snapshot)
-    state = gate.state
+    tree = gate.state.tree
     is_open = index.rows.acceptance == 0
-    if not is_open.any():
-        return np.zeros(len(entities), np.bool_)
     wholes = index.wholes.entity[is_open[index.wholes.gap]]
     named = index.entities.entity[is_open[index.entities.gap]]
     failed_sources = index.rows.source[is_open & (index.rows.cause == _SCANNER_FAILED)]
     if len(failed_sources):
         wholes = np.append(wholes, _datasets_of_sources(gate, failed_sources))
-    touched = state.tree.ancestors(np.concatenate([wholes, named, index.rows.process[is_open]]))
-    found: Mask = np.isin(entities, touched)
-    for positions, ancestors in state.tree.ancestry(entities):
-        found[positions] |= np.isin(ancestors, wholes)
-    return found
+    above = tree.ancestors(np.concatenate([wholes, named, index.rows.process[is_open]]))
+    return mask_of(np.append(above, tree.descendants(wholes)), len(tree))
 
 
 def _datasets_of_sources(gate: Gate, sources: Ints) -> Ints:
@@ -159,22 +163,16 @@ def describe_gaps(gate: Gate, rows: Ints) -> list[GapInfo]:
     A gap's reason, code and file may name anything, and so may the reason for accepting it. A
     restricted user gets only its cause.
     """
-    index = gap_index_of(gate.snapshot)
-    found = index.rows[rows]
-    text_ids = np.setdiff1d(np.append(found.text, found.acceptance), [0])
-    texts = gate.snapshot.texts(text_ids)  # a draft gives its new names too
-    properties = {text_id: PropertySet.from_text(texts[text_id]) for text_id in text_ids.tolist()}
-    gaps_of_text = {text_id: gaps_in(each) for text_id, each in properties.items()}
-    reasons_of_text = {text_id: reasons_in(each) for text_id, each in properties.items()}
-    gaps_of_edges = edges_gaps(gate.snapshot, rows)
+    found = gap_index_of(gate.snapshot).rows[rows]
     sources = source_names(gate)
+    processes = describe(gate, found.process)
     described = []
-    for row, process in zip(rows.tolist(), describe(gate, found.process), strict=True):
-        gap = gaps_of_edges.get(row) or gaps_of_text[index.rows.text[row]][index.rows.position[row]]
-        accepted_because = None
-        if acceptance := int(index.rows.acceptance[row]):
-            reason = reasons_of_text[acceptance][gap.key]
-            accepted_because = HIDDEN.name if gate.restricted else reason
+    for stored, process, source in zip(
+        stored_gaps(gate.snapshot, rows), processes, found.source.tolist(), strict=True
+    ):
+        gap, accepted_because = stored
+        if accepted_because is not None and gate.restricted:
+            accepted_because = HIDDEN.name
         described.append(
             GapInfo(
                 process=process,
@@ -184,7 +182,7 @@ def describe_gaps(gate: Gate, rows: Ints) -> list[GapInfo]:
                 file=process.name if gate.restricted else gap.file or process.name,
                 line=gap.line,
                 code="" if gate.restricted else gap.code,
-                source=sources.get(int(index.rows.source[row]), ""),
+                source=sources.get(source, ""),
                 accepted_because=accepted_because,
             )
         )
