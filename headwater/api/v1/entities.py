@@ -110,7 +110,7 @@ class EntitiesView(BaseAPIView):
         return self.respond(WrittenEntitySerializer, written, status=201)
 
 
-class EntityQuery(MomentQuery, GapPageQuery):
+class OverviewQuery(MomentQuery, GapPageQuery):
     pass
 
 
@@ -118,11 +118,11 @@ class EntityView(BaseAPIView):
     permission_classes = (OwnersWrite,)
 
     @extend_schema(
-        parameters=[EntityQuery], responses={200: EditableOverviewSerializer, **READ_ERRORS}
+        parameters=[OverviewQuery], responses={200: EditableOverviewSerializer, **READ_ERRORS}
     )
     def get(self, request: Request, entity_id: int) -> Response:
         """One entity, with its properties and children. An id from before a rename still works."""
-        query = self.query(EntityQuery)
+        query = self.query(OverviewQuery)
         reader = self.reader_at(query["at"])
         entity = reader.current_id(entity_id)
         context = {
