@@ -14,6 +14,7 @@ from catalog.database.router import catalog_alias
 from catalog.errors import BadInputError, Problem, unreadable
 from catalog.models import Revision, Source
 from catalog.progress import COMMITTED, Progress, silent
+from catalog.read.gaps.index import gap_index_of
 from catalog.read.lookup import SnapshotLookup
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.loader import load_snapshot
@@ -33,6 +34,7 @@ from lineage.formats.text import check_encoding
 from lineage.imports.attribute_values import AttributeValidator
 from lineage.imports.gap_summary import GapSummary, summarise_gaps
 from lineage.imports.row_results import RowResults
+from lineage.needs.index import FlowFinder
 from lineage.tags.leftovers import record_leftovers
 
 
@@ -133,6 +135,8 @@ def finish_commit(
         progress("Preparing answers", COMMITTED)
         snapshot = CatalogReader.unrestricted().snapshot
         graph_of(snapshot)
+        gap_index_of(snapshot)
+        FlowFinder(snapshot)  # this builds its index
         postings_of(snapshot)
         record_leftovers()
     if source and not committed.draft:

@@ -30,7 +30,13 @@ def text_of(response):
 def test_health_names_the_checks_that_it_skipped(catalog, cast):
     catalog.load("a.x > b.x")
     restrict(catalog, "viewer", "a", "b")
-    skipped = ["failed_import", "unapplied_report", "stale_source", "dropped_but_claimed"]
+    skipped = [
+        "failed_import",
+        "unapplied_report",
+        "stale_source",
+        "earlier_source",
+        "dropped_but_claimed",
+    ]
     assert cast.viewer.get("/api/v1/health").json()["skipped"] == skipped
     assert cast.admin.get("/api/v1/health").json()["skipped"] == []
 
