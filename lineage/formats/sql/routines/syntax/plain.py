@@ -139,4 +139,4 @@ def _inline_assignments(stream: Stream) -> list[form.Statement]:
 
 
 def _is_counting(word: str, variable: str) -> bool:
-    return word in (variable, ":", "=", "+", "-") or word.isdigit()
+    return word in (variable, ":", "=", "+", "-", "ROW_COUNT", "(", ")") or word.isdigit()

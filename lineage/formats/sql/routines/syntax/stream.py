@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from catalog import limits
 from catalog.errors import quoted
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
-from lineage.formats.sql.tokens import Span, Token, name_at, tokenize
+from lineage.formats.sql.tokens import Span, Token, name_at
 
 TOO_DEEP = f"This code is nested too deeply. The limit is {limits.SQL_NESTING} levels."
 _CLOSERS = {"(": ")", "[": "]", "CASE": "END"}
@@ -115,14 +115,7 @@ class Stream:
         return tuple(parts)
 
     def _name_parts(self) -> QualifiedName:
-        """Read one token, which in BigQuery may be a whole dotted name, or IDENTIFIER('name')."""
-        if self.at("IDENTIFIER", "(", "?", ")"):
-            tokens = tokenize(self.tokens[self.position + 2].text[1:-1], self.rules)
-            parts = name_at(tokens, 0, self.rules)
-            if not parts or len(tokens) != 2 * len(parts) - 1:
-                raise self.unexpected("A name")
-            self.position += 4
-            return parts
+        """Read one token, which in BigQuery may be a whole dotted name."""
         parts = name_at([self.tokens[self.position]], 0, self.rules) if self.at_name() else ()
         if not parts or (self.at("SELECT") and self.peek(-1) != "."):
             raise self.unexpected("A name")

@@ -23,6 +23,8 @@ _CONTINUED_BY = {
     "UPDATE": frozenset({"SET"}),
     "BULK": frozenset({"INSERT"}),
 }
+# The start of a statement within another, and the word before it.
+_INNER_STATEMENTS = frozenset({("THEN", "UPDATE"), ("AS", "WITH")})
 # What ALTER TABLE, ALTER ROLE and the like can drop.
 _PARTS = frozenset({
     "COLUMN", "CONSTRAINT", "PERIOD", "MEMBER", "NOT", "PERSISTED", "ROWGUIDCOL", "SPARSE",
@@ -72,7 +74,7 @@ def _end(stream: Stream, verb: str, noun: str) -> int:
         stream.position += 1
         if word in ("TO", "FROM"):
             is_listing_permissions = False
-        elif word in awaited or (word == "UPDATE" and stream.peek(-2) == "THEN"):
+        elif word in awaited or (stream.peek(-2), word) in _INNER_STATEMENTS:
             awaited = frozenset() if verb == "BULK" else _awaited(stream, word)
 
 
