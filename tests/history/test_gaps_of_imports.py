@@ -1,7 +1,11 @@
 """What an import, its preview and health say of gaps, and of edges that move."""
 
+import pytest
+
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import AUDITED
+from lineage.check.verdicts import check_migration
+from lineage.formats.base import SqlOptions
 from lineage.health.checks import run_checks
 from lineage.imports.files import finish_commit
 from lineage.imports.serializers import ImportResultSerializer
@@ -66,12 +70,29 @@ def test_hides_and_blocks_that_do_not_follow_their_edges_are_listed(catalog):
     assert messages("moved_edge") == []
 
 
-def test_scripts_of_an_earlier_release_are_listed_until_they_are_read_again(catalog):
-    def scripts(folder, properties):
-        estate = Estate("a.x")
-        estate.entity(estate.entity(0, folder, "Folder"), "a.sql", "SQL Script", properties)
-        return estate
+def scripts(folder, properties, *statements):
+    estate = Estate("a.x", *statements)
+    estate.entity(estate.entity(0, folder, "Folder"), "a.sql", "SQL Script", properties)
+    return estate
 
+
+@pytest.mark.parametrize(
+    ("properties", "statement"),
+    [
+        ({}, "b.y"),  # no lineage was collected for the table
+        ({}, "a > b"),
+        ({"error": "Line 1: Not understood"}, "a.y > b.y"),
+    ],
+)
+def test_what_an_earlier_release_doubted_stays_unknown(catalog, properties, statement):
+    catalog.commit(scripts("SQL scripts", properties, statement))
+    files = [("m.sql", "ALTER TABLE a DROP COLUMN x")]
+    result = check_migration(CatalogReader.unrestricted(), files, SqlOptions("postgres"))
+    assert result.verdict == "unknown"
+    assert result.changes[0].entity.path == "/P/a/x"
+
+
+def test_scripts_of_an_earlier_release_are_listed_until_they_are_read_again(catalog):
     catalog.commit(scripts("Another tool's scripts", {}), "bundle")
     catalog.commit(scripts("SQL scripts", {}))
     (message,) = messages("earlier_source")
