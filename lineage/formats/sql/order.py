@@ -29,7 +29,12 @@ class Step:
     script: Script
     statement: Statement
     outline: Outline
+    session: Script | None = None  # the outermost script that includes its own
     is_started: bool = False
+
+    @property
+    def outermost_script(self) -> Script:
+        return self.session or self.script
 
 
 class Order:
@@ -40,16 +45,17 @@ class Order:
         context_of: Callable[[Step], StatementContext],
     ) -> None:
         self._warehouse = warehouse
-        self._steps = sorted(steps, key=lambda step: not step.script.has_run)
+        self._steps = sorted(steps, key=lambda step: not step.outermost_script.has_run)
         self._context_of = context_of
         self._creators: dict[str, list[tuple[QualifiedName, Step]]] = defaultdict(list)
         self._column_changers: dict[str, list[Step]] = defaultdict(list)
         self._users: dict[str, list[Step]] = defaultdict(list)
         self._earlier: dict[Step, list[Step]] = {}
-        for script, own_steps in groupby(self._steps, key=lambda step: step.script):
+        for script, own_steps in groupby(self._steps, key=lambda step: step.outermost_script):
             script.sequence = sequence_of(script)
             self._earlier.update(_order_within_script(list(own_steps)))
         for step in self._steps:
+            step.script.sequence = step.outermost_script.sequence
             self._index(step)
 
     def steps(self) -> Iterator[Step]:
@@ -112,7 +118,7 @@ class Order:
                 if creator is not step and suffixes_match(created, candidate):
                     firsts.setdefault(creator.script.sequence, creator)
             if own := firsts.get(step.script.sequence):
-                return [] if own.is_started or own.script is step.script else [own]
+                return [] if own.is_started or _run_together(own, step) else [own]
             if firsts:
                 return [creator for creator in firsts.values() if not creator.is_started]
         return []
@@ -126,7 +132,7 @@ class Order:
         if table is None:
             return
         for other in list(changers):
-            is_pending = not other.is_started and other.script is not step.script
+            is_pending = not other.is_started and not _run_together(other, step)
             if is_pending and _must_alter_first(other, step, table):
                 yield other
 
@@ -145,6 +151,10 @@ class Order:
             has_no_order = user.script.sequence != step.script.sequence
             if not user.is_started and has_no_order and not new_names & _words_of(user):
                 yield user
+
+
+def _run_together(one: Step, other: Step) -> bool:
+    return one.outermost_script is other.outermost_script
 
 
 def _must_alter_first(alter: Step, step: Step, table: Table) -> bool:
