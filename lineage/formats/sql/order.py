@@ -108,6 +108,11 @@ class Order:
 
     def _pending_creators(self, name: QualifiedName, step: Step) -> list[Step]:
         """List the steps of other scripts that create a table: the first of each sequence."""
+        if _table_key(name).endswith("*"):  # a wildcard table of BigQuery
+            prefix = _table_key(name).removesuffix("*")
+            keys = [key for key in self._creators if key.startswith(prefix)]
+            matches = [creator for key in keys for _, creator in self._creators[key]]
+            return [creator for creator in matches if not _run_together(creator, step)]
         creators = self._creators.get(_table_key(name), [])
         candidates = self._full_names(name, step)
         if self._warehouse.may_guess_schema(name, step.statement.search_path):
