@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from catalog.errors import HeadwaterError, quoted
+from catalog.vocabulary import RESULT_TYPE
 from catalog.words import pluralise
 from headwater.cli.base import AsJson, AtRevision, EntityName, editor, reader_at
 from headwater.cli.gaps_output import print_gaps
@@ -100,7 +101,7 @@ def tagged(name: TagName, at: AtRevision = None, as_json: AsJson = False) -> Non
     table = []
     script_parts = 0
     for row in found.all_rows():
-        if row.inherited and row.entity.role == "process":
+        if row.inherited and row.entity.role == "process" and row.entity.type != RESULT_TYPE:
             script_parts += 1
             continue
         origins = ", ".join(origin.label for origin in row.origins if origin != row.entity)

@@ -1,6 +1,7 @@
 """Sums up where tags are: the counts of every tag, and the overview of one.
 
-Lists and counts here leave out the parts of scripts, which a tag only passes through.
+Lists and counts here leave out the parts of scripts, which a tag only passes through. A routine's
+result is listed, since whoever calls the routine gets it.
 """
 
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from catalog.lazy_list import LazyList
 from catalog.models import Tag
 from catalog.read.reader import CatalogReader
 from catalog.read.search.facets import FACETS
-from catalog.vocabulary import Role
+from catalog.vocabulary import RESULT_TYPE, Role
 from lineage.tags.blocks import BlockList, blocks_of_tag
 from lineage.tags.entity_tags import EntityTags
 from lineage.tags.offers import Offer, describe_offers, edges_to_offer
@@ -40,7 +41,7 @@ def count_tags(entity_tags: EntityTags) -> list[TagCounts]:
             counts.append(TagCounts(tag, depth))
             continue
         found = tagged(entity_tags, tag)
-        inherited = _without_processes(entity_tags.reader, found.inherited)
+        inherited = _where_data_ends(entity_tags.reader, found.inherited)
         counts.append(
             TagCounts(tag, depth, own=len(found.own), inherited=len(inherited), hidden=found.hidden)
         )
@@ -71,6 +72,7 @@ def overview_of(found: Tagged) -> TagOverview:
     reader = entity_tags.reader
     lists = _holder_lists(found)
     holders = np.append(lists["own"], lists["inherited"])
+    data = holders[reader.state.role[holders] != Role.PROCESS]
     ancestors = entity_tags.tags.ancestors(found.tag.parent_id)
     offered = edges_to_offer(entity_tags, found.tag.pk)
     return TagOverview(
@@ -78,7 +80,7 @@ def overview_of(found: Tagged) -> TagOverview:
         counts={name: len(entities) for name, entities in lists.items()},
         hidden=found.hidden,
         hidden_may_hold=found.hidden_may_hold,
-        datasets=len(np.unique(reader.state.rolls_up_to[holders])),
+        datasets=len(np.unique(reader.state.rolls_up_to[data])),
         providers=len(FACETS["provider"].counts(reader, holders)),
         blocks=blocks_of_tag(entity_tags, found.tag),
         offers=describe_offers(reader, offered[:_OFFERS_SHOWN]),
@@ -121,10 +123,13 @@ def _holder_lists(found: Tagged) -> dict[str, Ints]:
     reader = found.entity_tags.reader
     return {
         "own": found.own,
-        "inherited": _without_processes(reader, found.inherited),
-        "may_hold": _without_processes(reader, found.may_hold),
+        "inherited": _where_data_ends(reader, found.inherited),
+        "may_hold": _where_data_ends(reader, found.may_hold),
     }
 
 
-def _without_processes(reader: CatalogReader, entities: Ints) -> Ints:
-    return ints(entities[reader.state.role[entities] != Role.PROCESS])
+def _where_data_ends(reader: CatalogReader, entities: Ints) -> Ints:
+    state = reader.state
+    results = [key for key, name in reader.snapshot.type_names.items() if name == RESULT_TYPE]
+    is_data = state.role[entities] != Role.PROCESS
+    return ints(entities[is_data | np.isin(state.type[entities], results)])
