@@ -8,6 +8,7 @@ from django.shortcuts import render
 
 from catalog.read.reader import CatalogReader
 from frontend.forms import StyledForm, text_area
+from frontend.gap_list import gap_list
 from frontend.imports.forms import SqlForm
 from lineage.check.results import CheckResult
 from lineage.check.serializers import CheckSerializer
@@ -20,6 +21,7 @@ _BREAKS_SHOWN = 100
 
 class CheckForm(SqlForm, StyledForm):
     sql = forms.CharField(strip=False, widget=text_area(8))
+    strict = forms.BooleanField(required=False)
 
 
 def check(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
@@ -30,8 +32,10 @@ def check(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     if form.is_valid():
         given = form.cleaned_data
         sql = given.pop("sql").replace("\r\n", "\n")
+        strict = given.pop("strict")
         with form.showing_errors("sql"):
-            result = check_migration(reader, [("Your SQL", sql)], SqlOptions(**given))
+            files = [("Your SQL", sql)]
+            result = check_migration(reader, files, SqlOptions(**given), strict=strict)
             context |= _result_context(result)
     return render(request, "frontend/check/page.html", context)
 
@@ -42,6 +46,9 @@ def _result_context(result: CheckResult) -> dict[str, Any]:
         "verdict": result.verdict,
         "headline": headline(serialized),
         "markdown": as_markdown(serialized),
-        "changes": list(zip(result.changes, map(notes, serialized["changes"]), strict=True)),
+        "changes": [
+            (change, notes(as_json, with_gaps=False), gap_list(change.gaps))
+            for change, as_json in zip(result.changes, serialized["changes"], strict=True)
+        ],
         "breaks_shown": _BREAKS_SHOWN,
     }

@@ -23,6 +23,9 @@ def check(
     provider: Provider = None,
     schema: Schema = None,
     markdown: Annotated[bool, Option("--markdown", help="Print a pull-request comment.")] = False,
+    strict: Annotated[
+        bool, Option("--strict", help="Count SQL that was never given as a doubt too.")
+    ] = False,
     server: Annotated[
         str | None, Option(metavar="URL", help="Ask this Headwater, with HEADWATER_TOKEN.")
     ] = None,
@@ -36,7 +39,10 @@ def check(
         raise HeadwaterError("Choose either --markdown or --json.")
     files = _read_files(paths)
     options = SqlOptions(dialect=dialect, provider=provider, schema=schema)
-    result = _check_on_server(server, files, options) if server else _check_here(files, options)
+    if server:
+        result = _check_on_server(server, files, options, strict)
+    else:
+        result = _check_here(files, options, strict)
     if as_json:
         print_json(result)
     elif markdown:
@@ -56,7 +62,7 @@ def _read_files(paths: list[Path]) -> list[tuple[str, str]]:
     context = ReadContext()
     try:
         return [
-            (file.name, text_of(file, context))
+            (_path_as_typed(path, file.name), text_of(file, context))
             for path in paths
             for file in in_reading_order(files_at([path]), context)
         ]
@@ -64,21 +70,29 @@ def _read_files(paths: list[Path]) -> list[tuple[str, str]]:
         raise HeadwaterError(str(error.problems[0])) from None
 
 
-def _check_here(files: list[tuple[str, str]], options: "SqlOptions") -> dict[str, Any]:
+def _path_as_typed(given: Path, name: str) -> str:
+    """Name a file so that it is told from others, such as each folder's `up.sql`."""
+    if not given.is_dir():
+        return (given.parent / name).as_posix()
+    return (given / name if (given / name).exists() else given.parent / name).as_posix()
+
+
+def _check_here(files: list[tuple[str, str]], options: "SqlOptions", strict: bool) -> dict[str, Any]:
     from lineage.check.serializers import CheckSerializer
     from lineage.check.verdicts import check_migration
     from lineage.serializers import serialize
 
-    return serialize(CheckSerializer, check_migration(reader_at(), files, options))
+    return serialize(CheckSerializer, check_migration(reader_at(), files, options, strict=strict))
 
 
 def _check_on_server(
-    server: str, files: list[tuple[str, str]], options: "SqlOptions"
+    server: str, files: list[tuple[str, str]], options: "SqlOptions", strict: bool
 ) -> dict[str, Any]:
     from headwater.client import post
 
     body = {name: value for name, value in vars(options).items() if value}
     body["files"] = [{"name": name, "sql": sql} for name, sql in files]
+    body["strict"] = strict
     result = post(server, "check", body)
     if not (isinstance(result, dict) and result.get("verdict") in _STYLES):
         raise HeadwaterError(f"{server} gave no verdict.")

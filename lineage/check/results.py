@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from catalog.entity import EntityInfo
+from catalog.read.gaps.answers import Gaps
+from catalog.words import pluralise
 from lineage.impact.answer import ImpactRow
 
 SAFE = "safe"
@@ -13,12 +15,13 @@ VERDICTS = (SAFE, UNKNOWN, BREAKS)  # from the best to the worst
 
 @dataclass(frozen=True)
 class Breakage:
-    """A dataset or a script that a change breaks."""
+    """A dataset, a script or a routine that a change breaks."""
 
     entity: EntityInfo
     why: str
     owners: list[str]
     tags: list[str]
+    line: int | None = None  # of the entity's file, at which it uses what is changed
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,8 @@ class CheckedChange:
     line: int
     action: str
     verdict: str
-    reasons: list[str]  # for the verdict, other than what is listed in `breaks`
+    reasons: list[str]  # for the verdict; never empty
+    gaps: Gaps
     entity: EntityInfo | None = None  # what is changed, if it was found
     owners: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
@@ -44,8 +48,19 @@ class CheckedChange:
 class CheckResult:
     changes: list[CheckedChange]
     revision: int
+    statement_count: int
 
     @property
     def verdict(self) -> str:
         """The worst verdict of any change."""
         return max((change.verdict for change in self.changes), key=VERDICTS.index, default=SAFE)
+
+    @property
+    def reason(self) -> str:
+        """Why the migration as a whole has its verdict."""
+        if not self.changes:
+            statements = pluralise(self.statement_count, "statement")
+            return f"It has {statements}, and changes nothing that the catalog knows."
+        if self.verdict == SAFE:
+            return "Nothing that was loaded needs what it changes, and no gap concerns that."
+        return next(change for change in self.changes if change.verdict == self.verdict).reasons[0]

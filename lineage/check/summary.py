@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from catalog.words import join_phrases, pluralise
+from lineage.gaps.summary import gap_notes
 
 Json = dict[str, Any]
 
@@ -13,6 +14,16 @@ BREAKS_HEADER = ("Breaks", "Type", "Why", "Owners", "Tags")
 _ROWS_IN_COMMENT = 50  # a pull request's comment has a limited length
 _STATEMENT_IN_TITLE = 80  # characters
 _ICONS = {"safe": "✅", "unknown": "⚠️", "breaks": "❌"}
+_VERBS = {
+    "add": "Add to",
+    "add constraint": "Add a constraint to",
+    "drop constraint": "Drop a constraint of",
+    "rename constraint": "Rename a constraint of",
+    "reorder": "Reorder the columns of",
+    "delete": "Delete from",
+    "insert": "Insert into",
+    "revoke": "Revoke a privilege on",
+}
 _MARKUP = re.compile(
     r"[\\`*\[\]<>|#&~!$]"
     r"|(?<![^\W_])_|_(?![^\W_])"  # an underscore, unless it is inside a word
@@ -28,13 +39,13 @@ def headline(result: Json) -> str:
         broken = {breakage["id"] for change in changes for breakage in change["breaks"]}
         count = len(broken) + sum(change["hidden_breaks"] for change in changes)
         if not count:
-            return "This breaks a view of its own."
+            return f"This breaks. {result.get('reason', '')}".strip()
         return f"This breaks {pluralise(count, 'thing')}."
     if result["verdict"] == "unknown":
         return "Whether this is safe is unknown."
     if changes:
         return "This is safe: nothing needs what it changes."
-    return "This is safe: it takes nothing away."
+    return "This is safe: it changes nothing that the catalog knows."
 
 
 def title(change: Json) -> str:
@@ -44,16 +55,18 @@ def title(change: Json) -> str:
     path: str = change["entity"]["path"]
     if change["action"] == "unknown":
         return path
-    return f"{change['action'].capitalize()} {path}"
+    return f"{_VERBS.get(change['action'], change['action'].capitalize())} {path}"
 
 
 def location(change: Json) -> str:
     return f"{change['file']}, line {change['line']}"
 
 
-def notes(change: Json) -> list[str]:
+def notes(change: Json, *, with_gaps: bool = True) -> list[str]:
     """All that there is to say of a change beside its table of breaks, a sentence each."""
     sentences = list(change["reasons"])
+    if with_gaps and "gap_counts" in change:  # a server of an earlier release sends none
+        sentences += gap_notes(change)
     if change["hidden_breaks"]:
         things = pluralise(change["hidden_breaks"], "thing")
         sentences.append(f"It breaks {things} that you may not see.")
@@ -72,12 +85,17 @@ def breaks_rows(change: Json) -> list[tuple[str, ...]]:
         (
             breakage["path"],
             breakage["type"],
-            breakage["why"],
+            why(breakage),
             ", ".join(breakage["owners"]),
             ", ".join(breakage["tags"]),
         )
         for breakage in change["breaks"]
     ]
+
+
+def why(breakage: Json) -> str:
+    line = breakage.get("line")
+    return f"{breakage['why']}, at line {line}" if line else str(breakage["why"])
 
 
 def as_markdown(result: Json) -> str:

@@ -1,6 +1,6 @@
 """Finds all that cannot do without some columns, datasets or routines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 
 import numpy as np
@@ -22,6 +22,8 @@ class Need(IntEnum):
     COPIES_BY_STAR = auto()
     TAKES_NAME = auto()
     OMITS = auto()
+    UPSERTS = auto()
+    NAMES = auto()
     CONSTRAINT = auto()
 
 
@@ -36,7 +38,9 @@ class Needs(Rows):
     # What a migration would have to drop or replace to end the need: the view, routine or
     # generated column that has it, or else the script. For a constraint, its table.
     holder: Ints
+    target: Ints  # the dataset or process in which the flow ends
     traits: Ints  # of the flow
+    properties: Ints  # of the flow
     constraint_kind: Ints
     constraint: Ints  # its key, or 0
 
@@ -46,6 +50,23 @@ class Needs(Rows):
     def have(self, traits: Trait) -> Mask:
         found: Mask = self.traits & int(traits) != 0
         return found
+
+
+def needs_of(dependents: Ints, needed: int, need: Need) -> Needs:
+    """The needs of processes or views that no flow tells of."""
+    zeros = np.zeros(len(dependents), np.int32)
+    return Needs(
+        dependent=dependents,
+        needed=zeros + needed,
+        need=zeros + need,
+        line=zeros,
+        holder=dependents,
+        target=dependents,
+        traits=zeros,
+        properties=zeros,
+        constraint_kind=zeros,
+        constraint=zeros,
+    )
 
 
 @dataclass(frozen=True)
@@ -76,7 +97,7 @@ def loss_of(finder: FlowFinder, entities: Ints) -> Loss:
 
     tables = np.setdiff1d(state.rolls_up_to[lost[state.role[lost] == Role.FIELD]], gone)
     found = [
-        readers(finder, outputs[is_whole & ~outputs.have(Trait.THROUGH_CALL)], Need.READS),
+        readers(finder, outputs[is_whole & ~outputs.have(Trait.CARRIED)], Need.READS),
         readers(finder, of_columns[is_named & ~is_formula], Need.READS),
         readers(finder, of_columns[is_formula], Need.FORMULA),
         readers(finder, by_star[is_bound], Need.VIEW_OF_STAR),
@@ -87,7 +108,8 @@ def loss_of(finder: FlowFinder, entities: Ints) -> Loss:
         callers(finder, gone[is_process]),
     ]
     needs = Needs.joined(found)
-    return Loss(needs[~np.isin(needs.holder, gone)], lost)
+    own_triggers = outputs.process[is_whole & outputs.have(Trait.TRIGGER)]
+    return Loss(needs[~np.isin(needs.holder, np.append(gone, own_triggers))], lost)
 
 
 def with_copies(finder: FlowFinder, entities: Ints) -> Ints:
@@ -147,17 +169,8 @@ def by_position(finder: FlowFinder, tables: Ints) -> Needs:
 
 def constraints_on(finder: FlowFinder, entities: Ints) -> Needs:
     found = finder.constraints_needing(entities)
-    zeros = np.zeros(len(found), np.int32)
-    return Needs(
-        dependent=found.holder,
-        needed=found.needed,
-        need=zeros + Need.CONSTRAINT,
-        line=zeros,
-        holder=found.holder,
-        traits=zeros,
-        constraint_kind=found.kind,
-        constraint=found.key,
-    )
+    needs = needs_of(found.holder, 0, Need.CONSTRAINT)
+    return replace(needs, needed=found.needed, constraint_kind=found.kind, constraint=found.key)
 
 
 def callers(finder: FlowFinder, processes: Ints) -> Needs:
@@ -180,7 +193,9 @@ def _needs(finder: FlowFinder, flows: Flows, dependent: Ints, needed: Ints, need
         need=zeros + need,
         line=np.where(dependent == flows.process, flows.line, 0),
         holder=ints(np.where(flows.have(Trait.FORMULA), flows.end, holder)),
+        target=target,
         traits=flows.traits,
+        properties=flows.properties,
         constraint_kind=zeros,
         constraint=zeros,
     )

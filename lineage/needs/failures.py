@@ -20,7 +20,9 @@ _PHRASES = {
     Need.VIEW_OF_STAR: "was made with * over {name}",
     Need.COPIES_BY_STAR: "inserts * of {name}",
     Need.TAKES_NAME: "uses that name for another column, beside {name}",
-    Need.OMITS: "inserts into {name} without that column",
+    Need.OMITS: "inserts into {name} without a value for it",
+    Need.UPSERTS: "counts on a key of {name} to find the rows that are there already",
+    Need.NAMES: "names it",
     Need.CONSTRAINT: "its {kind} needs {name}",
 }
 
@@ -74,7 +76,7 @@ def describe_failures(reader: CatalogReader, rows: Needs) -> list[Failure]:
             entity=dependent,
             why=_PHRASES[need].format(name=name, kind=CONSTRAINT_KINDS[kind]),
             line=line or None,
-            is_writer=need in (Need.WRITES, Need.OMITS),
+            is_writer=need in (Need.WRITES, Need.OMITS, Need.UPSERTS),
         )
         for dependent, name, need, kind, line in found
     ]

@@ -10,14 +10,17 @@ from catalog.arrays import Groups, Ints, Mask, Rows, ints, mask_of, match_rows, 
 from catalog.batch.properties import Properties, decode
 from catalog.database.texts import has_property
 from catalog.models import Text
+from catalog.routines import decode_lines
 from catalog.snapshot.cache import ArrayCache
 from catalog.snapshot.loader import Snapshot
 from catalog.snapshot.rows import EdgeRows
 from catalog.snapshot.state import State
 from catalog.vocabulary import (
     CALLABLE_TYPES,
+    EXPRESSION,
     HAS_RUN,
     LATE_BOUND,
+    LINES,
     NEEDED_BY,
     POSITIONS,
     STATEMENT,
@@ -31,7 +34,6 @@ from catalog.vocabulary import (
 )
 
 CONSTRAINT_KINDS = list(ConstraintKind)
-_LINE = "line"
 
 
 class Trait(IntFlag):
@@ -40,7 +42,7 @@ class Trait(IntFlag):
     # How it takes its start, if not by name.
     STAR = auto()
     WHOLE_ROW = auto()
-    THROUGH_CALL = auto()
+    CARRIED = auto()
     # The statements that make it.
     VIEW = auto()
     REBUILDS = auto()
@@ -49,7 +51,11 @@ class Trait(IntFlag):
     INSERTS = auto()
     LOADS_FILE = auto()
     DELETES = auto()
+    TRIGGER = auto()
+    CALL = auto()
     OTHER_STATEMENT = auto()
+    SEVERAL_LINES = auto()
+    TRANSFORMS = auto()  # it has an expression
     # For a table-level flow, as in `Positions`.
     READS_START = auto()
     READS_END = auto()
@@ -60,10 +66,10 @@ class Trait(IntFlag):
     HAS_RUN = auto()
     LATE_BOUND = auto()
 
-    UNNAMED = STAR | WHOLE_ROW | THROUGH_CALL
+    UNNAMED = STAR | WHOLE_ROW | CARRIED
     LASTING = VIEW | FORMULA | PARTITION  # the database keeps these, whichever script made them
     WRITES = INSERTS | LOADS_FILE | DELETES | OTHER_STATEMENT
-    STATEMENTS = LASTING | REBUILDS | WRITES
+    STATEMENTS = LASTING | REBUILDS | WRITES | TRIGGER | CALL
 
 
 _TRAIT_OF_STATEMENT = {
@@ -77,11 +83,20 @@ _TRAIT_OF_STATEMENT = {
     "copy": Trait.LOADS_FILE,
     "delete": Trait.DELETES,
     "truncate": Trait.DELETES,
+    "trigger": Trait.TRIGGER,
+    # These show the columns of another dataset, whichever it has.
+    **dict.fromkeys(
+        ("synonym", "stream", "wildcard", "history", "partitioning"), Trait.VIEW | Trait.LATE_BOUND
+    ),
+    "external table": Trait.VIEW,
+    **dict.fromkeys(("unload", "detach", "swap"), Trait.REBUILDS),
+    "call": Trait.CALL,
 }
 _TRAIT_OF_USE: dict[str, Trait] = {
     Use.NAMED: Trait(0),
     Use.STAR: Trait.STAR,
     Use.WHOLE_ROW: Trait.WHOLE_ROW,
+    Use.CARRIED: Trait.CARRIED,
 }
 _TRAIT_OF_POSITIONS: dict[str, Trait] = {member: Trait[member.name] for member in Positions}
 
@@ -150,6 +165,10 @@ class FlowFinder:
         constraints = self._index.constraints
         return constraints[np.isin(constraints.needed, entities)]
 
+    def constraints_of(self, table: int) -> ConstraintNeeds:
+        constraints = self._index.constraints
+        return constraints[constraints.holder == table]
+
     def inside(self, entities: Ints) -> Ints:
         """These entities and all that lives below them."""
         found = self.state.tree.descendants(entities)
@@ -168,9 +187,9 @@ class FlowFinder:
         )
 
 
-def constraint_key(kind: str, name: str) -> int:
+def constraint_key(label: str) -> int:
     """A number, never 0, that tells a constraint from the others of its table."""
-    return zlib.crc32(f"{kind}:{name}".encode(errors="replace")) >> 1 or 1
+    return zlib.crc32(label.encode(errors="replace")) >> 1 or 1
 
 
 _indexes = ArrayCache("needs", NeedIndex)
@@ -179,7 +198,7 @@ _indexes = ArrayCache("needs", NeedIndex)
 def _build_index(snapshot: Snapshot) -> NeedIndex:
     state = snapshot.state
     edges = state.rows.edges
-    names = [STATEMENT, USE, POSITIONS, NEEDED_BY, _LINE]
+    names = [STATEMENT, USE, POSITIONS, NEEDED_BY, LINES, HAS_RUN]
     stored = Text.objects.filter(has_property(names), kind=Text.Kind.EDGE_PROPERTIES)
     of_edges = {key: decode(text) for key, text in stored.values_list("id", "value")}
     stored_texts = snapshot.properties_with([HAS_RUN, LATE_BOUND, NEEDED_BY])
@@ -192,7 +211,7 @@ def _build_index(snapshot: Snapshot) -> NeedIndex:
     is_late = _having(state, of_entities, LATE_BOUND)[state.rolls_up_to[edges.end]]
     traits[is_late] |= int(Trait.LATE_BOUND)
 
-    is_over = has_run & (traits & int(Trait.LASTING) == 0)
+    is_over = traits & int(Trait.HAS_RUN | Trait.LASTING) == int(Trait.HAS_RUN)
     counted = np.flatnonzero(state.edge_is_live & (edges.kind <= EdgeKind.FILTER) & ~is_over)
 
     def grouped(ends: Ints) -> Groups:
@@ -225,17 +244,19 @@ def _traits_of(properties: Properties) -> int:
         traits |= _TRAIT_OF_POSITIONS.get(positions, 0)
     if properties.get(TAKEN_NAMES):
         traits |= Trait.TAKES_NAMES
-    uses = properties.get(USE, [])
-    if uses == ["call"]:
-        traits |= Trait.THROUGH_CALL
-    elif len(uses) == 1:
+    if len(properties.get(LINES, [])) > 1:
+        traits |= Trait.SEVERAL_LINES
+    if properties.get(EXPRESSION):
+        traits |= Trait.TRANSFORMS
+    if properties.get(HAS_RUN):
+        traits |= Trait.HAS_RUN
+    if len(uses := properties.get(USE, [])) == 1:
         traits |= _TRAIT_OF_USE.get(uses[0], 0)
     return int(traits)
 
 
 def _line_of(properties: Properties) -> int:
-    lines = [line for line in properties.get(_LINE, []) if line.isdecimal() and len(line) < 10]
-    return min(map(int, lines), default=0)
+    return min((line for line, _ in decode_lines(properties.get(LINES, []))), default=0)
 
 
 def _having(state: State, properties: dict[int, Properties], name: str) -> Mask:
@@ -263,8 +284,8 @@ def _constraint_needs(
     rows = []
     for needed, holder, text in found:
         for value in properties[text].get(NEEDED_BY, []):
-            kind, _, name = value.partition(":")
+            kind, _, _ = value.partition(":")
             if kind in CONSTRAINT_KINDS:
                 number = CONSTRAINT_KINDS.index(ConstraintKind(kind))
-                rows.append((needed, holder, number, constraint_key(kind, name)))
+                rows.append((needed, holder, number, constraint_key(value)))
     return ConstraintNeeds(*ints(rows).reshape(-1, 4).T.copy())

@@ -34,7 +34,6 @@ MAY_READ_UNRESTRICTED = {
     "catalog/write/entities.py": "a write keeps the whole catalog consistent",
     "catalog/write/entity_merge.py": "a merge moves all that the old entity has",
     "catalog/write/types.py": "a definition must fit every entity",
-    "lineage/check/verdicts.py": "what is hidden breaks too",
     "lineage/demo/curation.py": "a command",
     "lineage/demo/lake.py": "a command",
     "lineage/diff/comparison.py": "counts the hidden entities that changed",

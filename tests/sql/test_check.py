@@ -46,7 +46,7 @@ MAILS = {"mails", "mails.sql"}
         ("ALTER TABLE users DROP COLUMN email", "breaks", MAILS),
         ("ALTER TABLE users RENAME age TO years", "breaks", MAILS),
         ("ALTER TABLE users ALTER COLUMN age TYPE bigint", "breaks", MAILS),
-        ("ALTER TABLE users DISABLE TRIGGER ALL, DROP age", "unknown", set()),
+        ("ALTER TABLE users DISABLE TRIGGER ALL, DROP age", "breaks", MAILS),
         ("DO $$ BEGIN ALTER TABLE users DROP COLUMN age; END $$", "breaks", MAILS),
         ("ALTER TABLE users DROP COLUMN unused", "safe", set()),
         ("ALTER TABLE users ADD note text; CREATE INDEX i ON users (id)", "safe", set()),
@@ -61,7 +61,7 @@ MAILS = {"mails", "mails.sql"}
         ("ALTER VIEW mails RENAME TO post", "breaks", {"domains", "domains.sql"}),
         ("DROP VIEW everything; ALTER TABLE wide DROP y", "safe", set()),
         (
-            "CREATE OR REPLACE VIEW mails AS SELECT email FROM users; ALTER TABLE users DROP age",
+            "CREATE OR REPLACE VIEW everything AS SELECT x, 0 AS y FROM wide; ALTER TABLE wide DROP y",
             "safe",
             set(),
         ),
@@ -111,10 +111,11 @@ def test_each_dialects_way_to_change_a_column(shop, dialect, sql):
     assert broken(check(sql, dialect)) == MAILS
 
 
-def test_a_script_that_was_not_understood_leaves_its_source_unknown(catalog, tmp_path):
-    catalog.import_path(write_files(tmp_path / "shop", **SHOP, odd="FROB THE THING"))
-    (change,) = check("ALTER TABLE users DROP unused")["changes"]
-    assert change["reasons"] == ["odd.sql could not be read, and may use it."]
+def test_a_statement_that_was_not_understood_leaves_what_it_names_unknown(catalog, tmp_path):
+    catalog.import_path(write_files(tmp_path / "shop", **SHOP, odd="FROB users BY city"))
+    city, unused = check("ALTER TABLE users DROP city, DROP unused")["changes"]
+    assert (city["verdict"], [gap["file"] for gap in city["gaps"]]) == ("unknown", ["odd.sql"])
+    assert (unused["verdict"], unused["gaps"]) == ("safe", [])
 
 
 def test_a_reader_known_only_by_table_leaves_a_column_unknown_and_a_table_breaking(catalog):

@@ -21,6 +21,9 @@ class MigrationSerializer(SqlChoices):
     files = MigrationFileSerializer(
         many=True, required=False, help_text="Instead of `sql`, in their order."
     )
+    strict = serializers.BooleanField(
+        default=False, help_text="Count SQL that was never given as a doubt too."
+    )
 
 
 class CheckView(BaseAPIView):
@@ -33,7 +36,8 @@ class CheckView(BaseAPIView):
         files = [(file["name"], file["sql"]) for file in given.pop("files", [])]
         if "sql" in given:
             files.append(("migration.sql", given.pop("sql")))
-        result = check_migration(self.reader, files, SqlOptions(**given))
+        strict = given.pop("strict")
+        result = check_migration(self.reader, files, SqlOptions(**given), strict=strict)
         return self.respond(CheckSerializer, result)
 
 

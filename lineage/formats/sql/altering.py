@@ -8,7 +8,7 @@ from lineage.formats.sql.alterations import Action, Alteration, alterations_in
 from lineage.formats.sql.alterations.model import ColumnDefinition
 from lineage.formats.sql.alterations.phrases import words_in
 from lineage.formats.sql.columns import add_constraint, define_column
-from lineage.formats.sql.constraints import Constraint, constraints_meant, fold
+from lineage.formats.sql.constraints import OF_A_COLUMN, Constraint, constraints_meant, fold
 from lineage.formats.sql.context import NotFollowedError, StatementContext
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
 from lineage.formats.sql.model import Column, Relation, Table
@@ -124,7 +124,8 @@ def _alter_constraint(context: StatementContext, change: Alteration, given: Cons
     for table in holders_of(context, change, given):
         for constraint in constraints_meant(table, given):
             if change.action == Action.DROP_CONSTRAINT:
-                table.constraints.remove(constraint)
+                if constraint.kind in OF_A_COLUMN or may_drop(context.script, constraint.maker):
+                    table.constraints.remove(constraint)
             else:
                 constraint.name = fold(change.new_name[-1])
                 context.warehouse.holders[constraint.name].append(table)

@@ -54,7 +54,8 @@ def _record_formula(context: StatementContext, column: Column, formula: Span) ->
 
 def add_constraint(context: StatementContext, table: Table, given: Constraint) -> Constraint:
     """Add a copy of a constraint to a table, with the name that the database would give it."""
-    constraint = replace(given, referenced=[], search_path=context.statement.search_path)
+    path = context.statement.search_path
+    constraint = replace(given, referenced=[], search_path=path, maker=context.script)
     _take_over_index(table, constraint)
     table.constraints = [each for each in table.constraints if not _displaces(constraint, each)]
     constraint.name = constraint.name or _default_name(context, table, constraint)

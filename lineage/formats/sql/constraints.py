@@ -9,7 +9,7 @@ from catalog.vocabulary import ConstraintKind
 from lineage.formats.sql.dialects import Name, QualifiedName, SearchPath
 
 if TYPE_CHECKING:
-    from lineage.formats.sql.model import Column, Table
+    from lineage.formats.sql.model import Column, Script, Table
 
 KEYS = (ConstraintKind.PRIMARY_KEY, ConstraintKind.UNIQUE)
 # These limit which rows a table may hold.
@@ -39,6 +39,7 @@ class Constraint:
     referenced: list["Table | Column"] = field(default_factory=list)
     search_path: SearchPath = ()
     checks_old_rows: bool = True  # false for NOT VALID and its like
+    maker: "Script | None" = None
     stored_label: str = ""  # its label in the catalog; empty if these scripts made it
 
     @property
@@ -102,6 +103,12 @@ def fills_itself(column: "Column") -> bool:
     """Whether a column gets a value where an INSERT gives it none."""
     found = constraints_on(column, ConstraintKind.DEFAULT, ConstraintKind.GENERATED)
     return any(each.columns == (fold(column.name),) for each in found)
+
+
+def unique_sets(table: "Table") -> list[set[str]]:
+    """List the sets of columns that a key makes unique in all of a table's rows."""
+    keys = [each for each in table.constraints if each.kind in KEYS and each.columns]
+    return [set(key.columns) for key in keys if key.words <= {CREATED_AS_INDEX}]
 
 
 def constraints_meant(table: "Table", wanted: Constraint) -> list[Constraint]:

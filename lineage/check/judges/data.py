@@ -1,0 +1,142 @@
+"""Judges the statements that change a table's rows, or who gets which of them."""
+
+import re
+
+from sqlglot import exp
+
+from catalog.errors import quoted
+from catalog.words import join_phrases
+from lineage.check.findings import Finding
+from lineage.check.judges.losses import referring_keys
+from lineage.check.migration import Migration
+from lineage.formats.sql.alterations import Action
+from lineage.formats.sql.constraints import RULES, constraints_on, fills_itself, is_required
+from lineage.formats.sql.model import Column, Flow, Table, Value
+from lineage.formats.sql.parser import Statement
+from lineage.needs.usage import readers_of, users_of
+
+_REPLACES_ROWS = re.compile(r"REPLACE\b|INSERT (OR REPLACE|OVERWRITE)\b")
+
+
+def judge_lost_rows(migration: Migration, action: Action, table: Table) -> None:
+    if not (entity := migration.entity_of(table)):
+        return
+    finding = migration.note(action, entity)
+    finding.assurance = "Nothing that was loaded reads its rows."
+    tables = migration.ids_of(table)
+    finding.suspect("It loses rows that {} reads.", readers_of(migration.finder, tables))
+    finding.suspect("A foreign key of {} refers to its rows.", referring_keys(migration, table))
+    finding.rests_on(migration.finder.inside(tables), entity)
+
+
+def judge_other_rows(migration: Migration, finding: Finding, table: Table) -> None:
+    """Judge a setting that decides which rows a table shows or takes."""
+    tables = migration.ids_of(table)
+    finding.assurance = "Nothing that was loaded reads or writes it."
+    sentence = "This may change which rows {} gets, or may write."
+    finding.suspect(sentence, users_of(migration.finder, tables))
+    finding.rests_on(migration.finder.inside(tables), *tables)
+
+
+def judge_write(migration: Migration, statement: Statement, flow: Flow, table: Table) -> None:
+    """Judge what one statement has written into a table."""
+    words = {token.word for token in statement.span.tokens}
+    replaces_rows = _REPLACES_ROWS.match(statement.span.opening)
+    if flow.kind == "delete" or replaces_rows or (flow.kind == "merge" and "DELETE" in words):
+        judge_lost_rows(migration, Action.DELETE, table)
+    if flow.kind == "delete":
+        return
+    if flow.kind == "update" or "UPDATE" in words:
+        for column, value in dict(flow.assignments).items():
+            _judge_update(migration, statement, column, value)
+    else:
+        _judge_insert(migration, flow, table)
+
+
+def _judge_insert(migration: Migration, flow: Flow, table: Table) -> None:
+    given = {column for column, _ in flow.assignments}
+    migration.written |= given
+    migration.filled -= {column for column in table.columns if not fills_itself(column)}
+    if not (entity := migration.entity_of(table)):
+        return
+    finding = migration.note(Action.INSERT, entity)
+    finding.has_impact = False
+    finding.assurance = "It only adds rows."
+    omitted = [
+        quoted(column.name.text)
+        for column in table.columns
+        if column not in given and is_required(column) and not fills_itself(column)
+    ]
+    if omitted and flow.uses.is_complete and flow.kind != "copy":
+        finding.doubts.append(f"It gives no value for {join_phrases(omitted)}, which needs one.")
+
+
+def _judge_update(migration: Migration, statement: Statement, column: Column, value: Value) -> None:
+    entity = migration.entity_of(column)
+    is_never_null = _is_never_null(migration, statement, column, value)
+    migration.written.add(column)
+    if not is_never_null:
+        migration.filled.discard(column)
+    elif _sets_every_row(statement, column) and not migration.is_conditional:
+        migration.filled.add(column)
+    if not migration.entity_of(column.table):
+        return
+
+    finding = migration.note(Action.UPDATE, entity or migration.entity_of(column.table))
+    rules = constraints_on(column, *RULES)
+    if any(rule.kind != RULES[-1] or not is_never_null for rule in rules):
+        finding.doubts.append("Whether the new values meet the column's constraints is not known.")
+    if not entity:
+        finding.has_impact = False
+        finding.assurance = "It fills a column that this migration adds."
+        return
+    columns = migration.ids_of(column)
+    finding.assurance = "Nothing that was loaded reads its values."
+    finding.suspect("It gets other values, which {} reads.", readers_of(migration.finder, columns))
+    finding.suspect("A foreign key of {} refers to its values.", referring_keys(migration, column))
+    finding.rests_on(migration.finder.inside(columns), migration.entity_of(column.table))
+
+
+def _assigned(statement: Statement, column: Column) -> exp.Expr | None:
+    """Find what a plain UPDATE sets a column to."""
+    if not isinstance(statement.tree, exp.Update):
+        return None
+    for item in statement.tree.expressions:
+        if isinstance(item, exp.EQ) and _is_column(item.this, column):
+            value: exp.Expr = item.expression
+            return value
+    return None
+
+
+def _is_column(node: exp.Expr, column: Column) -> bool:
+    return isinstance(node, exp.Column) and node.name.casefold() == column.name.text.casefold()
+
+
+def _is_never_null(
+    migration: Migration, statement: Statement, column: Column, value: Value
+) -> bool:
+    node = _assigned(statement, column)
+    while isinstance(node, exp.Cast | exp.Paren | exp.Neg | exp.Coalesce):
+        node = (
+            (node.expressions or [node.this])[-1] if isinstance(node, exp.Coalesce) else node.this
+        )
+    if isinstance(node, exp.Column):
+        return bool(value.direct) and all(
+            origin.table is column.table and (is_required(origin) or origin in migration.filled)
+            for origin in value.direct
+        )
+    constants = (exp.Literal, exp.National, exp.Boolean, exp.CurrentTimestamp, exp.CurrentDate)
+    return isinstance(node, constants)
+
+
+def _sets_every_row(statement: Statement, column: Column) -> bool:
+    """Whether an UPDATE leaves out no row, or only those in which the column has a value."""
+    tree = statement.tree
+    if tree is None or tree.find(exp.From, exp.Join, exp.Limit):
+        return False
+    where = tree.args.get("where")
+    if where is None:
+        return True
+    test = where.this
+    is_null_test = isinstance(test, exp.Is) and isinstance(test.expression, exp.Null)
+    return is_null_test and not test.args.get("negate") and _is_column(test.this, column)

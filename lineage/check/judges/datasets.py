@@ -1,0 +1,144 @@
+"""Judges dropping, renaming and moving tables, views and schemas."""
+
+from functools import cache
+
+import numpy as np
+
+from catalog.arrays import Ints, ints
+from catalog.vocabulary import ConstraintKind, Role
+from lineage.check.findings import Finding
+from lineage.check.judges.losses import are_obstacles, judge_locked_table, judge_own_dependents
+from lineage.check.migration import Migration, written
+from lineage.formats.sql.alterations import Action, Alteration
+from lineage.formats.sql.behaviour import behaviour_of
+from lineage.formats.sql.constraints import fold
+from lineage.formats.sql.context import StatementContext
+from lineage.formats.sql.model import Table
+from lineage.needs.dependents import Need, Needs, callers, loss_of
+from lineage.needs.index import Trait
+from lineage.needs.usage import users_of
+
+
+def judge_drop(migration: Migration, context: StatementContext, change: Alteration) -> None:
+    table = migration.find_table(context, change.target, Action.DROP)
+    if table is None:
+        if change.if_exists and not migration.reader.restricted:
+            _withdraw_if_made(migration, context, change, migration.findings[-1])
+        return
+    entity = migration.entity_of(table)
+    finding = cache(lambda: migration.note(Action.DROP, entity))
+    if entity:
+        loss = loss_of(migration.finder, ints([entity]))
+        finding().rests_on(loss.lost, entity)
+        is_obstacle = are_obstacles(migration, table, loss.needs)
+        if change.cascades and migration.behaviour_of(table).views_hold_on:
+            finding().add_needs(loss.needs)
+            _cascade(migration, finding(), loss.needs[is_obstacle])
+        else:
+            finding().add_needs(loss.needs, is_obstacle)
+        _judge_kind(migration, context, finding(), table)
+        migration.vacate(table, change.target, context.statement.search_path)
+        if migration.will_run(context.statement.span, fold(change.target[-1])):
+            migration.retire(entity)
+    if "," not in context.statement.span.words():  # or it may drop its dependents too
+        judge_own_dependents(migration, finding, table)
+    migration.lost_names.add(fold(table.parts[-1]))
+
+
+def _withdraw_if_made(
+    migration: Migration, context: StatementContext, change: Alteration, finding: Finding
+) -> None:
+    """DROP … IF EXISTS before a CREATE only makes a migration fit to run twice."""
+    name = fold(change.target[-1])
+    is_ambiguous = len(migration.warehouse.matching(change.target)) > 1
+
+    def withdraw() -> None:
+        made = (each for each in migration.made if isinstance(each, Table))
+        if not is_ambiguous and any(fold(table.parts[-1]) == name for table in made):
+            migration.findings.remove(finding)
+
+    migration.at_end.append(withdraw)
+
+
+def _judge_kind(
+    migration: Migration, context: StatementContext, finding: Finding, table: Table
+) -> None:
+    if table.dialect and "VIEW" in context.statement.span.opening.split()[:3]:
+        finding.doubts.append("It is a table, and not a view.")
+    if any(each.kind == ConstraintKind.PUBLICATION for each in table.constraints):
+        finding.doubts.append("It is published, and what subscribes to it is not known.")
+
+
+def _cascade(migration: Migration, finding: Finding, obstacles: Needs) -> None:
+    """Follow CASCADE to the views that it drops, and to what needs those."""
+    finder = migration.finder
+    dropped: set[int] = set()
+    holders = obstacles.holder
+    while views := set(holders[finder.is_view(holders)].tolist()) - dropped:
+        dropped |= views
+        holders = ints()
+        for view in sorted(views - migration.retired.keys()):
+            loss = loss_of(finder, ints([view]))
+            finding.add_needs(loss.needs)
+            finding.rests_on(loss.lost)
+            holders = np.append(holders, loss.needs.holder)
+            if migration.reader.can_see(view):
+                table = migration.warehouse.table_of(migration.resolver.stored(view))
+                migration.vacate(table, table.parts, ())
+                table.is_dropped = True
+
+
+def judge_rename(migration: Migration, context: StatementContext, change: Alteration) -> None:
+    table = migration.find_table(context, change.target, Action.RENAME)
+    if table is None:
+        return
+    entity = migration.entity_of(table)
+    finding = cache(lambda: migration.note(Action.RENAME, entity))
+    new_name = (*table.parts[: -len(change.new_name)], *change.new_name)
+    others = [other for other in migration.warehouse.matching(new_name) if other is not table]
+    if any(map(migration.is_known, others)):
+        finding().doubts.append(f"There is a {written(change.new_name)} already.")
+    if entity:
+        loss = loss_of(migration.finder, ints([entity]))
+        finding().rests_on(loss.lost, entity)
+        follows = migration.behaviour_of(table).views_follow_renames
+        finding().add_needs(_going_by_name(loss.needs, views_follow=follows))
+        judge_locked_table(migration, finding(), table)
+        migration.vacate(table, change.target, context.statement.search_path)
+    judge_own_dependents(migration, finding, table, is_rename=True)
+    migration.lost_names.add(fold(table.parts[-1]))
+
+
+def _going_by_name(needs: Needs, *, views_follow: bool) -> Needs:
+    is_spared = needs.are(Need.CONSTRAINT) | needs.have(Trait.PARTITION | Trait.FORMULA)
+    return needs[~(is_spared | (needs.have(Trait.HAS_RUN) & views_follow))]
+
+
+def judge_schema(migration: Migration, change: Alteration) -> None:
+    schemas = migration.warehouse.stored_schemas(change.target)
+    if len(schemas) != 1:
+        count = "several schemas" if schemas else "no schema"
+        migration.doubt_missing(change.action, f"The catalog has {count} {written(change.target)}.")
+        return
+    finder = migration.finder
+    finding = migration.note(change.action, schemas[0].id)
+    inside = finder.inside(ints([schemas[0].id]))
+    datasets = inside[finder.state.role[inside] == Role.DATASET]
+    finding.rests_on(inside, *datasets)
+    dialect = migration.warehouse.rules.name
+    if change.action == Action.RENAME:  # what lies in the schema may name it too
+        needs = Needs.joined([users_of(finder, datasets), callers(finder, inside)])
+        follows = behaviour_of(dialect).views_follow_renames
+        finding.add_needs(_going_by_name(needs, views_follow=follows))
+        return
+    finding.add_needs(loss_of(finder, inside[:1]).needs)
+    if len(inside) > 1 and not change.cascades and dialect not in ("mysql", "snowflake"):
+        finding.doubts.append("Without CASCADE, the database drops only an empty schema.")
+    _retire_all(migration, inside)
+
+
+def _retire_all(migration: Migration, entities: Ints) -> None:
+    wholes = entities[migration.finder.state.rolls_up_to[entities] == entities]
+    if not migration.is_conditional:
+        for entity in wholes.tolist():
+            migration.retire(entity)

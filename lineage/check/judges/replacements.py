@@ -1,0 +1,148 @@
+"""Judges a view or a table that has another definition, once the migration has ended."""
+
+import numpy as np
+
+from catalog.arrays import ints
+from catalog.errors import quoted
+from catalog.vocabulary import EdgeKind
+from lineage.check.definitions import Definition, StoredDefinitions
+from lineage.check.findings import Finding
+from lineage.check.judges.additions import judge_growth
+from lineage.check.judges.columns import note_loss
+from lineage.check.migration import Migration, Vacancy
+from lineage.formats.sql.alterations import Action
+from lineage.formats.sql.constraints import fold
+from lineage.formats.sql.dialects import Name
+from lineage.formats.sql.model import Column, Flow, Table, Value
+from lineage.needs.dependents import Need
+from lineage.needs.index import Trait
+from lineage.needs.usage import readers_of, users_of, writers_of
+
+
+def judge_replacements(migration: Migration) -> None:
+    definitions = StoredDefinitions(migration.stored, migration.warehouse.rules)
+    for vacancy in migration.vacancies.values():
+        successor = migration.warehouse.find(vacancy.name, vacancy.search_path)
+        if successor is None or not successor.is_declared:
+            continue
+        vacancy.successor = successor
+        if successor in migration.made and vacancy.was_view:
+            migration.retire(vacancy.entity)
+        migration.redefined.add(vacancy.entity)
+        if successor is not vacancy.table or successor in migration.made:
+            _judge(migration, vacancy, successor, definitions)
+
+
+def _judge(
+    migration: Migration, vacancy: Vacancy, successor: Table, definitions: StoredDefinitions
+) -> None:
+    finding = migration.note(Action.REPLACE, vacancy.entity, vacancy.place)
+    finding.assurance = "What reads it gets the same values as before."
+    if not successor.is_closed:
+        finding.doubts.append(f"Which columns {quoted(str(successor))} keeps is not known.")
+        return
+    kept = _judge_columns(migration, finding, vacancy, successor)
+    datasets = ints([vacancy.entity])
+    finder = migration.finder
+    flow = migration.views.get(successor)
+    if flow is None or not migration.has_view(flow):
+        sentence = "Another table takes its place, so {} may find other rows, keys or defaults."
+        finding.suspect(sentence, users_of(finder, datasets))
+        finding.rests_on(finder.inside(datasets), vacancy.entity)
+        return
+    finding.suspect("{} writes into it, which may no longer work.", writers_of(finder, datasets))
+    if vacancy.was_view:
+        _judge_values(migration, finding, vacancy, flow, kept, definitions)
+    elif not _shows_the_old_table(vacancy, flow, kept):
+        finding.suspect("{} may get other values from the view.", readers_of(finder, datasets))
+        finding.rests_on(finder.inside(datasets), vacancy.entity)
+
+
+def _judge_columns(
+    migration: Migration, finding: Finding, vacancy: Vacancy, successor: Table
+) -> dict[Column, Column]:
+    """Judge the columns that are lost, new or moved. Return the old one for each that is kept."""
+    kept = {}
+    for name, column in vacancy.columns:
+        node = migration.warehouse.origins.get(column)
+        if new := successor.find(name):
+            kept[new] = column
+        elif node:
+            lost = migration.note(Action.DROP, node.id, vacancy.place)
+            needs = note_loss(migration, lost, node.id).needs
+            lost.add_needs(needs[~needs.are(Need.CONSTRAINT, Need.FORMULA)])
+    in_old_order = list(kept)
+    is_in_order = successor.columns[: len(kept)] == in_old_order
+    added = [column.name for column in successor.columns if column not in kept]
+    for name in added or ([] if is_in_order else [Name("", "")]):
+        judge_growth(migration, finding, successor, name, is_last=is_in_order)
+    return kept
+
+
+def _shows_the_old_table(vacancy: Vacancy, flow: Flow, kept: dict[Column, Column]) -> bool:
+    """Whether a view gives just the rows and values of the renamed table whose name it took."""
+    values = dict(flow.assignments)
+    is_plain = not flow.filters and list(flow.uses.tables) == [vacancy.table]
+    return is_plain and all(values[new].direct == {old: None} for new, old in kept.items())
+
+
+def _judge_values(
+    migration: Migration,
+    finding: Finding,
+    vacancy: Vacancy,
+    flow: Flow,
+    kept: dict[Column, Column],
+    definitions: StoredDefinitions,
+) -> None:
+    """Compare a view's new query with the stored one, for the rows and for each column."""
+    finder = migration.finder
+    inputs = finder.entering(ints([vacancy.entity]))
+    old = definitions.of_view(inputs.process, vacancy.table.parts[-1])
+    new = Definition.of(migration.view_texts[flow], migration.warehouse.rules)
+    if old:
+        old = old.with_names(_renames(migration))
+    if not (old and new and old.rows == new.rows):
+        sentence = "It may have other rows than {} has read so far."
+        finding.suspect(sentence, readers_of(finder, ints([vacancy.entity])))
+        finding.rests_on(ints([vacancy.entity]))
+
+    old_positions = {column: position for position, (_, column) in enumerate(vacancy.columns)}
+    for position, (column, value) in enumerate(flow.assignments):
+        node = migration.warehouse.origins.get(kept[column]) if column in kept else None
+        if node is None:
+            continue
+        old_item = old.item(old_positions[kept[column]], len(vacancy.columns)) if old else None
+        new_item = new.item(position, len(flow.assignments)) if new else None
+        is_same_text = old_item is not None and old_item == new_item
+        _judge_value(migration, finding, node.id, value, is_same_text=is_same_text)
+
+
+def _judge_value(
+    migration: Migration, finding: Finding, column: int, value: Value, *, is_same_text: bool
+) -> None:
+    finder = migration.finder
+    inputs = finder.entering(ints([column]))
+    inputs = inputs[(inputs.kind == EdgeKind.DIRECT) & ~inputs.have(Trait.CARRIED | Trait.CALL)]
+    old_origins = set(inputs.start.tolist())
+    nodes = [migration.warehouse.origins.get(origin) for origin in value.direct]
+    new_origins = {node.id if node else 0 for node in nodes}
+    if is_same_text and old_origins <= new_origins:
+        return
+    is_plain = len(nodes) == 1 and not any(value.direct.values())
+    if is_plain and old_origins == new_origins and not inputs.have(Trait.TRANSFORMS).any():
+        return
+    readers = readers_of(finder, ints([column]))
+    if is_plain and old_origins and 0 not in new_origins and old_origins.isdisjoint(new_origins):
+        finding.certain.append(readers[~np.isin(readers.holder, list(migration.retired))])
+    finding.suspect("{} reads a column that may now have other values.", readers)
+    finding.rests_on(ints([column]))
+
+
+def _renames(migration: Migration) -> dict[str, str]:
+    """The new name of each stored table and column that the migration renames."""
+    renames = {}
+    for subject, node in migration.warehouse.origins.items():
+        name = fold(subject.name if isinstance(subject, Column) else subject.parts[-1])
+        if name != node.name.casefold():
+            renames[node.name.casefold()] = name
+    return renames

@@ -1,0 +1,215 @@
+"""Gives each finding its gaps, its verdict and its reasons, as one user may see them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from catalog.arrays import Ints, ints, mask_of
+from catalog.gaps import Cause
+from catalog.read.gaps.answers import Gaps, gap_rows_concerning, gaps_at
+from catalog.read.gaps.earlier import earlier_processes
+from catalog.read.gaps.index import CAUSES, gap_index_of
+from catalog.vocabulary import Effect, Role
+from catalog.words import join_phrases, pluralise
+from lineage.check.findings import Finding
+from lineage.check.migration import Migration
+from lineage.check.results import BREAKS, SAFE, UNKNOWN, Breakage, CheckedChange
+from lineage.flows.graphs import graph_of, has_flows
+from lineage.graph.closure import Reached, closure
+from lineage.impact.answer import ImpactRow
+from lineage.needs.dependents import Needs
+from lineage.needs.failures import Failures, describe_failures, failures_among, short_names
+from lineage.tags.entity_tags import entity_tags_of
+
+_NAMES_PER_DOUBT = 5
+_HIDDEN = "something hidden"
+_READ_EARLIER = (
+    "An earlier release read some of the SQL, and passed over policies, keys and triggers. "
+    "Import it again to be sure."
+)
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """A finding with the ids of all that its change names, which are then described at once."""
+
+    finding: Finding
+    failures: Failures
+    reached: Reached
+    hidden: int
+    gaps: Gaps
+    doubts: list[tuple[str, Ints]]  # each sentence has `{}` in place of these entities' names
+
+
+class Report:
+    def __init__(self, migration: Migration, *, strict: bool) -> None:
+        self._migration = migration
+        self._reader = reader = migration.reader
+        self._state = reader.state
+        self._strict = strict
+        self._graph = graph_of(reader.snapshot)
+        self._gap_index = gap_index_of(reader.snapshot)
+        self._is_retired = mask_of(ints(list(migration.retired)), len(reader.visible))
+        self._has_earlier_sources = bool(len(earlier_processes(reader)))
+        self._reached: dict[int, Reached] = {}
+
+    def changes(self) -> list[CheckedChange]:
+        reader = self._reader
+        drafts = [self._draft(finding) for finding in self._migration.findings]
+        if not drafts:
+            return []
+        rows = Needs.joined([draft.failures.rows for draft in drafts])
+        failures = iter(describe_failures(reader, rows))
+        changed = ints([draft.finding.entity for draft in drafts])
+        told = np.unique(np.append(changed[changed != 0], rows.dependent))
+        owners = reader.owners(told)
+        tags = {
+            key: list(map(str, held)) for key, held in entity_tags_of(reader).held_by(told).items()
+        }
+        entities = reader.describe_by_id(
+            np.unique(np.concatenate([told, *(draft.reached.entity for draft in drafts)]))
+        )
+        named = np.concatenate(
+            [ints(), *(ids[:_NAMES_PER_DOUBT] for draft in drafts for _, ids in draft.doubts)]
+        )
+        names = dict(
+            zip(named.tolist(), short_names(reader, named, if_hidden=_HIDDEN), strict=True)
+        )
+
+        changes = []
+        for draft in drafts:
+            finding = draft.finding
+            breaks = [
+                Breakage(
+                    each.entity, each.why, owners[each.entity.id], tags[each.entity.id], each.line
+                )
+                for each in (next(failures) for _ in range(len(draft.failures.rows)))
+            ]
+            breaks.sort(key=lambda each: (each.entity.role == "process", each.entity.path))
+            verdict, reasons = self._verdict(draft, names)
+            reached = zip(
+                *(column.tolist() for column in draft.reached.columns().values()), strict=True
+            )
+            downstream = [
+                ImpactRow(entities[entity], Effect(effect).word, hops)
+                for entity, effect, hops in reached
+            ]
+            listed = {
+                *draft.reached.entity.tolist(),
+                *self._state.rolls_up_to[draft.reached.entity].tolist(),
+            }
+            unlisted = [
+                ImpactRow(each.entity, "direct", 1)
+                for each in breaks
+                if each.entity.id not in listed
+            ]
+            changes.append(
+                CheckedChange(
+                    statement=finding.place.statement,
+                    file=finding.place.file,
+                    line=finding.place.line,
+                    action=finding.action.value,
+                    verdict=verdict,
+                    reasons=reasons,
+                    gaps=draft.gaps,
+                    entity=entities.get(finding.entity),
+                    owners=owners.get(finding.entity, []),
+                    tags=tags.get(finding.entity, []),
+                    breaks=breaks,
+                    hidden_breaks=draft.failures.hidden,
+                    affected=unlisted + downstream,
+                    hidden=draft.hidden,
+                )
+            )
+        return changes
+
+    def _draft(self, finding: Finding) -> _Draft:
+        reader = self._reader
+        reached = self._downstream(finding.entity if finding.has_impact else 0)
+        visible = reached[reader.visible[reached.entity]]
+        doubts = [
+            (each.sentence, self._distinct(self._speakers(each.needs))) for each in finding.suspects
+        ]
+        unseen = [
+            each
+            for each in np.unique(finding.needs_lineage).tolist()
+            if not self._has_lineage(each)
+        ]
+        if unseen:
+            doubts.append(("No lineage was collected for {}.", self._distinct(ints(unseen))))
+        return _Draft(
+            finding=finding,
+            failures=failures_among(reader, finding.needs),
+            reached=visible,
+            hidden=len(reached) - len(visible),
+            gaps=gaps_at(reader, self._gap_rows(finding)),
+            doubts=doubts,
+        )
+
+    def _speakers(self, needs: Needs) -> Ints:
+        """Name a view rather than its script, and a script rather than the table that it fills."""
+        speakers: Ints = self._state.rolls_up_to[needs.holder]
+        return speakers
+
+    def _distinct(self, entities: Ints) -> Ints:
+        """Each visible entity once, and then 0 for all that are hidden."""
+        distinct = np.unique(entities)
+        visible = distinct[self._reader.visible[distinct]]
+        return visible if len(visible) == len(distinct) else np.append(visible, 0)
+
+    def _downstream(self, entity: int) -> Reached:
+        if entity not in self._reached:
+            starts = self._reader.descendants([entity]) if entity else ints()
+            self._reached[entity] = closure(self._graph, starts) if entity else Reached.none()
+        return self._reached[entity]
+
+    def _has_lineage(self, dataset: int) -> bool:
+        return bool(has_flows(self._graph, self._migration.finder.inside(ints([dataset]))).any())
+
+    def _gap_rows(self, finding: Finding) -> Ints:
+        index = self._gap_index
+        if not len(index.rows):
+            return ints()
+        rows = ints()
+        if len(finding.concerned):
+            rows = gap_rows_concerning(self._reader, np.unique(finding.concerned))
+        if len(finding.reshaped):
+            tables = self._state.tree.ancestors(finding.reshaped)
+            taking_all = index.wholes.gap[np.isin(index.wholes.entity, tables)]
+            # A dashboard that is known only by its tables does not count their columns.
+            is_report = self._state.role[index.rows.process[taking_all]] != Role.PROCESS
+            is_report &= index.rows.cause[taking_all] == CAUSES.index(Cause.PARTIAL_LINEAGE)
+            rows = np.union1d(rows, taking_all[~is_report])
+        return rows[~self._is_retired[index.rows.process[rows]]]
+
+    def _verdict(self, draft: _Draft, names: dict[int, str]) -> tuple[str, list[str]]:
+        finding = draft.finding
+        doubts = [*finding.doubts, *(_sentence(*doubt, names) for doubt in draft.doubts)]
+        if count := draft.gaps.total + draft.gaps.hidden:
+            doubts.append(f"What could not be followed may use it: {pluralise(count, 'gap')}.")
+        rests_on_uses = len(finding.concerned) or len(finding.reshaped)
+        if self._strict and rests_on_uses and draft.gaps.open_ended:
+            doubts.append("SQL is run that was not given, and it could use anything.")
+        caveats = [_READ_EARLIER] if self._has_earlier_sources and rests_on_uses else []
+        if self._strict:
+            doubts += caveats
+
+        failures = list(finding.failures)
+        if count := len(draft.failures.rows) + draft.failures.hidden:
+            failures.insert(0, f"{pluralise(count, 'thing')} will fail, or get wrong values.")
+        if failures:
+            return BREAKS, list(dict.fromkeys(failures + doubts))
+        if doubts:
+            return UNKNOWN, list(dict.fromkeys(doubts))
+        return SAFE, [finding.assurance, *caveats]
+
+
+def _sentence(template: str, entities: Ints, names: dict[int, str]) -> str:
+    shown = [names[entity] for entity in entities[:_NAMES_PER_DOUBT].tolist()]
+    first = template.format(shown[0])
+    if first.startswith(_HIDDEN):
+        first = first[0].upper() + first[1:]
+    others = shown[1:]
+    if more := len(entities) - len(shown):
+        others.append(pluralise(more, "other"))
+    return f"{first} The same holds for {join_phrases(others)}." if others else first

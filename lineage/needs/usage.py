@@ -1,0 +1,120 @@
+"""Finds what reads or writes some data, for changes that take no name away."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from catalog.arrays import Ints, ints
+from catalog.batch.properties import decode
+from catalog.vocabulary import TAKEN_NAMES, EdgeKind, Role
+from lineage.needs.dependents import Need, Needs, by_position, readers, writers
+from lineage.needs.index import FlowFinder, Flows, Trait
+
+
+def readers_of(finder: FlowFinder, entities: Ints) -> Needs:
+    """All that gets values from these columns or datasets, or from their partitions."""
+    inside = _with_partitions(finder, finder.inside(entities))
+    outputs = finder.leaving(inside)
+    stays_inside = outputs.have(Trait.PARTITION | Trait.FORMULA) & np.isin(outputs.end, inside)
+    return readers(finder, outputs[~stays_inside], Need.READS)
+
+
+def writers_of(finder: FlowFinder, entities: Ints) -> Needs:
+    inside = _with_partitions(finder, finder.inside(entities))
+    return writers(finder, finder.entering(inside), Need.WRITES)
+
+
+def users_of(finder: FlowFinder, entities: Ints) -> Needs:
+    return Needs.joined([readers_of(finder, entities), writers_of(finder, entities)])
+
+
+def whole_row_readers(finder: FlowFinder, columns: Ints) -> Needs:
+    outputs = finder.leaving(columns)
+    return readers(finder, outputs[outputs.have(Trait.WHOLE_ROW)], Need.READS)
+
+
+def inserters_of(finder: FlowFinder, table: int) -> Needs:
+    """The processes that are known to add rows to a table, with a row for each flow."""
+    inputs = finder.entering(_with_partitions(finder, ints([table])))
+    return writers(finder, inputs[inputs.have(Trait.INSERTS | Trait.LOADS_FILE)], Need.OMITS)
+
+
+def _with_partitions(finder: FlowFinder, entities: Ints) -> Ints:
+    found = entities
+    frontier = entities
+    while len(frontier):
+        inputs = finder.entering(frontier)
+        partitions = inputs.start[inputs.have(Trait.PARTITION)]
+        frontier = np.setdiff1d(partitions, found) if len(partitions) else partitions
+        found = np.append(found, frontier)
+    return found
+
+
+@dataclass(frozen=True)
+class Growth:
+    """What follows if a table gains a column."""
+
+    needs: Needs
+    # What would fail only once a view that has fixed its columns is made anew.
+    after_remaking: Needs
+    tables: Ints  # the table, and the copies that `*` makes of it
+
+
+def growth_of(finder: FlowFinder, table: int, name: str, *, views_freeze_star: bool) -> Growth:
+    """`name` is the new column's, in folded case. Loads into the table are left to the caller."""
+    own = _with_partitions(finder, ints([table]))
+    every_copy = _with_copies(finder, own, through_views=True)
+    copies = _with_copies(finder, own, through_views=False) if views_freeze_star else every_copy
+    needs = _troubled_by_column(finder, copies, name)
+    if not views_freeze_star:
+        return Growth(needs, Needs.none(), copies)
+    is_frozen = needs.have(Trait.VIEW)
+    behind_views = _troubled_by_column(finder, np.setdiff1d(every_copy, copies), name)
+    frozen = needs[is_frozen & ~needs.have(Trait.HAS_RUN)]
+    return Growth(needs[~is_frozen], Needs.joined([frozen, behind_views]), copies)
+
+
+def positional_loads(finder: FlowFinder, tables: Ints) -> Needs:
+    """What writes into these tables without listing their columns."""
+    inputs = finder.entering(tables)
+    return writers(finder, inputs[inputs.have(Trait.FILLS_END)], Need.POSITIONS)
+
+
+def star_flows(finder: FlowFinder, tables: Ints) -> Flows:
+    """The flows that take these tables' columns by `*` into other columns."""
+    outputs = finder.leaving(finder.inside(tables))
+    is_copy = outputs.have(Trait.STAR) & (outputs.kind == EdgeKind.DIRECT)
+    is_copy &= finder.state.role[outputs.end] == Role.FIELD
+    return outputs[(is_copy | outputs.have(Trait.COPIES_START)) & ~outputs.have(Trait.PARTITION)]
+
+
+def name_takers(finder: FlowFinder, tables: Ints, name: str) -> Needs:
+    """What uses a name for something else, in a place where it could mean a column of these."""
+    outputs = finder.leaving(tables)
+    outputs = outputs[outputs.have(Trait.TAKES_NAMES)]
+    if not len(outputs):
+        return Needs.none()
+    texts = finder.snapshot.texts(outputs.properties)
+    taking = [key for key, text in texts.items() if name in decode(text)[TAKEN_NAMES]]
+    return readers(finder, outputs[np.isin(outputs.properties, taking)], Need.TAKES_NAME)
+
+
+def _troubled_by_column(finder: FlowFinder, tables: Ints, name: str) -> Needs:
+    if not len(tables):
+        return Needs.none()
+    stars = star_flows(finder, tables)
+    inserting = readers(finder, stars[stars.have(Trait.WRITES)], Need.COPIES_BY_STAR)
+    return Needs.joined([by_position(finder, tables), inserting, name_takers(finder, tables, name)])
+
+
+def _with_copies(finder: FlowFinder, tables: Ints, *, through_views: bool) -> Ints:
+    found = tables
+    frontier = tables
+    while len(frontier):
+        stars = star_flows(finder, frontier)
+        is_copy = stars.have(Trait.REBUILDS | Trait.LATE_BOUND)
+        if through_views:
+            is_copy |= stars.have(Trait.VIEW)
+        frontier = np.setdiff1d(finder.state.rolls_up_to[stars.end[is_copy]], found)
+        found = np.append(found, frontier)
+    return found
