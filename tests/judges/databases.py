@@ -53,6 +53,9 @@ class Database:
     def hold(self, statements):
         self._setup = statements
 
+    def forget_plans(self):
+        """Make the session behave as a new one would, after a migration."""
+
     def attachments(self):
         return set()
 
@@ -76,6 +79,10 @@ class PostgreSQL(Database):
             return [self.run(statement) for statement in statements][-1]
         finally:
             self.reset()
+
+    def forget_plans(self):
+        # A session keeps a routine as it compiled it, until the routine's row is written.
+        self.run("UPDATE pg_proc SET proname = proname WHERE oid > 16383")
 
     def attachments(self):
         return {name for (name,) in self.run(_ATTACHMENTS)[1]}

@@ -29,6 +29,7 @@ def _add_update(estate, table):
 
 def trigger(estate, table, _queries):
     name = estate.new_name("on_")
+    table.has_trigger = True
     column = estate.pick(writable(table)).name
     other = estate.pick(writable(table)).name
     body = f"NEW.{column} := OLD.{other}"
@@ -75,6 +76,7 @@ def rule(estate, table, queries):
     row = queries.plain(table)
     if set(row.names) - set(table.names):
         return
+    table.has_trigger = True
     _, _, into = add_target(estate, row)
     estate.add(
         name,

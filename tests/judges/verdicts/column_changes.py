@@ -73,7 +73,8 @@ def add_and_fill_column(estate, table):
         statements.append(_redefining(estate, table, column, "SET NOT NULL", not_null=True))
     elif estate.chance(0.25):
         statements.append(f"CREATE INDEX {estate.new_name('ix_')} ON {table.name} ({column.name})")
-    return Change("add and fill column", statements)
+    # A trigger is there to write whenever the table is updated, so what it writes is meant.
+    return Change("add and fill column", statements, ("*",) if table.has_trigger else ())
 
 
 def _dropping(estate, table, column):

@@ -50,6 +50,7 @@ class Judge:
                 database.run(statement)
         except RefusalError as error:
             return Harm(REFUSED, str(error))
+        database.forget_plans()
         try:
             after = self._observe(meant)
         except RefusalError as error:

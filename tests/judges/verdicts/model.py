@@ -67,6 +67,7 @@ class Relation:
     kind: str = "table"  # or "view", "materialized view", "copy" (a load makes it) or "query"
     query: str = ""
     has_unique_ids: bool = True
+    has_trigger: bool = False  # or a rule
     constraints: dict[str, str] = field(default_factory=dict)  # definitions by name
     indexes: list[str] = field(default_factory=list)
     parent: str = ""  # the table that its foreign key refers to
