@@ -24,6 +24,7 @@ class Cause(StrEnum):
     OTHER_LANGUAGE = "another language"
     BUILT_AT_RUN_TIME = "built at run time"
     FROM_OUTSIDE = "SQL from outside"
+    UNKNOWN_ROUTINE = "routine not known"
     MISSING_FILE = "file not read"
     PARTIAL_LINEAGE = "partial lineage"
     SCANNER_FAILED = "scanner failed"
@@ -47,6 +48,7 @@ _SENTENCES = {
     Cause.OTHER_LANGUAGE: "Code in another language than SQL is not followed.",
     Cause.BUILT_AT_RUN_TIME: "A part of a statement is built at run time.",
     Cause.FROM_OUTSIDE: "SQL that comes from outside is run.",
+    Cause.UNKNOWN_ROUTINE: "A routine is called that was not known when its caller was read.",
     Cause.MISSING_FILE: "A file was not given, or cannot be read.",
     Cause.PARTIAL_LINEAGE: "Which columns it uses is not fully known.",
     Cause.SCANNER_FAILED: "It could not be read, and may use anything that its source names.",

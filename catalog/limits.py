@@ -27,6 +27,9 @@ JSON_NESTING = 200
 SQL_STATEMENT_CHARACTERS = 1_000_000
 SQL_NESTING = 100
 EVENT_SQL_CHARACTERS = 200_000  # it is read while the write lock is held
+SQL_STRING_VARIANTS = 32  # of the SQL in one string, as branches build it
+SQL_STRING_CHARACTERS = 200_000
+SQL_CALL_VARIANTS = 200  # of the routines below one call, for its constants and temporary tables
 ASSET_SIZE = 2**46  # so that the sizes of 100,000 assets add up within 64 bits
 
 

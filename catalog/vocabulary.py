@@ -42,6 +42,7 @@ CONSTRAINTS = f"{INTERNAL}constraints"  # on a table: its keys, indexes, default
 # On a column, or on a RELATION edge to it: the kind and name of each constraint that needs it.
 NEEDED_BY = f"{INTERNAL}needed by"
 LATE_BOUND = f"{INTERNAL}late bound"  # on a view whose `*` is expanded anew at each use
+HAS_RUN = f"{INTERNAL}has run"  # on a migration that will not run again, and on its edges
 
 SEMANTIC_MODEL = "dbt Semantic Model"
 CALLABLE_TYPES = ("Function", "Procedure")  # of the routines that SQL calls by name
@@ -57,7 +58,6 @@ DEFINITIONS = f"{INTERNAL}definitions"  # values of `catalog.routines.Definition
 # Properties of an edge that SQL makes.
 LINES = f"{INTERNAL}lines"  # values of `catalog.routines.encode_line`
 CALLS = f"{INTERNAL}calls"  # on the edge from a routine to its caller: `catalog.routines.CallForm`
-HAS_RUN = f"{INTERNAL}has run"  # its statements will not run again, and so need nothing
 
 
 class Code(IntEnum):

@@ -3,12 +3,17 @@
 from catalog.vocabulary import EdgeKind
 from lineage.formats.sql.dialects import rules_of
 from lineage.formats.sql.edges import edges_of
-from lineage.formats.sql.model import Column, Script, Table
+from lineage.formats.sql.model import Column, Port, Script, Table
+from lineage.formats.sql.routines.model import Routine
 from lineage.formats.sql.replay import Replay
 from lineage.formats.sql.warehouse import Warehouse
 
 
 def short(end):
+    if isinstance(end, Routine):
+        return f"{end.parts[-1].text.lower()}()"
+    if isinstance(end, Port):
+        return f"{short(end.routine)}.{end.name.text.lower()}"
     if isinstance(end, Script):
         return "script"
     if isinstance(end, Table):
@@ -26,9 +31,10 @@ class Replayed:
         for script in scripts:
             replay.add(script)
         self.sql_edges = edges_of(replay.run(), self.warehouse.rules)
-        self.problems = [
-            problem for script in scripts for problem in script.errors + script.warnings
-        ]
+        self.routines = replay.routines.defined
+        processes = [*scripts, *self.routines]
+        self.problems = [problem for each in processes for problem in each.errors + each.warnings]
+        self.gaps = [gap for each in processes for gap in each.gaps if not gap.is_latent]
 
     def edges(self, kind=Column):
         return {

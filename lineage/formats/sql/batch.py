@@ -30,15 +30,16 @@ def read_scripts(files: Sequence[InputFile], context: ReadContext) -> Batch:
         context.progress(f"Reading {script.name}", 0.2 * done / len(scripts))
         replay.add(script)
     edges = edges_of(replay.run(), rules)
-    add_problems(scripts, context)
+    add_problems([*scripts, *replay.routines.defined], context)
     if context.problems and not context.sql.dialect:
         context.warnings.append(
             f"This was read as {rules.title}. If that is wrong, name the dialect."
         )
 
     claims = SqlClaims(warehouse, destination)
-    if edges or warehouse.tables:
+    if edges or warehouse.tables or replay.routines.defined:
         claims.add_tables()
+        claims.add_routines(replay.routines)
         for script in scripts:
             *folders, name = script.name.split("/")
             folder = folder_at(destination, [_SCRIPTS_FOLDER, context.source, *folders])

@@ -1,5 +1,6 @@
 """Puts the tables, scripts and edges that were read from SQL into a batch."""
 
+from catalog.batch.properties import Properties
 from catalog.vocabulary import (
     AUDITED,
     DATA_TYPE,
@@ -7,6 +8,7 @@ from catalog.vocabulary import (
     DROPPED,
     ERROR,
     GAPS,
+    HAS_RUN,
     POSITION,
     SOURCE_CODE,
     WARNING,
@@ -16,7 +18,10 @@ from lineage.formats.resolver import EntityNode
 from lineage.formats.sql.constraint_claims import claim_constraints
 from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.edges import EdgeEnd, SqlEdge
-from lineage.formats.sql.model import Column, Script, Table
+from lineage.formats.sql.model import Column, Port, Script, Table
+from lineage.formats.sql.routines.claims import RoutineClaims
+from lineage.formats.sql.routines.model import Routine
+from lineage.formats.sql.routines.registry import RoutineRegistry
 from lineage.formats.sql.warehouse import Destination, Warehouse
 from lineage.formats.tree_batch import TreeBatchBuilder
 
@@ -30,17 +35,21 @@ class SqlClaims:
         self._provider = destination.provider
         self._resolver = destination.resolver
         self._script_nodes: dict[Script, EntityNode] = {}
+        self._routines = RoutineClaims(
+            self.batch, self._resolver, warehouse.rules, self._schema_node, _remarks_of
+        )
 
     def add_script(self, script: Script, node: EntityNode, *, keeps_text: bool = True) -> None:
         self._script_nodes[script] = node
         properties = {
             SOURCE_CODE: script.text if keeps_text else "",
-            ERROR: _with_line_numbers(script.errors),
-            WARNING: _with_line_numbers(script.warnings),
-            GAPS: [gap.encode() for gap in script.gaps],
             AUDITED: "yes",
+            HAS_RUN: "yes" if script.has_run else "",
         }
-        self.batch.declare_with_ancestors(node, properties)
+        self.batch.declare_with_ancestors(node, {**properties, **_remarks_of(script)})
+
+    def add_routines(self, routines: RoutineRegistry) -> None:
+        self._routines.add_all(routines)
 
     def add_tables(self) -> None:
         for table in self._warehouse.tables:
@@ -52,29 +61,40 @@ class SqlClaims:
         """Add edges, whose scripts must have been added.
 
         A script that both runs bare queries and writes constants gets a child for each. Otherwise
-        what it only reads would seem to flow into what it writes.
+        what it only reads would seem to flow into what it writes. A routine always has them, since
+        it leads on to its callers.
         """
-        querying = {edge.end for edge in edges if isinstance(edge.end, Script)}
+        querying = {edge.end for edge in edges if isinstance(edge.end, Script) and not edge.calls}
         writing_constants = {edge.start for edge in edges if edge.start is edge.via}
         doing_both = querying & writing_constants
 
+        called = {edge.end for edge in edges if edge.calls}
+        doing_both |= called & writing_constants
+
         def node_or_child(end: EdgeEnd, child_name: str) -> EntityNode:
             node = self.node_of(end)
-            if end in doing_both:
+            if end in doing_both or isinstance(end, Routine):
                 return self._resolver.child(node, child_name, "Statement", Role.PROCESS)
             return node
 
         for edge in edges:
-            start = node_or_child(edge.start, "constants")
-            end = node_or_child(edge.end, "queries")
-            touches_script = isinstance(edge.start, Script) or isinstance(edge.end, Script)
+            start = self.node_of(edge.start) if edge.calls else node_or_child(edge.start, "constants")
+            is_called_by_routine = edge.calls and isinstance(edge.end, Routine)
+            end = self.node_of(edge.end) if is_called_by_routine else node_or_child(edge.end, "queries")
+            if edge.calls and start is end:  # one overload calls another
+                continue
+            touches_script = edge.via in (edge.start, edge.end) or isinstance(edge.end, Port)
             touches_column = isinstance(edge.start, Column) or isinstance(edge.end, Column)
-            via = None if touches_script else self._script_nodes[edge.via]
+            via = None if touches_script else self.node_of(edge.via)
             is_complete = edge.is_complete and not touches_column
             self.batch.edge(start, end, edge.kind, edge.properties, via=via, complete=is_complete)
 
     def node_of(self, end: EdgeEnd) -> EntityNode:
         """Return the entity of a script, table or column. That of a new table or column is made."""
+        if isinstance(end, Routine):
+            return self._routines.node_of(end)
+        if isinstance(end, Port):
+            return self._routines.port_node(end)
         if isinstance(end, Script):
             return self._script_nodes[end]
         if isinstance(end, Column):
@@ -131,6 +151,14 @@ class SqlClaims:
                 self.batch.declare(self._column_node(column), properties)
             elif column.comment:
                 self.batch.describe(self._column_node(column), properties)
+
+
+def _remarks_of(script: Script) -> Properties:
+    return {
+        ERROR: _with_line_numbers(script.errors),
+        WARNING: _with_line_numbers(script.warnings),
+        GAPS: [gap.encode() for gap in script.gaps],
+    }
 
 
 def _with_line_numbers(messages: list[tuple[int, str]]) -> list[str]:

@@ -1,15 +1,19 @@
 """What the replay of one statement can use, and where it records what it finds."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from sqlglot import exp
+from sqlglot.errors import SqlglotError
 
-from catalog.gaps import Cause
+from catalog.gaps import Cause, Gap
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
 from lineage.formats.sql.gaps import gap_in
+from lineage.formats.sql.locals import Locals
 from lineage.formats.sql.model import (
     Assignments,
+    Expression,
     Flow,
     Relation,
     Script,
@@ -21,7 +25,12 @@ from lineage.formats.sql.model import (
 from lineage.formats.sql.parser import Statement
 from lineage.formats.sql.queries import QueryAnalyser
 from lineage.formats.sql.scope import Scope
+from lineage.formats.sql.strings import MARK, without_marks
 from lineage.formats.sql.warehouse import Warehouse
+
+TEMPORARY_SIGNS = ("#", "@")  # of a temporary table and a table variable in T-SQL
+_TEMPORARY_SCHEMAS = ("pg_temp", "session", "_session", "temp")
+_LONGEST_EXPRESSION = 2_000
 
 
 class NotFollowedError(Exception):
@@ -36,6 +45,9 @@ class StatementContext:
     table_names: list[QualifiedName]  # all that the statement names
     temporary_tables: dict[str, Table]  # shared by the statements of one script
     flows: list[Flow]  # shared by all statements
+    # Replays a write within another statement, and returns the rows that it gives.
+    write: Callable[["StatementContext", exp.Expr], Relation]
+    locals: Locals = field(default_factory=Locals)
 
     @property
     def rules(self) -> DialectRules:
@@ -48,11 +60,24 @@ class StatementContext:
     @cached_property
     def scope(self) -> Scope:
         """The statement's outermost scope."""
-        return Scope(self.uses, has_variables=self.statement.has_variables)
+        return Scope(self.uses, locals=self.locals)
 
     @cached_property
     def queries(self) -> QueryAnalyser:
-        return QueryAnalyser(self.rules, self.table)
+        return QueryAnalyser(self.rules, self.table, self._nested_write)
+
+    def part(self, outer: Scope | None = None) -> "StatementContext":
+        """Make the context of a part of the statement that has flows, and so uses, of its own."""
+        part = replace(self)
+        part.scope.outer = outer
+        return part
+
+    def _nested_write(self, statement: exp.Expr, outer: Scope) -> Relation:
+        part = self.part(outer)
+        rows = self.write(part, statement)
+        self.uses.include(part.uses)
+        self.uses.carry(rows)
+        return rows
 
     def value(self, expression: exp.Expr, scope: Scope) -> Value:
         return self.queries.expressions.value(expression, scope)
@@ -60,10 +85,15 @@ class StatementContext:
     def add_gap(self, cause: Cause, reason: str) -> None:
         """Record that this statement is not wholly followed. The gap concerns all that it names."""
         span = self.statement.span
-        gap = gap_in(
-            span.text_without_comments, cause, reason, file=self.script.name, line=span.line
-        )
+        text = without_marks(span.text_without_comments)
+        gap = gap_in(text, cause, reason, file=self.script.name, line=span.line)
+        self.keep_gap(gap, is_problem=False)
+
+    def keep_gap(self, gap: Gap, *, is_problem: bool) -> None:
+        """Put a gap on the script or routine. A problem is also listed by the import."""
         self.script.gaps.append(gap)
+        if is_problem:
+            self.script.warnings.append((gap.line or 1, gap.reason))
 
     def column_names(self, node: exp.Expr) -> list[Name]:
         """Return the names that are listed after a table, as in `INSERT INTO t (a, b)`."""
@@ -78,27 +108,34 @@ class StatementContext:
         return parts
 
     def find_table(self, parts: QualifiedName) -> Table | None:
-        if len(parts) == 1 and parts[0].key in self.temporary_tables:
-            return self.temporary_tables[parts[0].key]
+        may_be_temporary = len(parts) == 1 or parts[-2].text.lower() in _TEMPORARY_SCHEMAS
+        if may_be_temporary or parts[-1].text.startswith(TEMPORARY_SIGNS):
+            if table := self.temporary_tables.get(parts[-1].key):
+                return table
         qualified = [name for name in self.table_names if len(name) > 1]
-        return self.warehouse.find(parts, self.statement.search_path, qualified)
+        found = self.warehouse.find(parts, self.statement.search_path, qualified)
+        if found is None and len(parts) == 1 and self.locals.takes_callers_search_path:
+            return self.warehouse.find(parts, (), qualified)
+        return found
 
     def table(self, parts: QualifiedName) -> Table:
         """Return the table of that name. An unknown one is added, with no known columns."""
         if found := self.find_table(parts):
             return found
-        if parts[-1].text.startswith("#"):
+        is_foreign = len(parts) == 1 and self.locals.wants_temporary_table(parts[0])
+        is_built = any(MARK.search(part.text) for part in parts)
+        if is_foreign or is_built or parts[-1].text.startswith(TEMPORARY_SIGNS):
             self.uses.is_complete = False
-            return self.add_temporary_table(parts, Relation(unlisted=Value()))
+            return Table(parts, temporary_rows=Relation(unlisted=Value()))
         return self.warehouse.mention(parts, self.statement.search_path)
 
     def table_at(self, node: exp.Expr) -> Table:
         return self.table(self.table_name(node))
 
     def add_temporary_table(self, parts: QualifiedName, rows: Relation) -> Table:
-        table = Table(parts, temporary_rows=rows, is_closed=True)
-        for value in rows.columns:
-            table.column(value.name)
+        """Make a temporary table, or give one new rows. It is never changed in place."""
+        rows = replace(rows, columns=tuple(map(self.without_trees, rows.columns)))
+        table = Table.temporary(parts, rows)
         self.temporary_tables[parts[-1].key] = table
         return table
 
@@ -115,14 +152,28 @@ class StatementContext:
 
         A temporary table is no target. It keeps what is written, for the statements that read it.
         """
-        if target and target.temporary_rows is not None:
-            target.temporary_rows = _with_rows_added(target.temporary_rows, assignments, rows)
+        assignments = [
+            (column, self.without_trees(value))
+            for column, value in assignments
+            if not MARK.search(column.name.text)
+        ]
+        if target and (conditions := self.locals.conditions):
+            self.uses.carried |= conditions
+            if kind == "update":
+                assignments = [(end, value.with_indirect(conditions)) for end, value in assignments]
+            else:
+                rows = replace(rows, filters=rows.filters | conditions)
+        if target and target.is_temporary:
+            if current := self.temporary_tables.get(target.parts[-1].key):
+                held = _with_rows_added(current.as_relation(), assignments, rows)
+                self.add_temporary_table(target.parts, _emptied(held) if self._empties(kind) else held)
             target = None
             assignments = []
         flow = Flow(
             script=self.script,
             kind=kind,
             uses=self.uses,
+            line=self.statement.span.line,
             target=target,
             assignments=assignments,
             filters=rows.filters,
@@ -130,18 +181,51 @@ class StatementContext:
             fills_by_position=fills_by_position and target is not None,
         )
         if kind == "select":
-            flow.selected = merge_values(rows.columns)
+            flow.selected = self.without_trees(merge_values(rows.columns))
         self.flows.append(flow)
+
+    def _empties(self, kind: str) -> bool:
+        """Whether the statement takes all rows out of its table."""
+        return kind == "truncate" or (kind == "delete" and len(self.statement.span.tokens) <= 3)
 
     def record_select(self, rows: Relation) -> None:
         """Record that the statement reads these rows and writes them to no table."""
         self.record_flow("select", None, [], rows)
 
+    def record_read(self, rows: Relation, results: Assignments | None = None) -> None:
+        """Record that the statement reads rows for other code, or for a routine's `results`."""
+        filters = frozenset() if results else rows.filters
+        self.record_flow("select", None, results or [], Relation(filters=filters))
+
+    def without_trees(self, value: Value) -> Value:
+        """Replace a value's expressions by their texts, so that the statement's tree can go."""
+        if not any(isinstance(expression, exp.Expr) for expression in value.direct.values()):
+            return value
+        direct = {column: self._text_of(expression) for column, expression in value.direct.items()}
+        return replace(value, direct=direct)
+
+    def _text_of(self, expression: Expression) -> Expression:
+        if not isinstance(expression, exp.Expr):
+            return expression
+        if "text" not in expression.meta:
+            try:
+                text = without_marks(expression.sql(self.rules.dialect, comments=False))
+            except (RecursionError, SqlglotError):
+                text = "…"
+            is_long = len(text) > _LONGEST_EXPRESSION
+            expression.meta["text"] = text[:_LONGEST_EXPRESSION] + "…" if is_long else text
+        return str(expression.meta["text"])
+
+
+def _emptied(rows: Relation) -> Relation:
+    columns = tuple(Value(value.name) for value in rows.columns)
+    return Relation(columns, unlisted=rows.unlisted and Value())
+
 
 def _with_rows_added(existing: Relation, assignments: Assignments, rows: Relation) -> Relation:
     columns = {value.name.key: value for value in existing.columns}
     for column, value in assignments:
-        before = columns.get(column.name.key, Value(column.name))
-        columns[column.name.key] = merge_values([before, value])
+        before = columns.get(column.name.key) or existing.unlisted or Value()
+        columns[column.name.key] = merge_values([before, value]).with_name(column.name)
     filters = existing.filters | rows.filters
     return replace(existing, columns=tuple(columns.values()), filters=filters)

@@ -221,8 +221,7 @@ def select(context: StatementContext, query: exp.Expr) -> None:
     rows = context.queries.result(query, context.scope)
     clauses = (node.args.get("into") for node in query.find_all(exp.Select))
     into = next(filter(None, clauses), None)
-    is_into_variable = context.statement.has_variables and context.rules.name != "tsql"
-    if into and isinstance(into.this, exp.Table) and not is_into_variable:
+    if into and isinstance(into.this, exp.Table):
         name = context.table_name(into.this)
         is_temporary = bool(into.args.get("temporary"))
         define_table(context, name, "Table", rows, [], is_temporary=is_temporary)

@@ -92,8 +92,9 @@ class DialectRules:
         """Return the name of an identifier, a column or a column's definition."""
         while isinstance(node, exp.Column | exp.ColumnDef | exp.Ordered):
             node = node.this
-        is_temporary = node.args.get("temporary") or node.args.get("global_")
-        prefix = "#" if is_temporary or isinstance(node, exp.Parameter) else ""
+        is_temporary = node.args.get("temporary")
+        prefix = "##" if node.args.get("global_") else "#" if is_temporary else ""
+        prefix = "@" if isinstance(node, exp.Parameter) else prefix
         is_quoted = bool(node.args.get("quoted")) or node.is_string
         return self.sql_name(prefix + node.name, is_quoted=is_quoted)
 

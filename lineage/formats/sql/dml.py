@@ -4,23 +4,45 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from catalog.errors import quoted
+from lineage.formats.sql.assignments import (
+    insert_assignments,
+    record_in,
+    set_assignments,
+    target_columns,
+    without_origins,
+)
 from lineage.formats.sql.context import NotFollowedError, StatementContext
-from lineage.formats.sql.dialects import Name
-from lineage.formats.sql.from_clause import column_aliases
+from lineage.formats.sql.from_clause import column_aliases, names_a_table
 from lineage.formats.sql.model import Assignments, Column, Relation, Table, Value, merge_values
+from lineage.formats.sql.returning import returned_rows
 from lineage.formats.sql.scope import Scope
+from lineage.formats.sql.warehouse import suffixes_match
 
-_DIALECTS_WITH_DYNAMIC_PARTITIONS = ("spark", "hive", "databricks")
+WRITES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 
 
-def insert(context: StatementContext, statement: exp.Insert) -> None:
+def write(context: StatementContext, statement: exp.Expr) -> Relation:
+    """Replay one of the `WRITES`, and return the rows that RETURNING or OUTPUT gives."""
+    if isinstance(statement, exp.Insert):
+        return insert(context, statement)
+    if isinstance(statement, exp.Update):
+        return _update(context, statement)
+    if isinstance(statement, exp.Delete):
+        return _delete(context, statement)
+    return _merge(context, statement)
+
+
+def insert(
+    context: StatementContext, statement: exp.Insert, rows: Relation | None = None
+) -> Relation:
+    """Replay an INSERT of its own query's rows, or of the given ones."""
     scope = context.queries.scope_of(statement, context.scope)
     query = statement.expression or statement.args.get("source")
-    rows = context.queries.result(query, scope) if query else Relation()
+    if rows is None:
+        rows = _inserted_rows(context, query, scope) if query else Relation()
     if isinstance(statement.this, exp.Directory):
         context.record_select(rows)
-        return
+        return Relation()
     target = context.table_at(statement.this)
     node = statement.this.this if isinstance(statement.this, exp.Schema) else statement.this
     names = context.column_names(statement.this) or column_aliases(node, context.rules)
@@ -35,7 +57,7 @@ def insert(context: StatementContext, statement: exp.Insert) -> None:
         for partition in partitions
         for pair in partition.find_all(exp.EQ)
     ]
-    assignments = _insert_assignments(context, target, names, rows, static_partitions)
+    assignments = insert_assignments(context, target, names, rows, static_partitions)
     if conflict := statement.args.get("conflict"):
         inner = scope.inner()
         inner.add(target.parts, target.as_relation())
@@ -45,18 +67,35 @@ def insert(context: StatementContext, statement: exp.Insert) -> None:
             row = target.as_relation() if is_target else Relation(proposed, unlisted=Value())
             inner.add((context.rules.sql_name(alias),), row)
         assignments += _conflict_assignments(context, target, conflict, inner)
+        rows = replace(rows, filters=rows.filters | _conflict_conditions(context, conflict, inner))
     fills_by_position = bool(query) and not names
     context.record_flow("insert", target, assignments, rows, fills_by_position=fills_by_position)
+    scope.filters |= rows.filters
+    return returned_rows(context, statement, target, node, scope)
+
+
+def _inserted_rows(context: StatementContext, query: exp.Expr, scope: Scope) -> Relation:
+    cells = query.expressions[0].expressions if isinstance(query, exp.Values) else []
+    record = record_in(context, cells[0], scope) if len(cells) == 1 else None
+    return record or context.queries.result(query, scope)
+
+
+def _conflict_conditions(
+    context: StatementContext, conflict: exp.Expr, scope: Scope
+) -> frozenset[Column]:
+    conditions = filter(None, map(conflict.args.get, ("index_predicate", "where")))
+    return merge_values(context.value(condition, scope) for condition in conditions).origins
 
 
 def _conflict_assignments(
     context: StatementContext, target: Table, conflict: exp.Expr, scope: Scope
 ) -> Assignments:
     """List the columns that ON CONFLICT or ON DUPLICATE KEY names, as keys or to update them."""
-    identifiers = (key.find(exp.Identifier) for key in conflict.args.get("conflict_keys") or [])
-    keys = [context.rules.name_of(identifier) for identifier in identifiers if identifier]
-    assignments = _without_origins(context, target, keys)
-    return assignments + _set_assignments(context, target, conflict.expressions, scope)
+    listed = conflict.args.get("conflict_keys") or []
+    nodes = (node for key in listed for node in list(key.find_all(exp.Column)) or [key])
+    keys = [context.rules.name_of(node) for node in nodes]
+    assignments = without_origins(context, target, keys)
+    return assignments + set_assignments(context, target, conflict.expressions, scope)
 
 
 def multitable_insert(context: StatementContext, statement: exp.MultitableInserts) -> None:
@@ -79,7 +118,7 @@ def multitable_insert(context: StatementContext, statement: exp.MultitableInsert
         target = context.table_at(into.this)
         names = context.column_names(into.this)
         context.uses.use_positions(rows)
-        assignments = _insert_assignments(context, target, names, rows)
+        assignments = insert_assignments(context, target, names, rows)
         context.record_flow("insert", target, assignments, rows, fills_by_position=not names)
 
 
@@ -92,30 +131,43 @@ def copy(context: StatementContext, statement: exp.Copy) -> None:
     names = context.column_names(statement.this)
     is_load = statement.args.get("kind")
     if is_load:
-        assignments = _without_origins(context, table, names)
+        assignments = without_origins(context, table, names)
         context.record_flow("copy", table, assignments, Relation(), fills_by_position=not names)
     else:
         context.uses.tables[table] = None
-        context.uses.named.update(_target_columns(context, table, names))
-        context.record_select(Relation())
+        context.uses.named.update(target_columns(context, table, names))
+        rows = table.as_relation()
+        if names:
+            rows = Relation(tuple(filter(None, map(rows.find, names))), rows.filters)
+        else:
+            context.uses.starred |= merge_values(rows.columns).unnamed
+        context.record_select(rows)
 
 
-def update(context: StatementContext, statement: exp.Update) -> None:
-    target, scope = _target_and_scope(context, statement, [])
+def _update(context: StatementContext, statement: exp.Update) -> Relation:
+    target, node, scope = _target_and_scope(context, statement, [])
     by_table: dict[Table, Assignments] = {}
-    for column, value in _set_assignments(context, target, statement.expressions, scope):
+    for column, value in set_assignments(context, target, statement.expressions, scope):
         by_table.setdefault(column.table, []).append((column, value.with_indirect(scope.filters)))
     for table, assignments in by_table.items():
         context.record_flow("update", table, assignments, Relation())
+    return returned_rows(context, statement, target, node, scope)
 
 
-def delete(context: StatementContext, statement: exp.Delete) -> None:
-    target, scope = _target_and_scope(context, statement, statement.args.get("using") or [])
+def _delete(context: StatementContext, statement: exp.Delete) -> Relation:
+    target, node, scope = _target_and_scope(context, statement, statement.args.get("using") or [])
     context.record_flow("delete", target, [], Relation(filters=frozenset(scope.filters)))
+    for other in (statement.args.get("tables") or [])[1:]:  # MySQL deletes from several at once
+        table = context.table_at(_target_in_from_clause(context, statement, other) or other)
+        context.record_flow("delete", table, [], Relation(filters=frozenset(scope.filters)))
+    return returned_rows(context, statement, target, node, scope)
 
 
-def merge(context: StatementContext, statement: exp.Merge) -> None:
-    target, scope = _target_and_scope(context, statement, [statement.args["using"]])
+def _merge(context: StatementContext, statement: exp.Expr) -> Relation:
+    target, node, scope = _target_and_scope(context, statement, [statement.args["using"]])
+    for key in statement.args.get("using_cond") or []:
+        for item in scope.from_items:
+            scope.filters |= scope.column_of(item.relation, context.rules.name_of(key)).origins
     assignments: Assignments = []
     fills_by_position = False
     for when in statement.args["whens"].expressions:
@@ -128,6 +180,7 @@ def merge(context: StatementContext, statement: exp.Merge) -> None:
             fills_by_position = True
     rows = Relation(filters=frozenset(scope.filters))
     context.record_flow("merge", target, assignments, rows, fills_by_position=fills_by_position)
+    return returned_rows(context, statement, target, node, scope)
 
 
 def _merge_assignments(
@@ -137,12 +190,12 @@ def _merge_assignments(
     is_update = isinstance(action, exp.Update)
     items = action.args.get("expressions") if is_update else action.expression
     if is_update and isinstance(items, list) and items and not items[0].is_star:
-        return _set_assignments(context, target, items, scope)
+        return set_assignments(context, target, items, scope)
     if isinstance(items, exp.Tuple):
         without_target = replace(scope, from_items=scope.from_items[1:])
-        row = Relation(tuple(context.value(item, without_target) for item in items.expressions))
+        row = Relation(tuple(context.queries.expressions.values(items.expressions, without_target)))
         names = context.column_names(action.this) if action.this else []
-        return _insert_assignments(context, target, names, row)
+        return insert_assignments(context, target, names, row)
 
     # UPDATE SET *, INSERT * or INSERT ROW
     incoming = scope.from_items[-1].relation
@@ -157,15 +210,12 @@ def _merge_assignments(
 
 def _target_and_scope(
     context: StatementContext, statement: exp.Expr, using: list[exp.Expr]
-) -> tuple[Table, Scope]:
-    """Return the table that an UPDATE, DELETE or MERGE writes, and a scope of all that it reads."""
+) -> tuple[Table, exp.Expr, Scope]:
+    """Return the table that an UPDATE, DELETE or MERGE writes, its node, and all that it reads."""
     scope = context.queries.scope_of(statement, context.scope)
     node = (statement.args.get("tables") or [statement.this])[0]
-    parts = context.table_name(node)
-    if len(parts) == 1 and scope.find_cte(parts[0]):
-        raise NotFollowedError("Writing through a common table expression is not followed.")
     listed = _target_in_from_clause(context, statement, node)
-    target = context.table_at(listed or node)
+    target = context.table_at(_written_table(context, statement, listed or node))
 
     from_clause = context.queries.from_clause
     only_refers_to_from = listed is not None and statement.this is node
@@ -174,15 +224,36 @@ def _target_and_scope(
     for item in using:
         from_clause.add(item, scope)
     from_clause.add_all(statement, scope)
-    for clause in ("on", "where", "order"):
+    for clause in ("on", "where", "order", "limit"):
         if condition := statement.args.get(clause):
             scope.filters |= context.value(condition, scope).origins
-    return target, scope
+    return target, listed or node, scope
+
+
+def _written_table(context: StatementContext, statement: exp.Expr, node: exp.Expr) -> exp.Expr:
+    """Find the table that is written through a subquery or a common table expression, if any."""
+    clause = statement.args.get("with_")
+    query = node.unnest() if isinstance(node, exp.Subquery) else None
+    if clause and context.rules.name == "tsql" and not node.args.get("db"):
+        named = (cte.this for cte in clause.expressions if cte.alias.lower() == node.name.lower())
+        query = next(named, query)
+    if query is None:
+        return node
+    source = query.args.get("from_")
+    assigned = {item.this.name.lower() for item in statement.find_all(exp.EQ) if _is_set(item)}
+    renames = any(item.alias.lower() in assigned for item in query.expressions)
+    if renames or query.args.get("joins") or not (source and names_a_table(source.this)):
+        raise NotFollowedError("Writing through a query that joins or renames is not followed.")
+    return _written_table(context, statement, source.this)
+
+
+def _is_set(item: exp.Expr) -> bool:
+    return isinstance(item.parent, exp.Update) and item.arg_key == "expressions"
 
 
 def _target_in_from_clause(
     context: StatementContext, statement: exp.Expr, target: exp.Expr
-) -> exp.Table | None:
+) -> exp.Expr | None:
     """Find the table in FROM that the target names, by alias or name, as T-SQL and MySQL allow."""
     if context.rules.name not in ("tsql", "mysql") or target.alias:
         return None
@@ -190,106 +261,16 @@ def _target_in_from_clause(
     if statement.this is not target:
         clauses.append(statement.this)
     for clause in filter(None, clauses):
-        for table in clause.find_all(exp.Table):
-            if target.name.lower() in (table.alias.lower(), table.name.lower()):
-                return table
+        found = clause.walk(prune=lambda node: isinstance(node, exp.Select))
+        items = [node for node in found if isinstance(node, exp.Table | exp.Subquery)]
+        by_alias = (item for item in items if item.alias.lower() == target.name.lower())
+        by_name = (item for item in items if _is_same_table(context, item, target))
+        matches = list(by_name) if target.args.get("db") else [*by_alias, *by_name]
+        if matches:
+            return matches[0]
     return None
 
 
-def _set_assignments(
-    context: StatementContext, target: Table, items: list[exp.Expr], scope: Scope
-) -> Assignments:
-    """List what a SET clause writes. An item may set several columns, as in `(a, b) = (…)`."""
-    assignments: Assignments = []
-    for item in items:
-        if not isinstance(item, exp.EQ):
-            raise NotFollowedError("An assignment in this statement is not understood.")
-        left_sides = item.this.expressions if isinstance(item.this, exp.Tuple) else [item.this]
-        nodes = list(filter(None, (side.find(exp.Column) for side in left_sides)))
-        right = item.expression
-        if isinstance(right, exp.Query):
-            rows = context.queries.result(right, scope)
-            context.uses.use_positions(rows)
-            values = [value.with_indirect(rows.filters) for value in rows.columns]
-        else:
-            right_sides = right.expressions if len(nodes) > 1 else [right]
-            values = [context.value(side, scope) for side in right_sides]
-        for node, value in zip(nodes, values, strict=False):
-            table = _joined_table_of(context, node, scope) or target
-            (column,) = _target_columns(context, table, [context.rules.name_of(node)])
-            assignments.append((column, value))
-    return assignments
-
-
-def _joined_table_of(context: StatementContext, column: exp.Column, scope: Scope) -> Table | None:
-    """Find the table of a qualified column in SET. MySQL can update any table that is joined."""
-    if context.rules.name != "mysql" or not column.table:
-        return None
-    parts = context.rules.parts_of(column)
-    relation = scope.find_relation(parts[:-1])
-    value = relation.find(parts[-1]) if relation else None
-    if value is None or len(value.direct) != 1:
-        return None
-    (origin,) = value.direct
-    return origin.table
-
-
-def _target_columns(context: StatementContext, table: Table, names: list[Name]) -> list[Column]:
-    """Return the named columns. One that a closed table lacks is added, with a warning."""
-    for name in names:
-        if table.is_closed and not table.is_temporary and not table.find(name):
-            context.uses.warn(f"{quoted(str(table))} has no column {quoted(name.text)}.")
-    return [table.column(name) for name in names]
-
-
-def _without_origins(context: StatementContext, table: Table, names: list[Name]) -> Assignments:
-    """List the named columns as written with values that come from no column."""
-    return [(column, Value()) for column in _target_columns(context, table, names)]
-
-
-def _insert_assignments(
-    context: StatementContext,
-    target: Table,
-    names: list[Name],
-    rows: Relation,
-    static_partitions: list[Name] | None = None,
-) -> Assignments:
-    """Pair an INSERT's values with the columns that it names, or else with all of its target's.
-
-    `static_partitions` are the columns that a PARTITION clause gives a constant.
-    """
-    constants = _without_origins(context, target, static_partitions or [])
-    if rows.open_tables or not (names or target.is_closed):
-        context.uses.is_complete = False
-        return constants + _pair_by_name(context, target, names, rows)
-
-    count = len(rows.columns)
-    if names:
-        columns = _target_columns(context, target, names)
-        if count > len(columns) and context.rules.name in _DIALECTS_WITH_DYNAMIC_PARTITIONS:
-            columns += target.columns[len(columns) - count :]  # dynamic partitions come last
-    else:
-        constant_columns = {column for column, _ in constants}
-        columns = [column for column in target.columns if column not in constant_columns]
-        if count < len(columns):
-            columns = [column for column in columns if not column.is_generated]
-    if count > len(columns):
-        context.uses.warn(
-            f"This gives {count} values for {len(columns)} columns of {quoted(str(target))}."
-        )
-    return constants + list(zip(columns, rows.columns, strict=False))
-
-
-def _pair_by_name(
-    context: StatementContext, target: Table, names: list[Name], rows: Relation
-) -> Assignments:
-    """Pair values with columns of the same name: the best guess where positions are unknown."""
-    keys = {name.key for name in names}
-    takes_any_column = not (names or target.is_closed)
-    values = [
-        value
-        for value in rows.columns
-        if value.name.key in keys or target.find(value.name) or (value.direct and takes_any_column)
-    ]
-    named = _without_origins(context, target, names)
-    return named + [(target.column(value.name), value) for value in values]
+def _is_same_table(context: StatementContext, item: exp.Expr, target: exp.Expr) -> bool:
+    is_table = names_a_table(item)
+    return is_table and suffixes_match(context.table_name(item), context.table_name(target))

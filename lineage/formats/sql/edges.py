@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
-from sqlglot import exp
-from sqlglot.errors import SqlglotError
-
+from catalog.routines import encode_line
 from catalog.vocabulary import (
+    CALLS,
     EXPRESSION,
+    HAS_RUN,
+    LINES,
     POSITIONS,
     STATEMENT,
     TAKEN_NAMES,
@@ -17,17 +19,22 @@ from catalog.vocabulary import (
     Use,
 )
 from lineage.formats.sql.dialects import DialectRules
-from lineage.formats.sql.model import Assignments, Column, Flow, Script, Table, Value
+from lineage.formats.sql.model import NO_TABLE, Assignments, Column, Flow, Script, Table, Value
 
-_LONGEST_EXPRESSION = 2_000
 # These statements name the columns that they write, so they fail without them.
 _WRITING_KINDS = ("insert", "update", "merge", "copy")
+# Once these have run, nothing is left of them but their data.
+_PASSING_KINDS = (*_WRITING_KINDS, "delete", "select", "create", "with", "truncate")
+_USES = list(Use)
+_MOST_KEPT = 1_000  # lines or expressions of one edge
+
+T = TypeVar("T")
 
 # A script is an edge's end if it only reads, and its start if it writes constants.
 EdgeEnd = Column | Table | Script
 
 
-@dataclass
+@dataclass(slots=True)
 class SqlEdge:
     """An edge that one or more statements of a script make."""
 
@@ -38,13 +45,19 @@ class SqlEdge:
     is_complete: bool = True  # for a table-level edge: every column that is used is known
     use: Use = Use.NAMED  # the most binding way in which the start is used
     statements: set[str] = field(default_factory=set)  # their kinds
-    expressions: set[str] = field(default_factory=set)
-    positions: set[Positions] = field(default_factory=set)
-    taken_names: set[str] = field(default_factory=set)
+    expressions: tuple[str, ...] = ()
+    positions: tuple[Positions, ...] = ()
+    taken_names: tuple[str, ...] = ()
+    lines: tuple[int, ...] = ()
+    calls: tuple[str, ...] = ()  # if it leads from a routine to its caller: the forms of the calls
+    has_run: bool = False  # none of its statements will run again
 
     @property
     def properties(self) -> dict[str, list[str]]:
         properties = {
+            LINES: [encode_line(line, self.via.key) for line in self.lines],
+            CALLS: sorted(self.calls),
+            HAS_RUN: ["yes"] if self.has_run else [],
             EXPRESSION: sorted(self.expressions),
             STATEMENT: sorted(self.statements),
             POSITIONS: sorted(self.positions),
@@ -55,7 +68,7 @@ class SqlEdge:
 
 
 def edges_of(flows: list[Flow], rules: DialectRules) -> list[SqlEdge]:
-    collector = _EdgeCollector(rules)
+    collector = _EdgeCollector()
     for flow in _lasting_flows(flows):
         collector.add_flow(flow)
     return list(collector.edges.values())
@@ -75,10 +88,8 @@ def _lasting_flows(flows: list[Flow]) -> list[Flow]:
 class _EdgeCollector:
     """Collects the edges of flows, and merges those that one script makes more than once."""
 
-    def __init__(self, rules: DialectRules) -> None:
+    def __init__(self) -> None:
         self.edges: dict[tuple[EdgeEnd, EdgeEnd, EdgeKind, Script], SqlEdge] = {}
-        self._rules = rules
-        self._expression_texts: dict[int, str] = {}
 
     def add_flow(self, flow: Flow) -> None:
         outputs = _outputs_of(flow)
@@ -89,21 +100,31 @@ class _EdgeCollector:
         origins = {origin for _, value in outputs for origin in value.origins}
         required = flow.uses.named | flow.uses.starred if flow.kind == "view" else flow.uses.named
         filters = flow.filters | (required - origins)
+        if not flow.target:
+            filters = frozenset(each for each in filters if _use_of(each, flow) != Use.CARRIED)
         for column in _sorted_columns(filters):
             self._add(flow, column, flow.target or flow.script, EdgeKind.FILTER)
+        for routine, form in flow.uses.calls:
+            if routine.is_living and routine is not flow.script:
+                end = flow.target if flow.target and flow.kind == "view" else flow.script
+                edge = self._add(flow, routine, end, EdgeKind.FILTER, "call")
+                edge.calls = _with(edge.calls, form.encode())
 
-        tables = [column.table for column in _sorted_columns(origins | filters)]
+        tables = sorted({column.table for column in origins | filters} - {NO_TABLE}, key=str)
+        if not flow.target:
+            tables = [table for table in tables if _use_of(table, flow) != Use.CARRIED]
         suppliers = {origin.table for _, value in outputs for origin in value.direct}
         self._add_tables(flow, [*flow.uses.tables, *tables], suppliers)
 
     def _add_value(self, flow: Flow, output: EdgeEnd, value: Value) -> None:
         for origin, expression in value.direct.items():
             edge = self._add(flow, origin, output, EdgeKind.DIRECT)
-            if expression is not None:
-                edge.expressions.add(self._text_of(expression))
+            if isinstance(expression, str):
+                edge.expressions = _with(edge.expressions, expression)
         for origin in _sorted_columns(value.indirect.difference(value.direct)):
             self._add(flow, origin, output, EdgeKind.FILTER)
-        if flow.target and not value.origins and flow.kind in _WRITING_KINDS:
+        is_written = flow.target and flow.kind in _WRITING_KINDS
+        if is_written and not value.origins:
             self._add(flow, flow.script, output, EdgeKind.DIRECT)
 
     def _add_tables(self, flow: Flow, tables: list[Table], suppliers: set[Table]) -> None:
@@ -121,39 +142,43 @@ class _EdgeCollector:
             edge.is_complete &= flow.uses.is_complete
             _note_shape(edge, flow)
 
-    def _add(self, flow: Flow, start: EdgeEnd, end: EdgeEnd, kind: EdgeKind) -> SqlEdge:
+    def _add(
+        self, flow: Flow, start: EdgeEnd, end: EdgeEnd, kind: EdgeKind, statement: str = ""
+    ) -> SqlEdge:
         """Add an edge or extend the same one. One from a dropped column is returned, not kept."""
-        edge = SqlEdge(start, end, kind, flow.script, use=Use.WHOLE_ROW)
-        if not (isinstance(start, Column) and start.is_dropped):
-            edge = self.edges.setdefault((start, end, kind, flow.script), edge)
-        edge.statements.add(flow.kind)
-        edge.use = min(edge.use, _use_of(start, flow), key=list(Use).index)
+        key = (start, end, kind, flow.script)
+        edge = self.edges.get(key)
+        if edge is None:
+            edge = SqlEdge(start, end, kind, flow.script, use=Use.CARRIED, has_run=True)
+            if not (isinstance(start, Column) and start.is_dropped):
+                self.edges[key] = edge
+        edge.statements.add(statement or flow.kind)
+        if statement and flow.kind == "view":
+            edge.statements.add(flow.kind)
+        edge.use = min(edge.use, _use_of(start, flow), key=_USES.index)
+        edge.lines = _with(edge.lines, flow.line)
+        edge.has_run &= flow.script.has_run and flow.kind in _PASSING_KINDS
         return edge
-
-    def _text_of(self, expression: exp.Expr) -> str:
-        if id(expression) not in self._expression_texts:
-            try:
-                text = expression.sql(self._rules.dialect, comments=False)
-            except (RecursionError, SqlglotError):
-                text = "…"
-            if len(text) > _LONGEST_EXPRESSION:
-                text = text[:_LONGEST_EXPRESSION] + "…"
-            self._expression_texts[id(expression)] = text
-        return self._expression_texts[id(expression)]
 
 
 def _note_shape(edge: SqlEdge, flow: Flow) -> None:
     """Note on a table-level edge what would go wrong if one of its tables gained a column."""
     uses = flow.uses
+    positions = set(edge.positions)
     if flow.fills_by_position:
-        edge.positions.add(Positions.FILLS_END)
+        positions.add(Positions.FILLS_END)
     if edge.end in uses.by_position:
-        edge.positions.add(Positions.READS_END)
-    if isinstance(edge.start, Table):
-        if edge.start in uses.by_position:
-            edge.positions.add(Positions.READS_START)
-        taken = uses.taken_names.get(edge.start, ())
-        edge.taken_names.update(name.text.casefold() for name in taken if not edge.start.find(name))
+        positions.add(Positions.READS_END)
+    if isinstance(table := edge.start, Table):
+        if table in uses.by_position:
+            positions.add(Positions.READS_START)
+        starred = (column for _, value in flow.assignments for column in value.unnamed)
+        if table in flow.copied_tables or any(column.table is table for column in starred):
+            positions.add(Positions.COPIES_START)
+        taken = uses.taken_names.get(table, ())
+        names = {name.text.casefold() for name in taken if not table.find(name)}
+        edge.taken_names = tuple(names.union(edge.taken_names))
+    edge.positions = tuple(positions)
 
 
 def _outputs_of(flow: Flow) -> list[tuple[EdgeEnd, Value]]:
@@ -186,8 +211,18 @@ def _use_of(start: EdgeEnd, flow: Flow) -> Use:
         return Use.NAMED
     if start in uses.starred or (isinstance(start, Column) and start.table in flow.copied_tables):
         return Use.STAR
-    return Use.WHOLE_ROW if start in uses.in_whole_rows else Use.NAMED
+    if start in uses.in_whole_rows:
+        return Use.WHOLE_ROW
+    if isinstance(start, Table) and start not in uses.tables:
+        used = (column for column in (*uses.named, *uses.starred) if column.table is start)
+        return Use.CARRIED if uses.carried and not any(used) else Use.NAMED
+    return Use.CARRIED if start in uses.carried else Use.NAMED
 
 
 def _sorted_columns(columns: Iterable[Column]) -> list[Column]:
     return sorted(columns, key=lambda column: (str(column.table), column.name.key))
+
+
+def _with(items: tuple[T, ...], item: T) -> tuple[T, ...]:
+    """Add an item unless it is there. Most edges have none or one, for which a set is too big."""
+    return items if item in items else (*items[: _MOST_KEPT - 1], item)

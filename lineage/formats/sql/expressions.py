@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from sqlglot import exp
 
-from lineage.formats.sql.dialects import DialectRules, Name
-from lineage.formats.sql.model import Column, Relation, Value, merge_values
+from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
+from lineage.formats.sql.folding import STRINGS, Folder
+from lineage.formats.sql.locals import Argument, FunctionCall, dotted_name, function_call
+from lineage.formats.sql.model import Column, Expression, Relation, Value, merge_values
 from lineage.formats.sql.scope import Scope
 
 # For each kind of node, the arguments that choose, group or sort but supply nothing.
@@ -21,6 +24,9 @@ _INDIRECT_ARGUMENTS: dict[type[exp.Expr], set[str]] = {
 _ORDERED_SET = (exp.PercentileCont, exp.PercentileDisc, exp.Mode)
 # Nodes that leave a result column with the name of what they wrap.
 _WRAPPERS = (exp.Paren, exp.Cast, exp.Window, exp.Filter, exp.WithinGroup, exp.Bracket, exp.Collate)
+_NAMED_ARGUMENTS = (exp.Kwarg, exp.PropertyEQ)
+_VARIABLES = (exp.Parameter, exp.Placeholder)
+_XML_METHODS = ("value", "query", "nodes", "exist", "modify")
 
 QueryResult = Callable[[exp.Expr, Scope], Relation]
 
@@ -32,27 +38,85 @@ class ExpressionAnalyser:
         self._rules = rules
         self._query_result = query_result
 
-    def value(self, expression: exp.Expr, scope: Scope) -> Value:
-        """Return the direct and indirect origins of an expression."""
+    def value(self, expression: exp.Expr, scope: Scope, *, folds: bool = False) -> Value:
+        """Return the origins of an expression and, in code or if it `folds`, its texts."""
         while isinstance(expression, exp.Paren | exp.Alias):
             expression = expression.this
         if leaf := self._leaf_value(expression, scope):
             return leaf
-        direct: dict[Column, exp.Expr | None] = {}
+        direct: dict[Column, Expression] = {}
         indirect: set[Column] = set()
-        pending = [(expression, True)]  # no recursion: a chain of ANDs is as deep as it is long
+        leaves: dict[int, Value] = {}
+        # No recursion: a chain of ANDs is as deep as it is long.
+        pending = list(self._operands(expression, scope))
         while pending:
             node, is_direct = pending.pop()
             leaf = self._leaf_value(node, scope)
             if leaf is None:
                 for operand, is_direct_operand in self._operands(node, scope):
                     pending.append((operand, is_direct and is_direct_operand))
-            elif is_direct:
+                continue
+            leaves[id(node)] = leaf
+            if is_direct:
                 direct |= dict.fromkeys(leaf.direct, expression)
                 indirect |= leaf.indirect
             else:
                 indirect |= leaf.origins
-        return Value(direct=direct, indirect=frozenset(indirect))
+        value = Value(direct=direct, indirect=frozenset(indirect))
+        is_condition = isinstance(expression, exp.Where | exp.Predicate | exp.Connector)
+        if (folds or scope.locals.folds_strings) and not is_condition:
+            texts = Folder(self._rules, leaves, scope.locals.mark_of).texts(expression)
+            return replace(value, texts=texts)
+        return value
+
+    def content(self, node: exp.Expr, scope: Scope) -> Relation:
+        """Analyse an expression as a variable would hold it, so that a record keeps its fields."""
+        while isinstance(node, exp.Paren):
+            node = node.this
+        if (rows := self.record(node, scope)) is not None:
+            return rows
+        is_row = isinstance(node, exp.Anonymous) and node.name.upper() == "ROW"
+        if is_row or isinstance(node, exp.Tuple):
+            return Relation(tuple(self.values(node.expressions, scope)))
+        return Relation(unlisted=self.value(node, scope, folds=True))
+
+    def values(self, nodes: list[exp.Expr], scope: Scope) -> list[Value]:
+        """Analyse a list such as that of VALUES, in which `r.*` gives a value for each field."""
+        values: list[Value] = []
+        for node in nodes:
+            if node.is_star and isinstance(node, exp.Column | exp.Dot):
+                rows = self.starred_rows(node, scope)
+                scope.uses.use_positions(rows)
+                scope.uses.starred |= merge_values(rows.columns).unnamed
+                values += rows.columns
+            else:
+                values.append(self.value(node, scope))
+        return values
+
+    def starred_rows(self, node: exp.Expr, scope: Scope) -> Relation:
+        """Return the rows that `t.*` or `(f(x)).*` takes its columns from."""
+        if isinstance(node, exp.Column):
+            parts = self._rules.parts_of(node)[:-1]
+            rows = scope.find_relation(parts) or scope.variable(parts)
+            rows = rows or Relation((scope.column(parts),))
+        else:
+            rows = self.record(node.this, scope, wants_rows=True) or self.content(node.this, scope)
+        return rows if rows.columns or not rows.unlisted else Relation((rows.unlisted,))
+
+    def record(self, node: exp.Expr, scope: Scope, *, wants_rows: bool = False) -> Relation | None:
+        """Return what a variable, a table's row or a routine's call gives. Else return None."""
+        if isinstance(node, exp.Paren):
+            return self.record(node.this, scope, wants_rows=wants_rows)
+        if isinstance(node, exp.Bracket):
+            rows = self.record(node.this, scope)
+            return rows and self._element(rows, node.expressions, scope)
+        if node.is_star and isinstance(node, exp.Column):
+            return self.starred_rows(node, scope)
+        if name := dotted_name(node, self._rules):
+            return scope.record(name)
+        if isinstance(node, exp.Func | exp.Dot) and (call := function_call(node, self._rules)):
+            return self._call_result(call, scope, wants_rows=wants_rows)
+        return None
 
     def output_name(self, node: exp.Expr, position: int) -> Name:
         """Return the name that the database gives an item of a SELECT list."""
@@ -60,6 +124,8 @@ class ExpressionAnalyser:
             return self._rules.name_of(node.args["alias"])
         while isinstance(node, _WRAPPERS):
             node = node.this
+        if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Func):
+            node = node.expression
         if isinstance(node, exp.Column | exp.Dot) and node.name:
             return self._rules.name_of(node.expression or node)
         if isinstance(node, exp.Subquery) and node.selects:
@@ -72,16 +138,22 @@ class ExpressionAnalyser:
 
     def function_name(self, node: exp.Expr) -> str:
         """Return the name of a called function as this dialect writes it, in lower case."""
+        if isinstance(node, exp.Dot):
+            node = node.expression
+        if isinstance(node, exp.Anonymous):
+            return node.name.lower()
         found = re.match(r"\w+", node.sql(self._rules.dialect))
         return found[0].lower() if found else ""
 
     def _leaf_value(self, node: exp.Expr, scope: Scope) -> Value | None:
-        """Return the value of a column, a star or a subquery, or None for any other node."""
+        """Return the value of a column, variable, star, subquery or routine's call, else None."""
         if isinstance(node, exp.Column):
-            parts = self._rules.parts_of(node)
             if node.is_star:
-                return scope.use_whole_row(scope.find_relation(parts[:-1]) or Relation())
-            return scope.column(parts or (Name("", ""),))
+                return scope.use_whole_row(self.starred_rows(node, scope))
+            return scope.column(self._rules.parts_of(node) or (Name("", ""),))
+        if isinstance(node, STRINGS):
+            marked = scope.locals.marked_in(node.name)
+            return marked and replace(marked, texts=frozenset([node.name]))
         if _is_count_of_rows(node):
             return Value()
         if isinstance(node, exp.Star):
@@ -92,20 +164,60 @@ class ExpressionAnalyser:
             result = self._query_result(node, scope)
             scope.uses.use_positions(result)
             row = merge_values(result.columns)
-            return Value(row.name, row.direct, row.indirect | result.filters)
-        if isinstance(node, exp.Dot):
-            return self._field_of_row(node, scope)
+            return replace(row, indirect=row.indirect | result.filters, unnamed=frozenset())
+        if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
+            return self._field(node, scope)
+        if isinstance(node, (exp.Func, exp.Dot, *_VARIABLES)):
+            rows = self.record(node, scope)
+            return rows and scope.use_whole(rows)
         return None
 
-    def _field_of_row(self, node: exp.Dot, scope: Scope) -> Value | None:
-        """Resolve `(orders).total`, which uses one column rather than the whole row."""
-        row = node.this.this if isinstance(node.this, exp.Paren) else None
-        if not (isinstance(row, exp.Column) and isinstance(node.expression, exp.Identifier)):
+    def _field(self, node: exp.Dot, scope: Scope) -> Value | None:
+        """Resolve `(orders).total` or `f(x).total`, which use one field and not the whole row."""
+        rows = self.record(node.this, scope, wants_rows=True)
+        if rows is None:
             return None
-        relation = scope.find_relation(self._rules.parts_of(row))
-        if relation is None:
+        value = scope.column_of(rows, self._rules.name_of(node.expression))
+        return value.with_indirect(rows.filters)
+
+    def _call_result(
+        self, call: FunctionCall, scope: Scope, *, wants_rows: bool
+    ) -> Relation | None:
+        """Follow a call of a routine or a method, or an element such as PL/SQL's `list(i)`."""
+        if scope.locals.can_call(call.name):
+            arguments = [self._argument(node, scope) for node in call.nodes]
+            rows = scope.locals.call(call.name, arguments, scope.uses, wants_rows=wants_rows)
+            if rows is not None and not call.is_built_in:
+                return rows
+            # It may be the database's own function of that name.
+            contents = [*(argument.rows for argument in arguments), rows or Relation()]
+            value = merge_values(map(scope.use_whole, contents))
+            return Relation(unlisted=replace(value, texts=frozenset()))
+        if self._rules.name == "oracle" and (rows := scope.variable(call.name)):
+            return self._element(rows, call.nodes, scope)
+        if call.is_built_in:
             return None
-        return scope.column_of(relation, self._rules.name_of(node.expression))
+        if self._is_method(call.name, scope):
+            operands = [scope.column(call.name[:-1]), *self.values(call.nodes, scope)]
+            return Relation(unlisted=replace(merge_values(operands), texts=frozenset()))
+        scope.uses.unknown_functions.add(call.name)
+        return None
+
+    def _is_method(self, name: QualifiedName, scope: Scope) -> bool:
+        if len(name) < 2 or self._rules.name not in ("tsql", "oracle"):
+            return False
+        return name[-1].key in _XML_METHODS or scope.has_column(name[:-1])
+
+    def _element(self, rows: Relation, subscripts: list[exp.Expr], scope: Scope) -> Relation:
+        chosen_by = merge_values(self.values(subscripts, scope)).origins
+        return replace(rows, filters=rows.filters | chosen_by)
+
+    def _argument(self, node: exp.Expr, scope: Scope) -> Argument:
+        name = None
+        if isinstance(node, _NAMED_ARGUMENTS):
+            name = self._rules.name_of(node.this)
+            node = node.expression
+        return Argument(self.content(node, scope), name, literal_type(node))
 
     def _operands(self, node: exp.Expr, scope: Scope) -> Iterator[tuple[exp.Expr, bool]]:
         """Yield each operand of a node, and whether it supplies the node's value directly."""
@@ -113,9 +225,13 @@ class ExpressionAnalyser:
             for operand in [node.this, *node.expression.expressions]:
                 yield operand, True
             return
-        if isinstance(node, exp.Kwarg | exp.PropertyEQ):
+        if isinstance(node, _NAMED_ARGUMENTS):
             yield node.expression, True
             return
+        if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Func):
+            # The call has been looked up with its schema, and must not be again without.
+            yield node.this, True
+            node = node.expression
         indirect_arguments = _INDIRECT_ARGUMENTS.get(type(node), ())
         for operand in node.iter_expressions():
             yield operand, operand.arg_key not in indirect_arguments
@@ -123,6 +239,15 @@ class ExpressionAnalyser:
             for window in _named_windows(node, scope):
                 for operand in window.iter_expressions():
                     yield operand, False
+
+
+def literal_type(node: exp.Expr) -> str:
+    """Say what the text of an argument shows of its type, for choosing among overloads."""
+    if isinstance(node, exp.Cast):
+        return node.to.sql().lower()
+    if node.is_number:
+        return "number"
+    return "string" if isinstance(node, STRINGS) else ""
 
 
 def _is_count_of_rows(node: exp.Expr) -> bool:

@@ -90,6 +90,8 @@ class FromClauseAnalyser:
             return (), self._subquery_result(query, scope, is_lateral=isinstance(node, exp.Lateral))
 
         call = inner or exp.Tuple(expressions=node.args.get("rows_from"))
+        if isinstance(call, exp.Anonymous) and call.name.upper() == "TABLE" and call.expressions:
+            call = call.expressions[0]
         relation = function_result(call, alias, scope, self._expressions, rules)
         if isinstance(call, exp.Unnest) and call is not node:
             return (), with_ordinality(relation.renamed(column_aliases(call, rules)), call, rules)
@@ -117,9 +119,13 @@ class FromClauseAnalyser:
         if may_be_array and scope.find_relation(parts[:1]):
             array = scope.column(parts)  # FROM orders o, o.items
             return Relation((array,), unlisted=array)
+        if rows := scope.locals.rows(parts, scope.uses):
+            return replace(rows)
         table = self._resolve_table(parts)
         if not table.is_temporary:
             scope.uses.tables[table] = None
+        elif scope.locals.folds_strings:
+            scope.uses.carry(table.as_relation())
         if has_column_aliases and not table.is_closed:  # they go by positions, which are unknown
             scope.uses.is_complete = False
         return replace(table.as_relation())  # a copy, since scopes compare relations by identity

@@ -13,9 +13,13 @@ from sqlglot import exp
 
 from catalog.batch.properties import Properties
 from catalog.gaps import Gap
+from catalog.routines import CallForm
 from lineage.formats.resolver import EntityNode
 from lineage.formats.sql.constraints import Constraint
 from lineage.formats.sql.dialects import Name, QualifiedName, only_match
+from lineage.formats.sql.strings import Texts, either
+
+Expression = exp.Expr | str | None  # as its text, once its statement is done
 
 
 @dataclass(eq=False)
@@ -50,6 +54,14 @@ class Table:
     dialect: str = ""  # of its CREATE TABLE; empty if its constraints are not known
     maker: "Script | None" = None  # the script that last defined it
 
+    @classmethod
+    def temporary(cls, parts: QualifiedName, rows: "Relation") -> "Table":
+        """Make a temporary table that holds some rows. A write makes a new one in its place."""
+        table = cls(parts, temporary_rows=rows, is_closed=bool(rows.columns) or not rows.unlisted)
+        for value in rows.columns:
+            table.columns_by_key.setdefault(value.name.key, Column(table, value.name))
+        return table
+
     @property
     def columns(self) -> list[Column]:
         return [column for column in self.columns_by_key.values() if not column.is_dropped]
@@ -76,13 +88,37 @@ class Table:
 
     def as_relation(self) -> "Relation":
         """Return what a query gets by reading it. A temporary table gives what was put into it."""
-        if self.temporary_rows is not None:
-            return self.temporary_rows
+        if (rows := self.temporary_rows) is not None:
+            if len(rows.columns) >= len(self.columns_by_key):
+                return rows
+            added = (each.name for each in self.columns if not rows.find(each.name))
+            new = ((rows.unlisted or Value()).with_name(name) for name in added)
+            return replace(rows, columns=(*rows.columns, *new))
         open_tables = () if self.is_closed else (self,)
         return Relation(tuple(map(Value.of, self.columns)), open_tables=open_tables)
 
     def __str__(self) -> str:
         return ".".join(part.text for part in self.parts)
+
+
+@dataclass(eq=False, kw_only=True)
+class Port(Column):
+    """A parameter or a result of a routine, at which edges start or end."""
+
+    routine: "Script" = field(repr=False)
+    type: str
+    position: int = 0
+
+
+@dataclass(eq=False, kw_only=True)
+class Placeholder(Column):
+    """Stands for origins that are known only once all code is read, such as a parameter's."""
+
+    supplies: list["Value"] = field(default_factory=list, repr=False)
+    port: Port | None = None
+
+
+NO_TABLE = Table(())  # that of ports and placeholders
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,9 +127,10 @@ class Value:
 
     name: Name = Name("", "")  # noqa: RUF009 - it is frozen
     # Each direct origin, with the expression that transforms it, if there is one.
-    direct: Mapping[Column, exp.Expr | None] = field(default_factory=dict)
+    direct: Mapping[Column, Expression] = field(default_factory=dict)
     indirect: frozenset[Column] = frozenset()
     unnamed: frozenset[Column] = frozenset()  # origins that the SQL has so far taken only by `*`
+    texts: Texts = frozenset()  # what it may be as a string, if anything is known of that
 
     @classmethod
     def of(cls, column: Column) -> "Value":
@@ -116,13 +153,16 @@ Assignments = list[tuple[Column, Value]]  # each column that is written, and wha
 def merge_values(values: Iterable[Value]) -> Value:
     """Return one value that has the origins of all these, and the name of the first."""
     first, *others = list(values) or [Value()]
+    if not others:
+        return first
     direct = dict(first.direct)
     for other in others:
         for column, expression in other.direct.items():
             direct[column] = expression or direct.get(column)
     indirect = first.indirect.union(*(other.indirect for other in others))
     unnamed = first.unnamed.union(*(other.unnamed for other in others))
-    return Value(first.name, direct, indirect, unnamed)
+    texts = [value.texts for value in (first, *others)]
+    return Value(first.name, direct, indirect, unnamed, either(texts) if any(texts) else first.texts)
 
 
 @dataclass(frozen=True)
@@ -143,6 +183,12 @@ class Relation:
         """The tables whose new columns it would get too."""
         tables = {column.table for value in self.columns for column in value.unnamed}
         return frozenset(tables.union(self.open_tables))
+
+    @property
+    def whole(self) -> Value:
+        """All its columns as one value, on which its filters bear."""
+        value = merge_values([*self.columns, *filter(None, [self.unlisted])])
+        return value.with_indirect(self.filters) if self.filters else value
 
     def find(self, name: Name) -> Value | None:
         """Return the column of that name, also if an open table has gained it since."""
@@ -179,7 +225,11 @@ class Uses:
     # The tables of which `*` goes into something that counts columns, such as a UNION.
     by_position: set[Table] = field(default_factory=set)
     taken_names: dict[Table, set[Name]] = field(default_factory=dict)
-    # Words, in folded case, that are explained otherwise than as a table or a column that is used.
+    carried: set[Column] = field(default_factory=set)  # that variables and calls bring
+    calls: list[tuple["Script", CallForm]] = field(default_factory=list)  # each routine
+    has_deferred_calls: bool = False  # `calls` is filled once all scripts are read
+    unknown_functions: set[QualifiedName] = field(default_factory=set)
+    # Words in folded case that are explained otherwise than above, such as variables' names.
     accounted: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
     is_complete: bool = True  # every column that it uses is known
@@ -192,6 +242,24 @@ class Uses:
         """Record that these names mean something else, so the rows must not gain such columns."""
         for table in rows.starred_tables:
             self.taken_names.setdefault(table, set()).update(names)
+
+    def carry(self, rows: Relation) -> None:
+        """Record that these rows come from a variable or a call, and not from a table."""
+        self.carried |= rows.filters
+        for value in (*rows.columns, rows.unlisted or Value()):
+            self.carried |= value.origins
+
+    def account_for(self, names: Iterable[Name]) -> None:
+        self.accounted.update(name.text.casefold() for name in names)
+
+    def include(self, part: "Uses") -> None:
+        """Take over what was learnt of a part of the statement that has flows of its own."""
+        self.account_for(name for table in part.tables for name in table.parts)
+        self.account_for(column.name for column in part.named)
+        self.accounted |= part.accounted
+        self.unknown_functions |= part.unknown_functions
+        self.warnings += part.warnings
+        self.is_complete &= part.is_complete
 
     def warn(self, message: str) -> None:
         """Tell the user of something that could not be resolved, which leaves this incomplete."""
@@ -208,10 +276,15 @@ class Script:
     result: Table | None = None  # the table that its bare query fills, as in a dbt model
     has_run: bool = False  # a migration, which will not run again and so needs nothing
     sequence: str = ""  # scripts that share one run in the order in which they are read
+    key: str = ""  # of a routine: what tells it from its overloads
     notes: list[str] = field(default_factory=list)  # remarks that are neither problems nor gaps
     gaps: list[Gap] = field(default_factory=list)
     errors: list[tuple[int, str]] = field(default_factory=list)  # statements not understood
     warnings: list[tuple[int, str]] = field(default_factory=list)  # columns not resolved
+
+    @property
+    def is_living(self) -> bool:
+        return True
 
 
 @dataclass(eq=False)
@@ -221,6 +294,7 @@ class Flow:
     script: Script
     kind: str  # the kind of statement, such as "view" or "insert"
     uses: Uses
+    line: int = 0
     target: Table | None = None
     assignments: Assignments = field(default_factory=list)
     filters: frozenset[Column] = frozenset()  # what decides which rows are written

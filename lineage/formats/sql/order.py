@@ -214,7 +214,7 @@ def _is_barrier(step: Step) -> bool:
     outline = step.outline
     if any(change.kind == "SCHEMA" for change in outline.alterations):
         return True
-    return step.statement.span.opening.startswith(("SET ", "DECLARE "))
+    return step.statement.is_procedural
 
 
 def _key(name: Name) -> str:

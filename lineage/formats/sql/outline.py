@@ -7,6 +7,7 @@ from sqlglot import exp
 from lineage.formats.sql.alterations import Action, Alteration, alterations_of
 from lineage.formats.sql.dialects import DialectRules, QualifiedName
 from lineage.formats.sql.from_clause import names_a_table
+from lineage.formats.sql.locals import function_call
 from lineage.formats.sql.parser import Statement
 from lineage.formats.sql.splitter import Span, name_at
 
@@ -67,7 +68,9 @@ def _outline_of_tree(tree: exp.Expr, rules: DialectRules) -> Outline:
     creates = []
     named = []
     cte_names = set()
-    for node in tree.find_all(exp.Table, exp.CTE):
+    for node in tree.find_all(exp.Table, exp.CTE, exp.Lateral, exp.TableFromRows):
+        if call := isinstance(node.this, exp.Anonymous | exp.Dot) and function_call(node.this, rules):
+            named.append(call.name)  # its definition tells which columns it gives
         if isinstance(node, exp.CTE):
             cte_names.add(node.alias.lower())
         elif isinstance(node, exp.Table) and names_a_table(node):

@@ -83,8 +83,6 @@ class Statement:
     tree: exp.Expr | None = None
     error: str = ""  # why it is not understood, or not wholly
     search_path: SearchPath = ()  # as the script has set it by then
-    is_in_routine: bool = False  # in a stored routine, which runs some other time
-    has_variables: bool = False  # a name that is no column may be a variable
     command: Command | None = None  # applied after the tree, if there is one too
     is_procedural: bool = False  # code, or a routine's definition, which has not been parsed
     is_harmless: bool = False  # it has no effect on lineage, and is not replayed

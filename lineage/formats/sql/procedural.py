@@ -1,115 +1,100 @@
 """Turns procedural code into the statements that are replayed."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import pairwise
 
-from sqlglot import exp
-
-from lineage.formats.sql import tsql
-from lineage.formats.sql.dialects import DialectRules
+from lineage.formats.sql.dialects import DialectRules, QualifiedName
 from lineage.formats.sql.kinds import plain_statement
-from lineage.formats.sql.parser import Statement, excerpt_of
-from lineage.formats.sql.splitter import Span, split
+from lineage.formats.sql.outline import guess_tables
+from lineage.formats.sql.parser import Statement
+from lineage.formats.sql.routines import syntax
+from lineage.formats.sql.routines.commands import Run
+from lineage.formats.sql.routines.syntax import form
+from lineage.formats.sql.routines.syntax.walk import walk
+from lineage.formats.sql.splitter import Span, name_at
 
-_QUERY_WORDS = {"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE"}
-_UNFOLLOWED_WORDS = {"EXECUTE", "EXEC", "CURSOR", "LOOP"}
+_TEMPORARY = re.compile(r"CREATE( OR REPLACE)?( GLOBAL| LOCAL)? (TEMP|TEMPORARY|VOLATILE) ")
 
 
 def procedural_statements(span: Span, rules: DialectRules) -> Iterator[Statement]:
-    """Parse the plain statements in a routine or block.
+    """Parse a definition, a block or a batch. Each statement of a batch becomes one of its own."""
+    for unit in syntax.parse(span, rules):
+        for node in _top_statements(unit):
+            is_plain = isinstance(node, form.Sql) and not (node.into or node.is_discarded)
+            if not is_plain or "CURRENT" in node.span.words():
+                yield Statement(node.span, command=_command(node, rules), is_procedural=True)
+            elif statement := plain_statement(node.span, rules):
+                yield statement
 
-    Variables, cursors and SQL in strings are not followed. If it has any, an error comes last.
+
+def _top_statements(unit: form.Unit) -> tuple[form.Statement, ...]:
+    if not isinstance(unit, form.Block) or unit.is_scope or unit.handlers:
+        return (unit,)
+    has_labels = any(isinstance(node, form.Label) for node in unit.body)
+    return (unit,) if has_labels else unit.body
+
+
+def _command(node: form.Statement, rules: DialectRules) -> Run:
+    """Make the command that runs a node, with the tables that decide when it is replayed.
+
+    A routine is analysed once all tables exist. It comes sooner only if other statements need the
+    columns of its result or of a table that it makes.
     """
-    first_words = _QUERY_WORDS | {"CREATE"}
-    if not span.is_routine:  # a stored routine's DROP or ALTER says nothing of tables as they are
-        first_words |= {"ALTER", "DROP"}
-
-    statements = []
-    is_complete = True
-    for part in _body_of(span, rules):
-        words = part.words()
-        if _UNFOLLOWED_WORDS.intersection(words):
-            is_complete = False
-        start = _plain_statement_start(part, words, first_words)
-        if start is None:
-            continue
-        stop = _plain_statement_stop(part, words, start)
-        for statement in _plain_statements(part.part(start, stop), rules):
-            statements.append(replace(statement, is_in_routine=span.is_routine, has_variables=True))
-        if first_words.intersection(words[stop:]):
-            is_complete = False
-
-    is_trigger = "TRIGGER" in span.opening.split()
-    if is_trigger and any(token.word == "EXECUTE" for token in span.tokens[-12:]):
-        return  # it only names a function
-    yield from statements
-    if not is_complete or is_trigger or any(map(_assigns_variables, statements)):
-        error = f"{excerpt_of(span)} is procedural code. Only its plain statements were read."
-        yield Statement(span.part(0, 1), error=error, is_in_routine=span.is_routine)
+    if isinstance(node, form.Routine) and node.trigger:
+        return Run(node, needed_tables=[node.trigger.table] if node.trigger.table else [])
+    is_definition = isinstance(node, form.Routine | form.Package)
+    statements = [span for each in walk(node) for span in _statements_of(each)]
+    made = [name for span in statements for name in _made_table(span, rules)]
+    reads_now = bool(made) or not is_definition
+    needed = []
+    if isinstance(node, form.Routine) and _gives_rows(node):
+        returns = node.returns
+        needed += [returns.name] if returns and returns.name else []
+        is_declared = bool(returns and (returns.fields or returns.name))
+        reads_now = reads_now or not (is_declared or node.language == "plpgsql")
+        made.append(node.name)
+    if reads_now:
+        needed += [name for span in statements for name in _needed_tables(span, rules)]
+    return Run(node, made, [name for name in dict.fromkeys(needed) if name not in made])
 
 
-def _plain_statement_start(span: Span, words: list[str], first_words: set[str]) -> int | None:
-    """Find where a plain statement starts, after procedural words such as IF … THEN."""
-    for position, word in enumerate(words):
-        if (
-            word in first_words
-            and _can_start_statement(words, position)
-            and not span.part(position, position + 9).is_routine
-        ):
-            return position
-    return None
-
-
-def _can_start_statement(words: list[str], position: int) -> bool:
-    """Whether a keyword is used as a statement's first, unlike INSERT in AFTER INSERT."""
-    if words[position] == "WITH":
-        after = words[position + 1 : position + 4]
-        return "AS" in after or "(" in after[1:2]
-    before = words[position - 1] if position else ""
-    return before not in ("BEFORE", "AFTER", "OF", "OR", "FOR", "ON", ",")
-
-
-def _plain_statement_stop(span: Span, words: list[str], start: int) -> int:
-    """Find where a plain statement ends: at its enclosing parenthesis, or at its block's END."""
-    stop = start
-    while stop < len(words) and span.tokens[stop].depth >= span.tokens[start].depth:
-        stop += 1
-    ends_block = words[stop - 1] == "END" and words.count("END") > words.count("CASE")
-    return stop - 1 if ends_block else stop
-
-
-def _assigns_variables(statement: Statement) -> bool:
-    if not isinstance(statement.tree, exp.Select):
+def _gives_rows(routine: form.Routine) -> bool:
+    """Whether a function may stand in FROM and give columns."""
+    if routine.kind != "function":
         return False
-    return bool(statement.tree.args.get("into")) or statement.span.tokens[1].text.startswith("@")
+    has_outputs = any(each.mode in ("out", "inout") for each in routine.parameters)
+    return has_outputs or routine.returns is None or routine.returns.is_collection
 
 
-def _body_of(span: Span, rules: DialectRules) -> Iterator[Span]:
-    """Cut a routine at its semicolons. If its body is a string, that is cut instead."""
-    for before, token in pairwise(span.tokens):
-        if token.kind == "string" and (token.text.startswith("$") or before.word == "AS"):
-            yield from split(_unquoted(token.text), rules, span.line_of(token))
-            return
-    start = 0
-    semicolons = [position for position, token in enumerate(span.tokens) if token.text == ";"]
-    for stop in [*semicolons, len(span.tokens)]:
-        if stop > start:
-            yield span.part(start, stop)
-        start = stop + 1
+def _statements_of(node: form.Node) -> list[Span]:
+    """List the SQL statements and queries that a node holds itself."""
+    if isinstance(node, form.Sql):
+        return [node.sql]
+    if isinstance(node, form.Loop | form.Return | form.Open) and isinstance(node.rows, Span):
+        return [node.rows]
+    if isinstance(node, form.Cursor) and node.query:
+        return [node.query]
+    if isinstance(node, form.Assign):
+        return [node.value]
+    if isinstance(node, form.If):
+        return [branch.condition for branch in node.branches]
+    return []
 
 
-def _unquoted(string: str) -> str:
-    if string.startswith("$"):
-        tag_length = string.index("$", 1) + 1
-        return string[tag_length:-tag_length]
-    return string[1:-1].replace("''", "'")
+def _made_table(span: Span, rules: DialectRules) -> list[QualifiedName]:
+    name: QualifiedName = ()
+    if span.tokens[0].word == "CREATE" and not _TEMPORARY.match(span.opening):
+        name, _ = guess_tables(span, rules)
+    elif rules.name == "tsql" and span.tokens[0].word == "SELECT" and "INTO" in span.words():
+        name = name_at(span.tokens, span.words().index("INTO") + 1, rules)
+    return [name] if name and not name[-1].text.startswith("#") else []
 
 
-def _plain_statements(span: Span, rules: DialectRules) -> Iterator[Statement]:
-    starts = tsql.statement_starts(span) if rules.name == "tsql" else []
-    for part in span.cut_before(starts):
-        if part.tokens[0].word in ("DECLARE", "IF"):
-            yield from procedural_statements(part, rules)
-        elif statement := plain_statement(part, rules):
-            yield statement
+def _needed_tables(span: Span, rules: DialectRules) -> list[QualifiedName]:
+    target, read = guess_tables(span, rules)
+    if span.opening.startswith("ALTER TABLE"):
+        target = name_at(span.tokens, 2, rules)
+    words = span.words()
+    starts = (at + 1 for at, word in enumerate(words) if word in ("FROM", "JOIN", "APPLY"))
+    functions = [name_at(span.tokens, start, rules) for start in starts]
+    return list(filter(None, [*read, *functions, target]))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
-from lineage.formats.sql.expressions import ExpressionAnalyser
+from lineage.formats.sql.expressions import ExpressionAnalyser, QueryResult
 from lineage.formats.sql.from_clause import FromClauseAnalyser, column_aliases, names_a_table
 from lineage.formats.sql.model import Relation, Table, Value, merge_values
 from lineage.formats.sql.scope import Scope
@@ -14,20 +14,31 @@ from lineage.formats.sql.scope import Scope
 _CONDITIONS = ("where", "prewhere", "having", "qualify", "connect", "match", "limit", "offset")
 _ORDERINGS = ("order", "sort", "cluster", "distribute")
 _DIALECTS_THAT_SAY_RECURSIVE = ("postgres", "bigquery", "mysql")
+_WRITES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 
 
 class QueryAnalyser:
-    """Turns the tree of a query into a Relation. `resolve_table` finds the tables that it names."""
+    """Turns the tree of a query into a Relation.
+
+    `resolve_table` finds the tables that it names. `write` replays an INSERT, UPDATE, DELETE or
+    MERGE within it, and gives the rows that this returns.
+    """
 
     def __init__(
-        self, rules: DialectRules, resolve_table: Callable[[QualifiedName], Table]
+        self,
+        rules: DialectRules,
+        resolve_table: Callable[[QualifiedName], Table],
+        write: QueryResult,
     ) -> None:
         self._rules = rules
+        self._write = write
         self.expressions = ExpressionAnalyser(rules, self.result)
         self.from_clause = FromClauseAnalyser(rules, resolve_table, self.result, self.expressions)
 
     def result(self, query: exp.Expr, outer: Scope) -> Relation:
         """Return the lineage of a query's rows, and record what it reads in the scope's `uses`."""
+        if isinstance(query, _WRITES):
+            return self._write(query, outer)
         scope = self.scope_of(query, outer)
         if isinstance(query, exp.Select):
             return self._select(query, scope)
@@ -84,7 +95,7 @@ class QueryAnalyser:
         rows = []
         for row in values.expressions:
             cells = row.expressions if isinstance(row, exp.Tuple) else [row]
-            rows.append([self.expressions.value(cell, scope) for cell in cells])
+            rows.append(self.expressions.values(cells, scope))
         columns = (
             merge_values(column).with_name(self._rules.sql_name(f"column{number}"))
             for number, column in enumerate(zip(*rows, strict=False), 1)
@@ -96,10 +107,18 @@ class QueryAnalyser:
         scope.windows = {window.name.lower(): window for window in select.args.get("windows") or []}
         for window in scope.windows.values():
             self.expressions.value(window, scope)  # even an unused one names its columns
+        rows = self.select_list(select.expressions, scope)
+        self._add_filters(select, list(rows.columns), scope)
+        rows = replace(rows, filters=frozenset(scope.filters))
+        scope.uses.take_names(rows, [value.name for value in rows.columns])
+        return rows
+
+    def select_list(self, items: list[exp.Expr], scope: Scope) -> Relation:
+        """Return the columns that the list after SELECT, RETURNING or OUTPUT gives."""
         columns: list[Value] = []
         open_tables: list[Table] = []
-        for item in select.expressions:
-            if isinstance(item, exp.Star) or (isinstance(item, exp.Column) and item.is_star):
+        for item in items:
+            if item.is_star and isinstance(item, exp.Star | exp.Column | exp.Dot):
                 starred = self._expand_star(item, scope)
                 columns += starred.columns
                 open_tables += starred.open_tables
@@ -110,10 +129,7 @@ class QueryAnalyser:
                 value = self._output_column(item, len(columns), scope)
                 columns.append(value)
                 scope.aliases.setdefault(value.name.key, value)
-        self._add_filters(select, columns, scope)
-        rows = Relation(tuple(columns), frozenset(scope.filters), tuple(dict.fromkeys(open_tables)))
-        scope.uses.take_names(rows, [value.name for value in columns])
-        return rows
+        return Relation(tuple(columns), open_tables=tuple(dict.fromkeys(open_tables)))
 
     def _output_column(self, item: exp.Expr, position: int, scope: Scope) -> Value:
         """Analyse and name one item of a SELECT list. A plain column keeps its own spelling."""
@@ -125,13 +141,13 @@ class QueryAnalyser:
     def _expand_star(self, item: exp.Expr, scope: Scope) -> Relation:
         """Return the columns of `*` or `t.*`, after any EXCEPT, REPLACE and RENAME."""
         name_of = self._rules.name_of
-        if isinstance(item, exp.Column):
-            star = item.this
-            parts = self._rules.parts_of(item)[:-1]
-            relation = scope.find_relation(parts) or Relation((scope.column(parts),))
-        else:
-            star = item
+        if isinstance(item, exp.Star):
+            star: exp.Expr = item
             relation = scope.as_relation()
+        else:
+            star = item.this if isinstance(item, exp.Column) else item.expression
+            relation = self.expressions.starred_rows(item, scope)
+            scope.filters |= relation.filters
 
         changes: dict[str, Value | None] = {}
         for excluded in star.args.get("except_") or []:

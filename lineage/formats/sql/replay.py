@@ -1,31 +1,36 @@
 """Goes through scripts as a database would, without running them, to learn what flows where."""
 
-from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from sqlglot import exp
 
 from catalog.gaps import Cause
 from lineage.formats.sql import ddl, dml
+from lineage.formats.sql.alterations import Action
+from lineage.formats.sql.altering import alter
 from lineage.formats.sql.audit import audit
 from lineage.formats.sql.context import NotFollowedError, StatementContext
-from lineage.formats.sql.model import Flow, Relation, Script, Table, Value
+from lineage.formats.sql.model import Flow, Relation, Script, Value
 from lineage.formats.sql.order import Order, Step
 from lineage.formats.sql.outline import guess_tables, outline_of
-from lineage.formats.sql.parser import SQLGLOT_FAILURES, TOO_DEEP
-from lineage.formats.sql.scripts import without_rollback
+from lineage.formats.sql.parser import SQLGLOT_FAILURES, TOO_DEEP, Statement
+from lineage.formats.sql.routines.commands import Code
+from lineage.formats.sql.routines.embedded import NestedStep
+from lineage.formats.sql.routines.frame import Frame
+from lineage.formats.sql.routines.model import Routine
+from lineage.formats.sql.routines.program import Program
+from lineage.formats.sql.routines.registry import RoutineRegistry
+from lineage.formats.sql.routines.remarks import Remarks
+from lineage.formats.sql.routines.unknown_calls import latent_gap
 from lineage.formats.sql.statements import statements_of
 from lineage.formats.sql.warehouse import Warehouse
 
-_HANDLERS: dict[type[exp.Expr], Callable[[StatementContext, Any], None]] = {
+_HANDLERS: dict[type[exp.Expr], Callable[[StatementContext, Any], object]] = {
     exp.Create: ddl.create,
     exp.Comment: ddl.comment,
-    exp.Insert: dml.insert,
     exp.MultitableInserts: dml.multitable_insert,
-    exp.Update: dml.update,
-    exp.Delete: dml.delete,
-    exp.Merge: dml.merge,
     exp.Copy: dml.copy,
 }
 
@@ -34,48 +39,108 @@ class Replay:
     """Applies the statements of several scripts to a warehouse, and collects their flows.
 
     Statements run in order, except that one which creates a table runs before any in another
-    script that needs it. So the files may come in any order.
+    script that needs it. So the files may come in any order. Routines are analysed after them all.
+
+    `run_statement` is for a caller that runs the steps itself, strictly in order. It gets each
+    plain statement that a block, a string or a called routine holds, and passes it to `run_step`.
     """
 
-    def __init__(self, warehouse: Warehouse) -> None:
+    def __init__(
+        self, warehouse: Warehouse, run_statement: Callable[[Step], None] | None = None
+    ) -> None:
         self.warehouse = warehouse
         self.flows: list[Flow] = []
+        self._program = Program(warehouse, self.flows, self.context_of, self.run_step, run_statement)
         self._steps: list[Step] = []
-        self._temporary_tables: dict[Script, dict[str, Table]] = defaultdict(dict)
+        self._sessions: dict[Script, Script] = {}
+        self._remarks_of_views: list[tuple[Flow, Remarks]] = []
 
-    def add(self, script: Script) -> list[Step]:
-        """Parse a script and queue its statements."""
+    @property
+    def routines(self) -> RoutineRegistry:
+        return self._program.routines
+
+    @property
+    def is_conditional(self) -> bool:
+        """Whether the statement that is being run lies in a branch, a loop or a handler."""
+        return self._program.is_conditional
+
+    def add(
+        self,
+        script: Script,
+        statements: list[Statement] | None = None,
+        session: Script | None = None,
+    ) -> list[Step]:
+        """Queue some or all of a script's statements. `session` is the script that includes it."""
         rules = self.warehouse.rules
-        statements = statements_of(without_rollback(script.text), rules)
+        if statements is None:
+            statements = statements_of(script.text, rules)
+        self._sessions.setdefault(script, session or script)
+        for statement in statements:
+            if isinstance(statement.command, Code):
+                self._program.announce(statement.command)
         steps = [Step(script, statement, outline_of(statement, rules)) for statement in statements]
         self._steps += steps
         return steps
 
     def run(self) -> list[Flow]:
-        """Run all queued steps, each after its prerequisites."""
-        order = Order(self.warehouse, self._steps, self.context_of)
-        for step in order.steps():
+        """Run all queued steps, each after its prerequisites, and then analyse the routines."""
+        for step in Order(self.warehouse, self._steps, self.context_of).steps():
             self.run_step(step)
+            step.statement = replace(step.statement, tree=None)
+        self._forget_remarks_of_former_views()
+        self._program.finish()
         return self.flows
+
+    def flows_of(self, routine: Routine) -> list[Flow]:
+        """Analyse one routine for the tables as they are now. Its gaps and problems go onto it."""
+        return self._program.flows_of(routine)
 
     def context_of(self, step: Step) -> StatementContext:
         """Make a new context for a step, in which nothing has been used yet."""
+        frame = self._frame_of(step)
         return StatementContext(
             warehouse=self.warehouse,
             script=step.script,
             statement=step.statement,
             table_names=[*step.outline.creates, *step.outline.needs],
-            temporary_tables=self._temporary_tables[step.script],
-            flows=self.flows,
+            temporary_tables=frame.state.tables,
+            flows=frame.flows,
+            write=dml.write,
+            locals=frame,
         )
 
     def run_step(self, step: Step) -> None:
         """Run one step. If it is not understood, its script gets an error and table-level flows."""
+        frame = self._frame_of(step)
+        statement = step.statement
+        if not isinstance(step, NestedStep):
+            frame.start_statement(step.script, statement)
+        if isinstance(statement.command, Code):
+            self._program.apply(frame, statement.command)
+            return
+        frame.runs_calls = not statement.span.opening.startswith(("CREATE", "ALTER"))
+        last_flows = frame.flows[-1:]
+        remarks_before = Remarks.counts(step.script)
+        self._run_plain(step, frame)
+        frame.runs_calls = True
+        if frame.summary:
+            return
+        for flow in frame.flows[-1:]:
+            if flow.kind == "view" and flow not in last_flows:
+                self._remarks_of_views.append((flow, Remarks.since(step.script, remarks_before)))
+        for change in step.outline.alterations:
+            if change.kind == "SCHEMA" and change.action == Action.DROP:
+                self.routines.drop_schema(change.target, step.script)
+
+    def _run_plain(self, step: Step, frame: Frame) -> None:
         context = self.context_of(step)
-        flows_before = len(self.flows)
+        flows_before = len(frame.flows)
         error = step.statement.error
         try:
-            _apply(context, step)
+            if isinstance(step, NestedStep) and step.apply:
+                step.apply(context)
+            else:
+                _apply(context, step)
         except NotFollowedError as cause:
             error = str(cause)
         except RecursionError:
@@ -85,23 +150,40 @@ class Replay:
 
         line = step.statement.span.line
         if error:
-            del self.flows[flows_before:]
+            del frame.flows[flows_before:]
             _apply_guessed_tables(self.context_of(step))
             step.script.errors.append((line, error))
             context.add_gap(Cause.NOT_UNDERSTOOD, error)
-        else:
-            for warning in dict.fromkeys(context.uses.warnings):
-                step.script.warnings.append((line, warning))
+            return
+        for warning in dict.fromkeys(context.uses.warnings):
+            step.script.warnings.append((line, warning))
+        for name in context.uses.unknown_functions:
+            step.script.gaps.append(latent_gap(name, step.script, line))
+        if not isinstance(step, NestedStep) or step.is_audited or not context.uses.is_complete:
             audit(context, step.outline)
+
+    def _frame_of(self, step: Step) -> Frame:
+        if isinstance(step, NestedStep):
+            return step.frame
+        return self._program.frame_of(self._sessions.get(step.script, step.script))
+
+    def _forget_remarks_of_former_views(self) -> None:
+        """A view that has been replaced or dropped needs nothing, and so leaves no gap."""
+        living = {flow for flow in self.flows if flow.target and not flow.target.is_dropped}
+        for flow, remarks in self._remarks_of_views:
+            if flow not in living:
+                remarks.remove_from(flow.script)
 
 
 def _apply(context: StatementContext, step: Step) -> None:
     """Pass a statement to the function that handles its kind."""
     tree = step.statement.tree
     for change in step.outline.alterations:
-        ddl.alter(context, change)
+        alter(context, change)
     if isinstance(tree, exp.Query | exp.Values):
         ddl.select(context, tree)
+    elif isinstance(tree, dml.WRITES):
+        dml.write(context, tree)
     elif isinstance(tree, exp.Alter):
         query = next((action for action in tree.actions if isinstance(action, exp.Query)), None)
         if query:  # ALTER VIEW … AS
@@ -121,7 +203,9 @@ def _apply_guessed_tables(context: StatementContext) -> None:
     tables = [context.table(name) for name in read]
     context.uses.tables = {table: None for table in tables if not table.is_temporary}
     context.uses.is_complete = False
-    if target_name and verb == "CREATE":
+    is_in_routine = isinstance(context.script, Routine)
+    is_redefined = is_in_routine and target_name and context.find_table(target_name)
+    if target_name and verb == "CREATE" and not is_redefined:
         words = span.opening.split()[:6]
         type_name = "View" if "VIEW" in words else "Table"
         is_temporary = "TEMP" in words or "TEMPORARY" in words

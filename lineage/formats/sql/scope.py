@@ -1,13 +1,14 @@
 """Resolves the names of tables and columns inside one query."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
 from catalog.errors import quoted
 from catalog.words import join_phrases
 from lineage.formats.sql.dialects import Name, QualifiedName
+from lineage.formats.sql.locals import Locals
 from lineage.formats.sql.model import Column, Relation, Table, Uses, Value, merge_values
 from lineage.formats.sql.warehouse import suffixes_match
 
@@ -63,11 +64,11 @@ class Scope:
     aliases: dict[str, Value] = field(default_factory=dict)  # from the SELECT list so far
     windows: dict[str, exp.Window] = field(default_factory=dict)
     filters: set[Column] = field(default_factory=set)  # what decides which rows the query has
-    has_variables: bool = False  # a name that is no column may be a variable
+    locals: Locals = field(default_factory=Locals)
 
     def inner(self) -> "Scope":
         """Make the scope of a subquery."""
-        return Scope(self.uses, self, has_variables=self.has_variables)
+        return Scope(self.uses, self, locals=self.locals)
 
     def add(self, name: QualifiedName, relation: Relation) -> None:
         """Add an item to the FROM clause."""
@@ -96,8 +97,10 @@ class Scope:
 
     def use_by_name(self, value: Value) -> Value:
         """Record that the SQL names this value, and with it the columns that `*` brought here."""
+        if not value.unnamed:
+            return value
         self.uses.named |= value.unnamed
-        return Value(value.name, value.direct, value.indirect)
+        return replace(value, unnamed=frozenset())
 
     def renamed(self, relation: Relation, names: list[Name]) -> Relation:
         """Give a relation's first columns these names, and record that this goes by position."""
@@ -113,12 +116,66 @@ class Scope:
             self.uses.is_complete = False
         return Value(row.name, row.direct, row.indirect)
 
+    def use_whole(self, content: Relation) -> Value:
+        """Record that the SQL takes a variable or a call's result as one value, and return it."""
+        if not content.columns:
+            return self.use_by_name(content.whole)
+        self.use_whole_row(content)
+        return replace(content.whole, unnamed=frozenset())
+
+    def variable(self, parts: QualifiedName) -> Relation | None:
+        """Return what a variable holds, or what a function gives that is called by its name alone."""
+        content = self.locals.variable(parts, self.uses)
+        may_be_call = content is None and self.locals.calls_without_parentheses and bool(parts)
+        if may_be_call and not self._is_listed(parts) and self.locals.can_call(parts):
+            return self.locals.call(parts, [], self.uses, wants_rows=False)
+        return content
+
+    def record(self, parts: QualifiedName) -> Relation | None:
+        """Return the row of a table, or what a variable holds, unless the name is a column's."""
+        if self._is_listed(parts):
+            return None
+        row = self.find_relation(parts)
+        return replace(row, filters=frozenset()) if row else self.variable(parts)
+
+    def has_column(self, parts: QualifiedName) -> bool:
+        """Whether a name is that of a known column or of a variable."""
+        return self._is_listed(parts) or self.variable(parts) is not None
+
     def column(self, parts: QualifiedName) -> Value:
         """Resolve a column. Parts before its name are its table, and any after it a field in it."""
         for position in range(len(parts) - 1, 0, -1):
             if relation := self.find_relation(parts[:position]):
                 return self.column_of(relation, parts[position])
-        return self.use_by_name(self._unqualified_column(parts))
+        content = self.variable(parts)
+        if content is None and len(parts) > 1 and self._may_be_in_a_package(parts):
+            self.uses.unknown_functions.add(parts)
+            return Value(parts[-1])
+        if content is None:
+            return self.use_by_name(self._unqualified_column(parts))
+        if self.locals.hides_columns:
+            return self.use_whole(content)
+        if self._is_listed(parts[:1]):
+            column = self.use_by_name(self._unqualified_column(parts))
+            is_either = self.locals.shares_names
+            return merge_values([column, self.use_whole(content)]) if is_either else column
+        for scope in self._outward():
+            for item in scope.from_items:
+                self.uses.take_names(item.relation, parts[:1])
+        return self.use_whole(content)
+
+    def _may_be_in_a_package(self, parts: QualifiedName) -> bool:
+        """Whether a dotted name that starts with no table may be a package's constant or function."""
+        is_possible = self.locals.calls_without_parentheses and not _is_pseudo_column(parts)
+        return is_possible and not self._is_listed(parts[:1])
+
+    def _is_listed(self, parts: QualifiedName) -> bool:
+        """Whether a name is that of a known column of this query or an enclosing one."""
+        if len(parts) > 1:
+            relation = self.find_relation(parts[:-1])
+            return bool(relation and relation.find(parts[-1]))
+        items = (item for scope in self._outward() for item in scope.from_items)
+        return any(item.relation.find(parts[0]) for item in items)
 
     def column_of(self, relation: Relation, name: Name) -> Value:
         """Resolve a column of a given relation."""
@@ -172,9 +229,12 @@ class Scope:
 
     def _missing_column(self, parts: QualifiedName) -> Value:
         """Record that a name is no column of any table, and return a value with no origins."""
-        if self.has_variables:
-            self.uses.is_complete = False
-        elif not _is_pseudo_column(parts):
+        if _is_pseudo_column(parts):
+            return Value(parts[-1])
+        reads_tables = any(scope.from_items for scope in self._outward())
+        if self.locals.folds_strings and not reads_tables:
+            self.uses.unknown_functions.add(parts)  # or a constant of the database or a package
+        else:
             name = ".".join(part.text for part in parts)
             self.uses.warn(f"No table that this statement reads has a column {quoted(name)}.")
         return Value(parts[-1])

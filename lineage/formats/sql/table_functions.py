@@ -33,8 +33,15 @@ def function_result(
     expressions: ExpressionAnalyser,
     rules: DialectRules,
 ) -> Relation:
-    """Return a table function's rows. Every column is taken to come from every argument."""
-    value = expressions.value(call, scope)
+    """Return a table function's rows. Those of a built-in one come from all of its arguments."""
+    is_one_array = isinstance(call, exp.Unnest) and len(call.expressions) == 1
+    subject = call.expressions[0] if is_one_array else call
+    rows = expressions.record(subject, scope, wants_rows=True)
+    if rows and rows.columns:
+        return replace(rows)
+    value = scope.use_whole(rows) if rows else expressions.value(subject, scope)
+    if is_one_array:
+        value = replace(value, direct=dict.fromkeys(value.direct, call))
     if isinstance(call, exp.Unnest) and len(call.expressions) > 1:
         arrays = [expressions.value(array, scope) for array in call.expressions]
         return Relation(tuple(arrays), unlisted=value)

@@ -50,6 +50,10 @@ class Warehouse:
         self.holders: dict[str, list[Table]] = defaultdict(list)
 
     @property
+    def destination(self) -> Destination | None:
+        return self._destination
+
+    @property
     def tables(self) -> list[Table]:
         return [table for namesakes in self._tables_by_name.values() for table in namesakes]
 

@@ -1,0 +1,211 @@
+"""Follows the SQL statements and the expressions in code."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+
+from catalog.gaps import Cause
+from lineage.formats.sql import dml
+from lineage.formats.sql.context import StatementContext
+from lineage.formats.sql.kinds import plain_statement
+from lineage.formats.sql.model import Relation, Uses, Value, merge_values
+from lineage.formats.sql.order import Step
+from lineage.formats.sql.outline import Outline, outline_of
+from lineage.formats.sql.parser import Statement, parse_statement
+from lineage.formats.sql.routines import contents, schema_changes
+from lineage.formats.sql.routines.frame import Frame
+from lineage.formats.sql.routines.rewriting import as_query, for_sqlglot
+from lineage.formats.sql.search_path import search_path_after
+from lineage.formats.sql.splitter import Span, name_at
+from lineage.formats.sql.strings import MARK
+
+_DATA_STATEMENTS = (exp.Query, exp.Values, exp.MultitableInserts, *dml.WRITES)
+_DIALECTS_WITH_SELECT_INTO_TABLE = ("tsql", "postgres", "redshift")
+
+
+@dataclass(eq=False, kw_only=True)
+class NestedStep(Step):
+    """A statement within code. If it has its own way to `apply` it, the replay uses that."""
+
+    frame: Frame
+    apply: Callable[[StatementContext], None] | None = None
+    is_audited: bool = True
+
+
+@dataclass
+class Rows:
+    """What a statement gives, and its context, in which the caller records where that goes."""
+
+    relation: Relation = contents.NOTHING
+    context: StatementContext | None = None  # None if it is no query, or was not understood
+
+
+def run_sql(frame: Frame, span: Span) -> Rows:
+    """Replay a statement, and return its rows."""
+    path = search_path_after(span, frame.rules, frame.search_path)
+    if path is not None:
+        frame.search_path = path
+        return Rows()
+    parsed = _parsed(frame, span, is_expression=False)
+    if parsed is None:
+        return Rows()
+    step = _step(frame, *parsed)
+    tree = step.statement.tree
+    rows = Rows()
+
+    def keep_rows(context: StatementContext) -> None:
+        if tree is not None:
+            is_write = isinstance(tree, dml.WRITES)
+            query = context.queries.result
+            rows.relation = dml.write(context, tree) if is_write else query(tree, context.scope)
+            rows.relation = contents.mapped(rows.relation, context.without_trees)
+            rows.context = context if not is_write or tree.args.get("returning") else None
+
+    if isinstance(tree, _DATA_STATEMENTS) and not _selects_into_table(frame, tree):
+        step.apply = None if isinstance(tree, exp.MultitableInserts) else keep_rows
+    elif frame.summary:
+        step.apply = schema_changes.way_to_apply(frame, step)
+    elif _must_wait(frame, step):
+        return rows
+    flows_before = len(frame.flows)
+    frame.program.run_statement(step)
+    found = set(rows.relation.filters)
+    for flow in frame.flows[flows_before:]:
+        found.update(flow.filters, *(value.indirect for _, value in flow.assignments))
+    frame.set_found(found)
+    return rows
+
+
+def query(frame: Frame, span: Span) -> Relation:
+    """Return the rows of a query that go to other code."""
+    rows = run_sql(frame, span)
+    if rows.context:
+        rows.context.record_read(rows.relation)
+    return rows.relation
+
+
+def insert(frame: Frame, span: Span, rows: Relation) -> None:
+    """Replay the `INSERT INTO t (a, b)` that takes the result set of a call."""
+    parsed = _parsed(frame, as_query(span, frame.rules, before="", after="SELECT 1"), is_expression=False)
+    if parsed is None:
+        return
+    step = _step(frame, *parsed)
+
+    def insert_rows(context: StatementContext) -> None:
+        if isinstance(step.statement.tree, exp.Insert):
+            context.uses.carry(rows)
+            dml.insert(context, step.statement.tree, rows)
+
+    step.apply = insert_rows
+    frame.program.run_statement(step)
+
+
+def evaluate(frame: Frame, span: Span) -> Relation:
+    """Return what an expression gives."""
+    if len(span.tokens) == 1 and (text := span.tokens[0].text).isdecimal():
+        return contents.scalar(Value(texts=frozenset([text])))
+    if (content := _plain_variable(frame, span)) is not None:
+        return content
+    parsed = _parsed(frame, span, is_expression=True)
+    if parsed is None or parsed[0].tree is None:
+        return _from_tokens(frame, span, parsed[0].error if parsed else "")
+    step = _step(frame, *parsed)
+    select = parsed[0].tree
+    results = [contents.NOTHING]
+
+    def keep_content(context: StatementContext) -> None:
+        if select.args.get("from_") or not isinstance(select, exp.Select):
+            rows = context.queries.result(select, context.scope)
+            content = contents.scalar(context.scope.use_whole(rows))
+        else:
+            content = context.queries.expressions.content(select.expressions[0], context.scope)
+        results.append(contents.mapped(content, context.without_trees))
+        uses = context.uses
+        if uses.tables or uses.named or uses.calls or uses.in_whole_rows or uses.has_deferred_calls:
+            context.record_read(Relation(filters=frozenset(uses.in_whole_rows)))
+
+    step.apply = keep_content
+    step.is_audited = any(token.word in ("SELECT", "FROM", "(") for token in span.tokens)
+    frame.program.run_step(step)
+    return results[-1]
+
+
+def condition(frame: Frame, *spans: Span | None) -> Relation:
+    """Evaluate expressions that supply nothing. The result's filters are all that they use."""
+    values = [evaluate(frame, span).whole for span in spans if span]
+    return Relation(filters=merge_values(values).origins)
+
+
+def _plain_variable(frame: Frame, span: Span) -> Relation | None:
+    """Read an expression that is only a variable or its field, which needs no parser."""
+    parts = name_at(span.tokens, 0, frame.rules) if span.tokens[0].kind != "string" else ()
+    if len(span.tokens) != 2 * len(parts) - 1:
+        return None
+    uses = Uses()
+    content = frame.variable(parts, uses)
+    if uses.warnings:
+        return None
+    if uses.named:
+        frame.record_need(uses.named)
+    return content
+
+
+def _from_tokens(frame: Frame, span: Span, error: str) -> Relation:
+    """Take an expression that does not parse to come from every variable in it.
+
+    That leaves nothing out, unless it holds a query or calls a routine.
+    """
+    uses = Uses()
+    values = []
+    is_followed = not {"SELECT", "FROM"}.intersection(span.words())
+    for position, token in enumerate(span.tokens):
+        is_first = token.kind in ("word", "name") and span.tokens[position - 1].text != "."
+        parts = name_at(span.tokens, position, frame.rules) if is_first else ()
+        if content := frame.variable(parts, uses):
+            values.append(content.whole)
+            uses.named |= content.whole.unnamed
+        elif parts and frame.can_call(parts):
+            is_followed = False
+        elif token.kind == "string" and " " in token.text and len(token.text) > 40:
+            is_followed = False  # it may be SQL that is run later
+    if uses.named:
+        frame.record_need(uses.named)
+    if not is_followed:
+        frame.add_gap(span.text_without_comments, Cause.NOT_UNDERSTOOD, error)
+    merged = merge_values(values)
+    return contents.scalar(Value(direct=merged.direct, indirect=merged.indirect))
+
+
+def _parsed(frame: Frame, span: Span, *, is_expression: bool) -> tuple[Statement, Outline] | None:
+    """Parse a piece of code, once however often a loop comes to it. None is for a harmless one."""
+    key = (span.text, span.line, is_expression)
+    if key not in frame.parsed:
+        rules = frame.rules
+        rewritten = for_sqlglot(span, rules, is_expression=is_expression)
+        if is_expression:
+            statement: Statement | None = parse_statement(as_query(rewritten, rules), rules)
+        else:
+            statement = plain_statement(rewritten, rules)
+        frame.parsed[key] = statement and (statement, outline_of(statement, rules))
+    return frame.parsed[key]
+
+
+def _step(frame: Frame, statement: Statement, outline: Outline) -> NestedStep:
+    statement = replace(statement, search_path=frame.search_path)
+    return NestedStep(frame.owner, statement, outline, frame=frame)
+
+
+def _selects_into_table(frame: Frame, tree: exp.Expr) -> bool:
+    if frame.rules.name not in _DIALECTS_WITH_SELECT_INTO_TABLE or not isinstance(tree, exp.Query):
+        return False
+    return any(select.args.get("into") for select in tree.find_all(exp.Select))
+
+
+def _must_wait(frame: Frame, step: Step) -> bool:
+    """Whether a script's DDL is not replayed: a loop has done so, or a name in it is not known."""
+    span = step.statement.span
+    if frame.repeats and span.text in frame.applied:
+        return True
+    frame.applied.add(span.text)
+    return any(token.kind != "string" and MARK.search(token.text) for token in span.tokens)
