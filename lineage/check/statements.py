@@ -44,16 +44,15 @@ class Walk:
 
     def __init__(self, migration: Migration) -> None:
         self._migration = migration
-        self.replay = Replay(migration.warehouse)
+        self.replay = Replay(migration.warehouse, self._run_step)
         self.statement_count = 0
 
     def run(self, scripts: list[Script]) -> None:
         rules = self._migration.warehouse.rules
         for passage in passages(scripts, rules, keeps_harmless=True):
             for statement in passage.statements:
-                if not statement.is_in_routine:
-                    self.statement_count += 1
-                    self._run_step(Step(passage.script, statement, outline_of(statement, rules)))
+                self.statement_count += 1
+                self._run_step(Step(passage.script, statement, outline_of(statement, rules)))
 
     def _run_step(self, step: Step) -> None:
         migration = self._migration

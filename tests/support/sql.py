@@ -4,8 +4,8 @@ from catalog.vocabulary import EdgeKind
 from lineage.formats.sql.dialects import rules_of
 from lineage.formats.sql.edges import edges_of
 from lineage.formats.sql.model import Column, Port, Script, Table
-from lineage.formats.sql.routines.model import Routine
 from lineage.formats.sql.replay import Replay
+from lineage.formats.sql.routines.model import Routine
 from lineage.formats.sql.warehouse import Warehouse
 
 

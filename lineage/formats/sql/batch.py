@@ -3,41 +3,46 @@
 from collections.abc import Sequence
 
 from catalog.batch import Batch
-from catalog.errors import BadInputError, Problem
+from catalog.errors import Problem
+from catalog.gaps import Cause
 from catalog.vocabulary import Role
 from lineage.formats.base import ReadContext, SqlOptions, garbage_collection_paused
 from lineage.formats.files import InputFile
 from lineage.formats.resolver import EntityNode, EntityResolver
 from lineage.formats.sql.claims import SqlClaims
-from lineage.formats.sql.dialects import DialectRules, QualifiedName, guess_dialect, rules_of
+from lineage.formats.sql.dialects import DialectRules, QualifiedName
 from lineage.formats.sql.edges import edges_of
+from lineage.formats.sql.loading import load_scripts
 from lineage.formats.sql.model import Script
 from lineage.formats.sql.replay import Replay
-from lineage.formats.sql.scripts import in_reading_order, text_of
 from lineage.formats.sql.splitter import name_at, split
 from lineage.formats.sql.warehouse import Destination, Warehouse
 
 _SCRIPTS_FOLDER = "SQL scripts"
+_MOST_NOTES = 3
+_OF_ANY_TEXT = (Cause.NOT_UNDERSTOOD, Cause.BUILT_AT_RUN_TIME)
 
 
 @garbage_collection_paused()
 def read_scripts(files: Sequence[InputFile], context: ReadContext) -> Batch:
-    scripts = [_read_script(file, context) for file in in_reading_order(files, context)]
-    rules = rules_of(context.sql.dialect or guess_dialect([script.text for script in scripts]))
+    loaded = load_scripts(files, context)
+    scripts = loaded.scripts
+    rules = loaded.rules
     warehouse, destination = open_warehouse(rules, context.resolver, context.sql)
     replay = Replay(warehouse)
-    for done, script in enumerate(scripts):
-        context.progress(f"Reading {script.name}", 0.2 * done / len(scripts))
-        replay.add(script)
+    for done, passage in enumerate(loaded.passages(warehouse)):
+        context.progress(f"Reading {passage.script.name}", 0.2 * min(done / len(scripts), 1))
+        replay.add(passage.script, passage.statements, passage.session)
     edges = edges_of(replay.run(), rules)
     add_problems([*scripts, *replay.routines.defined], context)
+    _add_notes(scripts, context)
     if context.problems and not context.sql.dialect:
         context.warnings.append(
             f"This was read as {rules.title}. If that is wrong, name the dialect."
         )
 
     claims = SqlClaims(warehouse, destination)
-    if edges or warehouse.tables or replay.routines.defined:
+    if edges or warehouse.tables or replay.routines.defined or any(map(_has_gaps_of_sql, scripts)):
         claims.add_tables()
         claims.add_routines(replay.routines)
         for script in scripts:
@@ -84,10 +89,13 @@ def add_problems(scripts: list[Script], context: ReadContext) -> None:
             context.problems.append(Problem(script.name, line, message))
 
 
-def _read_script(file: InputFile, context: ReadContext) -> Script:
-    """Read one file. One that is not text becomes an empty script with an error."""
-    try:
-        return Script(file.name, text_of(file, context))
-    except BadInputError as error:
-        errors = [(problem.line or 1, problem.message) for problem in error.problems]
-        return Script(file.name, "", errors=errors)
+def _add_notes(scripts: list[Script], context: ReadContext) -> None:
+    notes = list(dict.fromkeys(note for script in scripts for note in script.notes))
+    context.warnings.extend(notes[:_MOST_NOTES])
+    if len(notes) > _MOST_NOTES:
+        context.warnings.append(f"And {len(notes) - _MOST_NOTES:,} more like these.")
+
+
+def _has_gaps_of_sql(script: Script) -> bool:
+    """Whether a script has gaps that show it to be code, and not prose or a template."""
+    return any(gap.cause not in _OF_ANY_TEXT for gap in script.gaps)

@@ -78,9 +78,15 @@ class SqlClaims:
             return node
 
         for edge in edges:
-            start = self.node_of(edge.start) if edge.calls else node_or_child(edge.start, "constants")
+            start = (
+                self.node_of(edge.start) if edge.calls else node_or_child(edge.start, "constants")
+            )
             is_called_by_routine = edge.calls and isinstance(edge.end, Routine)
-            end = self.node_of(edge.end) if is_called_by_routine else node_or_child(edge.end, "queries")
+            end = (
+                self.node_of(edge.end)
+                if is_called_by_routine
+                else node_or_child(edge.end, "queries")
+            )
             if edge.calls and start is end:  # one overload calls another
                 continue
             touches_script = edge.via in (edge.start, edge.end) or isinstance(edge.end, Port)

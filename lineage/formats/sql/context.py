@@ -166,7 +166,9 @@ class StatementContext:
         if target and target.is_temporary:
             if current := self.temporary_tables.get(target.parts[-1].key):
                 held = _with_rows_added(current.as_relation(), assignments, rows)
-                self.add_temporary_table(target.parts, _emptied(held) if self._empties(kind) else held)
+                self.add_temporary_table(
+                    target.parts, _emptied(held) if self._empties(kind) else held
+                )
             target = None
             assignments = []
         flow = Flow(

@@ -174,7 +174,9 @@ class Folder:
             elif isinstance(part, STRINGS):
                 kept.add(part.name)
         unknown = self._mark_of(merge_values(values))
-        pieces = [piece for text in sorted(filter(looks_like_sql, kept)) for piece in (text, unknown)]
+        pieces = [
+            piece for text in sorted(filter(looks_like_sql, kept)) for piece in (text, unknown)
+        ]
         return concatenated([frozenset([" ".join([unknown, *pieces])])])
 
 

@@ -162,7 +162,9 @@ def merge_values(values: Iterable[Value]) -> Value:
     indirect = first.indirect.union(*(other.indirect for other in others))
     unnamed = first.unnamed.union(*(other.unnamed for other in others))
     texts = [value.texts for value in (first, *others)]
-    return Value(first.name, direct, indirect, unnamed, either(texts) if any(texts) else first.texts)
+    return Value(
+        first.name, direct, indirect, unnamed, either(texts) if any(texts) else first.texts
+    )
 
 
 @dataclass(frozen=True)

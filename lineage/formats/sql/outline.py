@@ -69,7 +69,9 @@ def _outline_of_tree(tree: exp.Expr, rules: DialectRules) -> Outline:
     named = []
     cte_names = set()
     for node in tree.find_all(exp.Table, exp.CTE, exp.Lateral, exp.TableFromRows):
-        if call := isinstance(node.this, exp.Anonymous | exp.Dot) and function_call(node.this, rules):
+        if call := isinstance(node.this, exp.Anonymous | exp.Dot) and function_call(
+            node.this, rules
+        ):
             named.append(call.name)  # its definition tells which columns it gives
         if isinstance(node, exp.CTE):
             cte_names.add(node.alias.lower())

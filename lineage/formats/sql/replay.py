@@ -50,9 +50,10 @@ class Replay:
     ) -> None:
         self.warehouse = warehouse
         self.flows: list[Flow] = []
-        self._program = Program(warehouse, self.flows, self.context_of, self.run_step, run_statement)
+        self._program = Program(
+            warehouse, self.flows, self.context_of, self.run_step, run_statement
+        )
         self._steps: list[Step] = []
-        self._sessions: dict[Script, Script] = {}
         self._remarks_of_views: list[tuple[Flow, Remarks]] = []
 
     @property
@@ -74,11 +75,13 @@ class Replay:
         rules = self.warehouse.rules
         if statements is None:
             statements = statements_of(script.text, rules)
-        self._sessions.setdefault(script, session or script)
         for statement in statements:
             if isinstance(statement.command, Code):
                 self._program.announce(statement.command)
-        steps = [Step(script, statement, outline_of(statement, rules)) for statement in statements]
+        steps = [
+            Step(script, statement, outline_of(statement, rules), session=session)
+            for statement in statements
+        ]
         self._steps += steps
         return steps
 
@@ -165,7 +168,7 @@ class Replay:
     def _frame_of(self, step: Step) -> Frame:
         if isinstance(step, NestedStep):
             return step.frame
-        return self._program.frame_of(self._sessions.get(step.script, step.script))
+        return self._program.frame_of(step.session or step.script)
 
     def _forget_remarks_of_former_views(self) -> None:
         """A view that has been replaced or dropped needs nothing, and so leaves no gap."""

@@ -35,7 +35,9 @@ def run_body(frame: Frame, routine: form.Routine, inputs: Inputs, *, has_ports: 
     activation = Activation(routine=routine, has_ports=has_ports)
     frame.exits.append(activation)
     shared_names = frame.shares_names
-    frame.shares_names = routine.language == "plpgsql" and not (routine.body and routine.body.prefers_columns)
+    frame.shares_names = routine.language == "plpgsql" and not (
+        routine.body and routine.body.prefers_columns
+    )
     try:
         _declare_parameters(frame, routine, inputs, activation)
         if routine.body:

@@ -75,7 +75,9 @@ def procedure(frame: Frame, node: form.Call) -> None:
         if argument.target and (argument.mode != "in" or frame.rules.name != "tsql"):
             targets.assign(frame, argument.target, content)
     if node.result:
-        targets.assign(frame, node.result, outcome.result or outcome.result_sets or contents.NOTHING)
+        targets.assign(
+            frame, node.result, outcome.result or outcome.result_sets or contents.NOTHING
+        )
     if node.insert:
         embedded.insert(frame, node.insert, outcome.result_sets or contents.NOTHING)
     elif outcome.result_sets and (frame.summary or frame.captured is not None):
@@ -97,7 +99,7 @@ def call_trigger_function(frame: Frame, routine: Routine) -> None:
         uses.calls.append((each, signatures.form_of([], [each.key])))
         summary = frame.summaries.of(each, Variant(trigger=routine), frame.summary)
         frame.summary.callees[summary] = None
-        contents.supply({summary.control: Value(indirect=conditions)})
+        contents.supply({summary.control: Value(indirect=conditions | frame.conditions)})
 
 
 def read_uncalled(frame: Frame) -> None:
@@ -110,7 +112,9 @@ def read_uncalled(frame: Frame) -> None:
                 frame.state.become(state)
 
 
-def overloads_for(frame: Frame, routines: list[Routine], arguments: Sequence[Argument]) -> list[Routine]:
+def overloads_for(
+    frame: Frame, routines: list[Routine], arguments: Sequence[Argument]
+) -> list[Routine]:
     """Keep the overloads that take some arguments and, of those, the ones whose types fit best."""
     call = signatures.form_of(arguments)
     taking = [routine for routine in routines if routine.accepts(call)]
@@ -141,11 +145,15 @@ def _outcome(
     if len(name) == 1 and (overloads := frame.names.routines_named(name[0])):
         call_form = signatures.form_of(arguments)
         total = Outcome()
-        for local in [each for each in overloads if signatures.accepts(each.form, call_form)] or overloads:
+        for local in [
+            each for each in overloads if signatures.accepts(each.form, call_form)
+        ] or overloads:
             add_outcome(total, _inline(frame, local, arguments))
         return total
     routines = overloads_for(frame, _routines_named(frame, name), arguments)
-    invocation = Invocation(arguments, frame.conditions, frame.state.tables, frame.owner, uses, frame.summary)
+    invocation = Invocation(
+        arguments, frame.conditions, frame.state.tables, frame.owner, uses, frame.summary
+    )
     if frame.summary:
         return invoke(frame.summaries, routines, invocation) if routines else None
     if routines and all(_is_run_in_place(frame, routine) for routine in routines):
@@ -153,11 +161,15 @@ def _outcome(
         for routine in routines:
             add_outcome(total, _inline_stored(frame, routine, arguments))
         return total
-    is_announced = name[-1].text.casefold() in frame.program.announced and not frame.program.is_in_order
+    is_announced = (
+        name[-1].text.casefold() in frame.program.announced and not frame.program.is_in_order
+    )
     if not (routines or is_announced):
         return None
     invocation = replace(invocation, tables=dict(invocation.tables) if call else {})
-    return frame.program.deferred.add(frame, name, routines, invocation, wants_rows=wants_rows, call=call)
+    return frame.program.deferred.add(
+        frame, name, routines, invocation, wants_rows=wants_rows, call=call
+    )
 
 
 def _is_run_in_place(frame: Frame, routine: Routine) -> bool:
@@ -200,7 +212,9 @@ def _inline(frame: Frame, local: LocalRoutine, arguments: Sequence[Argument]) ->
         outcome = run_body(
             frame,
             routine,
-            lambda position, variable: given.get(position) and contents.fitted(given[position], variable.shape),
+            lambda position, variable: (
+                given.get(position) and contents.fitted(given[position], variable.shape)
+            ),
             has_ports=False,
         )
     frame.inlined.pop()
@@ -230,9 +244,13 @@ def _take_over(frame: Frame, outcome: Outcome) -> None:
 
 def _argument(frame: Frame, node: form.Argument) -> Argument:
     first = node.value.tokens[0]
-    literal_type = "string" if first.kind == "string" else "number" if first.text.isdecimal() else ""
+    literal_type = (
+        "string" if first.kind == "string" else "number" if first.text.isdecimal() else ""
+    )
     is_literal = len(node.value.tokens) == 1
-    return Argument(embedded.evaluate(frame, node.value), node.name, literal_type if is_literal else "")
+    return Argument(
+        embedded.evaluate(frame, node.value), node.name, literal_type if is_literal else ""
+    )
 
 
 def _constructed(frame: Frame, name: QualifiedName) -> Relation | None:

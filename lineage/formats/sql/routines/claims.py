@@ -50,7 +50,9 @@ class RoutineClaims:
 
     def add_all(self, routines: RoutineRegistry) -> None:
         defined = routines.defined
-        self._callable_names = {_keys(each.parts) for each in defined if each.type in CALLABLE_TYPES}
+        self._callable_names = {
+            _keys(each.parts) for each in defined if each.type in CALLABLE_TYPES
+        }
         for package in routines.packages:
             self._add_package(package)
             defined += [each for each in package.initialisers if _has_remarks(each)]
@@ -67,15 +69,21 @@ class RoutineClaims:
         """Return a routine's entity. One that the scripts define is claimed when it is first asked."""
         if routine.node is None:
             package = routine.package
-            parent = self._package_node(package) if package else self._schema_node(routine.parts[:-1])
+            parent = (
+                self._package_node(package) if package else self._schema_node(routine.parts[:-1])
+            )
             name = routine.parts[-1].text
             if routine.type not in CALLABLE_TYPES and self._is_callable(routine, parent):
                 name += TRIGGER_SUFFIX
-            routine.node = self._resolver.child(parent, name, routine.type, Role.PROCESS, exact=routine.parts[-1].is_exact)
+            routine.node = self._resolver.child(
+                parent, name, routine.type, Role.PROCESS, exact=routine.parts[-1].is_exact
+            )
         if not routine.is_stored and routine not in self._claimed:
             self._claimed.add(routine)
             routine.node.type = routine.type
-            properties = self._definition(routine.form, routine.key, routine.name, routine.search_path)
+            properties = self._definition(
+                routine.form, routine.key, routine.name, routine.search_path
+            )
             properties[SIGNATURE] = [signature_of(routine.form)]
             properties[LANGUAGE] = [routine.form.language]
             self._batch.declare_with_ancestors(routine.node, properties | self._remarks_of(routine))

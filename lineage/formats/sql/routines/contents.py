@@ -128,7 +128,9 @@ def bindings(placeholders: Relation, content: Relation) -> dict[Column, Value]:
     values = list(given.columns) if placeholders.columns else [_without_filters(given).whole]
     fields = placeholders.columns or (placeholders.unlisted or Value(),)
     pairs = {
-        column: value for field, value in zip(fields, values, strict=True) for column in field.direct
+        column: value
+        for field, value in zip(fields, values, strict=True)
+        for column in field.direct
     }
     return pairs | dict.fromkeys(placeholders.filters, Value(indirect=content.filters))
 

@@ -38,9 +38,14 @@ def run_all(frame: Frame, statements: Sequence[form.Statement]) -> None:
         seen: dict[str, State | None] = {}
         for node in statements:
             if isinstance(node, form.Label):
-                seen[node.name.key] = labels[node.name.key].copy() if node.name.key in labels else None
+                seen[node.name.key] = (
+                    labels[node.name.key].copy() if node.name.key in labels else None
+                )
             run(frame, node)
-        if not any(key in labels and (seen[key] or State(is_reachable=False)).join(labels[key]) for key in keys):
+        if not any(
+            key in labels and (seen[key] or State(is_reachable=False)).join(labels[key])
+            for key in keys
+        ):
             break
         frame.state.become(entry)
         frame.repeats = repeats + 1
@@ -95,7 +100,9 @@ def _run_handler(frame: Frame, handler: form.Handler) -> bool:
     assigned = frame.watchers.pop()
     if not handler.goes_on:
         return False
-    visible = {each: held for each, held in assigned.items() if frame.names.variable(each.name) is each}
+    visible = {
+        each: held for each, held in assigned.items() if frame.names.variable(each.name) is each
+    }
     for variable in visible:
         frame.ambient.setdefault(variable, contents.UNSET)
     return State(frame.ambient).join(State(visible))
@@ -236,7 +243,9 @@ def _return(frame: Frame, node: form.Return) -> None:
 def _sql(frame: Frame, node: form.Sql) -> None:
     if node.into:
         rows = embedded.query(frame, node.sql)
-        targets.assign_row(frame, node.into, rows, adds=node.keeps_old_values and _may_find_none(node))
+        targets.assign_row(
+            frame, node.into, rows, adds=node.keeps_old_values and _may_find_none(node)
+        )
     elif node.is_discarded:
         embedded.query(frame, node.sql)
     elif (given := embedded.run_sql(frame, node.sql)).context:

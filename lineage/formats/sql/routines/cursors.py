@@ -74,7 +74,9 @@ def _query_rows(frame: Frame, variable: Variable, arguments: Sequence[form.Argum
     if cursor is None or cursor.query is None:
         return contents.NOTHING
     given = [embedded.evaluate(frame, argument.value) for argument in arguments]
-    named = {each.name.key: value for each, value in zip(arguments, given, strict=True) if each.name}
+    named = {
+        each.name.key: value for each, value in zip(arguments, given, strict=True) if each.name
+    }
     flows_before = len(frame.flows)
     with frame.scoped(Names(variable.names, label=cursor.name)):
         for position, parameter in enumerate(cursor.parameters):

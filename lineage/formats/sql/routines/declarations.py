@@ -35,13 +35,17 @@ def declare(frame: Frame, node: form.Variable) -> None:
         content = contents.fitted(contents.flattened(default, frame.own_conditions), variable.shape)
         if variable.shared and "CONSTANT" in node.span.words():
             texts = content.whole.texts
-            variable.shared = contents.mapped(variable.shared, lambda old: replace(old, texts=texts))
+            variable.shared = contents.mapped(
+                variable.shared, lambda old: replace(old, texts=texts)
+            )
     add_variable(frame, variable, content, node.type)
 
 
 def new_variable(frame: Frame, name: Name, data_type: form.DataType | None) -> Variable:
     family = family_of(data_type.text, frame.rules) if data_type else ""
-    is_cursor = bool(data_type and data_type.name and data_type.name[-1].text.lower() in _CURSOR_TYPES)
+    is_cursor = bool(
+        data_type and data_type.name and data_type.name[-1].text.lower() in _CURSOR_TYPES
+    )
     return Variable(
         name,
         shape=contents.NOTHING if family else shape_of(frame, data_type),
@@ -126,7 +130,9 @@ def _row_type(frame: Frame, table: Table) -> Relation:
     if not table.is_closed:
         return contents.NOTHING
     fields = (
-        Value(column.name, unnamed=frozenset([] if table.is_temporary else [column]), texts=NULL_TEXT)
+        Value(
+            column.name, unnamed=frozenset([] if table.is_temporary else [column]), texts=NULL_TEXT
+        )
         for column in table.columns
     )
     return Relation(tuple(fields))

@@ -45,7 +45,11 @@ class DeferredCalls:
         def promise(shape: Relation = contents.NOTHING) -> Relation:
             return contents.placeholders_like(shape, name[-1])
 
-        outcome = self.rehearsal.of(routines[0]).outcome if routines and (wants_rows or call) else Outcome()
+        outcome = (
+            self.rehearsal.of(routines[0]).outcome
+            if routines and (wants_rows or call)
+            else Outcome()
+        )
         promised = Outcome(result=promise(outcome.result or contents.NOTHING))
         if call:
             promised.result_sets = promise(outcome.result_sets or contents.NOTHING)
@@ -54,11 +58,15 @@ class DeferredCalls:
                 for number, argument in enumerate(call.arguments)
                 if argument.target
             }
-            shapes = outcome.tables | {key: table.as_relation() for key, table in invocation.tables.items()}
+            shapes = outcome.tables | {
+                key: table.as_relation() for key, table in invocation.tables.items()
+            }
             promised.tables = {key: promise(rows) for key, rows in shapes.items() if key[:1] != "@"}
             promised.shared = {variable for variable in frame.state.contents if variable.shared}
         invocation.uses.has_deferred_calls = True
-        self._calls.append(_Call(frame, frame.line, name, frame.search_path, routines, invocation, promised))
+        self._calls.append(
+            _Call(frame, frame.line, name, frame.search_path, routines, invocation, promised)
+        )
         return promised
 
     def resolve(self, summaries: Summaries) -> None:

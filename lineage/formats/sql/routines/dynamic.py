@@ -63,7 +63,9 @@ def _run_text(frame: Frame, node: form.Execute, text: str, arguments: list[Relat
     if span is None:
         return
     words = (token.text for token in span.tokens if token.kind != "string")
-    unknown = [word for word in words if MARK.search(word) and not frame.program.marks.is_number(word)]
+    unknown = [
+        word for word in words if MARK.search(word) and not frame.program.marks.is_number(word)
+    ]
     if frame.summary:
         frame.summary.want_constants(frame.program.marks.value_in(" ".join(unknown)))
     is_script = frame.summary is None
@@ -96,7 +98,9 @@ def _supply_unknown_rows(frame: Frame, arguments: list[Relation]) -> None:
     """SQL that is not known may give back whatever is passed to it."""
     if frame.captured is not None:
         passed = Relation(tuple(argument.whole for argument in arguments)).whole
-        frame.captured.append(contents.scalar(Value(direct=passed.direct, indirect=passed.indirect)))
+        frame.captured.append(
+            contents.scalar(Value(direct=passed.direct, indirect=passed.indirect))
+        )
 
 
 def _run_statements(
@@ -156,7 +160,9 @@ def _with_named_binds(frame: Frame, span: Span) -> str:
             edits.append(Edit(position, position + 1, f"bind_{number}"))
         elif token.text == ":" and stream.at_kind("word") and stream.peek(-2) != ":":
             if frame.rules.name == "oracle":
-                number = numbers.setdefault(stream.peek() if is_block else position, len(numbers) + 1)
+                number = numbers.setdefault(
+                    stream.peek() if is_block else position, len(numbers) + 1
+                )
                 edits.append(Edit(position, position + 2, f"bind_{number}"))
             elif stream.peek().isdecimal():
                 edits.append(Edit(position, position + 2, f"bind_{stream.peek()}"))

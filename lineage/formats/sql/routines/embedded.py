@@ -87,7 +87,9 @@ def query(frame: Frame, span: Span) -> Relation:
 
 def insert(frame: Frame, span: Span, rows: Relation) -> None:
     """Replay the `INSERT INTO t (a, b)` that takes the result set of a call."""
-    parsed = _parsed(frame, as_query(span, frame.rules, before="", after="SELECT 1"), is_expression=False)
+    parsed = _parsed(
+        frame, as_query(span, frame.rules, before="", after="SELECT 1"), is_expression=False
+    )
     if parsed is None:
         return
     step = _step(frame, *parsed)

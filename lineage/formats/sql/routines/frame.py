@@ -117,7 +117,9 @@ class Frame(Locals):
             cache.clear()
         variables = set(self.names.variables.values()) | {self.found}
         held = self.state.contents.items()
-        self.state.contents = {each: rows for each, rows in held if each in variables or each.shared}
+        self.state.contents = {
+            each: rows for each, rows in held if each in variables or each.shared
+        }
 
     @property
     def activation(self) -> Activation:
@@ -236,7 +238,11 @@ class Frame(Locals):
         is_method = self.rules.name == "oracle" and name.text.lower() in _COLLECTION_METHODS
         if name.text.startswith("%") or (is_method and not is_known):
             return contents.depending_on(content.filters | content.whole.indirect)
-        if not is_known and content.starred_tables and not (content.unlisted or content.open_tables):
+        if (
+            not is_known
+            and content.starred_tables
+            and not (content.unlisted or content.open_tables)
+        ):
             uses.warn(f"This record has no field {quoted(name.text)}.")
         value = contents.field_of(content, name)
         uses.named |= value.unnamed
@@ -277,7 +283,9 @@ class Frame(Locals):
         return self.program.marks.mark_of(value)
 
     def marked_in(self, text: str) -> Value | None:
-        return self.program.marks.value_in(text) if self.string_depth and MARK.search(text) else None
+        return (
+            self.program.marks.value_in(text) if self.string_depth and MARK.search(text) else None
+        )
 
     # What code does without a statement of SQL
 

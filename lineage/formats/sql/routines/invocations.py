@@ -39,7 +39,9 @@ def add_outcome(total: Outcome, outcome: Outcome) -> None:
     if outcome.result:
         total.result = contents.joined(total.result, outcome.result)
     if outcome.result_sets:
-        total.result_sets = contents.joined(total.result_sets, outcome.result_sets, by_position=True)
+        total.result_sets = contents.joined(
+            total.result_sets, outcome.result_sets, by_position=True
+        )
     for number, content in outcome.outputs.items():
         total.outputs[number] = contents.joined(total.outputs.get(number), content)
     for key, rows in outcome.tables.items():

@@ -21,7 +21,9 @@ class PlaceholderResolver:
     def __init__(self) -> None:
         self._origins: dict[Placeholder, _Origins] = {}
 
-    def resolve(self, flow: Flow, inputs: frozenset[Column] = frozenset(), *, has_ports: bool = True) -> None:
+    def resolve(
+        self, flow: Flow, inputs: frozenset[Column] = frozenset(), *, has_ports: bool = True
+    ) -> None:
         """Resolve a flow in place. `inputs` are the placeholders for its routine's callers.
 
         What they pass reaches the routine's writes, but not its results, which would mix them.
@@ -35,7 +37,9 @@ class PlaceholderResolver:
         ]
         flow.selected = self.value(flow.selected, uses, left_out)
         if flow.target:
-            flow.filters = self.value(Value(indirect=flow.filters), uses, has_ports=has_ports).indirect
+            flow.filters = self.value(
+                Value(indirect=flow.filters), uses, has_ports=has_ports
+            ).indirect
         else:
             flow.filters = flow.filters.difference(_placeholders_in(flow.filters))
 
@@ -106,7 +110,10 @@ class PlaceholderResolver:
         origins = self._origins[placeholder]
         before = len(origins)
         for value in placeholder.supplies:
-            for columns, into in ((value.direct, origins.direct), (value.indirect, origins.indirect)):
+            for columns, into in (
+                (value.direct, origins.direct),
+                (value.indirect, origins.indirect),
+            ):
                 for column in columns:
                     if isinstance(column, Placeholder):
                         into |= self._origins[column].direct

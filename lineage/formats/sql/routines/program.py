@@ -141,7 +141,9 @@ class Program:
             self.routines.define_package(node, frame.owner, frame.search_path)
             return
         has_table = node.trigger and node.trigger.table
-        table = self.context_in(frame).table(node.trigger.table) if node.trigger and has_table else None
+        table = (
+            self.context_in(frame).table(node.trigger.table) if node.trigger and has_table else None
+        )
         self.routines.define(node, frame.owner, frame.search_path, table)
 
     def type_named(self, name: QualifiedName) -> form.DataType | None:
@@ -173,6 +175,7 @@ class Program:
         sessions.bind_orphans(summaries, roots, self._frames.values())
         live = list(_reachable([*_without_superseded(roots, summaries), *summaries.called]))
 
+        triggers.fire(roots, [*self.flows, *(flow for each in live for flow in each.flows)])
         resolver = PlaceholderResolver()
         for flow in self.flows:
             resolver.resolve(flow)

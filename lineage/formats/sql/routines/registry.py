@@ -15,7 +15,12 @@ from lineage.formats.sql.routines.signatures import key_of
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.warehouse import Warehouse, suffixes_match
 
-_TYPES_OF_WORD = {"TRIGGER": ("Trigger",), "RULE": ("Trigger",), "TASK": ("Task",), "EVENT": ("Task",)}
+_TYPES_OF_WORD = {
+    "TRIGGER": ("Trigger",),
+    "RULE": ("Trigger",),
+    "TASK": ("Task",),
+    "EVENT": ("Task",),
+}
 _PACKAGE_WORDS = ("PACKAGE", "PACKAGE BODY", "MODULE")
 _INITIALISERS = {False: "(specification)", True: "(body)"}
 

@@ -55,6 +55,8 @@ class Remarks:
 
 def drop_repeats(script: Script) -> None:
     """Keep each gap and problem once. Loops and calls come to one statement several times."""
-    script.gaps = list({(gap.key, 0 if gap.is_latent else gap.line): gap for gap in script.gaps}.values())
+    script.gaps = list(
+        {(gap.key, 0 if gap.is_latent else gap.line): gap for gap in script.gaps}.values()
+    )
     script.errors = list(dict.fromkeys(script.errors))
     script.warnings = list(dict.fromkeys(script.warnings))

@@ -53,7 +53,9 @@ def _refill(name: QualifiedName, tree: exp.Expr, context: StatementContext) -> N
     query = tree.expression if isinstance(tree, exp.Create) else tree
     table = context.table(name)
     if query is None:
-        context.uses.account_for(context.rules.name_of(each) for each in tree.find_all(exp.Identifier))
+        context.uses.account_for(
+            context.rules.name_of(each) for each in tree.find_all(exp.Identifier)
+        )
         return
     rows = context.queries.result(query, context.queries.scope_of(tree, context.scope))
     if isinstance(tree, exp.Create):

@@ -28,7 +28,12 @@ _SAME_TYPES = {
     }.items()
     for alias in aliases.split(",")
 }
-_SNOWFLAKE_TYPES = {"string": "varchar", "text": "varchar", "integer": "number", "numeric": "number"}
+_SNOWFLAKE_TYPES = {
+    "string": "varchar",
+    "text": "varchar",
+    "integer": "number",
+    "numeric": "number",
+}
 _FAMILIES = {
     "number": re.compile(
         r"((tiny|small|big|pls_|binary_)?(int(eger|\d+)?|serial)|number|numeric|decimal|real"

@@ -114,7 +114,9 @@ class Summaries:
                 if root.variants_below > limits.SQL_CALL_VARIANTS:
                     return self.of(routine, caller=caller)
             own = caller.sponsor if caller else sponsor or routine
-            summary = Summary(routine, variant, len(self.all), own if routine.is_stored else routine)
+            summary = Summary(
+                routine, variant, len(self.all), own if routine.is_stored else routine
+            )
             summary.root = None if variant == Variant() else root or summary
             self.all[routine, variant] = summary
             if self._nesting < _DEEPEST_NESTING:
@@ -246,6 +248,11 @@ def _add_outcome(summary: Summary, new: Outcome, frame: Frame) -> None:
 
 
 def _fingerprint(outcome: Outcome) -> object:
-    given = (outcome.result, outcome.result_sets, *outcome.outputs.values(), *outcome.tables.values())
+    given = (
+        outcome.result,
+        outcome.result_sets,
+        *outcome.outputs.values(),
+        *outcome.tables.values(),
+    )
     sets = (outcome.aborts, outcome.shared, outcome.wanted_constants, outcome.wanted_tables)
     return list(map(contents.origins_of, given)), list(map(len, sets))

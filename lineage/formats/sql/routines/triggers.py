@@ -1,9 +1,13 @@
 """Binds a trigger's NEW and OLD, or `inserted` and `deleted`, to its table."""
 
-from lineage.formats.sql.model import Flow, Relation, Uses, Value
+from collections import defaultdict
+from collections.abc import Iterable
+
+from lineage.formats.sql.model import Flow, Relation, Table, Uses, Value
 from lineage.formats.sql.routines import contents, declarations, embedded, targets
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.model import Routine
+from lineage.formats.sql.routines.summaries import Summary
 from lineage.formats.sql.routines.variables import Variable
 from lineage.formats.sql.scope import mention_column
 from lineage.formats.sql.splitter import Span
@@ -50,15 +54,32 @@ def _declare_texts(frame: Frame, routine: Routine) -> None:
         declarations.add_variable(frame, Variable(frame.rules.sql_name(name)), content)
 
 
+def fire(summaries: Iterable[Summary], flows: Iterable[Flow]) -> None:
+    """Let what decides which rows a statement writes decide the writes of its table's triggers."""
+    triggers: dict[tuple[Table | None, str], list[Summary]] = defaultdict(list)
+    for summary in summaries:
+        trigger = summary.routine.form.trigger
+        for event in (*trigger.events, "merge") if trigger and summary.routine.table else ():
+            triggers[summary.routine.table, event.lower()].append(summary)
+    for flow in flows:
+        for summary in triggers.get((flow.target, flow.kind), ()):
+            changed = (value.indirect for _, value in flow.assignments if flow.kind == "update")
+            contents.supply({summary.control: Value(indirect=flow.filters.union(*changed))})
+
+
 def return_row(frame: Frame, value: Span) -> None:
     """Follow a trigger function's RETURN. Before a write, it gives the row, or NULL to skip it."""
     new = frame.names.variable(frame.rules.sql_name("new"))
     text = value.text.lower()
-    content = contents.NOTHING if text in ("new", "old", "null") else embedded.evaluate(frame, value)
+    content = (
+        contents.NOTHING if text in ("new", "old", "null") else embedded.evaluate(frame, value)
+    )
     if new is None or new.table is None:
         return
     if text == "null" and (conditions := frame.own_conditions):
         uses = Uses(carried=set(conditions))
-        frame.flows.append(Flow(frame.owner, "update", uses, frame.line, new.table, filters=conditions))
+        frame.flows.append(
+            Flow(frame.owner, "update", uses, frame.line, new.table, filters=conditions)
+        )
     elif content.columns:
         targets.write_row(frame, new.table, contents.fitted(content, new.shape))

@@ -18,10 +18,13 @@ from lineage.formats.sql.routines.model import Routine
 from lineage.formats.sql.routines.syntax import form
 
 _OF_THE_DATABASE = re.compile(
-    r"(^|\.)(sp_|xp_|dbms_|utl_|owa_|apex_|ht[pf]\.|sys\.|sysproc\.|pg_|bq\.|system\$)", re.IGNORECASE
+    r"(^|\.)(sp_|xp_|dbms_|utl_|owa_|apex_|ht[pf]\.|sys\.|sysproc\.|pg_|bq\.|system\$)",
+    re.IGNORECASE,
 )
 _FILLS_ITS_ARGUMENTS = re.compile(r"(^|\.)(dbms_lob|dbms_sql|utl_\w+)\.", re.IGNORECASE)
-_RUNS_SQL = re.compile(r"dbms_sql\.parse|exec_ddl_statement|sp_(prep)?exec|sp_msforeach", re.IGNORECASE)
+_RUNS_SQL = re.compile(
+    r"dbms_sql\.parse|exec_ddl_statement|sp_(prep)?exec|sp_msforeach", re.IGNORECASE
+)
 _HARMLESS_TRIGGER_FUNCTIONS = ("suppress_redundant_updates_trigger",)
 
 
@@ -82,17 +85,22 @@ def outcome_of(frame: Frame, node: form.Call, arguments: Sequence[Argument]) -> 
     frame.owner.gaps.append(latent_gap(node.name, frame.owner, frame.line))
     is_built_in = bool(_OF_THE_DATABASE.search(name))
     if not is_built_in:
-        frame.program.passed.append(PassedToUnknown(frame.owner, frame.line, node.name, passed.whole))
+        frame.program.passed.append(
+            PassedToUnknown(frame.owner, frame.line, node.name, passed.whole)
+        )
     if node.insert or (frame.program.is_in_order and frame.summary is None and not is_built_in):
         reason = f"What {quoted(name)} does is not known."
         text = node.insert.text_without_comments + " VALUES" if node.insert else name
         frame.add_gap(text, Cause.UNKNOWN_ROUTINE, reason, is_problem=frame.summary is None)
     # Only T-SQL's calls show which arguments they set.
-    fills_any = frame.rules.name != "tsql" and (not is_built_in or _FILLS_ITS_ARGUMENTS.search(name))
+    fills_any = frame.rules.name != "tsql" and (
+        not is_built_in or _FILLS_ITS_ARGUMENTS.search(name)
+    )
     outputs = {
         number: contents.joined(argument.rows, passed)
         for number, argument in enumerate(arguments)
-        if node.arguments[number].mode != "in" or (fills_any and _may_be_filled(frame, node, number))
+        if node.arguments[number].mode != "in"
+        or (fills_any and _may_be_filled(frame, node, number))
     }
     return Outcome(result=passed, result_sets=passed if node.insert else None, outputs=outputs)
 
@@ -115,7 +123,9 @@ def _may_be_filled(frame: Frame, node: form.Call, number: int) -> bool:
     found = frame.find_variable(target.name) if target else None
     if found is None or found[0].table:
         return False
-    return not frame.read(found[0]).whole.direct or bool(_FILLS_ITS_ARGUMENTS.search(_text_of(node.name)))
+    return not frame.read(found[0]).whole.direct or bool(
+        _FILLS_ITS_ARGUMENTS.search(_text_of(node.name))
+    )
 
 
 def _note_sql(frame: Frame, node: form.Call, arguments: Sequence[Argument]) -> None:
@@ -127,7 +137,9 @@ def _note_sql(frame: Frame, node: form.Call, arguments: Sequence[Argument]) -> N
     texts = [text for value in values for text in sorted(value.texts) if looks_like_sql(text)]
     if texts:
         reason = f"The SQL that is passed to {quoted(name)} is not followed."
-        frame.add_gap("\n".join(texts), Cause.NOT_UNDERSTOOD, reason, is_problem=frame.summary is None)
+        frame.add_gap(
+            "\n".join(texts), Cause.NOT_UNDERSTOOD, reason, is_problem=frame.summary is None
+        )
     elif _RUNS_SQL.search(name):
         cause = Cause.FROM_OUTSIDE
         text = node.span.text_without_comments

@@ -55,13 +55,20 @@ class Names:
             names = names.outer
 
     def variable(self, name: Name) -> Variable | None:
-        return next((each.variables[name.key] for each in self.outward() if name.key in each.variables), None)
+        return next(
+            (each.variables[name.key] for each in self.outward() if name.key in each.variables),
+            None,
+        )
 
     def type(self, name: Name) -> Relation | None:
-        return next((each.types[name.key] for each in self.outward() if name.key in each.types), None)
+        return next(
+            (each.types[name.key] for each in self.outward() if name.key in each.types), None
+        )
 
     def routines_named(self, name: Name) -> list[LocalRoutine]:
-        return next((each.routines[name.key] for each in self.outward() if name.key in each.routines), [])
+        return next(
+            (each.routines[name.key] for each in self.outward() if name.key in each.routines), []
+        )
 
 
 @dataclass
