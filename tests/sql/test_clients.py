@@ -7,7 +7,7 @@ from lineage.formats.sql.clients.base import Session
 from lineage.formats.sql.dialects import rules_of
 from lineage.formats.sql.model import Script
 from lineage.formats.sql.splitter import Splitter
-from lineage.formats.sql.statements import MOST_READINGS, passages, statements_of
+from lineage.formats.sql.statements import passages, statements_of
 from lineage.formats.sql.unfollowed import Unfollowed
 
 LOAD = "INSERT INTO t SELECT x FROM a"
@@ -230,7 +230,8 @@ def test_includes_that_loop_or_multiply_end_in_gaps():
     assert read_files("postgres", a="\\i b.sql", b="\\i a.sql") == [("b.sql", Cause.MISSING_FILE)]
     doubling = {f"f{n}": f"\\i f{n + 1}.sql\n" * 2 for n in range(30)}
     found = read_files("postgres", **doubling, f30="SELECT 1")
-    assert found.count(("f30.sql", "SELECT 1")) == MOST_READINGS
+    assert {text for _, text in found} == {"SELECT 1", Cause.MISSING_FILE}
+    assert len(found) < 1_000
 
 
 def test_databases_are_named_only_where_there_are_several():

@@ -133,8 +133,8 @@ class _PlSqlNesting(Nesting):
         elif word == "CASE" and before != "END":
             self._open.append(_CASE_EXPRESSION)
         elif word == "END" and self._open:
-            # Within a CASE statement, END IF and END LOOP close what is not counted.
-            if after not in ("IF", "LOOP") or self._ends_loop_range(before):
+            is_counted = after not in ("IF", "LOOP") or self._ends_loop_range(before)
+            if is_counted:
                 self._open.pop()
 
     def _is_timing_point(self, position: int) -> bool:

@@ -17,7 +17,7 @@ _WORD = rf"(?!(?:{_VERBS})(?: |$))\S++"
 _OPTIONS = rf"(?: {_WORD})*+"  # any words that start no statement
 _NAME = r"[^\s(),;]++(?: \. [^\s(),;]++)*+"
 _NAMES = rf"{_NAME}(?: , {_NAME})*+"
-_LIST = r"\((?: (?!SELECT )[^\s()]++| \((?: [^\s()]++)*+ \))*+ \)"  # of options or types
+_LIST = r"\((?: (?!SELECT )[^\s()]++| \((?: (?!SELECT )[^\s()]++)*+ \))*+ \)"  # of options or types
 _IF_EXISTS = r"(?: IF(?: NOT)? EXISTS)?"
 _STRING = r"(?:[NU] (?:& )?)?\?(?: \?)*+"
 # Kinds of object that hold no column, and through which no data flows.
@@ -29,8 +29,8 @@ _OBJECTS = (
     "|PARTITION (?:FUNCTION|SCHEME)|FULLTEXT (?:CATALOG|STOPLIST)|XML SCHEMA COLLECTION|BUFFERPOOL"
     "|MASTER KEY|CERTIFICATE|A?SYMMETRIC KEY|COLUMN (?:MASTER|ENCRYPTION) KEY|CREDENTIAL|CONTEXT"
     "|EXTERNAL (?:DATA SOURCE|FILE FORMAT)|(?:DATABASE|APPLICATION) ROLE|SECRET|COMPUTE POOL"
+    "|IMAGE REPOSITORY"
 )
-_SETTING_VALUE = rf"(?:{_LIST}|{_WORD})"
 _PRIVILEGES = r"(?: (?!(?:TO|FROM|;) )\S++)++"
 _GRANTEE = rf"(?:(?:GROUP|ROLE|USER|SHARE|APPLICATION(?: ROLE)?|DATABASE ROLE) (?=\S))?{_NAME}(?: @\S*+(?: \?)?)?"
 _GRANT = (
@@ -61,14 +61,20 @@ _PATTERNS = (
     rf"(?:CONNECT (?:TO|RESET)|DISCONNECT|UPDATE COMMAND OPTIONS|INSTALL){_OPTIONS}|LOAD \S+",
     # Upkeep, which names tables but no columns
     rf"(?:ANALY[SZ]E|VACUUM|CLUSTER|REINDEX|OPTIMIZE|CHECKPOINT|UNCACHE|MSCK|FLUSH|REORG|CHECK TABLE"
-    rf"|RUNSTATS|REPAIR|COMPUTE STATS|INVALIDATE METADATA|UPDATE STATISTICS|PURGE)"
+    rf"|REPAIR|COMPUTE STATS|INVALIDATE METADATA|UPDATE STATISTICS|PURGE)"
     rf"(?: {_LIST})?(?: (?!\(|WHERE |ZORDER |COLUMNS \S){_WORD})*+",
     rf"(?:DBCC|BACKUP|SHOW|DESCRIBE|DESC|LIST|LS|LISTEN|UNLISTEN|NOTIFY){_OPTIONS}",
     rf"SHOW CREATE \w+ {_NAME}|REFRESH TABLE {_NAME}|EXIT|QUIT|PRINT {_STRING}",
     rf"(?:ALTER|CREATE) \w+ {_NAME} COMPILE{_OPTIONS}|(?:EN|DIS)ABLE TRIGGER {_NAMES} ON {_NAME}",
+    rf"ALTER (?:EVENT )?TRIGGER {_NAME} (?:EN|DIS)ABLE(?: ALWAYS| REPLICA)?",
+    rf"RUNSTATS ON TABLE {_NAME}(?: \w+)*+",
+    rf"CREATE TEXT SEARCH CONFIGURATION {_NAME} {_LIST}|CREATE(?: OR REPLACE)? MODULE {_NAME}",
+    rf"ALTER TEXT SEARCH CONFIGURATION {_NAME} (?:ALTER|DROP) MAPPING{_OPTIONS}",
+    rf"COMMENT ON {_NAME} \( \S+ IS \?(?: , \S+ IS \?)*+ \)",
     # Objects without columns
     rf"(?:CREATE(?: OR REPLACE)?|ALTER) (?:{_OBJECTS}){_OPTIONS}",
     rf"DROP (?:{_OBJECTS})(?!.* (?:CASCADE|INCLUDING)\b){_OPTIONS}",
+    r"SELECT (?:PG_CATALOG \. )?(?:LO_CREATE|LO_OPEN|LOWRITE|LO_CLOSE) \((?: [\d?,]++)++ \)",
     rf"ALTER (?:SERVER )?ROLE \S+ DROP MEMBER \S+|CREATE(?: OR REPLACE)? AGGREGATE{_OPTIONS}",
     rf"(?:CREATE(?: OR REPLACE)?(?: TRANSIENT)?|ALTER) DATABASE(?! LINK){_OPTIONS}",
     rf"CREATE(?: OR REPLACE)?(?: TRANSIENT)? SCHEMA{_OPTIONS}",

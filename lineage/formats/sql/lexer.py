@@ -67,6 +67,9 @@ def _comment_patterns(dialect: str) -> list[str]:
         # MySQL runs what is in /*!50001 … */, so only those marks are comments. `1--1` is a sum.
         marks = [r"/\*M?!(?!999999)\d*+", r"\*/(?!\*)"]
         return [r"(?:(?<![\w)])--|--(?![\w(]))[^\n]*", r"\#[^\n]*", *marks]
+    if dialect == "oracle":  # SQL*Plus's hyphen at a line's end, where it cannot be a minus
+        next_line = r"(?=\s*+(?:[,)|]|(?i:FROM|WHERE|VALUES|SELECT|AND|OR|SET)\b))"
+        return [r"--[^\n]*", rf"-[ \t]*+\n{next_line}", r"(?<=[(,|])-[ \t]*+\n"]
     own = {"bigquery": [r"\#[^\n]*"], "clickhouse": [r"\#[ !][^\n]*"], "snowflake": [r"//[^\n]*"]}
     return [r"--[^\n]*", *own.get(dialect, [])]
 

@@ -1,7 +1,6 @@
 """Parses one statement with sqlglot, or says why it cannot be parsed."""
 
 import logging
-import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,9 @@ from sqlglot.errors import ParseError, SqlglotError
 
 from catalog import limits
 from catalog.errors import quoted
+from lineage.formats.sql.bare_definitions import bare_definition
 from lineage.formats.sql.dialects import DialectRules, QualifiedName, SearchPath
+from lineage.formats.sql.rewrites import rewritten, with_plain_tokens
 from lineage.formats.sql.tokens import Span
 
 if TYPE_CHECKING:
@@ -19,40 +20,10 @@ if TYPE_CHECKING:
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)  # its warnings become our problems
 
-# Clauses that sqlglot stumbles on, and that say nothing of lineage.
-_REWRITES = [
-    (re.compile(pattern, re.I | re.S), replacement)
-    for pattern, replacement in (
-        (r"\s+WITH\s+((NO\s+)?DATA|((LOCAL|CASCADED)\s+)?CHECK\s+OPTION|READ\s+ONLY)\s*$", ""),
-        (r"^(CREATE\b[^(]*?\bVIEW\s+[^\s(]+(?:\s*\([^)]*\))?)\s+WITH\s*\([^)]*\)", r"\1"),
-        (
-            r"^(CREATE(?:\s+OR\s+REPLACE)?)(?:\s+(?:(?:NO\s*)?FORCE|(?:NON)?EDITIONABLE|UNLOGGED))+",
-            r"\1",
-        ),
-        (r"^CREATE\s+(?:ALGORITHM|DEFINER|SQL\s+SECURITY)\b.*?\bVIEW\b", "CREATE VIEW"),
-        (r"(\bXMLTABLE\(|\bPATH )\(('[^']*')::text\)", r"\1\2"),
-        (r"\s+USING\s+[<>](?=\s*(,|\)|$|NULLS|LIMIT))", ""),
-        (
-            r"^(CREATE(?:\s+OR\s+REPLACE)?)\s+RECURSIVE\s+VIEW\s+((?:\S+\.)?([^\s(.]+))\s*(\([^)]*\))\s*AS\b(.*)",
-            "\\1 VIEW \\2 AS WITH RECURSIVE \\3 \\4 AS (\\5\n) SELECT * FROM \\3",
-        ),
-    )
-]
-_CONSTRAINT_WORDS = (
-    "CONSTRAINT",
-    "PRIMARY",
-    "FOREIGN",
-    "UNIQUE",
-    "CHECK",
-    "KEY",
-    "INDEX",
-    "PERIOD",
-)
 _SUPPORTED = (
     exp.Query, exp.Create, exp.Alter, exp.Drop, exp.Insert, exp.Update, exp.Delete, exp.Merge,
     exp.Comment, exp.Use, exp.Copy, exp.MultitableInserts, exp.Values,
 )  # fmt: skip
-_TYPE_SIZE = re.compile(r"\s*\(\s*\d+\s*(,\s*\d+\s*)?\)")
 
 # Odd input makes sqlglot, and code that walks its trees, fail in many ways.
 SQLGLOT_FAILURES = (SqlglotError, AttributeError, IndexError, KeyError, TypeError, ValueError)
@@ -95,12 +66,12 @@ def parse_statement(span: Span, rules: DialectRules) -> Statement:
         return Statement(span, error=f"This statement is over the limit of {limit}.")
     if max(token.depth for token in span.tokens) > limits.SQL_NESTING:
         return Statement(span, error=TOO_DEEP)
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
-    statement = _parse(span, text, rules)
-    if statement.error and (simplified := _simplified_create_table(span)):
-        second_try = _parse(span, simplified, rules)
-        if not second_try.error:
+    simpler = rewritten(span, rules)
+    statement = _parse(span, text if simpler is span else simpler.text_without_comments, rules)
+    if not statement.error:
+        return statement
+    for second_text in (bare_definition(simpler, rules), with_plain_tokens(simpler)):
+        if second_text and not (second_try := _parse(span, second_text, rules)).error:
             return second_try
     return statement
 
@@ -126,37 +97,3 @@ def _parse(span: Span, text: str, rules: DialectRules) -> Statement:
         if isinstance(tree, _SUPPORTED):
             return Statement(span, tree)
     return Statement(span, error=f"{excerpt_of(span)} is not understood{hint}.")
-
-
-def _simplified_create_table(span: Span) -> str:
-    """Rewrite a CREATE TABLE with only its columns' names and types, or return "" if it is none.
-
-    Dumps are full of storage options that sqlglot does not know.
-    """
-    tokens = span.tokens
-    if not re.match(r"CREATE( \w+){0,3} TABLE\b", span.opening) or "SELECT" in span.words():
-        return ""
-    opened = next((index for index, token in enumerate(tokens) if token.text == "("), None)
-    closed = next(
-        (index for index, token in enumerate(tokens) if token.text == ")" and token.depth == 0),
-        None,
-    )
-    if opened is None or closed is None or closed < opened + 3:
-        return ""
-
-    starts = [opened + 1]
-    for position in range(opened, closed):
-        if tokens[position].text == "," and tokens[position].depth == 1:
-            starts.append(position + 1)
-    columns = []
-    for start in starts:
-        if tokens[start].word in _CONSTRAINT_WORDS:
-            continue
-        if start + 1 >= closed:
-            return ""
-        name, data_type, following = tokens[start : start + 3]
-        if "symbol" in (name.kind, data_type.kind):
-            return ""
-        size = _TYPE_SIZE.match(span.script[following.start : following.start + 30])
-        columns.append(f"{name.text} {data_type.text}{size[0] if size else ''}")
-    return f"{span.part(0, opened).text} ({', '.join(columns)})"

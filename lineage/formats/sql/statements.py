@@ -1,7 +1,6 @@
 """Goes through scripts as their client would, and gives the statements that bear on lineage."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -15,13 +14,16 @@ from lineage.formats.sql.includes import Library
 from lineage.formats.sql.migration_tools import without_rollback
 from lineage.formats.sql.model import Script
 from lineage.formats.sql.parser import Statement
+from lineage.formats.sql.rewrites import with_identifiers_spelled
 from lineage.formats.sql.search_path import default_path, search_path_after
 from lineage.formats.sql.sorting import read_statement, statements_in_batch
 from lineage.formats.sql.splitter import Splitter, split
 from lineage.formats.sql.tokens import Span, name_at, tokenize
 from lineage.formats.sql.unfollowed import Unfollowed
 
-MOST_READINGS = 50  # of one file, as others include it
+# Includes may multiply a text. They are followed up to this many times the scripts' length.
+MOST_REPETITION = 20
+_LEAST_LENGTH = 1_000  # characters that any script counts for
 DEEPEST_INCLUDE = 50
 _MAY_INCLUDE_OR_CONNECT = re.compile(
     r"\\[ic.]|^[ \t]*(?:@|:r\b|\.read|!(?:source|load|run)|-- MAGIC)|\b(?:source|sta|star|start)[ \t]",
@@ -61,15 +63,30 @@ def passages(
     `paths` say where the scripts lie, if their names do not. `variables` are set from outside.
     """
     library = Library(scripts, paths)
-    survey = _Survey(library, rules, variables or {})
+    survey = _Survey(library, rules, variables or {}, _Readings(scripts))
     for script in scripts:
-        survey.add(script)
-    readings: Counter[Script] = Counter()
+        survey.add(script, Session(dict(survey.variables)), [])
+    readings = _Readings(scripts)
     outermost = [script for script in scripts if script not in survey.included]
     for script in [*outermost, *scripts]:  # what is left by then lies on a cycle of includes
-        if not readings[script]:
+        if script not in readings.seen:
             run = _Run(survey, readings, keeps_harmless=keeps_harmless)
             yield from run.read(script)
+
+
+class _Readings:
+    """Keeps count of what has been read, so that no includes multiply without bounds."""
+
+    def __init__(self, scripts: Sequence[Script]) -> None:
+        self.seen: set[Script] = set()
+        self._allowance = MOST_REPETITION * sum(len(each.text) + _LEAST_LENGTH for each in scripts)
+
+    def add(self, script: Script) -> None:
+        self.seen.add(script)
+        self._allowance -= len(script.text) + _LEAST_LENGTH
+
+    def allow(self, script: Script, depth: int) -> bool:
+        return depth < DEEPEST_INCLUDE and (script not in self.seen or self._allowance > 0)
 
 
 @dataclass
@@ -79,18 +96,23 @@ class _Survey:
     library: Library
     rules: DialectRules
     variables: Mapping[str, str]
+    readings: _Readings
     included: set[Script] = field(default_factory=set)
     databases: set[str] = field(default_factory=set)  # that psql connects to
 
-    def add(self, script: Script) -> None:
-        if not _MAY_INCLUDE_OR_CONNECT.search(script.text):
+    def add(self, script: Script, session: Session, includers: list[Script]) -> None:
+        if not includers and not _MAY_INCLUDE_OR_CONNECT.search(script.text):
             return
-        session = Session(dict(self.variables))
+        self.readings.add(script)
         for piece in Splitter(without_rollback(script.text), self.rules, session).pieces():
             if isinstance(piece.action, Connect):
                 self.databases |= {piece.action.database} - _MAINTENANCE_DATABASES
             elif isinstance(piece.action, Include):
-                self.included.update(filter(None, [self.find(piece.action, script, session)]))
+                found = self.find(piece.action, script, session)
+                if found and found not in (script, *includers):
+                    self.included.add(found)
+                    if self.readings.allow(found, len(includers)):
+                        self.add(found, session, [*includers, script])
 
     def find(self, include: Include, includer: Script, session: Session) -> Script | None:
         path = without_variables(include.path, client_of(self.rules.name), session)
@@ -100,7 +122,7 @@ class _Survey:
 class _Run:
     """One run of a client, over a script and all that it includes."""
 
-    def __init__(self, survey: _Survey, readings: Counter[Script], *, keeps_harmless: bool) -> None:
+    def __init__(self, survey: _Survey, readings: _Readings, *, keeps_harmless: bool) -> None:
         self._survey = survey
         self._rules = survey.rules
         self._readings = readings
@@ -110,7 +132,7 @@ class _Run:
         self._open: list[Script] = []
 
     def read(self, script: Script) -> Iterator[Passage]:
-        self._readings[script] += 1
+        self._readings.add(script)
         self._open.append(script)
         passage = Passage(script, self._open[0])
         for piece in Splitter(without_rollback(script.text), self._rules, self._session).pieces():
@@ -136,7 +158,7 @@ class _Run:
             why = "was not given"
         elif included in self._open:
             why = "includes itself"
-        elif self._readings[included] >= MOST_READINGS or len(self._open) >= DEEPEST_INCLUDE:
+        elif not self._readings.allow(included, len(self._open)):
             why = "is included too often, or too deeply"
         else:
             return None
@@ -156,7 +178,7 @@ class _Run:
     def _filled_statements(self, batch: Span) -> Iterator[Statement]:
         """Fill in a piece's variables, and read it."""
         quote = "`" if self._rules.name in _BACKTICK_DIALECTS else '"'
-        for span in self._statements_in(batch):
+        for span in self._statements_in(with_identifiers_spelled(batch, self._rules)):
             filled = fill(span, client_of(self._rules.name), self._session, quote)
             if filled is None:
                 yield from self._read(span)

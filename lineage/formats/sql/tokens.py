@@ -112,10 +112,10 @@ def tokenize(text: str, rules: DialectRules) -> list[Token]:
             tokens.append(Token(text[start:], "symbol", start, depth))
             break
         elif kind != "comment":
-            token_text = found[kind]
-            depth -= token_text == ")"
-            tokens.append(Token(token_text, kind, start, depth))
-            depth += token_text == "("
+            written = found[kind]
+            depth -= written == ")"
+            tokens.append(Token(written, kind, start, depth))
+            depth += written == "("
     return tokens
 
 

@@ -65,6 +65,8 @@ def _value(found: re.Match[str], session: Session) -> str | None:
     value = session.variables.get(_name(found))
     if value is None or UNKNOWN in value or len(value) > LONGEST_VALUE:
         return None
+    if found.re.search(value):  # it was set from a variable whose value is not known
+        return None
     if found[0][:2] in (":'", ':"'):  # psql quotes it
         quote = found[0][1]
         return quote + value.replace(quote, quote * 2) + quote
