@@ -32,6 +32,7 @@ NAME_IN_NAMESPACE = "name in namespace"
 # Properties that Headwater keeps for itself. They are exported, but never shown or searched.
 INTERNAL = "headwater:"
 GAPS = f"{INTERNAL}gaps"
+MIRROR_OF = f"{INTERNAL}mirror of"  # on a synonym or a stream: the parts of its table's name
 ACCEPTED_GAPS = f"{INTERNAL}accepted gaps"
 AUDITED = f"{INTERNAL}audited"  # on each script whose reader states its gaps
 POSITIONS = f"{INTERNAL}positions"  # on a table-level edge: values of `Positions`

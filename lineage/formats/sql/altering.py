@@ -76,7 +76,7 @@ def _alter_schema(context: StatementContext, change: Alteration) -> None:
         schema = table.parts[:-1]
         if table.is_declared and schema and suffixes_match(schema, change.target):
             if change.action == Action.DROP:
-                _drop_table(context, table, cascades=change.cascades, with_its_schema=True)
+                drop_table(context, table, cascades=change.cascades, with_its_schema=True)
             elif not table.is_dropped:
                 new_name = (*change.new_name, table.parts[-1])
                 _alter_table(context, table, replace(change, new_name=new_name))
@@ -92,10 +92,10 @@ def _alter_table(context: StatementContext, table: Table, change: Alteration) ->
         table.maker = table.maker or context.script
     elif warehouse.find(change.target, context.statement.search_path, [table.parts]):
         # The second lookup rules out a table whose schema was only guessed.
-        _drop_table(context, table, cascades=change.cascades)
+        drop_table(context, table, cascades=change.cascades)
 
 
-def _drop_table(
+def drop_table(
     context: StatementContext, table: Table, *, cascades: bool, with_its_schema: bool = False
 ) -> None:
     script = context.script
@@ -156,7 +156,7 @@ def _alter_column(context: StatementContext, table: Table, name: Name, change: A
             _drop_column(existing)
     elif change.action == Action.RENAME:
         if existing or not change.if_exists:
-            _rename_column(table.column(name), change.new_name[-1])
+            table.column(name).rename(change.new_name[-1])
     elif change.definition and change.action == Action.ADD:
         if not (change.if_exists and existing and (existing.is_declared or existing.node)):
             define_column(context, table.column(name), change.definition)
@@ -192,17 +192,3 @@ def _place(column: Column, definition: ColumnDefinition) -> None:
     columns = [other for other in table.columns_by_key.values() if other is not column]
     columns.insert(columns.index(before) + 1 if before else 0, column)
     table.columns_by_key = {each.name.key: each for each in columns}
-
-
-def _rename_column(column: Column, name: Name) -> None:
-    """Rename a column. It becomes a new entity, and displaces any column that has that name."""
-    for constraint in column.table.constraints:
-        constraint.rename_column(fold(column.name), fold(name))
-    column.name = name
-    column.node = None
-    column.is_declared = True
-    column.table.columns_by_key = {
-        other.name.key: other
-        for other in column.table.columns_by_key.values()
-        if other is column or other.name.key != name.key
-    }

@@ -109,8 +109,8 @@ class SqlClaims:
 
     def _column_node(self, column: Column) -> EntityNode:
         if column.node is None:
-            table = self._table_node(column.table)
-            column.node = self._resolver.column(table, column.name.text, exact=True)
+            parent = self.node_of(column.parent or column.table)
+            column.node = self._resolver.column(parent, column.name.text, exact=True)
             if column.table.is_dropped and column.is_declared:
                 self.batch.declare(column.node)
         return column.node

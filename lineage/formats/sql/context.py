@@ -22,6 +22,7 @@ from lineage.formats.sql.model import (
     Value,
     merge_values,
 )
+from lineage.formats.sql.objects import lookup, mirrors, struct_columns
 from lineage.formats.sql.parser import Statement
 from lineage.formats.sql.queries import QueryAnalyser
 from lineage.formats.sql.scope import Scope
@@ -120,8 +121,11 @@ class StatementContext:
 
     def table(self, parts: QualifiedName) -> Table:
         """Return the table of that name. An unknown one is added, with no known columns."""
-        if found := self.find_table(parts):
-            return found
+        if special := lookup.special_table(self, parts):
+            return special
+        found = self.find_table(parts)
+        if found and not lookup.is_in_another_database(self, parts, found):
+            return lookup.up_to_date(self, found)
         is_foreign = len(parts) == 1 and self.locals.wants_temporary_table(parts[0])
         is_built = any(MARK.search(part.text) for part in parts)
         if is_foreign or is_built or parts[-1].text.startswith(TEMPORARY_SIGNS):
@@ -152,6 +156,11 @@ class StatementContext:
 
         A temporary table is no target. It keeps what is written, for the statements that read it.
         """
+        if target and target.mirrors:
+            target, assignments = mirrors.written_through(self, target, assignments)
+        assignments = struct_columns.with_field_columns(
+            assignments, self.rules, is_view=kind == "view"
+        )
         assignments = [
             (column, self.without_trees(value))
             for column, value in assignments
@@ -204,7 +213,7 @@ class StatementContext:
         if not any(isinstance(expression, exp.Expr) for expression in value.direct.values()):
             return value
         direct = {column: self._text_of(expression) for column, expression in value.direct.items()}
-        return replace(value, direct=direct)
+        return replace(value, direct=direct, fields=tuple(map(self.without_trees, value.fields)))
 
     def _text_of(self, expression: Expression) -> Expression:
         if not isinstance(expression, exp.Expr):

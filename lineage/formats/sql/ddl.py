@@ -14,6 +14,7 @@ from lineage.formats.sql.constraints import OF_A_COLUMN
 from lineage.formats.sql.context import NotFollowedError, StatementContext
 from lineage.formats.sql.dialects import Name, QualifiedName
 from lineage.formats.sql.model import Column, Relation, Table, Value
+from lineage.formats.sql.objects.clauses import link_created
 from lineage.formats.sql.precedence import may_replace
 from lineage.formats.sql.routines.syntax.stream import UnreadableError
 
@@ -58,10 +59,7 @@ def create(context: StatementContext, statement: exp.Create) -> None:
             _describe_column(context, table.column(name), definition)
     if statement.kind == "TABLE":
         _add_elements(context, table)
-    for option in options:
-        if isinstance(option, exp.InheritsProperty | exp.PartitionedOfProperty):
-            for node in option.find_all(exp.Table):
-                _record_partition(context, table, context.table_at(node))
+    link_created(context, table)
 
 
 def _is_global_temporary(context: StatementContext) -> bool:
@@ -137,13 +135,6 @@ def _template_tables(statement: exp.Create) -> list[exp.Table]:
     """List the tables whose columns a new one takes over, by LIKE, INHERITS or PARTITION OF."""
     clauses = statement.find_all(exp.LikeProperty, exp.InheritsProperty, exp.PartitionedOfProperty)
     return [table for clause in clauses for table in clause.find_all(exp.Table)]
-
-
-def _record_partition(context: StatementContext, child: Table, parent: Table) -> None:
-    """Record a flow from child to parent, since reading the parent reads the child's rows too."""
-    assignments = [(column, Value.of(child.column(column.name))) for column in parent.columns]
-    context.uses.tables[child] = None
-    context.record_flow("partition", parent, assignments, Relation())
 
 
 def define_table(

@@ -10,6 +10,7 @@ from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
 from lineage.formats.sql.folding import STRINGS, Folder
 from lineage.formats.sql.locals import Argument, FunctionCall, dotted_name, function_call
 from lineage.formats.sql.model import Column, Expression, Relation, Value, merge_values
+from lineage.formats.sql.objects import structs
 from lineage.formats.sql.scope import Scope
 
 # For each kind of node, the arguments that choose, group or sort but supply nothing.
@@ -47,6 +48,7 @@ class ExpressionAnalyser:
         direct: dict[Column, Expression] = {}
         indirect: set[Column] = set()
         leaves: dict[int, Value] = {}
+        suppliers: list[tuple[exp.Expr, Value]] = []
         # No recursion: a chain of ANDs is as deep as it is long.
         pending = list(self._operands(expression, scope))
         while pending:
@@ -60,9 +62,11 @@ class ExpressionAnalyser:
             if is_direct:
                 direct |= dict.fromkeys(leaf.direct, expression)
                 indirect |= leaf.indirect
+                suppliers.append((node, leaf))
             else:
                 indirect |= leaf.origins
-        value = Value(direct=direct, indirect=frozenset(indirect))
+        fields = structs.fields_kept(expression, suppliers)
+        value = Value(direct=direct, indirect=frozenset(indirect), fields=fields)
         is_condition = isinstance(expression, exp.Where | exp.Predicate | exp.Connector)
         if (folds or scope.locals.folds_strings) and not is_condition:
             texts = Folder(self._rules, leaves, scope.locals.mark_of).texts(expression)
@@ -98,9 +102,13 @@ class ExpressionAnalyser:
         if isinstance(node, exp.Column):
             parts = self._rules.parts_of(node)[:-1]
             rows = scope.find_relation(parts) or scope.variable(parts)
-            rows = rows or Relation((scope.column(parts),))
+            if rows is None:
+                rows = structs.as_rows(scope.column(parts))
+                scope.uses.is_complete &= bool(rows.columns)
         else:
             rows = self.record(node.this, scope, wants_rows=True) or self.content(node.this, scope)
+        if not rows.columns and rows.unlisted and rows.unlisted.fields:
+            return replace(rows, columns=structs.fields_of(rows.unlisted), unlisted=None)
         return rows if rows.columns or not rows.unlisted else Relation((rows.unlisted,))
 
     def record(self, node: exp.Expr, scope: Scope, *, wants_rows: bool = False) -> Relation | None:
@@ -164,21 +172,44 @@ class ExpressionAnalyser:
             result = self._query_result(node, scope)
             scope.uses.use_positions(result)
             row = merge_values(result.columns)
+            if len(result.columns) > 1 or node.unnest().text("kind") == "STRUCT":
+                row = structs.with_fields(row, result.columns)
             return replace(row, indirect=row.indirect | result.filters, unnamed=frozenset())
-        if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
-            return self._field(node, scope)
+        if members := structs.members(node):
+            return self._struct(node, members, scope)
+        if path := structs.path_taken(node, self._rules):
+            return self._field(node, path, scope)
         if isinstance(node, (exp.Func, exp.Dot, *_VARIABLES)):
             rows = self.record(node, scope)
             return rows and scope.use_whole(rows)
         return None
 
-    def _field(self, node: exp.Dot, scope: Scope) -> Value | None:
+    def _struct(self, node: exp.Expr, members: list[exp.Expr], scope: Scope) -> Value:
+        fields = []
+        for position, member in enumerate(members):
+            if isinstance(member, exp.PropertyEQ):
+                name = self._rules.name_of(member.this)
+                fields.append(self.value(member.expression, scope).with_name(name))
+            elif member.is_star:
+                row = self.value(member, scope)
+                fields += row.fields or [row]
+            else:
+                name = self.output_name(member, position)
+                fields.append(self.value(member, scope).with_name(name))
+        whole = merge_values(fields)
+        return structs.with_fields(
+            Value(direct=dict.fromkeys(whole.direct, node), indirect=whole.indirect), fields
+        )
+
+    def _field(self, node: exp.Expr, path: QualifiedName, scope: Scope) -> Value | None:
         """Resolve `(orders).total` or `f(x).total`, which use one field and not the whole row."""
-        rows = self.record(node.this, scope, wants_rows=True)
-        if rows is None:
-            return None
-        value = scope.column_of(rows, self._rules.name_of(node.expression))
-        return value.with_indirect(rows.filters)
+        rows = self.record(node.this, scope, wants_rows=True) if isinstance(node, exp.Dot) else None
+        if rows is not None:
+            return scope.column_of(rows, path[0]).with_indirect(rows.filters)
+        whole = self.value(node.this, scope)
+        if whole.fields:
+            return scope.field_of(whole, path)
+        return Value(direct=dict.fromkeys(whole.direct, node), indirect=whole.indirect)
 
     def _call_result(
         self, call: FunctionCall, scope: Scope, *, wants_rows: bool

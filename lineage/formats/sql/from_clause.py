@@ -8,6 +8,7 @@ from sqlglot import exp
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
 from lineage.formats.sql.expressions import ExpressionAnalyser, QueryResult
 from lineage.formats.sql.model import Relation, Table, Value, merge_values
+from lineage.formats.sql.objects import functions, lookup, struct_columns, structs
 from lineage.formats.sql.scope import Scope
 from lineage.formats.sql.table_functions import apply_pivot, function_result, with_ordinality
 
@@ -64,9 +65,13 @@ class FromClauseAnalyser:
         alias_node = node.args.get("alias")
         alias = rules.name_of(alias_node.this) if alias_node and alias_node.this else None
         name, relation = self._name_and_relation(node, alias, scope)
-        relation = with_ordinality(
-            scope.renamed(relation, column_aliases(node, rules)), node, rules
-        )
+        names = column_aliases(node, rules)
+        if structs.gives_fields(node, rules) and relation.columns and relation.columns[0].fields:
+            relation = structs.as_rows(relation.columns[0])
+            if isinstance(node, exp.Unnest) and rules.name == "bigquery":  # it names the element
+                name = tuple(names)
+                names = []
+        relation = with_ordinality(scope.renamed(relation, names), node, rules)
         for pivot in node.args.get("pivots") or []:
             relation = apply_pivot(relation, pivot, scope, self._expressions, rules)
             relation = relation.renamed(column_aliases(pivot, rules))
@@ -82,7 +87,9 @@ class FromClauseAnalyser:
         if isinstance(node, exp.Table) and names_a_table(node):
             parts = rules.parts_of(node)
             has_column_aliases = bool(column_aliases(node, rules))
-            return parts, self._named_relation(parts, scope, has_column_aliases=has_column_aliases)
+            rows = self._named_relation(parts, scope, has_column_aliases=has_column_aliases)
+            linked = lookup.split_link(parts, rules)
+            return linked[1] if linked else parts, rows
 
         inner = node.this if isinstance(node, exp.Table | exp.Lateral | exp.TableFromRows) else node
         if isinstance(inner, exp.Query | exp.Values):
@@ -92,10 +99,29 @@ class FromClauseAnalyser:
         call = inner or exp.Tuple(expressions=node.args.get("rows_from"))
         if isinstance(call, exp.Anonymous) and call.name.upper() == "TABLE" and call.expressions:
             call = call.expressions[0]
+        if relation := self._rows_from_outside(call, scope):
+            return (), relation
         relation = function_result(call, alias, scope, self._expressions, rules)
         if isinstance(call, exp.Unnest) and call is not node:
             return (), with_ordinality(relation.renamed(column_aliases(call, rules)), call, rules)
         return (rules.sql_name(self._expressions.function_name(call)),), relation
+
+    def _rows_from_outside(self, call: exp.Expr, scope: Scope) -> Relation | None:
+        """Follow a function that reads a file, or that runs a query on another server."""
+        if not isinstance(call, exp.Anonymous | exp.ReadCSV | exp.ReadParquet):
+            return None
+        function = self._expressions.function_name(call)
+        if file := functions.file_read(call, function, self._rules):
+            return self._named_relation(file, scope, has_column_aliases=False)
+        remote = functions.remote_query(call, function, self._rules)
+        if remote is None:
+            return None
+        resolve_here = self._resolve_table
+        self._resolve_table = lambda parts: resolve_here((remote.link, *parts))
+        try:
+            return self._query_result(remote.query, Scope(scope.uses))
+        finally:
+            self._resolve_table = resolve_here
 
     def _subquery_result(self, query: exp.Expr, scope: Scope, *, is_lateral: bool) -> Relation:
         """Analyse a subquery in FROM. Only a LATERAL one can refer to the items before it."""
@@ -118,7 +144,7 @@ class FromClauseAnalyser:
         may_be_array = self._rules.name in _DIALECTS_WITH_IMPLICIT_UNNEST and len(parts) > 1
         if may_be_array and scope.find_relation(parts[:1]):
             array = scope.column(parts)  # FROM orders o, o.items
-            return Relation((array,), unlisted=array)
+            return structs.as_rows(array) if array.fields else Relation((array,), unlisted=array)
         if rows := scope.locals.rows(parts, scope.uses):
             return replace(rows)
         table = self._resolve_table(parts)
@@ -128,7 +154,8 @@ class FromClauseAnalyser:
             scope.uses.carry(table.as_relation())
         if has_column_aliases and not table.is_closed:  # they go by positions, which are unknown
             scope.uses.is_complete = False
-        return replace(table.as_relation())  # a copy, since scopes compare relations by identity
+        # A copy, since scopes compare relations by identity.
+        return replace(struct_columns.rows_of(table, self._rules))
 
     def _add_parenthesised_join(self, node: exp.Subquery, scope: Scope) -> None:
         if not node.alias:

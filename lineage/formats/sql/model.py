@@ -8,6 +8,7 @@ an *indirect* one if it only filters, groups or sorts.
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
@@ -15,9 +16,12 @@ from catalog.batch.properties import Properties
 from catalog.gaps import Gap
 from catalog.routines import CallForm
 from lineage.formats.resolver import EntityNode
-from lineage.formats.sql.constraints import Constraint
+from lineage.formats.sql.constraints import Constraint, fold
 from lineage.formats.sql.dialects import Name, QualifiedName, only_match
 from lineage.formats.sql.strings import Texts, either
+
+if TYPE_CHECKING:
+    from lineage.formats.sql.objects.mirrors import Mirror
 
 Expression = exp.Expr | str | None  # as its text, once its statement is done
 
@@ -33,6 +37,21 @@ class Column:
     is_dropped: bool = False
     is_generated: bool = False  # an INSERT without a list of columns skips it
     properties: Properties = field(default_factory=dict)  # any others that its claim gets
+    parent: "Column | None" = field(default=None, repr=False)  # the struct whose field it is
+    fields: dict[str, "Column"] = field(default_factory=dict)  # by key, if they are columns too
+
+    def rename(self, name: Name) -> None:
+        """Rename a column. It becomes a new entity, and displaces any column that has that name."""
+        for constraint in self.table.constraints:
+            constraint.rename_column(fold(self.name), fold(name))
+        self.name = name
+        self.node = None
+        self.is_declared = True
+        self.table.columns_by_key = {
+            other.name.key: other
+            for other in self.table.columns_by_key.values()
+            if other is self or other.name.key != name.key
+        }
 
 
 @dataclass(eq=False)
@@ -61,6 +80,8 @@ class Table:
         for value in rows.columns:
             table.columns_by_key.setdefault(value.name.key, Column(table, value.name))
         return table
+
+    mirrors: list["Mirror"] = field(default_factory=list)  # its ties to tables that it follows
 
     @property
     def columns(self) -> list[Column]:
@@ -131,6 +152,7 @@ class Value:
     indirect: frozenset[Column] = frozenset()
     unnamed: frozenset[Column] = frozenset()  # origins that the SQL has so far taken only by `*`
     texts: Texts = frozenset()  # what it may be as a string, if anything is known of that
+    fields: tuple["Value", ...] = ()  # if it is a struct whose fields are known, or an array of one
 
     @classmethod
     def of(cls, column: Column) -> "Value":
@@ -162,9 +184,17 @@ def merge_values(values: Iterable[Value]) -> Value:
     indirect = first.indirect.union(*(other.indirect for other in others))
     unnamed = first.unnamed.union(*(other.unnamed for other in others))
     texts = [value.texts for value in (first, *others)]
-    return Value(
-        first.name, direct, indirect, unnamed, either(texts) if any(texts) else first.texts
-    )
+    merged_texts = either(texts) if any(texts) else first.texts
+    fields = _merged_fields([first, *others])
+    return Value(first.name, direct, indirect, unnamed, merged_texts, fields)
+
+
+def _merged_fields(values: list[Value]) -> tuple[Value, ...]:
+    """Merge structs field by field, if all that have origins have the same fields."""
+    shapes = [value.fields for value in values if value.fields or value.direct]
+    if not all(shapes) or len({tuple(each.name.key for each in shape) for shape in shapes}) != 1:
+        return ()
+    return tuple(map(merge_values, zip(*shapes, strict=True)))
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from lineage.formats.sql.altering import alter
 from lineage.formats.sql.audit import audit
 from lineage.formats.sql.context import NotFollowedError, StatementContext
 from lineage.formats.sql.model import Flow, Relation, Script, Value
+from lineage.formats.sql.objects.settling import settle
 from lineage.formats.sql.order import Order, Step
 from lineage.formats.sql.outline import guess_tables, outline_of
 from lineage.formats.sql.parser import SQLGLOT_FAILURES, TOO_DEEP, Statement
@@ -92,6 +93,7 @@ class Replay:
             step.statement = replace(step.statement, tree=None)
         self._forget_remarks_of_former_views()
         self._program.finish()
+        settle(self.warehouse, self.flows)
         return self.flows
 
     def flows_of(self, routine: Routine) -> list[Flow]:

@@ -10,6 +10,7 @@ from catalog.words import join_phrases
 from lineage.formats.sql.dialects import Name, QualifiedName
 from lineage.formats.sql.locals import Locals
 from lineage.formats.sql.model import Column, Relation, Table, Uses, Value, merge_values
+from lineage.formats.sql.objects import structs
 from lineage.formats.sql.warehouse import suffixes_match
 
 _PSEUDO_COLUMNS = frozenset(
@@ -114,7 +115,7 @@ class Scope:
         self.uses.in_whole_rows |= row.unnamed
         if relation.open_tables:
             self.uses.is_complete = False
-        return Value(row.name, row.direct, row.indirect)
+        return structs.with_fields(Value(row.name, row.direct, row.indirect), relation.columns)
 
     def use_whole(self, content: Relation) -> Value:
         """Record that the SQL takes a variable or a call's result as one value, and return it."""
@@ -146,13 +147,14 @@ class Scope:
         """Resolve a column. Parts before its name are its table, and any after it a field in it."""
         for position in range(len(parts) - 1, 0, -1):
             if relation := self.find_relation(parts[:position]):
-                return self.column_of(relation, parts[position])
+                column = self.column_of(relation, parts[position])
+                return self.field_of(column, parts[position + 1 :])
         content = self.variable(parts)
         if content is None and len(parts) > 1 and self._may_be_in_a_package(parts):
             self.uses.unknown_functions.add(parts)
             return Value(parts[-1])
         if content is None:
-            return self.use_by_name(self._unqualified_column(parts))
+            return self.field_of(self.use_by_name(self._unqualified_column(parts)), parts[1:])
         if self.locals.hides_columns:
             return self.use_whole(content)
         if self._is_listed(parts[:1]):
@@ -168,6 +170,10 @@ class Scope:
         """Whether a dotted name that starts with no table may be a package's constant or function."""
         is_possible = self.locals.calls_without_parentheses and not _is_pseudo_column(parts)
         return is_possible and not self._is_listed(parts[:1])
+
+    def field_of(self, value: Value, path: QualifiedName) -> Value:
+        """Resolve a field of a struct, or a field of that, and so on."""
+        return self.use_by_name(structs.at_path(value, path))
 
     def _is_listed(self, parts: QualifiedName) -> bool:
         """Whether a name is that of a known column of this query or an enclosing one."""
@@ -225,7 +231,8 @@ class Scope:
                 "Import their definitions too, or qualify it."
             )
             return Value(name)
-        return next((relation.unlisted for relation in relations if relation.unlisted), None)
+        results = [relation.unlisted for relation in relations if relation.unlisted]
+        return merge_values(results) if results else None
 
     def _missing_column(self, parts: QualifiedName) -> Value:
         """Record that a name is no column of any table, and return a value with no origins."""

@@ -39,7 +39,7 @@ class Warehouse:
         schema: QualifiedName = (),
     ) -> None:
         self.rules = rules
-        self._destination = destination
+        self.destination = destination
         self._schema = schema
         self._tables_by_name: dict[str, list[Table]] = defaultdict(list)
         self._nodes_by_name: dict[str, list[EntityNode]] = {}
@@ -48,10 +48,6 @@ class Warehouse:
         self.origins: dict[Table | Column, EntityNode] = {}
         # The tables that have had a constraint of each name.
         self.holders: dict[str, list[Table]] = defaultdict(list)
-
-    @property
-    def destination(self) -> Destination | None:
-        return self._destination
 
     @property
     def tables(self) -> list[Table]:
@@ -133,7 +129,7 @@ class Warehouse:
         """List the catalog's schemas and databases of that name, in the same letter case if any."""
         matches = []
         exact = []
-        for node in self._stored_nodes(parts[-1], Role.CONTAINER):
+        for node in self.stored_nodes(parts[-1], Role.CONTAINER):
             full_name = self._name_of(node)
             if node.parent and len(full_name) >= len(parts) and suffixes_match(full_name, parts):
                 matches.append(node)
@@ -156,27 +152,27 @@ class Warehouse:
 
     def _stored_tables(self, name: QualifiedName) -> list[Table]:
         """List the catalog's best matches for a name. Those in the destination win."""
-        nodes = self._stored_nodes(name[-1], Role.DATASET)
+        nodes = self.stored_nodes(name[-1], Role.DATASET)
         tables = [
             self.table_of(node) for node in nodes if suffixes_match(self._name_of(node), name)
         ]
         tables = [table for table in tables if table.node and not table.is_dropped]
         in_destination = [table for table in tables if self._in_destination(table)]
-        if in_destination or (self._destination and self._destination.is_exclusive):
+        if in_destination or (self.destination and self.destination.is_exclusive):
             return _closest(name, in_destination)
         return _closest(name, [table for table in tables if len(table.parts) >= len(name)])
 
     def _in_destination(self, table: Table) -> bool:
-        if self._destination is None or table.node is None:
+        if self.destination is None or table.node is None:
             return False
-        return table.node.lies_in(self._destination.provider)
+        return table.node.lies_in(self.destination.provider)
 
-    def _stored_nodes(self, name: Name, role: Role) -> list[EntityNode]:
-        if self._destination is None:
+    def stored_nodes(self, name: Name, role: Role) -> list[EntityNode]:
+        if self.destination is None:
             return []
         folded = name.text.casefold()
         if folded not in self._nodes_by_name:
-            self._nodes_by_name[folded] = self._destination.resolver.stored_named(name.text)
+            self._nodes_by_name[folded] = self.destination.resolver.stored_named(name.text)
         return [node for node in self._nodes_by_name[folded] if node.role == role]
 
     def _name_of(self, node: EntityNode) -> QualifiedName:
@@ -185,8 +181,8 @@ class Warehouse:
 
     def table_of(self, node: EntityNode) -> Table:
         """Return the table for a dataset of the catalog, with its columns and constraints."""
-        if node not in self._loaded and self._destination:
-            self._loaded[node] = self._load(node, self._destination.resolver)
+        if node not in self._loaded and self.destination:
+            self._loaded[node] = self._load(node, self.destination.resolver)
         return self._loaded[node]
 
     def _load(self, node: EntityNode, resolver: EntityResolver) -> Table:

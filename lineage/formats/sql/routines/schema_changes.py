@@ -13,6 +13,7 @@ from lineage.formats.sql.alterations import Action
 from lineage.formats.sql.context import TEMPORARY_SIGNS, StatementContext
 from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.model import Relation, Table
+from lineage.formats.sql.objects.commands import MovesRows
 from lineage.formats.sql.order import Step
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.model import Routine
@@ -27,6 +28,8 @@ def way_to_apply(frame: Frame, step: Step) -> Callable[[StatementContext], None]
     statement = step.statement
     if statement.error or isinstance(statement.tree, exp.Copy):
         return None
+    if isinstance(statement.command, MovesRows):
+        return statement.command.apply_in_routine
     context = frame.program.context_of(step)
     if changes := step.outline.alterations:
         tables = (context.find_table(change.target) for change in changes if change.target)

@@ -1,0 +1,102 @@
+"""The fields of the structs in columns.
+
+A table's type names its fields, which all stand for the one column. A view that packs different
+origins into a struct gets a column for each field, below the struct's own.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from lineage.formats.sql.dialects import DialectRules, rules_of
+from lineage.formats.sql.model import Assignments, Column, Relation, Table, Value, merge_values
+from lineage.formats.sql.objects.structs import field_of, with_fields
+
+_DIALECTS = ("bigquery", "duckdb", "spark", "databricks", "hive", "trino", "presto", "athena")
+_DEEPEST_FIELD = 5  # among columns
+
+
+def rows_of(table: Table, rules: DialectRules) -> Relation:
+    """Return a table's rows, with the fields of its structs."""
+    rows = table.as_relation()
+    if rules.name not in _DIALECTS:
+        return rows
+    columns = []
+    for value in rows.columns:
+        column = table.columns_by_key.get(value.name.key)
+        if column is None or value.fields:
+            columns.append(value)
+        elif column.fields:
+            columns.append(replace(_of_fields(column), unnamed=value.unnamed))
+        else:
+            columns.append(_shaped(value, _struct_type(column.data_type, rules.name), rules))
+    return replace(rows, columns=tuple(columns))
+
+
+def _of_fields(column: Column) -> Value:
+    if not column.fields:
+        return Value(column.name, {column: None})
+    fields = [_of_fields(each) for each in column.fields.values()]
+    return with_fields(merge_values(fields).with_name(column.name), fields)
+
+
+@lru_cache(maxsize=1_000)
+def _struct_type(data_type: str, dialect: str) -> exp.DataType | None:
+    if "STRUCT" not in data_type.upper() and "ROW(" not in data_type.upper():
+        return None
+    try:
+        return exp.DataType.build(data_type, rules_of(dialect).dialect)
+    except SqlglotError:
+        return None
+
+
+def _shaped(value: Value, data_type: exp.Expr | None, rules: DialectRules) -> Value:
+    """Give a value the fields of a type. Each has all of the value's origins."""
+    while (
+        isinstance(data_type, exp.DataType) and data_type.is_type("array") and data_type.expressions
+    ):
+        data_type = data_type.expressions[0]
+    if not (isinstance(data_type, exp.DataType) and data_type.is_type("struct")):
+        return value
+    fields = (
+        _shaped(value.with_name(rules.name_of(definition)), definition.args.get("kind"), rules)
+        for definition in data_type.expressions
+        if isinstance(definition, exp.ColumnDef)
+    )
+    return with_fields(value, fields)
+
+
+def with_field_columns(
+    assignments: Assignments, rules: DialectRules, *, is_view: bool
+) -> Assignments:
+    """Add what goes into each field that is a column.
+
+    Only a view gets such columns, since no other source can write to it and pass them by.
+    """
+    if rules.name not in _DIALECTS:
+        return assignments
+    extended = list(assignments)
+    for column, value in assignments:
+        origin = next(iter(value.direct)) if len(value.direct) == 1 else None
+        if is_view and origin and value.fields and _has_type_of(value, origin, rules):
+            column.data_type = origin.data_type
+        is_packed = is_view and origin is None
+        extended += _into_fields(column, value, _DEEPEST_FIELD if is_packed else 0)
+    return extended
+
+
+def _has_type_of(value: Value, origin: Column, rules: DialectRules) -> bool:
+    typed = _shaped(Value(), _struct_type(origin.data_type, rules.name), rules)
+    return [each.name for each in typed.fields] == [each.name for each in value.fields]
+
+
+def _into_fields(column: Column, value: Value, new_levels: int) -> Iterator[tuple[Column, Value]]:
+    for member in value.fields if new_levels > 0 else ():
+        column.fields.setdefault(member.name.key, Column(column.table, member.name, parent=column))
+    for child in column.fields.values():
+        member = field_of(value, child.name)
+        yield child, member
+        yield from _into_fields(child, member, new_levels - 1)

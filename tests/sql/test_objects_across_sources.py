@@ -1,0 +1,72 @@
+from itertools import permutations
+
+import pytest
+
+from catalog.read.reader import CatalogReader
+from lineage.formats.base import SqlOptions
+from tests.support.events import dataset, event, send
+from tests.support.sql import write_files
+
+SOURCES = {
+    "table": "CREATE TABLE hr.worker (id NUMBER, wage NUMBER); CREATE TABLE hr.offer (sum NUMBER);",
+    "synonyms": "CREATE SYNONYM app.people FOR hr.worker; CREATE SYNONYM app.crew FOR app.people;",
+    "users": """CREATE VIEW app.costs AS SELECT wage FROM app.crew;
+                INSERT INTO app.crew (wage) SELECT sum FROM hr.offer;""",
+}
+
+
+def load(catalog, tmp_path, name, text, *options):
+    folder = write_files(tmp_path / name, **{name: text})
+    assert catalog.import_path(folder, name, sql=SqlOptions(*options)).problems == []
+
+
+@pytest.mark.parametrize("order", permutations(SOURCES), ids=", ".join)
+def test_values_pass_through_synonyms_in_any_order_of_import(catalog, tmp_path, order):
+    for name in order:
+        load(catalog, tmp_path, name, SOURCES[name], "oracle")
+    assert catalog.impact("worker.wage")["APP.COSTS.WAGE"][0] == "direct"
+    assert catalog.impact("offer.sum")["HR.WORKER.WAGE"][0] == "direct"
+    assert catalog.impact("worker.id").get("APP.COSTS.WAGE", ["none"])[0] != "direct"
+
+
+@pytest.mark.parametrize("is_remote_first", [True, False])
+def test_a_link_leads_to_the_provider_of_its_name(catalog, tmp_path, is_remote_first):
+    table = "CREATE TABLE hr.worker (wage NUMBER);"
+    sources = [
+        ("remote", table, "oracle", "far"),
+        ("local", f"{table} CREATE VIEW hr.v AS SELECT wage FROM hr.worker@far;", "oracle", "near"),
+    ]
+    for source in sources if is_remote_first else sources[::-1]:
+        load(catalog, tmp_path, *source)
+    assert catalog.impact("/far/HR/WORKER/WAGE")["HR.V.WAGE"] == ("direct", 1)
+    assert catalog.impact("/near/HR/WORKER/WAGE") == {}
+
+
+def test_an_unloaded_file_is_the_one_that_a_pipeline_reads(catalog, tmp_path):
+    sql = "CREATE TABLE t (a int); UNLOAD ('SELECT a FROM t') TO 's3://lake/out/t/'"
+    load(catalog, tmp_path, "unload", sql, "redshift")
+    send(event(inputs=[dataset("out/t", "s3://lake")], outputs=[dataset("mart.copy")]))
+    assert "mart.copy" in catalog.impact("t.a")
+
+
+def test_a_wildcard_reads_stored_tables_and_warns_of_later_ones(catalog, tmp_path):
+    load(catalog, tmp_path, "old", "CREATE TABLE d.log_1 (ip STRING)", "bigquery")
+    load(catalog, tmp_path, "view", "CREATE VIEW d.v AS SELECT ip FROM `d.log_*`", "bigquery")
+    load(catalog, tmp_path, "new", "CREATE TABLE d.log_2 (ip STRING, n INT64)", "bigquery")
+    reader = CatalogReader.unrestricted()
+    assert catalog.impact("log_1.ip")["d.v.ip"][0] == "direct"
+    assert reader.has_gaps([catalog.id("log_2.ip"), catalog.id("log_2.n")]).tolist() == [
+        True,
+        False,
+    ]
+
+
+def test_the_fields_of_a_views_struct_lie_below_it(catalog, tmp_path):
+    sql = """CREATE TABLE d.t (mail STRING, town STRING);
+             CREATE VIEW d.p AS SELECT STRUCT(mail, town) AS card FROM d.t;
+             CREATE VIEW d.v AS SELECT card.town FROM d.p"""
+    load(catalog, tmp_path, "structs", sql, "bigquery")
+    assert catalog.impact("t.town")["d.v.town"][0] == "direct"
+    assert catalog.impact("p.card")["d.v.town"][0] == "direct"
+    assert catalog.impact("t.mail")["d.p.card.mail"][0] == "direct"
+    assert catalog.impact("t.mail")["d.v.town"][0] == "indirect"
