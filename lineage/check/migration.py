@@ -17,6 +17,7 @@ from lineage.formats.sql.constraints import Constraint, fold
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.dialects import Name, QualifiedName, SearchPath, known_dialect
 from lineage.formats.sql.model import Column, Flow, Table
+from lineage.formats.sql.routines.model import Routine
 from lineage.formats.sql.splitter import Span
 from lineage.formats.sql.warehouse import Warehouse
 from lineage.needs.index import FlowFinder, constraint_key
@@ -61,7 +62,8 @@ class Migration:
     views: dict[Table, Flow] = field(default_factory=dict)  # the queries of those that it made
     view_texts: dict[Flow, Span] = field(default_factory=dict)
     made_objects: set[str] = field(default_factory=set)  # the folded names of all that it creates
-    followed_calls: set[str] = field(default_factory=set)
+    routines: dict[Routine, Place] = field(default_factory=dict)  # that it defines
+    reshaped: set[Table] = field(default_factory=set)  # whose columns it adds, drops or moves
     foreign_keys: list[tuple[Table, Constraint]] = field(default_factory=list)  # that it added
     lost_names: set[str] = field(default_factory=set)  # that it dropped or renamed, folded
     changed_names: set[str] = field(default_factory=set)  # of the tables that it altered, folded
@@ -87,6 +89,15 @@ class Migration:
         if self.reader.restricted:
             finding.doubts.append(MAY_BE_HIDDEN)
         return finding
+
+    def withdraw_if_made(self, finding: Finding, name: str) -> None:
+        """DROP … IF EXISTS of what is not there, before its CREATE, lets a migration run twice."""
+
+        def withdraw() -> None:
+            if name in self.made_objects or self.warehouse.holders[name]:
+                self.findings.remove(finding)
+
+        self.at_end.append(withdraw)
 
     def entity_of(self, subject: Table | Column) -> int:
         """The entity that a table or column was when the migration began, or 0."""
@@ -141,7 +152,8 @@ class Migration:
             return True
         start = span.tokens[0].start
         before = span.script[max(start - _LONGEST_TEST, 0) : start].rpartition(";")[2]
-        return bool(_TESTS_EXISTENCE.search(before)) and name in before.casefold()
+        test = span.text[:_LONGEST_TEST] if span.tokens[0].word == "IF" else before
+        return bool(_TESTS_EXISTENCE.search(test)) and name in test.casefold()
 
     def retire(self, entity: int, *, with_statement: bool = False) -> None:
         """Note that an entity needs nothing any more.

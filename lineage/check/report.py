@@ -1,14 +1,17 @@
 """Gives each finding its gaps, its verdict and its reasons, as one user may see them."""
 
+import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from catalog.arrays import Ints, ints, mask_of
 from catalog.gaps import Cause
-from catalog.read.gaps.answers import Gaps, gap_rows_concerning, gaps_at
+from catalog.read.gaps.answers import Gaps, describe_gaps, gap_rows_concerning, gaps_at
 from catalog.read.gaps.earlier import earlier_processes
 from catalog.read.gaps.index import CAUSES, gap_index_of
+from catalog.read.gate import Gate
 from catalog.vocabulary import Effect, Role
 from catalog.words import join_phrases, pluralise
 from lineage.check.findings import Finding
@@ -22,6 +25,7 @@ from lineage.needs.failures import Failures, describe_failures, failures_among, 
 from lineage.tags.entity_tags import entity_tags_of
 
 _NAMES_PER_DOUBT = 5
+_PLAIN_WRITE = re.compile(r"(insert|update|delete|merge)\b", re.IGNORECASE)
 _HIDDEN = "something hidden"
 _READ_EARLIER = (
     "An earlier release read some of the SQL, and passed over policies, keys and triggers. "
@@ -180,7 +184,17 @@ class Report:
             is_report = self._state.role[index.rows.process[taking_all]] != Role.PROCESS
             is_report &= index.rows.cause[taking_all] == CAUSES.index(Cause.PARTIAL_LINEAGE)
             rows = np.union1d(rows, taking_all[~is_report])
-        return rows[~self._is_retired[index.rows.process[rows]]]
+        return rows[~self._is_retired[index.rows.process[rows]] & ~np.isin(rows, self._past_gaps)]
+
+    @cached_property
+    def _past_gaps(self) -> Ints:
+        """The gaps in the plain writes of migrations that have run, which left nothing behind."""
+        processes = self._gap_index.rows.process
+        rows = np.flatnonzero(np.isin(processes, self._migration.stored.migrations))
+        state = self._state
+        gaps = describe_gaps(Gate(self._reader.snapshot, state.alive, state.alive), rows)
+        is_write = [bool(_PLAIN_WRITE.match(gap.code)) for gap in gaps]
+        return rows[np.array(is_write, np.bool_)]
 
     def _verdict(self, draft: _Draft, names: dict[int, str]) -> tuple[str, list[str]]:
         finding = draft.finding

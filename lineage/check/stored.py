@@ -58,6 +58,11 @@ class StoredCode:
         return [pair for pair in self._constraints if not pair[1].words.isdisjoint(words)]
 
     @cached_property
+    def migrations(self) -> Ints:
+        """The scripts that have run, and will not run again."""
+        return ints([script for script, found in self._claims_with(HAS_RUN) if HAS_RUN in found])
+
+    @cached_property
     def _all_code(self) -> dict[int, str]:
         return {
             process: "\n".join(properties.get(SOURCE_CODE, [])).casefold()

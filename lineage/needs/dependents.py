@@ -24,6 +24,7 @@ class Need(IntEnum):
     OMITS = auto()
     UPSERTS = auto()
     NAMES = auto()
+    STILL_NEEDS = auto()
     CONSTRAINT = auto()
 
 
@@ -184,7 +185,7 @@ def callers(finder: FlowFinder, processes: Ints) -> Needs:
 def _needs(finder: FlowFinder, flows: Flows, dependent: Ints, needed: Ints, need: Need) -> Needs:
     target = finder.state.rolls_up_to[flows.end]
     is_of_target = flows.have(Trait.VIEW | Trait.PARTITION) | (flows.process == 0)
-    is_of_target |= ~flows.have(Trait.STATEMENTS) & finder.is_view(target)
+    is_of_target |= ~flows.have(Trait.WRITES | Trait.REBUILDS) & finder.is_view(target)
     holder = np.where(is_of_target, target, flows.process)
     zeros = np.zeros(len(flows), np.int32)
     return Needs(

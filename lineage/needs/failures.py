@@ -23,6 +23,7 @@ _PHRASES = {
     Need.OMITS: "inserts into {name} without a value for it",
     Need.UPSERTS: "counts on a key of {name} to find the rows that are there already",
     Need.NAMES: "names it",
+    Need.STILL_NEEDS: "does not fit the tables as this migration leaves them",
     Need.CONSTRAINT: "its {kind} needs {name}",
 }
 

@@ -161,6 +161,12 @@ class FlowFinder:
     def entering(self, entities: Ints) -> Flows:
         return self._flows_at(self._index.by_end.of(entities))
 
+    def made_by(self, processes: Ints) -> Flows:
+        """The flows of these scripts or routines. This goes through all edges."""
+        positions = self._index.by_start.rows
+        is_theirs = np.isin(_process_of(self.state, self.state.rows.edges[positions]), processes)
+        return self._flows_at(positions[is_theirs])
+
     def constraints_needing(self, entities: Ints) -> ConstraintNeeds:
         constraints = self._index.constraints
         return constraints[np.isin(constraints.needed, entities)]

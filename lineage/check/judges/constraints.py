@@ -87,16 +87,10 @@ def _judge_missing(
             return
     if not tables and change.if_exists and not migration.reader.restricted:
         finding = migration.doubt(change.action, f"The catalog has no {written(change.target)}.")
-        migration.at_end.append(lambda: _withdraw_if_made(migration, finding, given.name))
+        migration.withdraw_if_made(finding, given.name)
         return
     what = quoted(given.name) if given.name else f"such {given.kind}"
     migration.doubt_missing(change.action, f"The catalog knows of no {what}, nor what needs it.")
-
-
-def _withdraw_if_made(migration: Migration, finding: Finding, name: str) -> None:
-    """DROP … IF EXISTS before a CREATE only makes a migration fit to run twice."""
-    if migration.warehouse.holders[name]:
-        migration.findings.remove(finding)
 
 
 def _judge_absent_rule(

@@ -22,8 +22,9 @@ from lineage.needs.usage import users_of
 def judge_drop(migration: Migration, context: StatementContext, change: Alteration) -> None:
     table = migration.find_table(context, change.target, Action.DROP)
     if table is None:
-        if change.if_exists and not migration.reader.restricted:
-            _withdraw_if_made(migration, context, change, migration.findings[-1])
+        is_absent = not (migration.warehouse.matching(change.target) or migration.reader.restricted)
+        if change.if_exists and is_absent:
+            migration.withdraw_if_made(migration.findings[-1], fold(change.target[-1]))
         return
     entity = migration.entity_of(table)
     finding = cache(lambda: migration.note(Action.DROP, entity))
@@ -43,21 +44,6 @@ def judge_drop(migration: Migration, context: StatementContext, change: Alterati
     if "," not in context.statement.span.words():  # or it may drop its dependents too
         judge_own_dependents(migration, finding, table)
     migration.lost_names.add(fold(table.parts[-1]))
-
-
-def _withdraw_if_made(
-    migration: Migration, context: StatementContext, change: Alteration, finding: Finding
-) -> None:
-    """DROP … IF EXISTS before a CREATE only makes a migration fit to run twice."""
-    name = fold(change.target[-1])
-    is_ambiguous = len(migration.warehouse.matching(change.target)) > 1
-
-    def withdraw() -> None:
-        made = (each for each in migration.made if isinstance(each, Table))
-        if not is_ambiguous and any(fold(table.parts[-1]) == name for table in made):
-            migration.findings.remove(finding)
-
-    migration.at_end.append(withdraw)
 
 
 def _judge_kind(

@@ -116,12 +116,7 @@ def _judge_loss(
     if not holders and not any(map(defines.search, codes.values())):
         finding.doubts.append(f"The catalog knows nothing of {written(change.target)}.")
         if change.if_exists:
-            migration.at_end.append(lambda: _withdraw_if_made(migration, finding, name))
-
-
-def _withdraw_if_made(migration: Migration, finding: Finding, name: str) -> None:
-    if name in migration.made_objects:
-        finding.doubts.clear()
+            migration.withdraw_if_made(finding, name)
 
 
 def judge_revoke(migration: Migration, context: StatementContext) -> None:
