@@ -32,6 +32,7 @@ class Vacancy:
 
     table: Table
     entity: int
+    parts: QualifiedName
     name: QualifiedName  # as the migration writes it
     search_path: SearchPath
     place: Place
@@ -177,6 +178,7 @@ class Migration:
             vacancy = Vacancy(
                 table=table,
                 entity=entity,
+                parts=table.parts,
                 name=name,
                 search_path=search_path,
                 place=self.place,

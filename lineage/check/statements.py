@@ -10,7 +10,7 @@ from catalog.gaps import Cause, Gap
 from lineage.check.findings import MAY_BE_HIDDEN, Place
 from lineage.check.judges import objects
 from lineage.check.judges.alterations import judge_alteration
-from lineage.check.judges.bodies import judge_bodies
+from lineage.check.judges.bodies import judge_bodies, missing_names
 from lineage.check.judges.creations import judge_flow, judge_redefinition, note_definition
 from lineage.check.judges.routines import judge_routine
 from lineage.check.migration import Migration
@@ -188,6 +188,7 @@ class Walk:
             for gap in script.gaps[first_gap:]
             if gap.cause not in (Cause.UNRESOLVED, Cause.UNDEFINED_TABLE) and not gap.is_latent
         ]
+        warned = {message for _, message in script.warnings[first_warning:]}
         remarks = [*errors, *script.warnings[first_warning:], *gaps]
         reasons = [remark[1] for remark in remarks if (script, remark) not in self._told]
         self._told.update((script, remark) for remark in remarks)
@@ -198,7 +199,12 @@ class Walk:
         if self._runs_stored_code or (reasons and may_quote_code and migration.reader.restricted):
             reasons = ["What the code that it runs does is not known.", MAY_BE_HIDDEN]
         if reasons:
-            migration.note(Action.UNKNOWN).doubts.extend(dict.fromkeys(reasons))
+            finding = migration.note(Action.UNKNOWN)
+            for reason in dict.fromkeys(reasons):
+                is_lost = reason in warned and migration.lost_names.intersection(
+                    missing_names(reason)
+                )
+                (finding.failures if is_lost else finding.doubts).append(reason)
         if errors:
             return None
         flows = [flow for flow in self.replay.flows[first_flow:] if flow not in self._told]

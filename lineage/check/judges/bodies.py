@@ -41,7 +41,7 @@ def _note(finding: Finding, failures: list[str], doubts: list[str]) -> None:
 
 
 def _failures(migration: Migration, routine: Routine, flows: list[Flow]) -> list[str]:
-    missing = {word for _, text in routine.warnings for word in _quoted_words(text)}
+    missing = {word for _, text in routine.warnings for word in missing_names(text)}
     missing |= {name for gap in routine.gaps if gap.is_latent for *_, name in gap.tables}
     failures = []
     for flow in flows:
@@ -62,7 +62,7 @@ def _failures(migration: Migration, routine: Routine, flows: list[Flow]) -> list
     ]
 
 
-def _quoted_words(warning: str) -> list[str]:
+def missing_names(warning: str) -> list[str]:
     """The last name that a warning quotes, which is that of a column that was not found."""
     names = re.findall('[“"]([^”"]*)[”"]', warning)
     return [name.casefold().rpartition(".")[2] for name in names[-1:]]

@@ -14,6 +14,7 @@ from lineage.formats.sql.alterations import Action
 from lineage.formats.sql.constraints import fold
 from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.model import Column, Flow, Table, Value
+from lineage.formats.sql.warehouse import suffixes_match
 from lineage.needs.dependents import Need
 from lineage.needs.index import Trait
 from lineage.needs.usage import readers_of, users_of, writers_of
@@ -22,8 +23,8 @@ from lineage.needs.usage import readers_of, users_of, writers_of
 def judge_replacements(migration: Migration) -> None:
     definitions = StoredDefinitions(migration.stored, migration.warehouse.rules)
     for vacancy in migration.vacancies.values():
-        successor = migration.warehouse.find(vacancy.name, vacancy.search_path)
-        if successor is None or not successor.is_declared:
+        successor = _successor(migration, vacancy)
+        if successor is None:
             continue
         vacancy.successor = successor
         if successor in migration.made and vacancy.was_view:
@@ -31,6 +32,18 @@ def judge_replacements(migration: Migration) -> None:
         migration.redefined.add(vacancy.entity)
         if successor is not vacancy.table or successor in migration.made:
             _judge(migration, vacancy, successor, definitions)
+
+
+def _successor(migration: Migration, vacancy: Vacancy) -> Table | None:
+    """Find what has a dataset's name now. One of that name in another schema does not."""
+    warehouse = migration.warehouse
+    found = warehouse.find(vacancy.name, vacancy.search_path)
+    if found is None or not found.is_declared:
+        return None
+    # If the old one's schema was only guessed, a CREATE with the same bare name means the same.
+    default = warehouse.full_names(vacancy.name, vacancy.search_path)[0]
+    is_made_alike = found in migration.made and suffixes_match(found.parts, default)
+    return found if is_made_alike or suffixes_match(found.parts, vacancy.parts) else None
 
 
 def _judge(
