@@ -8,7 +8,6 @@ from catalog.words import natural_order, pluralise
 from lineage.formats.base import ReadContext
 from lineage.formats.files import InputFile
 from lineage.formats.sql.migration_tools import rollbacks_among
-from lineage.formats.sql.migration_tools import without_rollback as without_rollback
 from lineage.formats.text import as_utf8, sample_text
 
 COMPILE_DBT = (
