@@ -16,6 +16,7 @@ STRINGS = (exp.Literal, exp.National, exp.RawString, exp.ByteString, exp.Unicode
 _KEEPERS = (exp.Paren, exp.Cast, exp.Collate, exp.Bracket, exp.Variadic, exp.Max, exp.Min)
 _CHOICES = (exp.Coalesce, exp.Array, exp.Explode)
 _CONCATENATIONS = (exp.DPipe, exp.Add)
+_PLAIN_NAME = re.compile(r"(?!(user|order|group|table|end|to|from|desc)$)[a-z_][a-z_0-9]*")
 _SPECIFIER = re.compile(r"%(?:(\d+)\$)?-?\d*([a-zA-Z%])")
 _LOOKS_LIKE_SQL = re.compile(
     r"\b(select\s.*\bfrom|insert\s+into|update\s.*\bset|delete\s+from|merge\s+into|truncate\s+table"
@@ -125,7 +126,9 @@ class Folder:
         if self._rules.name == "oracle":  # ENQUOTE_NAME folds the letter case as SQL does
             return texts
         form = "[{}]" if self._rules.name == "tsql" else '"{}"'
-        return frozenset(form.format(text.strip(NULL)) for text in texts)
+        names = (text.strip(NULL) for text in texts)
+        is_needless = _PLAIN_NAME.fullmatch if self._rules.name != "tsql" else lambda _: False
+        return frozenset(name if is_needless(name) else form.format(name) for name in names)
 
     def _format(self, template: exp.Expr, arguments: list[exp.Expr]) -> Texts:
         values = [self.texts(argument) for argument in arguments]

@@ -26,6 +26,7 @@ from lineage.formats.sql.routines.registry import RoutineRegistry
 from lineage.formats.sql.routines.remarks import Remarks
 from lineage.formats.sql.routines.unknown_calls import latent_gap
 from lineage.formats.sql.statements import statements_of
+from lineage.formats.sql.updatable_views import flows_through_views
 from lineage.formats.sql.warehouse import Warehouse
 
 _HANDLERS: dict[type[exp.Expr], Callable[[StatementContext, Any], object]] = {
@@ -93,6 +94,8 @@ class Replay:
             step.statement = replace(step.statement, tree=None)
         self._forget_remarks_of_former_views()
         self._program.finish()
+        intercepted = {routine.table for routine in self.routines.defined if routine.table}
+        self.flows += flows_through_views(self.flows, intercepted)
         settle(self.warehouse, self.flows)
         return self.flows
 

@@ -42,6 +42,13 @@ def _parsed(stream: Stream) -> Statement | None:
         elif stream.peek() in _OPERATORS and stream.peek(1) == "=":
             edits.append(Edit(start, start + 2, f"= {_column_before(stream)} {stream.peek()}"))
             stream.position += 2
+        elif stream.at("WITH", "(") and is_outermost and stream.words[0] == "INSERT":  # a hint
+            stream.advance()
+            stream.bracketed()
+            edits.append(Edit(start, stream.position))
+        elif stream.at("DELETE", "FROM") and _has_second_from(stream):
+            stream.position += 2
+            edits.append(Edit(start + 1, start + 2))
         elif stream.at("OUTPUT") and is_outermost and _starts_a_clause(stream):
             clauses.append(_output_clause(stream))
             edits.append(Edit(start, stream.position))
@@ -67,6 +74,10 @@ def _starts_a_clause(stream: Stream) -> bool:
     """Whether OUTPUT is the keyword here, and not a column's name."""
     is_operand = stream.peek(-1) in (".", ",", "=", "SET", "SELECT", "WHERE", "AND", "AS", "BY")
     return not is_operand and stream.peek(1) not in ("=", ",", ".", "")
+
+
+def _has_second_from(stream: Stream) -> bool:
+    return stream.window(stream.position + 2, len(stream.words)).has("FROM")
 
 
 def _column_before(stream: Stream) -> str:

@@ -243,7 +243,9 @@ class Frame(Locals):
             and content.starred_tables
             and not (content.unlisted or content.open_tables)
         ):
-            uses.warn(f"This record has no field {quoted(name.text)}.")
+            # A function may serve the triggers of several tables, with a branch for each.
+            if not (self.summary and self.summary.variant.trigger):
+                uses.warn(f"This record has no field {quoted(name.text)}.")
         value = contents.field_of(content, name)
         uses.named |= value.unnamed
         return contents.scalar(replace(value, unnamed=frozenset()))

@@ -195,6 +195,8 @@ class Summaries:
             frame.state.tables[name.key] = Table.temporary((name,), rows)
         if summary.trigger:
             self.program.triggers.bind(frame, summary.trigger)
+        elif routine.form.returns and routine.form.returns.text.lower().endswith("trigger"):
+            self.program.triggers.bind_to_no_table(frame)
 
         def inputs(position: int, variable: Variable) -> Relation | None:
             return _input(summary, position, variable)

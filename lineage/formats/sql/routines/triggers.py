@@ -36,6 +36,12 @@ def bind(frame: Frame, routine: Routine) -> None:
         frame.flows.append(Flow(routine, "trigger", uses, frame.line))
 
 
+def bind_to_no_table(frame: Frame) -> None:
+    """Declare the rows of a trigger's function that no known trigger runs."""
+    for name in map(frame.rules.sql_name, ("new", "old")):
+        declarations.add_variable(frame, Variable(name), contents.NOTHING)
+
+
 def _declare_texts(frame: Frame, routine: Routine) -> None:
     """Declare what PostgreSQL tells a trigger's function, which may build SQL from it."""
     if routine.table is None or routine.form.trigger is None:

@@ -1,0 +1,70 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from catalog.vocabulary import Use
+from lineage.formats.sql.model import Column, Port
+from tests.support.sql import Replayed, short
+
+TABLES = """
+CREATE TABLE src (id int, ssn varchar(9), town varchar(9), ok int);
+CREATE TABLE one (a varchar(9), b varchar(9)); CREATE TABLE two (a varchar(9), b varchar(9));
+"""
+CASES = tomllib.loads(Path(__file__).with_name("cases.toml").read_text())
+
+
+def procedure(body, name="p()"):
+    return f"CREATE PROCEDURE {name} LANGUAGE plpgsql AS $body$ {body} $body$;"
+
+
+def between_tables(read):
+    return {edge for edge in read.edges() if "()" not in edge and "script" not in edge}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_edges_and_gaps(name):
+    case = CASES[name]
+    script = case.get("script") or procedure(case["body"])
+    read = Replayed(TABLES, script, dialect=case.get("dialect", "postgres"))
+    assert between_tables(read) == set(filter(None, case["edges"].split(", ")))
+    assert [gap.cause for gap in read.gaps] == case.get("gaps", [])
+    assert read.problems == []
+
+
+def test_only_the_routine_that_names_a_column_needs_it():
+    read = Replayed(
+        TABLES,
+        "CREATE FUNCTION f() RETURNS text LANGUAGE sql AS 'SELECT ssn FROM src';",
+        procedure("DECLARE t src.town%TYPE;\nBEGIN\nINSERT INTO one (a) VALUES (f()); END"),
+    )
+    needs = {
+        (short(edge.start), short(edge.via), edge.lines)
+        for edge in read.sql_edges
+        if edge.use == Use.NAMED and isinstance(edge.start, Column)
+        if not isinstance(edge.start, Port)
+    }
+    assert needs == {("src.ssn", "f()", (1,)), ("src.town", "p()", (1,))}
+    (write,) = (edge for edge in read.sql_edges if short(edge.end) == "one.a")
+    assert (short(write.start), write.use, write.lines) == ("src.ssn", Use.CARRIED, (3,))
+
+
+def test_a_value_passes_down_a_long_chain_of_calls():
+    links = [procedure(f"BEGIN CALL p{n + 1}(v); END", f"p{n}(v text)") for n in range(300)]
+    last = procedure("BEGIN INSERT INTO one (a) VALUES (v); END", "p300(v text)")
+    first = procedure("DECLARE v text := (SELECT ssn FROM src); BEGIN CALL p0(v); END")
+    assert between_tables(Replayed(TABLES, first, *links, last)) == {"src.ssn > one.a"}
+
+
+def test_nested_loops_and_growing_strings_do_not_multiply():
+    loops = "LOOP " * 30 + "INSERT INTO one (a) VALUES (v); v := (SELECT ssn FROM src);"
+    clauses = "IF random() > 0.5 THEN q := q || ' AND ok = {}'; END IF;"
+    body = f"""DECLARE v text; q text := 'DELETE FROM two USING src WHERE true'; BEGIN
+        {"".join(map(clauses.format, range(40)))} EXECUTE q; {loops} {"END LOOP; " * 30} END"""
+    assert between_tables(Replayed(TABLES, procedure(body))) == {"src.ssn > one.a", "src.ok ~ two"}
+
+
+def test_an_unknown_procedure_leaves_a_gap_on_what_it_is_given():
+    body = "DECLARE v text := (SELECT ssn FROM src); BEGIN CALL send(v); END"
+    (gap,) = Replayed(TABLES, procedure(body)).gaps
+    assert (gap.columns, ("public", "src") in gap.tables) == (("ssn",), True)
