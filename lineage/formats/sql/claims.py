@@ -90,7 +90,7 @@ class SqlClaims:
             if edge.calls and start is end:  # one overload calls another
                 continue
             touches_script = edge.via in (edge.start, edge.end) or isinstance(edge.end, Port)
-            touches_column = isinstance(edge.start, Column) or isinstance(edge.end, Column)
+            touches_column = any(type(each) is Column for each in (edge.start, edge.end))
             via = None if touches_script else self.node_of(edge.via)
             is_complete = edge.is_complete and not touches_column
             self.batch.edge(start, end, edge.kind, edge.properties, via=via, complete=is_complete)

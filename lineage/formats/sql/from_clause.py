@@ -12,6 +12,7 @@ from lineage.formats.sql.objects import functions, lookup, struct_columns, struc
 from lineage.formats.sql.scope import Scope
 from lineage.formats.sql.table_functions import apply_pivot, function_result, with_ordinality
 
+_QUERIES = (exp.Query, exp.Values, exp.DML)  # a write may give rows too
 _DIALECTS_WITH_DUAL = ("oracle", "mysql", "snowflake")
 _DIALECTS_WITH_IMPLICIT_UNNEST = ("bigquery", "redshift")
 
@@ -54,7 +55,7 @@ class FromClauseAnalyser:
     def add(self, node: exp.Expr, scope: Scope) -> None:
         """Add one item of a FROM clause to the scope, with all that is joined to it."""
         left_start = len(scope.row)
-        if isinstance(node, exp.Subquery) and not isinstance(node.unnest(), exp.Query | exp.Values):
+        if isinstance(node, exp.Subquery) and not isinstance(node.unnest(), _QUERIES):
             self._add_parenthesised_join(node, scope)
         else:
             self._add_item(node, scope)
@@ -92,7 +93,7 @@ class FromClauseAnalyser:
             return linked[1] if linked else parts, rows
 
         inner = node.this if isinstance(node, exp.Table | exp.Lateral | exp.TableFromRows) else node
-        if isinstance(inner, exp.Query | exp.Values):
+        if isinstance(inner, _QUERIES):
             query = inner.this if isinstance(inner, exp.Subquery) else inner
             return (), self._subquery_result(query, scope, is_lateral=isinstance(node, exp.Lateral))
 

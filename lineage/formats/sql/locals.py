@@ -55,6 +55,10 @@ class Locals:
         """Whether a name that no table has is that of a temporary table that other code makes."""
         return False
 
+    def may_be_constant(self, parts: QualifiedName) -> bool:
+        """Whether a name that nothing declares may be one that the database or a package has."""
+        return False
+
     def can_call(self, name: QualifiedName) -> bool:
         return False
 

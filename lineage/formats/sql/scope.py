@@ -239,7 +239,7 @@ class Scope:
         if _is_pseudo_column(parts):
             return Value(parts[-1])
         reads_tables = any(scope.from_items for scope in self._outward())
-        if self.locals.folds_strings and not reads_tables:
+        if self.locals.may_be_constant(parts) and not reads_tables:
             self.uses.unknown_functions.add(parts)  # or a constant of the database or a package
         else:
             name = ".".join(part.text for part in parts)

@@ -64,9 +64,7 @@ def _parsed(stream: Stream) -> Statement | None:
         statement.tree.set("returning", exp.Tuple(expressions=clauses))
     if statement.tree and inner:
         selects = statement.tree.find_all(exp.Select)
-        next(each for each in selects if each.named_selects == [_INNER_WRITE]).replace(
-            exp.select("*").from_(exp.Subquery(this=exp.Paren(this=inner)), copy=False)
-        )
+        next(each for each in selects if each.named_selects == [_INNER_WRITE]).replace(inner)
     return statement
 
 

@@ -174,6 +174,9 @@ def _round(frame: Frame, node: form.Loop, items: Relation, leaving: Exit) -> Non
             frame.names.variables.setdefault(name.key, Variable(name, is_number=bool(node.bounds)))
     if node.targets:
         targets.assign_row(frame, node.targets, items)
+    for column in contents.flattened(items).columns if frame.rules.name == "db2" else ():
+        variable = frame.names.variables.setdefault(column.name.key, Variable(column.name))
+        frame.write(variable, contents.scalar(column))  # the row's name may be left out
     first_test = embedded.condition(frame, None if node.is_tested_last else node.condition)
     with frame.guarded(items.filters | first_test.filters):
         run_all(frame, node.body)

@@ -269,6 +269,11 @@ class Frame(Locals):
             self.summary.outcome.wanted_tables.add(name.key)
         return is_temporary
 
+    def may_be_constant(self, parts: QualifiedName) -> bool:
+        has_many = self.rules.name in ("oracle", "tsql")
+        is_built_in = parts[0].text.lower().startswith(("tg_", "sql", "current", "utc_", "@@"))
+        return self.folds_strings and (has_many or is_built_in)
+
     def can_call(self, name: QualifiedName) -> bool:
         return self.program.calls.can_call(self, name)
 

@@ -101,7 +101,7 @@ class Summaries:
     def of(
         self,
         routine: Routine,
-        variant: Variant = Variant(),  # noqa: B008 - it is frozen
+        variant: Variant = Variant(),
         caller: Summary | None = None,
         sponsor: Script | None = None,
     ) -> Summary:
