@@ -22,6 +22,7 @@ from lineage.formats.sql.routines.commands import Run
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.syntax.walk import walk
 from lineage.formats.sql.statements import passages
+from lineage.formats.sql.tokens import Span
 from tests.judges.home import scratch_home
 
 if TYPE_CHECKING:
@@ -41,14 +42,20 @@ class Place(NamedTuple):
 
 
 def places_in(statement: Statement) -> Iterator[Place]:
+    span = statement.span
     if not isinstance(statement.command, Run):
-        words = statement.span.words()
-        is_data = words[0] == "INSERT" and "SELECT" not in words
-        yield Place(statement.span.line, False, statement.is_harmless or is_data)
+        yield Place(span.line, False, statement.is_harmless or _is_data(span))
         return
-    for node in walk(statement.command.node):
+    root = statement.command.node
+    is_stored = isinstance(root, form.Routine | form.Package)
+    for node in walk(root):
         reads_nothing = isinstance(node, form.Evaluate | form.Jump) and not node.expressions
-        yield Place(node.line, True, isinstance(node, _TRIVIAL) or reads_nothing)
+        is_data = not is_stored and _is_data(node.span)
+        yield Place(node.line, True, isinstance(node, _TRIVIAL) or reads_nothing or is_data)
+
+
+def _is_data(span: Span) -> bool:
+    return span.tokens[0].word == "INSERT" and "VALUES" in span.words()
 
 
 def places_by_file(folder: Path, dialect: str) -> dict[str, list[Place]]:
