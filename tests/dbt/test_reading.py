@@ -206,6 +206,12 @@ def test_a_macro_that_only_an_operation_runs_is_read():
     assert Read(macros={"tidy": macro}).needed() == "c"
 
 
+def test_a_hook_may_make_a_function_that_a_model_calls():
+    hook = "create function top() returns int language sql as $$ select max(c) from raw.src $$"
+    read = Read(node(sql="select top() as top", parents=[], pre_hook=hook))
+    assert "src.c > m.top" in read.edges
+
+
 def test_an_ephemeral_model_feeds_its_readers():
     query = 'select a, b from "db"."raw"."src"'
     inlined = {"id": "model.shop.e", "sql": f" __dbt__cte__e as (\n{query}\n)"}

@@ -60,11 +60,12 @@ class Project:
             key: list(self._scripts.hooks_of(key, process)) for key, process in self._own.items()
         }
         hook_processes = (each.process for hooks in self._hooks.values() for each in hooks)
+        self._replay = Replay(self._warehouse)
         self.processes = [*self._own.values(), *hook_processes]
 
     def read_edges(self) -> list[SqlEdge]:
         """Replay all the project's SQL, and leave in each process's script its gaps."""
-        flows, flows_without_inlining = self._replay()
+        flows, flows_without_inlining = self._replay_all()
         own_scripts = {key: process.script for key, process in self._own.items()}
         linked = []
         for key in self._own:
@@ -89,32 +90,36 @@ class Project:
             if is_virtual(table):
                 project_claims.place_virtual_table(nodes[key], table)
         claims.add_tables()
+        claims.add_routines(self._replay.routines)
         for key, table in self._tables.by_key.items():
             project_claims.describe_table(nodes[key], table)
 
-        linked = {end for edge in edges for end in (edge.start, edge.via)}
+        linked = {end for edge in edges for end in (edge.start, edge.end, edge.via)}
         for process in self.processes:
             is_always_shown = process.node.resource_type in _ALWAYS_SHOWN and not process.part
             if is_always_shown or process.script in linked or process.script.gaps:
                 project_claims.add_process(process)
         claims.add_edges(edges)
-        add_problems([process.script for process in self.processes], self._context)
+        scripts = [process.script for process in self.processes]
+        add_problems([*scripts, *self._replay.routines.defined], self._context)
         self._warn_of_uncompiled_models()
         return claims.batch.builder.build()
 
-    def _replay(self) -> tuple[list[Flow], list[Flow]]:
+    def _replay_all(self) -> tuple[list[Flow], list[Flow]]:
         """Give each process its flows. Return all those, and apart those from ephemeral models."""
         # Each node's own query comes first, since that is what gives its table its columns.
         owners: dict[Script, Process] = {process.script: process for process in self.processes}
         for process in self.processes:
             others = filter(None, [*process.variants, process.without_inlining])
             owners |= dict.fromkeys(others, process)
-        replay = Replay(self._warehouse)
         for script in owners:
-            replay.add(script)
+            self._replay.add(script)
 
         flows: dict[bool, list[Flow]] = defaultdict(list)
-        for flow in replay.run():
+        for flow in self._replay.run():
+            if flow.script not in owners:  # it is in a routine that a hook makes
+                flows[False].append(flow)
+                continue
             process = owners[flow.script]
             flows[flow.script is process.without_inlining].append(flow)
             flow.script = process.script

@@ -163,6 +163,8 @@ class _SqlReader:
             result.is_closed = False  # dbt lists only the columns that someone documented
             self._script.result = result
         flows = replay.run()
+        for routine in replay.routines.defined:
+            self._script.gaps += routine.gaps
         for table in refs:
             if table.copied_tables:
                 for column in table.columns:
