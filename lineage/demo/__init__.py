@@ -10,6 +10,7 @@ from catalog.write.editor import Editor
 from lineage.demo.curation import curate
 from lineage.demo.estate import Section, estate_of
 from lineage.demo.lake import fill_lake
+from lineage.demo.refunds import read_refund_desk
 from lineage.demo.runs import record_runs
 
 SOURCE = "demo"
@@ -31,6 +32,7 @@ def load_demo() -> None:
     old_datasets = [dataset for dataset in retailer["datasets"] if "is_new" not in dataset]
     first_scan = estate_of(retailer | {"datasets": old_datasets})
     commit(first_scan, CommitOptions(SOURCE, editor.name, summary="The demo retailer"))
+    read_refund_desk(editor)
     curate(_read_toml("curation.toml"), editor)
     next_scan = estate_of(retailer)
     commit(next_scan, CommitOptions(SOURCE, editor.name, summary="The retailer's next scan"))

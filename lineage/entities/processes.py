@@ -64,6 +64,8 @@ def links_of(reader: CatalogReader, process: int) -> ProcessLinks | None:
     edges = state.rows.edges
     touches = is_inside[edges.start] | is_inside[edges.end] | is_inside[edges.via]
     positions = np.flatnonzero(touches & state.edge_is_live & (edges.kind <= EdgeKind.FILTER))
+    # A read that ends in the process is written where it names the table, so those come first.
+    positions = positions[np.argsort(~is_inside[edges.end[positions]], kind="stable")]
     edges = edges[positions]
 
     is_data = state.role != Role.PROCESS
