@@ -29,5 +29,5 @@ def test_pii_is_followed_through_a_function_a_procedure_and_a_trigger(page, viol
     found += violations(page)
     page.locator(".tabs").get_by_role("link", name="Impact").click()
     expect(page.locator(".gaps")).to_contain_text("1 gap")
-    expect(page.get_by_text("Nothing reads it")).to_have_count(0)
+    expect(page.locator(".group", has_text="log_payout")).to_contain_text("writes")
     assert found + violations(page) == []
