@@ -41,7 +41,7 @@ def check(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
 
 
 def _result_context(result: CheckResult) -> dict[str, Any]:
-    serialized = serialize(CheckSerializer, result)
+    serialized = serialize(CheckSerializer, result, page=slice(0))  # it only counts the affected
     return {
         "verdict": result.verdict,
         "headline": headline(serialized),

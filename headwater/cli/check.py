@@ -42,7 +42,7 @@ def check(
     if server:
         result = _check_on_server(server, files, options, strict)
     else:
-        result = _check_here(files, options, strict)
+        result = _check_here(files, options, strict, lists_affected=as_json)
     if as_json:
         print_json(result)
     elif markdown:
@@ -77,12 +77,17 @@ def _path_as_typed(given: Path, name: str) -> str:
     return (given / name if (given / name).exists() else given.parent / name).as_posix()
 
 
-def _check_here(files: list[tuple[str, str]], options: "SqlOptions", strict: bool) -> dict[str, Any]:
+def _check_here(
+    files: list[tuple[str, str]], options: "SqlOptions", strict: bool, *, lists_affected: bool
+) -> dict[str, Any]:
     from lineage.check.serializers import CheckSerializer
     from lineage.check.verdicts import check_migration
+    from lineage.formats.base import garbage_collection_paused
     from lineage.serializers import serialize
 
-    return serialize(CheckSerializer, check_migration(reader_at(), files, options, strict=strict))
+    result = check_migration(reader_at(), files, options, strict=strict)
+    with garbage_collection_paused():
+        return serialize(CheckSerializer, result, slice(None if lists_affected else 0))
 
 
 def _check_on_server(

@@ -8,17 +8,18 @@ import numpy as np
 
 from catalog.arrays import Ints, ints, mask_of
 from catalog.gaps import Cause
+from catalog.lazy_list import LazyList
 from catalog.read.gaps.answers import Gaps, describe_gaps, gap_rows_concerning, gaps_at
 from catalog.read.gaps.earlier import earlier_processes
 from catalog.read.gaps.index import CAUSES, gap_index_of
 from catalog.read.gate import Gate
-from catalog.vocabulary import Effect, Role
+from catalog.vocabulary import Role
 from catalog.words import join_phrases, pluralise
+from lineage.check.affected import Affected
 from lineage.check.findings import Finding
 from lineage.check.migration import Migration
 from lineage.check.results import BREAKS, SAFE, UNKNOWN, Breakage, CheckedChange
 from lineage.flows.graphs import graph_of, has_flows
-from lineage.graph.closure import Reached, closure
 from lineage.impact.answer import ImpactRow
 from lineage.needs.dependents import Needs
 from lineage.needs.failures import Failures, describe_failures, failures_among, short_names
@@ -39,7 +40,7 @@ class _Draft:
 
     finding: Finding
     failures: Failures
-    reached: Reached
+    affected: LazyList[ImpactRow]
     hidden: int
     gaps: Gaps
     doubts: list[tuple[str, Ints]]  # each sentence has `{}` in place of these entities' names
@@ -55,7 +56,8 @@ class Report:
         self._gap_index = gap_index_of(reader.snapshot)
         self._is_retired = mask_of(ints(list(migration.retired)), len(reader.visible))
         self._has_earlier_sources = bool(len(earlier_processes(reader)))
-        self._reached: dict[int, Reached] = {}
+        self._no_gaps = gaps_at(reader, ints())
+        self._affected = Affected(reader)
 
     def changes(self) -> list[CheckedChange]:
         reader = self._reader
@@ -70,9 +72,7 @@ class Report:
         tags = {
             key: list(map(str, held)) for key, held in entity_tags_of(reader).held_by(told).items()
         }
-        entities = reader.describe_by_id(
-            np.unique(np.concatenate([told, *(draft.reached.entity for draft in drafts)]))
-        )
+        entities = reader.describe_by_id(np.unique(changed[changed != 0]))
         named = np.concatenate(
             [ints(), *(ids[:_NAMES_PER_DOUBT] for draft in drafts for _, ids in draft.doubts)]
         )
@@ -91,22 +91,6 @@ class Report:
             ]
             breaks.sort(key=lambda each: (each.entity.role == "process", each.entity.path))
             verdict, reasons = self._verdict(draft, names)
-            reached = zip(
-                *(column.tolist() for column in draft.reached.columns().values()), strict=True
-            )
-            downstream = [
-                ImpactRow(entities[entity], Effect(effect).word, hops)
-                for entity, effect, hops in reached
-            ]
-            listed = {
-                *draft.reached.entity.tolist(),
-                *self._state.rolls_up_to[draft.reached.entity].tolist(),
-            }
-            unlisted = [
-                ImpactRow(each.entity, "direct", 1)
-                for each in breaks
-                if each.entity.id not in listed
-            ]
             changes.append(
                 CheckedChange(
                     statement=finding.place.statement,
@@ -121,7 +105,7 @@ class Report:
                     tags=tags.get(finding.entity, []),
                     breaks=breaks,
                     hidden_breaks=draft.failures.hidden,
-                    affected=unlisted + downstream,
+                    affected=draft.affected,
                     hidden=draft.hidden,
                 )
             )
@@ -129,10 +113,13 @@ class Report:
 
     def _draft(self, finding: Finding) -> _Draft:
         reader = self._reader
-        reached = self._downstream(finding.entity if finding.has_impact else 0)
-        visible = reached[reader.visible[reached.entity]]
+        failures = failures_among(reader, finding.needs)
+        start = finding.entity if finding.has_impact else 0
+        affected, hidden = self._affected.add(start, failures.rows.dependent)
+        # A holder is a view rather than its script, and a script rather than the table it fills.
         doubts = [
-            (each.sentence, self._distinct(self._speakers(each.needs))) for each in finding.suspects
+            (each.sentence, self._distinct(self._state.rolls_up_to[each.needs.holder]))
+            for each in finding.suspects
         ]
         unseen = [
             each
@@ -143,29 +130,18 @@ class Report:
             doubts.append(("No lineage was collected for {}.", self._distinct(ints(unseen))))
         return _Draft(
             finding=finding,
-            failures=failures_among(reader, finding.needs),
-            reached=visible,
-            hidden=len(reached) - len(visible),
-            gaps=gaps_at(reader, self._gap_rows(finding)),
+            failures=failures,
+            affected=affected,
+            hidden=hidden,
+            gaps=gaps_at(reader, rows) if len(rows := self._gap_rows(finding)) else self._no_gaps,
             doubts=doubts,
         )
-
-    def _speakers(self, needs: Needs) -> Ints:
-        """Name a view rather than its script, and a script rather than the table that it fills."""
-        speakers: Ints = self._state.rolls_up_to[needs.holder]
-        return speakers
 
     def _distinct(self, entities: Ints) -> Ints:
         """Each visible entity once, and then 0 for all that are hidden."""
         distinct = np.unique(entities)
         visible = distinct[self._reader.visible[distinct]]
         return visible if len(visible) == len(distinct) else np.append(visible, 0)
-
-    def _downstream(self, entity: int) -> Reached:
-        if entity not in self._reached:
-            starts = self._reader.descendants([entity]) if entity else ints()
-            self._reached[entity] = closure(self._graph, starts) if entity else Reached.none()
-        return self._reached[entity]
 
     def _has_lineage(self, dataset: int) -> bool:
         return bool(has_flows(self._graph, self._migration.finder.inside(ints([dataset]))).any())

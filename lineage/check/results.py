@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from catalog.entity import EntityInfo
+from catalog.lazy_list import LazyList
 from catalog.read.gaps.answers import Gaps
 from catalog.words import pluralise
 from lineage.impact.answer import ImpactRow
@@ -35,13 +36,17 @@ class CheckedChange:
     verdict: str
     reasons: list[str]  # for the verdict; never empty
     gaps: Gaps
+    affected: LazyList[ImpactRow]
     entity: EntityInfo | None = None  # what is changed, if it was found
     owners: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
     breaks: list[Breakage] = field(default_factory=list)
     hidden_breaks: int = 0
-    affected: list[ImpactRow] = field(default_factory=list)
     hidden: int = 0  # how many more are affected, which the user may not see
+
+    @property
+    def affected_count(self) -> int:
+        return len(self.affected)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """The JSON of a check's result, for the route, the command and the page."""
 
+from typing import Any
+
 from rest_framework import serializers
 
 from lineage.check.results import VERDICTS
 from lineage.gaps.serializers import WithGapsSerializer
 from lineage.impact.serializers import ImpactRowSerializer
-from lineage.serializers import BaseSerializer, EntityRowSerializer, EntitySerializer
+from lineage.serializers import ALL_ROWS, BaseSerializer, EntityRowSerializer, EntitySerializer
 
 
 class BreakageSerializer(EntityRowSerializer):
@@ -15,6 +17,17 @@ class BreakageSerializer(EntityRowSerializer):
     line = serializers.IntegerField(allow_null=True, help_text="In its file, if that is known.")
     owners = serializers.ListField(child=serializers.CharField())
     tags = serializers.ListField(child=serializers.CharField())
+
+
+class _AffectedList(serializers.ListSerializer[Any]):
+    """Many changes reach the same rows, so each is turned into JSON once."""
+
+    def to_representation(self, data: Any) -> list[Any]:
+        rows = data[self.context.get("page", ALL_ROWS)]
+        known = self.context.setdefault("affected rows", {})
+        new = {id(row): row for row in rows if id(row) not in known}
+        known.update(zip(new, super().to_representation(new.values()), strict=True))
+        return [known[id(row)] for row in rows]
 
 
 class SchemaChangeSerializer(WithGapsSerializer):
@@ -29,7 +42,8 @@ class SchemaChangeSerializer(WithGapsSerializer):
     tags = serializers.ListField(child=serializers.CharField())
     breaks = BreakageSerializer(many=True)
     hidden_breaks = serializers.IntegerField()
-    affected = ImpactRowSerializer(many=True)
+    affected = _AffectedList(child=ImpactRowSerializer())
+    affected_count = serializers.IntegerField()
     hidden = serializers.IntegerField()
 
 

@@ -74,7 +74,7 @@ def notes(change: Json, *, with_gaps: bool = True) -> list[str]:
         sentences.append(f"It is tagged {join_phrases(change['tags'])}.")
     if change["owners"]:
         sentences.append(f"It is owned by {join_phrases(change['owners'])}.")
-    if affected := len(change["affected"]) + change["hidden"]:
+    if affected := change.get("affected_count", len(change["affected"])) + change["hidden"]:
         sentences.append(f"It affects {pluralise(affected, 'entity')} in all.")
     return sentences
 

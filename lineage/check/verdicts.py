@@ -1,8 +1,8 @@
 """Reads a migration and gives a verdict on each change that it makes."""
 
 from catalog.errors import HeadwaterError
-from catalog.read.lookup import SnapshotLookup
 from catalog.read.reader import CatalogReader
+from lineage.check.lookup import MigrationLookup
 from lineage.check.migration import Migration
 from lineage.check.report import Report
 from lineage.check.results import CheckResult
@@ -31,8 +31,9 @@ def check_migration(
     """
     if not any(text.strip() for _, text in files):
         raise HeadwaterError("There is no SQL to check.")
-    resolver = EntityResolver(SnapshotLookup.for_reader(reader))
-    rules = _dialect_of([text for _, text in files], resolver, options)
+    texts = [text for _, text in files]
+    resolver = EntityResolver(MigrationLookup(reader, texts))
+    rules = _dialect_of(texts, resolver, options)
     warehouse, _ = open_warehouse(rules, resolver, options)
     # Names are looked up as the user may, but what the user may not see breaks too.
     snapshot = reader.snapshot

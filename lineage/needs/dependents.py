@@ -5,9 +5,9 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from catalog.arrays import Ints, Mask, Rows, ints
+from catalog.arrays import Ints, Mask, ints
 from catalog.vocabulary import EdgeKind, Role
-from lineage.needs.index import FlowFinder, Flows, Trait
+from lineage.needs.index import FewRows, FlowFinder, Flows, Trait, is_among
 
 
 class Need(IntEnum):
@@ -29,7 +29,7 @@ class Need(IntEnum):
 
 
 @dataclass(frozen=True)
-class Needs(Rows):
+class Needs(FewRows):
     """A row for each way in which a dataset, script or routine needs an entity."""
 
     dependent: Ints
@@ -46,7 +46,7 @@ class Needs(Rows):
     constraint: Ints  # its key, or 0
 
     def are(self, *needs: Need) -> Mask:
-        return np.isin(self.need, needs)
+        return is_among(self.need, ints(needs))
 
     def have(self, traits: Trait) -> Mask:
         found: Mask = self.traits & int(traits) != 0
@@ -86,8 +86,8 @@ def loss_of(finder: FlowFinder, entities: Ints) -> Loss:
     lost = with_copies(finder, data)
 
     outputs = finder.leaving(lost)
-    outputs = outputs[~np.isin(outputs.end, gone) & (outputs.end != outputs.start)]
-    is_whole = np.isin(state.rolls_up_to[outputs.start], gone[state.role[gone] == Role.DATASET])
+    outputs = outputs[~is_among(outputs.end, gone) & (outputs.end != outputs.start)]
+    is_whole = is_among(state.rolls_up_to[outputs.start], gone[state.role[gone] == Role.DATASET])
     is_whole |= state.role[outputs.start] != Role.FIELD
     of_columns = outputs[~is_whole]
     is_named = ~of_columns.have(Trait.UNNAMED)
@@ -110,7 +110,7 @@ def loss_of(finder: FlowFinder, entities: Ints) -> Loss:
     ]
     needs = Needs.joined(found)
     own_triggers = outputs.process[is_whole & outputs.have(Trait.TRIGGER)]
-    return Loss(needs[~np.isin(needs.holder, np.append(gone, own_triggers))], lost)
+    return Loss(needs[~is_among(needs.holder, np.append(gone, own_triggers))], lost)
 
 
 def with_copies(finder: FlowFinder, entities: Ints) -> Ints:
@@ -170,12 +170,16 @@ def by_position(finder: FlowFinder, tables: Ints) -> Needs:
 
 def constraints_on(finder: FlowFinder, entities: Ints) -> Needs:
     found = finder.constraints_needing(entities)
+    if not len(found):
+        return Needs.none()
     needs = needs_of(found.holder, 0, Need.CONSTRAINT)
     return replace(needs, needed=found.needed, constraint_kind=found.kind, constraint=found.key)
 
 
 def callers(finder: FlowFinder, processes: Ints) -> Needs:
     """What calls the functions and procedures among these processes, or uses their results."""
+    if not len(processes):
+        return Needs.none()
     state = finder.state
     outputs = finder.leaving(processes[finder.is_callable(state.rolls_up_to[processes])])
     is_call = outputs.process != state.rolls_up_to[outputs.start]

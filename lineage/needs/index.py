@@ -1,8 +1,11 @@
 """How each flow uses its ends, and which constraints need which columns, as cached arrays."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntFlag, auto
+from functools import cache
+from typing import Self
 
 import numpy as np
 
@@ -34,6 +37,7 @@ from catalog.vocabulary import (
 )
 
 CONSTRAINT_KINDS = list(ConstraintKind)
+_TINY = 10_000  # pairs
 
 
 class Trait(IntFlag):
@@ -102,7 +106,30 @@ _TRAIT_OF_POSITIONS: dict[str, Trait] = {member: Trait[member.name] for member i
 
 
 @dataclass(frozen=True)
-class Flows(Rows):
+class FewRows(Rows):
+    """A table that mostly has few rows or none. A long migration makes thousands of them."""
+
+    def __len__(self) -> int:
+        return len(next(iter(vars(self).values())))
+
+    def __getitem__(self, selection: Ints | Mask | slice) -> Self:
+        if not len(self):
+            return self
+        return type(self)(*[column[selection] for column in vars(self).values()])
+
+    @classmethod
+    @cache
+    def none(cls) -> Self:
+        return super().none()
+
+    @classmethod
+    def joined(cls, tables: Sequence[Self]) -> Self:
+        filled = [table for table in tables if len(table)] or [cls.none()]
+        return filled[0] if len(filled) == 1 else super().joined(filled)
+
+
+@dataclass(frozen=True)
+class Flows(FewRows):
     """DIRECT and FILTER edges that still count."""
 
     start: Ints
@@ -120,7 +147,7 @@ class Flows(Rows):
 
 
 @dataclass(frozen=True)
-class ConstraintNeeds(Rows):
+class ConstraintNeeds(FewRows):
     needed: Ints  # a column or a table
     holder: Ints  # the table that has the constraint
     kind: Ints  # its position in CONSTRAINT_KINDS
@@ -169,7 +196,7 @@ class FlowFinder:
 
     def constraints_needing(self, entities: Ints) -> ConstraintNeeds:
         constraints = self._index.constraints
-        return constraints[np.isin(constraints.needed, entities)]
+        return constraints[is_among(constraints.needed, entities)]
 
     def constraints_of(self, table: int) -> ConstraintNeeds:
         constraints = self._index.constraints
@@ -181,6 +208,8 @@ class FlowFinder:
         return found[self.state.alive[found]]
 
     def _flows_at(self, positions: Ints) -> Flows:
+        if not len(positions):
+            return Flows.none()
         edges = self.state.rows.edges[positions]
         return Flows(
             start=edges.start,
@@ -191,6 +220,14 @@ class FlowFinder:
             line=self._index.line[positions],
             properties=edges.properties,
         )
+
+
+def is_among(values: Ints, others: Ints) -> Mask:
+    """As `np.isin`, which takes long to choose its method where the arrays are tiny."""
+    if len(values) * len(others) > _TINY:
+        return np.isin(values, others)
+    found: Mask = (values[:, None] == others).any(axis=1)
+    return found
 
 
 def constraint_key(label: str) -> int:

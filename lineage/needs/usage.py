@@ -8,14 +8,14 @@ from catalog.arrays import Ints, ints
 from catalog.batch.properties import decode
 from catalog.vocabulary import TAKEN_NAMES, EdgeKind, Role
 from lineage.needs.dependents import Need, Needs, by_position, readers, writers
-from lineage.needs.index import FlowFinder, Flows, Trait
+from lineage.needs.index import FlowFinder, Flows, Trait, is_among
 
 
 def readers_of(finder: FlowFinder, entities: Ints) -> Needs:
     """All that gets values from these columns or datasets, or from their partitions."""
     inside = _with_partitions(finder, finder.inside(entities))
     outputs = finder.leaving(inside)
-    stays_inside = outputs.have(Trait.PARTITION | Trait.FORMULA) & np.isin(outputs.end, inside)
+    stays_inside = outputs.have(Trait.PARTITION | Trait.FORMULA) & is_among(outputs.end, inside)
     return readers(finder, outputs[~stays_inside], Need.READS)
 
 
@@ -96,7 +96,7 @@ def name_takers(finder: FlowFinder, tables: Ints, name: str) -> Needs:
         return Needs.none()
     texts = finder.snapshot.texts(outputs.properties)
     taking = [key for key, text in texts.items() if name in decode(text)[TAKEN_NAMES]]
-    return readers(finder, outputs[np.isin(outputs.properties, taking)], Need.TAKES_NAME)
+    return readers(finder, outputs[is_among(outputs.properties, ints(taking))], Need.TAKES_NAME)
 
 
 def _troubled_by_column(finder: FlowFinder, tables: Ints, name: str) -> Needs:

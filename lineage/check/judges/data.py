@@ -5,6 +5,7 @@ import re
 from sqlglot import exp
 
 from catalog.errors import quoted
+from catalog.vocabulary import ConstraintKind
 from catalog.words import join_phrases
 from lineage.check.findings import Finding
 from lineage.check.judges.losses import referring_keys
@@ -84,8 +85,12 @@ def _judge_update(migration: Migration, statement: Statement, column: Column, va
 
     finding = migration.note(Action.UPDATE, entity or migration.entity_of(column.table))
     rules = constraints_on(column, *RULES)
-    if any(rule.kind != RULES[-1] or not is_never_null for rule in rules):
+    if any(rule.kind != ConstraintKind.NOT_NULL or not is_never_null for rule in rules):
         finding.doubts.append("Whether the new values meet the column's constraints is not known.")
+    is_indexed = constraints_on(column, ConstraintKind.INDEX)
+    if is_indexed and migration.behaviour_of(column.table).locks_indexed_tables:
+        sentence = "The database updates such rows by deleting them, and {} refers to them."
+        finding.suspect(sentence, referring_keys(migration, column.table))
     if not entity:
         finding.has_impact = False
         finding.assurance = "It fills a column that this migration adds."
