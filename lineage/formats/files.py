@@ -145,7 +145,7 @@ def _walk(top: Path) -> Iterator[Path]:
 
 
 def _leads_back(folder: Path, top: Path, linked: set[Path]) -> bool:
-    """Whether a folder is a link into or above the top one, or to one of `linked`. It joins those."""
+    """Whether a folder links into or above the top one, or to one of `linked`, which it joins."""
     if folder == top or not folder.is_symlink():
         return False
     target = folder.resolve()

@@ -18,7 +18,8 @@ _HEAD = re.compile(
     r" [^\s(]+(?: [-.] [^\s(]+)*"
 )
 _CONSTRAINT = re.compile(
-    r"CONSTRAINT |(?:PRIMARY|FOREIGN) KEY|UNIQUE\b|CHECK \(|EXCLUDE (?:USING|\()|PERIOD (?:FOR|\w+ \()"
+    r"CONSTRAINT |(?:PRIMARY|FOREIGN) KEY|UNIQUE\b|CHECK \(|EXCLUDE (?:USING|\()|PERIOD (?:FOR"
+    r"|\w+ \()"
     r"|SUPPLEMENTAL LOG"
 )
 _INDEX_WORDS = {

@@ -9,14 +9,16 @@ _SAMPLED_CHARACTERS = 20_000  # of each file
 _SIGNS = {
     "tsql": (
         r"\n[ \t]*go[ \t]*\n", r"\[dbo\]|dbo\.", r"varchar\]?\s*\(\s*max", r"select\s+top\b",
-        r"create\s+or\s+alter\s", r"declare\s+@", r"\n:(?:setvar|r)\s", r"exec(?:ute)?\s+(?:sys\.)?sp_",
+        r"create\s+or\s+alter\s", r"declare\s+@", r"\n:(?:setvar|r)\s",
+        r"exec(?:ute)?\s+(?:sys\.)?sp_",
         r"datetime2\b|uniqueidentifier\b|nonclustered\b", r"set\s+(?:nocount|ansi_nulls)\s",
         r"\]\.\[", r"\(\s*nolock\s*\)",
     ),
     "oracle": (
         r"varchar2\b", r"from\s+dual\b", r"connect\s+by\b", r"\n/[ \t]*\n", r"package\s+body\s",
         r"dbms_\w+\.", r":(?:new|old)\.", r"pls_integer\b|sys_refcursor\b|raise_application_error",
-        r"\n(?:prompt|rem|spool|whenever)\s|\n@@?\w", r"set\s+(?:serveroutput|pagesize|echo|define)\s",
+        r"\n(?:prompt|rem|spool|whenever)\s|\n@@?\w",
+        r"set\s+(?:serveroutput|pagesize|echo|define)\s",
         r"pctfree\s|editionable\s|nologging\b", r"\)\s*return\s+\w+\s+[ia]s\s",
     ),
     "postgres": (
@@ -29,7 +31,8 @@ _SIGNS = {
         r"lateral\s+flatten\b", r"timestamp_[nl]tz\b", r"(?:transient|dynamic)\s+table\b",
         r"variant\b", r"use\s+(?:role|warehouse|schema|database)\s|warehouse\s*=", r"iff\s*\(",
         r"(?:create|replace)\s+(?:stage|stream|task|pipe|file\s+format)\s", r"from\s+@\w",
-        r"runtime_version|execute\s+as\s+(?:caller|owner)\s+as\s+\$", r"parse_json\(|object_construct\(",
+        r"runtime_version|execute\s+as\s+(?:caller|owner)\s+as\s+\$",
+        r"parse_json\(|object_construct\(",
         r"\n!(?:set|source|define)\s", r"swap\s+with\s",
     ),
     "bigquery": (
@@ -46,10 +49,12 @@ _SIGNS = {
         r"unsigned\b|mediumtext\b|longtext\b", r"load\s+data\s+(?:local\s+)?infile",
     ),
     "db2": (
-        r"--#set\s+terminator", r"sysibm\.|syscat\.", r"end[ \w]{0,40}@[ \t]*\n", r"alter\s+module\s",
+        r"--#set\s+terminator", r"sysibm\.|syscat\.", r"end[ \w]{0,40}@[ \t]*\n",
+        r"alter\s+module\s",
         r"mode\s+db2sql|with\s+ur\b|organize\s+by\s", r"set\s+current\s+schema\b",
     ),
-    "redshift": (r"distkey\b|diststyle\b", r"sortkey\b", r"encode\s+(?:az64|zstd|lzo)", r"iam_role\s"),
+    "redshift": (r"distkey\b|diststyle\b", r"sortkey\b", r"encode\s+(?:az64|zstd|lzo)",
+    r"iam_role\s"),
     "clickhouse": (r"mergetree\b", r"lowcardinality\s*\(|nullable\s*\(", r"uint(?:8|16|32|64)\b"),
     "sqlite": (r"\npragma\s+foreign_keys", r"primary\s+key\s+autoincrement", r"without\s+rowid"),
     "duckdb": (r"read_(?:csv_auto|parquet)\s*\(", r"(?:create|replace)\s+macro\s"),
@@ -74,7 +79,8 @@ def _has_sign(sample: str, sign: str) -> bool:
     """Whether a sign is there, other than as the end of a longer name."""
     for found in re.finditer(sign, sample):
         before = sample[found.start() - 1]
-        is_within_name = found[0][0].isalpha() and (before == "_" or before.isalpha())
-        if not is_within_name or found[0].startswith(("varchar", "serial", "mergetree")):
+        takes_prefix = found[0].startswith(("varchar", "serial", "mergetree"))
+        is_within_name = before == "_" or (before.isalpha() and not takes_prefix)
+        if not (is_within_name and found[0][0].isalpha()):
             return True
     return False

@@ -132,7 +132,7 @@ def _result_names(script: Script) -> list[str]:
 
 
 def _name_result(passage: Passage, warehouse: Warehouse, namesakes: Counter[str]) -> None:
-    """If a script has one bare query, define the table that it fills. Folders tell namesakes apart."""
+    """Define the table that a script's one bare query fills. Folders tell namesakes apart."""
     queries = list(filter(_is_bare_query, passage.statements))
     if len(queries) != 1 or passage.script.result:
         return

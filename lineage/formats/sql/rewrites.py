@@ -39,8 +39,14 @@ def _rule(dialects: str, triggers: str, pattern: str, replacement: str = "") -> 
 
 
 _REWRITES = (
-    _rule("", "DATA BINDING", r"WITH (?:NO )?DATA$|WITH NO SCHEMA BINDING$|DATA INITIALLY DEFERRED .*"),
-    _rule("", "OPTION READ", r"WITH (?:(?:LOCAL |CASCADED )?CHECK OPTION|READ ONLY)(?: CONSTRAINT \S+)?$"),
+    _rule(
+        "", "DATA BINDING", r"WITH (?:NO )?DATA$|WITH NO SCHEMA BINDING$|DATA INITIALLY DEFERRED .*"
+    ),
+    _rule(
+        "",
+        "OPTION READ",
+        r"WITH (?:(?:LOCAL |CASCADED )?CHECK OPTION|READ ONLY)(?: CONSTRAINT \S+)?$",
+    ),
     _rule(
         "",
         "FORCE NOFORCE EDITIONABLE NONEDITIONABLE EDITIONING UNLOGGED FOREIGN",
@@ -70,10 +76,9 @@ _REWRITES = (
     ),
     _rule("tsql", "OPTION", rf"OPTION {_LIST}$"),
     _rule("tsql", "WITH NOLOCK", rf"(?:WITH )?\( {_TABLE_HINT}(?:(?: ,)? {_TABLE_HINT})* \)"),
-    _rule("tsql", "TOP", rf"(INSERT|UPDATE|DELETE|MERGE) TOP {_LIST}(?: PERCENT)?", "{0}"),
     _rule("tsql", "XMLNAMESPACES", rf"XMLNAMESPACES {_FLAT} ,|WITH XMLNAMESPACES {_FLAT}(?! ,)"),
-    _rule("tsql", "UPDATE", rf"(SET|,) ({_NAME}) ([-+*/%&|^]) =", "{0} {1} = {1} {2}"),
     _rule("tsql", "MODIFY WRITE", r"(SET|,) (\S+) \. (?:MODIFY|WRITE) \(", "{0} {1} = CONCAT({1},"),
+    _rule("tsql", "DELETE", rf"DELETE FROM ({_NAME}) FROM", "DELETE {0} FROM"),
     _rule("tsql", "!", r"! [<>]", "<"),
     _rule("oracle", "^", r"\^ =", "<>"),
     _rule(
@@ -93,12 +98,19 @@ _REWRITES = (
         r"^(INSERT|UPDATE|DELETE)(?: (?:LOW_PRIORITY|HIGH_PRIORITY|DELAYED|QUICK|IGNORE))+",
         "{0}",
     ),
-    _rule("mysql", "VIEW", r"^(CREATE(?: OR REPLACE)?|ALTER) (?:ALGORITHM|DEFINER|SQL) .*? VIEW", "{0} VIEW"),
-    _rule("db2", "CURRENT", r"CURRENT (?:DATE|TIME|TIMESTAMP|TIMEZONE|USER|SCHEMA|SERVER)", "SYSDATE"),
+    _rule(
+        "mysql",
+        "VIEW",
+        r"^(CREATE(?: OR REPLACE)?|ALTER) (?:ALGORITHM|DEFINER|SQL) .*? VIEW",
+        "{0} VIEW",
+    ),
+    _rule(
+        "db2", "CURRENT", r"CURRENT (?:DATE|TIME|TIMESTAMP|TIMEZONE|USER|SCHEMA|SERVER)", "SYSDATE"
+    ),
     _rule("db2", "WITH FOR", r"(?:FOR (?:READ|FETCH) ONLY|WITH (?:UR|CS|RS|RR))(?: WITH \w\w)?$"),
     _rule("db2", "+ -", rf"([-+] [^\s(]+) {_DURATION}", "{0}"),
     _rule("db2", "CONCAT", r"CONCAT(?! \()", "||"),
-)  # fmt: skip
+)
 
 
 def rewritten(span: Span, rules: DialectRules) -> Span:

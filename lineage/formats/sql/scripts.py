@@ -30,10 +30,12 @@ _STATEMENT = (
     r"(?:CREATE|ALTER|DROP|REPLACE)\s+(?:[\w=`@%]+\s+){0,6}?(?:TABLE|VIEW|INDEX|SCHEMA|DATABASE"
     rf"|SEQUENCE|SYNONYM|TYPE|PROC|PROCEDURE|FUNCTION|TRIGGER|PACKAGE|TASK|STREAM)\s+{_TABLE}"
     rf"|(?:INSERT|MERGE)\s+(?:INTO|OVERWRITE)\s+{_TABLE}|DELETE\s+FROM\s+{_TABLE}"
-    rf"|TRUNCATE\s+TABLE\s|UPDATE\s+\S+\s+(?:\w+\s+)?SET\s|SELECT\s[^;]{{1,2000}}?\sFROM\s+[({_TABLE[1:]}"
+    rf"|TRUNCATE\s+TABLE\s|UPDATE\s+\S+\s+(?:\w+\s+)?SET\s"
+    rf"|SELECT\s[^;]{{1,2000}}?\sFROM\s+[({_TABLE[1:]}"
 )
 _STARTS_LIKE_SQL = re.compile(
-    r"(?:[\s\ufeff]|(?:--|\\|REM\b|PROMPT\b|SPOOL\b|WHENEVER\b|:setvar\b|# )[^\n]*+|/\*(?!!).*?\*/)*+"
+    r"(?:[\s\ufeff]|(?:--|\\|REM\b|PROMPT\b|SPOOL\b|WHENEVER\b|:setvar\b|# )[^\n]*+"
+    r"|/\*(?!!).*?\*/)*+"
     rf"(?:{_STATEMENT}|WITH\s+(?:RECURSIVE\s+)?\w+\s*(?:\([^()]*\)\s*)?AS\s*\(|/\*!\d|DELIMITER\s"
     r"|(?:SET|USE|BEGIN|DECLARE|DO|GRANT|COMMENT\s+ON|CALL|EXEC|COPY|DEFINE|IF)\b[^\n]*"
     r"(?:;[ \t\r]*\n|\n(?=.{0,4000}?^\s*(?:GO|END;?|/|CREATE\s.*?|INSERT\s.*?;)\s*$)))",

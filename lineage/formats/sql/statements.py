@@ -26,7 +26,8 @@ MOST_REPETITION = 20
 _LEAST_LENGTH = 1_000  # characters that any script counts for
 DEEPEST_INCLUDE = 50
 _MAY_INCLUDE_OR_CONNECT = re.compile(
-    r"\\[ic.]|^[ \t]*(?:@|:r\b|\.read|!(?:source|load|run)|-- MAGIC)|\b(?:source|sta|star|start)[ \t]",
+    r"\\[ic.]|^[ \t]*(?:@|:r\b|\.read|!(?:source|load|run)|-- MAGIC)|\b(?:source|sta|star"
+    r"|start)[ \t]",
     re.I | re.M,
 )
 _MAINTENANCE_DATABASES = {"", "postgres", "template1"}
@@ -58,7 +59,7 @@ def passages(
     paths: Mapping[Script, str] | None = None,
     variables: Mapping[str, str] | None = None,
 ) -> Iterator[Passage]:
-    """Parse scripts in their order. One that another includes is read in that place, and only there.
+    """Parse scripts in their order. An included one is read in that place, and only there.
 
     `paths` say where the scripts lie, if their names do not. `variables` are set from outside.
     """

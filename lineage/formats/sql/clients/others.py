@@ -25,16 +25,25 @@ def _use(argument: str, session: Session) -> Sql:
 MYSQL = Client(
     commands=(
         command(r"(?:DELIMITER|\\d)[ \t]", set_delimiter),
-        command(r"DELIMITER[ \t]", set_delimiter, r"[ \t]*[^\w\s]+[ \t]*$", interrupts=True, starts_line=True),
+        command(
+            r"DELIMITER[ \t]",
+            set_delimiter,
+            r"[ \t]*[^\w\s]+[ \t]*$",
+            interrupts=True,
+            starts_line=True,
+        ),
         command(r"(?:SOURCE|\\\.)[ \t]", include, _UP_TO_SEMICOLON),
         command(r"(?:USE|CONNECT|\\u|\\r)[ \t]+", _use, r"(?:`[^`\n]+`|[\w$]+)(?=[ \t]*$)"),
         command(r"SYSTEM[ \t]|\\!", run_shell),
         command(r"(?-i:\\[gGc])", send, "", interrupts=True),
-        command(r"(?:(?:NO)?(?:TEE|PAGER|WARNINGS?)|CHARSET|PROMPT|STATUS|QUIT|EXIT)\b", argument=_UP_TO_SEMICOLON),
+        command(
+            r"(?:(?:NO)?(?:TEE|PAGER|WARNINGS?)|CHARSET|PROMPT|STATUS|QUIT|EXIT)\b",
+            argument=_UP_TO_SEMICOLON,
+        ),
         command(r"\\[-CPRTWnqstw]", argument=_UP_TO_SEMICOLON),
     ),
     interrupters=frozenset({"\\", "DELIMITER"}),
-)  # fmt: skip
+)
 
 SNOWSQL = Client(
     commands=(
@@ -73,11 +82,16 @@ BEELINE = Client(
     commands=(
         command(r"SET[ \t]+(?=[\w.:-]++[ \t]*+=(?!\s*\(\s*SELECT\b))", _set_in_hive, _SETTING),
         command(r"SOURCE[ \t]|!run\b", include, _UP_TO_SEMICOLON),
-        command(r"(?:(?:ADD|DELETE|LIST)[ \t]+(?:JAR|FILE|ARCHIVE)S?|DFS)\b", argument=_UP_TO_SEMICOLON),
-        command(r"!(?:connect|set|outputformat|quit|exit|close|record|verbose|tables)\b", argument=_UP_TO_SEMICOLON),
+        command(
+            r"(?:(?:ADD|DELETE|LIST)[ \t]+(?:JAR|FILE|ARCHIVE)S?|DFS)\b", argument=_UP_TO_SEMICOLON
+        ),
+        command(
+            r"!(?:connect|set|outputformat|quit|exit|close|record|verbose|tables)\b",
+            argument=_UP_TO_SEMICOLON,
+        ),
         command(r"!(?:sh\b)?", run_shell, _UP_TO_SEMICOLON),
     ),
-)  # fmt: skip
+)
 
 _DISPLAY = (
     "bail|changes|columns|databases|echo|eqp|exit|headers?|indexes|maxrows|maxwidth|mode|nullvalue"

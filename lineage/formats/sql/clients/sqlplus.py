@@ -34,7 +34,8 @@ _UP_TO_SLASH = r"(?s:.*?)(?=^[ \t]*/[ \t]*$|\Z)"
 # The capitals of each are its shortest form.
 _HARMLESS = (
     "ARCHIVE ATTRIBUTE BREak BTItle CLear COMPute DESCribe DISConnect EXIT HELP PASSWord PRInt QUIT"
-    " REPFooter REPHeader Run SAVe SHOw SHUTDOWN SPOol STARTUP STORE TIMIng TTItle VARiable WHENEVER"
+    " REPFooter REPHeader Run SAVe SHOw SHUTDOWN SPOol STARTUP STORE TIMIng TTItle VARiable"
+    " WHENEVER"
 )
 
 
