@@ -73,3 +73,12 @@ def test_structs_that_double_at_each_step_stay_cheap():
         dialect="bigquery",
     )
     assert replayed.edges() == {"t.a > v.x"}
+
+
+def test_a_synonym_of_a_package_brings_no_table():
+    replayed = Replayed(
+        "CREATE PUBLIC SYNONYM p FOR app.pay;",
+        "CREATE PACKAGE app.pay IS PROCEDURE run; END;",
+        dialect="oracle",
+    )
+    assert (replayed.sql_edges, replayed.problems) == ([], [])

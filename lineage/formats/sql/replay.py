@@ -12,6 +12,7 @@ from lineage.formats.sql.alterations import Action
 from lineage.formats.sql.altering import alter
 from lineage.formats.sql.audit import audit
 from lineage.formats.sql.context import NotFollowedError, StatementContext
+from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.model import Flow, Relation, Script, Value
 from lineage.formats.sql.objects.settling import settle
 from lineage.formats.sql.order import Order, Step
@@ -96,7 +97,7 @@ class Replay:
         self._program.finish()
         intercepted = {routine.table for routine in self.routines.defined if routine.table}
         self.flows += flows_through_views(self.flows, intercepted)
-        settle(self.warehouse, self.flows)
+        settle(self.warehouse, self.flows, self._is_routine)
         return self.flows
 
     def flows_of(self, routine: Routine) -> list[Flow]:
@@ -169,6 +170,9 @@ class Replay:
             step.script.gaps.append(latent_gap(name, step.script, line))
         if not isinstance(step, NestedStep) or step.is_audited or not context.uses.is_complete:
             audit(context, step.outline)
+
+    def _is_routine(self, name: QualifiedName) -> bool:
+        return bool(self.routines.find_package(name) or self.routines.find(name, ()))
 
     def _frame_of(self, step: Step) -> Frame:
         if isinstance(step, NestedStep):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from catalog import limits
 from catalog.vocabulary import MIRROR_OF
-from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
+from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName, SearchPath
 from lineage.formats.sql.model import Table
 from lineage.formats.sql.objects import places, wildcards
 from lineage.formats.sql.objects.mirrors import Tie, add_mirrors, refresh
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _DATA_FILE = re.compile(r"\.(csv|tsv|parquet|json|jsonl|ndjson|xlsx)(\.gz|\.zst)?$", re.I)
 _SPARK_FORMATS = ("avro", "csv", "delta", "json", "orc", "parquet", "text")
+_DIALECTS_WITH_SYNONYMS = ("oracle", "tsql", "db2")
 _STORED_TIES = {"Synonym": Tie.SYNONYM, "Stream": Tie.STREAM}
 _DIALECTS_ACROSS_DATABASES = ("tsql", "snowflake", "bigquery", "redshift", "databricks", "trino")
 
@@ -143,3 +144,26 @@ def original_of(context: "StatementContext", synonym: QualifiedName, name: Quali
     ):
         return found
     return context.warehouse.mention(name, path)
+
+
+def called_name(warehouse: Warehouse, name: QualifiedName, path: SearchPath) -> QualifiedName:
+    """Replace a synonym in the name of a routine, or of its package, by what it stands for."""
+    if warehouse.rules.name not in _DIALECTS_WITH_SYNONYMS:
+        return name
+    for length in filter(None, (len(name), len(name) - 1)):
+        original = name[:length]
+        for _ in range(limits.SQL_NESTING):
+            synonym = warehouse.find(original, path)
+            target = _original_name(warehouse, synonym) if synonym else ()
+            if not target or target == original:
+                break
+            original = target
+        if original != name[:length]:
+            return (*original, *name[length:])
+    return name
+
+
+def _original_name(warehouse: Warehouse, table: Table) -> QualifiedName:
+    if table.type != "Synonym":
+        return ()
+    return table.mirrors[0].original.parts if table.mirrors else _stored_original(warehouse, table)

@@ -1,15 +1,23 @@
 """What can be worked out only once all statements have been replayed."""
 
-from lineage.formats.sql.model import Flow
+from collections.abc import Callable
+
+from lineage.formats.sql.dialects import QualifiedName
+from lineage.formats.sql.model import Flow, Table
 from lineage.formats.sql.objects import files, mirrors, places, wildcards
 from lineage.formats.sql.warehouse import Warehouse
 
 
-def settle(warehouse: Warehouse, flows: list[Flow]) -> None:
+def settle(
+    warehouse: Warehouse, flows: list[Flow], is_routine: Callable[[QualifiedName], bool]
+) -> None:
+    """Complete the flows. `is_routine` tells whether a name is that of a routine or a package."""
     tables = warehouse.tables
     for table in tables:
         if isinstance(table, wildcards.Wildcard):
             wildcards.tie(table)
+        elif table.type == "Synonym" and not table.columns:
+            _untie_from_routine(table, is_routine)
     mirrors.refresh(*tables)
     # A tie that was made within a routine outlasts that analysis of the routine.
     recorded = set(flows)
@@ -17,3 +25,11 @@ def settle(warehouse: Warehouse, flows: list[Flow]) -> None:
     flows += [flow for mirror in ties for flow in mirror.flows if flow not in recorded]
     files.join_formats(flows)
     places.name_stages(warehouse)
+
+
+def _untie_from_routine(synonym: Table, is_routine: Callable[[QualifiedName], bool]) -> None:
+    """End the flows of a synonym whose original has turned out to be no table."""
+    original = mirrors.behind_synonyms(synonym)[-1]
+    if not original.is_closed and is_routine(original.parts):
+        for mirror in synonym.mirrors:
+            mirror.end_flows()

@@ -76,7 +76,7 @@ def _stage(stream: Stream) -> Edit | None:
         return None
     if not stream.at_kind("string"):
         name = files.stage_at(stream)
-    elif stream.peek(-1) == "FROM":
+    elif stream.peek(-1) == "FROM" and stream.peek(-2) != "DISTINCT":
         name = files.stage_named(unquoted(stream.advance().text, stream.rules), stream.rules)
     else:
         return None
