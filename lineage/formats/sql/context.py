@@ -110,9 +110,9 @@ class StatementContext:
 
     def find_table(self, parts: QualifiedName) -> Table | None:
         may_be_temporary = len(parts) == 1 or parts[-2].text.lower() in _TEMPORARY_SCHEMAS
-        if may_be_temporary or parts[-1].text.startswith(TEMPORARY_SIGNS):
-            if table := self.temporary_tables.get(parts[-1].key):
-                return table
+        may_be_temporary = may_be_temporary or parts[-1].text.startswith(TEMPORARY_SIGNS)
+        if may_be_temporary and parts[-1].key in self.temporary_tables:
+            return self.temporary_tables[parts[-1].key]
         qualified = [name for name in self.table_names if len(name) > 1]
         found = self.warehouse.find(parts, self.statement.search_path, qualified)
         if found is None and len(parts) == 1 and self.locals.takes_callers_search_path:
@@ -166,6 +166,7 @@ class StatementContext:
             for column, value in assignments
             if not MARK.search(column.name.text)
         ]
+        self._decide_calls(rows)
         if target and (conditions := self.locals.conditions):
             self.uses.carried |= conditions
             if kind == "update":
@@ -195,6 +196,10 @@ class StatementContext:
             flow.selected = self.without_trees(merge_values(rows.columns))
         self.flows.append(flow)
 
+    def _decide_calls(self, rows: Relation) -> None:
+        for placeholder in self.uses.row_filters:
+            placeholder.supplies.append(Value(indirect=rows.filters))
+
     def _empties(self, kind: str) -> bool:
         """Whether the statement takes all rows out of its table."""
         return kind == "truncate" or (kind == "delete" and len(self.statement.span.tokens) <= 3)
@@ -205,6 +210,7 @@ class StatementContext:
 
     def record_read(self, rows: Relation, results: Assignments | None = None) -> None:
         """Record that the statement reads rows for other code, or for a routine's `results`."""
+        self._decide_calls(rows)
         filters = frozenset() if results else rows.filters
         self.record_flow("select", None, results or [], Relation(filters=filters))
 

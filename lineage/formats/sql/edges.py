@@ -54,7 +54,7 @@ class SqlEdge:
 
     @property
     def properties(self) -> dict[str, list[str]]:
-        properties = {
+        properties: dict[str, list[str]] = {
             LINES: [encode_line(line, self.via.key) for line in self.lines],
             CALLS: sorted(self.calls),
             HAS_RUN: ["yes"] if self.has_run else [],

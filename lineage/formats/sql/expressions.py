@@ -181,7 +181,7 @@ class ExpressionAnalyser:
             return self._field(node, path, scope)
         if isinstance(node, (exp.Func, exp.Dot, *_VARIABLES)):
             rows = self.record(node, scope)
-            return rows and scope.use_whole(rows)
+            return scope.use_whole(rows) if rows else None
         return None
 
     def _struct(self, node: exp.Expr, members: list[exp.Expr], scope: Scope) -> Value:

@@ -1,4 +1,4 @@
-"""Works out the texts that an expression may give, from the texts of its constants and variables."""
+"""Works out the texts that an expression may give, from those of its constants and variables."""
 
 import re
 from collections.abc import Callable, Mapping

@@ -259,6 +259,8 @@ class Uses:
     taken_names: dict[Table, set[Name]] = field(default_factory=dict)
     carried: set[Column] = field(default_factory=set)  # that variables and calls bring
     calls: list[tuple["Script", CallForm]] = field(default_factory=list)  # each routine
+    # Stands for what decides its rows, and so how often its functions are called.
+    row_filters: list[Placeholder] = field(default_factory=list)
     has_deferred_calls: bool = False  # `calls` is filled once all scripts are read
     unknown_functions: set[QualifiedName] = field(default_factory=set)
     # Words in folded case that are explained otherwise than above, such as variables' names.

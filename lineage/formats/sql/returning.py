@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from lineage.formats.sql.assignments import insert_assignments
 from lineage.formats.sql.context import StatementContext
+from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.model import Relation, Table
 from lineage.formats.sql.scope import FromItem, Scope
 
@@ -24,7 +25,8 @@ def returned_rows(
         target = context.temporary_tables.get(target.parts[-1].key, target)
     written = target.as_relation()
     aliases = ["inserted", "deleted"] if context.rules.name == "tsql" else [node.alias]
-    names = [(context.rules.sql_name(alias),) for alias in aliases if alias] or [target.parts]
+    names: list[QualifiedName] = [(context.rules.sql_name(alias),) for alias in aliases if alias]
+    names = names or [target.parts]
     returned = Relation()
     for each in clause.expressions if isinstance(clause, exp.Tuple) else [clause]:
         part = context.part()

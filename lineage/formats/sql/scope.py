@@ -125,7 +125,7 @@ class Scope:
         return replace(content.whole, unnamed=frozenset())
 
     def variable(self, parts: QualifiedName) -> Relation | None:
-        """Return what a variable holds, or what a function gives that is called by its name alone."""
+        """Return what a variable holds, or a function gives that is called by name alone."""
         content = self.locals.variable(parts, self.uses)
         may_be_call = content is None and self.locals.calls_without_parentheses and bool(parts)
         if may_be_call and not self._is_listed(parts) and self.locals.can_call(parts):
@@ -167,7 +167,7 @@ class Scope:
         return self.use_whole(content)
 
     def _may_be_in_a_package(self, parts: QualifiedName) -> bool:
-        """Whether a dotted name that starts with no table may be a package's constant or function."""
+        """Whether a dotted name that starts with no table may be a member of a package."""
         is_possible = self.locals.calls_without_parentheses and not _is_pseudo_column(parts)
         return is_possible and not self._is_listed(parts[:1])
 

@@ -6,7 +6,7 @@ a part that is not known. Where the origins of such a part matter, it has a numb
 
 import re
 from collections.abc import Iterable
-from itertools import product
+from itertools import pairwise, product
 from os.path import commonprefix
 
 from catalog import limits
@@ -62,7 +62,7 @@ def _longest(texts: Texts) -> Texts:
     """Leave out each text that another one continues, as when a clause is added under an IF."""
     ordered = sorted(texts)
     kept = {ordered[-1]}
-    for text, following in zip(ordered, ordered[1:], strict=False):
+    for text, following in pairwise(ordered):
         cuts_a_word = (text[-1:] + following[len(text) : len(text) + 1]).replace("_", "a").isalnum()
         if cuts_a_word or not following.startswith(text):
             kept.add(text)
@@ -71,6 +71,7 @@ def _longest(texts: Texts) -> Texts:
 
 def _blended(texts: list[str]) -> str:
     """Make one text of several: how they all start, an unknown part, and their other words."""
-    start = commonprefix(texts)[: limits.SQL_STRING_CHARACTERS // 2].rpartition(" ")[0]
+    start = commonprefix(texts)[: limits.SQL_STRING_CHARACTERS // 2]  # noqa: RUF071
+    start = start.rpartition(" ")[0]
     words = (word for text in texts for word in _PIECE.findall(text[len(start) :]))
     return f"{start} {UNKNOWN} , {UNKNOWN} {' '.join(dict.fromkeys(words))}"

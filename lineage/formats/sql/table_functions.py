@@ -38,7 +38,8 @@ def function_result(
     subject = call.expressions[0] if is_one_array else call
     rows = expressions.record(subject, scope, wants_rows=True)
     if rows and rows.columns:
-        return replace(rows)
+        is_of_values = rules.name == "oracle" and len(rows.columns) == 1  # its COLUMN_VALUE
+        return replace(rows, unlisted=rows.columns[0] if is_of_values else rows.unlisted)
     value = scope.use_whole(rows) if rows else expressions.value(subject, scope)
     if is_one_array:
         value = replace(value, direct=dict.fromkeys(value.direct, call))

@@ -129,5 +129,7 @@ def _outcome(frame: Frame, routine: form.Routine, activation: Activation) -> Out
             outcome.outputs[activation.parameters.index(variable)] = content
             rows = embedded.Rows(content)
             results.record(frame, rows, has_ports=activation.has_ports, name=variable.name)
-    outcome.result = activation.result or (activation.shape if routine.returns else None)
+    is_void = routine.returns and routine.returns.text.lower() == "void"
+    declared = contents.UNSET if is_void else activation.shape
+    outcome.result = activation.result or (declared if routine.returns else None)
     return outcome

@@ -7,7 +7,7 @@ from catalog.gaps import Cause
 from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.kinds import READERS
 from lineage.formats.sql.locals import Argument
-from lineage.formats.sql.model import Relation, Table, Uses, Value
+from lineage.formats.sql.model import NO_TABLE, Placeholder, Relation, Table, Uses, Value
 from lineage.formats.sql.routines import (
     contents,
     declarations,
@@ -48,6 +48,7 @@ def function(
     frame: Frame, name: QualifiedName, arguments: list[Argument], uses: Uses, *, wants_rows: bool
 ) -> Relation | None:
     """Return a function's result, or None if none of that name takes such arguments."""
+    uses.row_filters = uses.row_filters or [Placeholder(NO_TABLE, name[-1])]
     outcome = _outcome(frame, name, arguments, uses, wants_rows=wants_rows)
     if outcome is not None:
         _take_over(frame, outcome)

@@ -66,7 +66,7 @@ class RoutineClaims:
                 self._batch.declare(self.port_node(port), properties)
 
     def node_of(self, routine: Routine) -> EntityNode:
-        """Return a routine's entity. One that the scripts define is claimed when it is first asked."""
+        """Return a routine's entity. One that the scripts define is claimed the first time."""
         if routine.node is None:
             package = routine.package
             parent = (

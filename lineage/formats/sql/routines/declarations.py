@@ -85,7 +85,7 @@ def declare_routine(frame: Frame, node: form.Routine) -> None:
 
 
 def shape_of(frame: Frame, data_type: form.DataType | None, depth: int = 0) -> Relation:
-    """Return a type's fields, without origins. Those of a table's row type stand for its columns."""
+    """Return a type's fields, without origins. Those of a row type stand for columns."""
     if data_type is None or depth > _DEEPEST_TYPE:
         return contents.NOTHING
     if data_type.fields:
@@ -110,7 +110,7 @@ def shape_of(frame: Frame, data_type: form.DataType | None, depth: int = 0) -> R
 
 
 def named_type(frame: Frame, name: QualifiedName, depth: int = 0) -> Relation | None:
-    """Return the fields of a type that code, a package or a script declares, or of a table's row."""
+    """Return the fields of a type that is declared somewhere, or of a table's row."""
     if len(name) == 1 and (shape := frame.names.type(name[0])):
         return shape
     for names, rest in frame.qualified(name):

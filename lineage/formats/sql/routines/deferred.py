@@ -10,7 +10,7 @@ from lineage.formats.sql.model import Relation, Value
 from lineage.formats.sql.routines import calls, contents, unknown_calls
 from lineage.formats.sql.routines.bodies import Outcome
 from lineage.formats.sql.routines.frame import Frame
-from lineage.formats.sql.routines.invocations import Invocation, invoke
+from lineage.formats.sql.routines.invocations import Invocation, by_argument, invoke
 from lineage.formats.sql.routines.model import Routine
 from lineage.formats.sql.routines.summaries import Summaries
 from lineage.formats.sql.routines.syntax import form
@@ -53,8 +53,13 @@ class DeferredCalls:
         promised = Outcome(result=promise(outcome.result or contents.NOTHING))
         if call:
             promised.result_sets = promise(outcome.result_sets or contents.NOTHING)
+            outputs = (
+                by_argument(routines[0].form, invocation.arguments, outcome.outputs)
+                if routines
+                else {}
+            )
             promised.outputs = {
-                number: promise(invocation.arguments[number].rows)
+                number: promise(outputs.get(number) or invocation.arguments[number].rows)
                 for number, argument in enumerate(call.arguments)
                 if argument.target
             }

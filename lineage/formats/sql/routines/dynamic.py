@@ -3,6 +3,7 @@
 from catalog.gaps import Cause
 from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.gaps import UNKNOWN
+from lineage.formats.sql.harmless import is_harmless
 from lineage.formats.sql.model import Relation, Value
 from lineage.formats.sql.routines import contents, declarations, embedded, syntax, targets
 from lineage.formats.sql.routines.frame import Frame
@@ -66,6 +67,12 @@ def _run_text(frame: Frame, node: form.Execute, text: str, arguments: list[Relat
     unknown = [
         word for word in words if MARK.search(word) and not frame.program.marks.is_number(word)
     ]
+    if (
+        unknown
+        and ";" not in span.words()[:-1]
+        and is_harmless(span.part(0, _length(span)), frame.rules)
+    ):
+        return  # whatever its names are
     if frame.summary:
         frame.summary.want_constants(frame.program.marks.value_in(" ".join(unknown)))
     is_script = frame.summary is None
@@ -92,6 +99,10 @@ def _run_text(frame: Frame, node: form.Execute, text: str, arguments: list[Relat
         frame.add_gap(text, Cause.BUILT_AT_RUN_TIME, _BUILT, is_problem=is_script)
     else:
         remarks.at_line(node.line).add_to(frame.owner)
+
+
+def _length(statement: Span) -> int:
+    return max(1, len(statement.tokens) - (statement.tokens[-1].text == ";"))
 
 
 def _supply_unknown_rows(frame: Frame, arguments: list[Relation]) -> None:
@@ -146,7 +157,7 @@ def _bind_name(frame: Frame, node: form.Execute, position: int) -> Name:
 
 
 def _with_named_binds(frame: Frame, span: Span) -> str:
-    """Give each `?`, `:1` or `:name` the name of its position. A block repeats names, not values."""
+    """Give each `?`, `:1` or `:name` the name of its position. In a block, one name is one."""
     if frame.rules.name in ("postgres", "redshift", "tsql"):
         return span.text
     stream = Stream.of(span, frame.rules)

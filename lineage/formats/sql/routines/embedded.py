@@ -1,5 +1,6 @@
 """Follows the SQL statements and the expressions in code."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -8,6 +9,8 @@ from sqlglot import exp
 from catalog.gaps import Cause
 from lineage.formats.sql import dml
 from lineage.formats.sql.context import StatementContext
+from lineage.formats.sql.folding import looks_like_sql
+from lineage.formats.sql.gaps import UNKNOWN
 from lineage.formats.sql.kinds import plain_statement
 from lineage.formats.sql.model import Relation, Uses, Value, merge_values
 from lineage.formats.sql.order import Step
@@ -16,10 +19,13 @@ from lineage.formats.sql.parser import Statement, parse_statement
 from lineage.formats.sql.routines import contents, schema_changes
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.rewriting import as_query, for_sqlglot
+from lineage.formats.sql.routines.syntax.stream import Stream
+from lineage.formats.sql.routines.syntax.texts import Edit, edited
 from lineage.formats.sql.search_path import search_path_after
 from lineage.formats.sql.splitter import Span, name_at
-from lineage.formats.sql.strings import MARK
+from lineage.formats.sql.strings import MARK, without_marks
 
+_RUNS_SQL = re.compile(r"\b(dblink|query_to_xml|crosstab|ts_stat|dbms_xml|dbms_sql)", re.IGNORECASE)
 _DATA_STATEMENTS = (exp.Query, exp.Values, exp.MultitableInserts, *dml.WRITES)
 _DIALECTS_WITH_SELECT_INTO_TABLE = ("tsql", "postgres", "redshift")
 
@@ -47,6 +53,8 @@ def run_sql(frame: Frame, span: Span) -> Rows:
     if path is not None:
         frame.search_path = path
         return Rows()
+    if frame.rules.name == "snowflake":
+        span = _with_identifiers(frame, span)
     parsed = _parsed(frame, span, is_expression=False)
     if parsed is None:
         return Rows()
@@ -70,6 +78,7 @@ def run_sql(frame: Frame, span: Span) -> Rows:
         return rows
     flows_before = len(frame.flows)
     frame.program.run_statement(step)
+    _note_sql_in_variables(frame, span)
     found = set(rows.relation.filters)
     for flow in frame.flows[flows_before:]:
         found.update(flow.filters, *(value.indirect for _, value in flow.assignments))
@@ -130,6 +139,7 @@ def evaluate(frame: Frame, span: Span) -> Relation:
     step.apply = keep_content
     step.is_audited = any(token.word in ("SELECT", "FROM", "(") for token in span.tokens)
     frame.program.run_step(step)
+    _note_sql_in_variables(frame, span)
     return results[-1]
 
 
@@ -137,6 +147,42 @@ def condition(frame: Frame, *spans: Span | None) -> Relation:
     """Evaluate expressions that supply nothing. The result's filters are all that they use."""
     values = [evaluate(frame, span).whole for span in spans if span]
     return Relation(filters=merge_values(values).origins)
+
+
+def _with_identifiers(frame: Frame, span: Span) -> Span:
+    """Put the name that a variable holds in the place of Snowflake's `IDENTIFIER(:variable)`."""
+    stream = Stream.of(span, frame.rules)
+    edits = []
+    for position, word in enumerate(stream.words):
+        stream.position = position + 1
+        if word == "IDENTIFIER" and stream.at("(") and stream.peek(1) == ":":
+            value = evaluate(frame, stream.bracketed().span(1)).whole
+            name, *others = value.texts or [UNKNOWN]
+            if others or UNKNOWN in without_marks(name):
+                name = frame.mark_of(value)
+                if frame.summary:
+                    frame.summary.want_constants(value)
+            edits.append(Edit(position, stream.position, name))
+    named = edited(stream, edits) if edits else span
+    if edits and MARK.search(named.text):
+        cause = Cause.BUILT_AT_RUN_TIME
+        frame.add_gap(
+            named.text_without_comments, cause, cause.sentence, is_problem=not frame.summary
+        )
+    return named
+
+
+def _note_sql_in_variables(frame: Frame, span: Span) -> None:
+    """Leave a gap where a variable's text goes to a built-in function that runs it as SQL."""
+    if not _RUNS_SQL.search(span.text):
+        return
+    names = (name_at([token], 0, frame.rules) for token in span.tokens if token.kind == "word")
+    for content in filter(None, (frame.variable(name, Uses()) for name in names)):
+        if frame.summary:
+            frame.summary.want_constants(content.whole)
+        for text in filter(looks_like_sql, sorted(content.whole.texts)):
+            reason = "SQL that is passed to a function in a variable is not followed."
+            frame.add_gap(text, Cause.NOT_UNDERSTOOD, reason, is_problem=not frame.summary)
 
 
 def _plain_variable(frame: Frame, span: Span) -> Relation | None:

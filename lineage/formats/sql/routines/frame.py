@@ -238,14 +238,11 @@ class Frame(Locals):
         is_method = self.rules.name == "oracle" and name.text.lower() in _COLLECTION_METHODS
         if name.text.startswith("%") or (is_method and not is_known):
             return contents.depending_on(content.filters | content.whole.indirect)
-        if (
-            not is_known
-            and content.starred_tables
-            and not (content.unlisted or content.open_tables)
-        ):
-            # A function may serve the triggers of several tables, with a branch for each.
-            if not (self.summary and self.summary.variant.trigger):
-                uses.warn(f"This record has no field {quoted(name.text)}.")
+        is_closed = content.starred_tables and not (content.unlisted or content.open_tables)
+        # A function may serve the triggers of several tables, with a branch for each.
+        serves_trigger = self.summary and self.summary.variant.trigger
+        if is_closed and not is_known and not serves_trigger:
+            uses.warn(f"This record has no field {quoted(name.text)}.")
         value = contents.field_of(content, name)
         uses.named |= value.unnamed
         return contents.scalar(replace(value, unnamed=frozenset()))

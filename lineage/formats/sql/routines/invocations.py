@@ -1,8 +1,9 @@
 """Applies a routine's summary to one call."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from catalog.routines import text_digest
 from lineage.formats.sql.locals import Argument
 from lineage.formats.sql.model import Column, Relation, Script, Table, Uses, Value
 from lineage.formats.sql.routines import contents, signatures
@@ -30,7 +31,8 @@ def invoke(summaries: Summaries, routines: Sequence[Routine], call: Invocation) 
     total = Outcome()
     call_form = signatures.form_of(call.arguments, [routine.key for routine in routines])
     for routine in routines:
-        call.uses.calls.append((routine, call_form))
+        digests = (text_digest(routine.text),) if routine.is_stored else ()
+        call.uses.calls.append((routine, replace(call_form, digests=digests)))
         add_outcome(total, _invoke(summaries, routine, call))
     return total
 
@@ -90,6 +92,7 @@ def _invoke(summaries: Summaries, routine: Routine, call: Invocation) -> Outcome
         pairs |= contents.bindings(placeholders, rows)
         call.uses.named |= rows.whole.unnamed if summary.callees else _named_in(routine, rows)
     contents.supply(pairs)
+    contents.supply({summary.control: Value(indirect=frozenset(call.uses.row_filters))})
 
     outcome = summary.outcome
     outputs = {key: contents.substituted(each, pairs) for key, each in outcome.outputs.items()}

@@ -48,9 +48,11 @@ class PlaceholderResolver:
         uses = Uses()
 
         def supplied(value: Value) -> Value:
-            direct = {column: value.direct[column] for column in _placeholders_in(value.direct)}
+            direct: dict[Column, Expression] = {
+                column: value.direct[column] for column in _placeholders_in(value.direct)
+            }
             indirect = frozenset(_placeholders_in(value.indirect))
-            return self.value(Value(direct={**direct}, indirect=indirect), uses, has_ports=False)
+            return self.value(Value(direct=direct, indirect=indirect), uses, has_ports=False)
 
         if flow.target is None:
             return None
@@ -93,7 +95,7 @@ class PlaceholderResolver:
         return self._origins[root]
 
     def _suppliers_first(self, root: Placeholder) -> Iterator[Placeholder]:
-        """Yield the new placeholders that lead to one. A chain of calls may be long: no recursion."""
+        """Yield the new placeholders that lead to one. No recursion: a chain may be long."""
         self._origins[root] = _Origins()
         stack = [(root, _suppliers(root))]
         while stack:

@@ -1,4 +1,4 @@
-"""All the procedural code of one replay: its routines, the frames of its scripts, and their calls."""
+"""The procedural code of one replay: its routines, its scripts' frames, and their calls."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -82,7 +82,7 @@ class Program:
                 self.announced.add(node.name[-1].text.casefold())
 
     def frame_of(self, session: Script) -> Frame:
-        """Return the frame that the statements of a script, and of those that it includes, share."""
+        """Return the frame that a script shares with those that it includes."""
         if session not in self._frames:
             self._frames[session] = Frame(self._summaries, session)
         return self._frames[session]
@@ -152,7 +152,7 @@ class Program:
 
     def note_unknown_columns(self, frame: Frame, rows: Relation) -> None:
         """Record that code takes by position the columns of tables that nothing defines."""
-        text = "SELECT * FROM " + ", ".join(map(str, rows.open_tables))
+        text = ", ".join(f"{table}.*" for table in rows.open_tables)
         frame.add_gap(text, Cause.UNRESOLVED, Cause.UNRESOLVED.sentence, is_problem=False)
 
     def flows_of(self, routine: Routine) -> list[Flow]:

@@ -1,4 +1,4 @@
-"""Rewrites the forms by which code refers to its variables and cursors, so that sqlglot parses them."""
+"""Rewrites the forms by which code refers to variables and cursors, for sqlglot to parse."""
 
 from collections.abc import Iterator
 

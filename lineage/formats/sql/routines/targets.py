@@ -87,9 +87,8 @@ def _takes_a_row(frame: Frame, target: form.Target, rows: Relation) -> bool:
     variable, fields = found
     if fields or variable.is_scalar:
         return False
-    if len(rows.columns) == 1 and len(variable.shape.columns) > 1:
-        return False  # that one value is a whole record
-    return True
+    is_one_record = len(rows.columns) == 1 and len(variable.shape.columns) > 1
+    return not is_one_record
 
 
 def _implicit(frame: Frame, target: form.Target) -> tuple[Variable, tuple[()]]:
