@@ -60,8 +60,8 @@ def _decided(case, reader, judge):
     reasons = []
     for change in result.changes:
         if change.verdict == result.verdict:
-            reasons += change.reasons
             reasons += [f"{each.entity.parts[-1]}: {each.why}" for each in change.breaks]
+            reasons += change.reasons
     return replace(case, verdict=result.verdict, reasons=tuple(reasons), harm=harm)
 
 
