@@ -51,7 +51,8 @@ def _run(options, databases):
     for dialect in dialects:
         own = [case for case in cases if case.dialect == dialect]
         rows.append(_row(dialect, own))
-        faulty = sorted((case for case in own if case.faults), key=lambda case: len(str(case)))
+        faulty = [case for case in own if case.faults]
+        faulty.sort(key=lambda case: (not case.is_wrong, len(str(case))))
         for case in faulty[: options.show]:
             print(shrink(databases, case, next(iter(case.faults))), flush=True)
     print("\n".join(rows))

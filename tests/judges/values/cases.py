@@ -30,16 +30,20 @@ class Case:
 
     @property
     def faults(self):
-        """Examples of each kind of fault that it has."""
+        """Examples of each kind of fault that it has, the worst first."""
         different = self.claimed.direct ^ self.claimed_in_postgres.direct
         different |= self.claimed.reached ^ self.claimed_in_postgres.reached
         examples = {
-            NOT_FOLLOWED: self.problems,
             MISSING: self.observed.reached - self.claimed.reached,
             NOT_DIRECT: (self.observed.direct & self.claimed.reached) - self.claimed.direct,
+            NOT_FOLLOWED: self.problems,
             DIFFERENT: different,
         }
         return {kind: sorted(found) for kind, found in examples.items() if found}
+
+    @property
+    def is_wrong(self):
+        return MISSING in self.faults or NOT_DIRECT in self.faults
 
     def __str__(self):
         lines = [f"-- {self.dialect}: {kind}: {found[:3]}" for kind, found in self.faults.items()]
