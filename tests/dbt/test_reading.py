@@ -172,6 +172,7 @@ def test_a_hook_is_followed_or_is_a_gap(hook, needed, doubted):
             "a",
             "abc",
         ),
+        ("select {{ var('x') if is_incremental() else 'a' }} FROM", ONLY_A, "a", "abc"),
         ("select a FROM {% do run_query('select max(c) from raw.src') %}", ONLY_A, "ac", ""),
         ("select a FROM {% do run_query('select c from ' ~ var('t')) %}", ONLY_A, "a", "c"),
         ("select {% for x in ['a', 'b'] %}{{ x }}, {% endfor %} 1 as one FROM", "", "ab", ""),

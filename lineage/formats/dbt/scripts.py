@@ -16,7 +16,6 @@ from lineage.formats.sql.gaps import UNKNOWN, gap_in
 from lineage.formats.sql.model import Script
 
 _WITH_QUERIES = ("model", "snapshot", "analysis", "test")
-_TELLING_LENGTH = 10  # characters
 
 
 class NodeScripts:
@@ -171,8 +170,8 @@ def _squeezed(sql: str) -> str:
 
 
 def _is_in(line: str, compiled: str, is_in_both_branches: bool) -> bool:
-    """Whether compiled SQL has a line. One with unknown parts needs long known ones."""
+    """Whether compiled SQL has a line. One branch's unknown parts may hide anything."""
     pieces = _squeezed(line).split(UNKNOWN)
-    if len(pieces) > 1 and not is_in_both_branches and max(map(len, pieces)) < _TELLING_LENGTH:
+    if len(pieces) > 1 and not is_in_both_branches:
         return False
     return all(piece in compiled for piece in pieces)
