@@ -34,32 +34,80 @@ def read_files(dialect, **texts):
 
 BEFORE_A_STATEMENT = {
     "oracle": [
-        "SET LINESIZE 200", "set verify off feed off;", "PROMPT it's done; really", "PRO ------",
-        "REM don't", "SPOOL /tmp/*.log", "WHENEVER SQLERROR EXIT SQL.SQLCODE ROLLBACK", "/",
-        "COLUMN x FORMAT a10 -\n HEADING 'It''s'", "SHOW ERRORS", "sho err;", "TTITLE OFF",
-        "VARIABLE n NUMBER", "DEFINE a = 1", "ACCEPT a PROMPT 'Who?'", "CONNECT / AS SYSDBA",
-        "HOST echo hello", "SET ROLE ALL;", "GRANT SELECT ON a TO &who;", "/* /* */", "\ufeffREM x",
+        "SET LINESIZE 200",
+        "set verify off feed off;",
+        "PROMPT it's done; really",
+        "PRO ------",
+        "REM don't",
+        "SPOOL /tmp/*.log",
+        "WHENEVER SQLERROR EXIT SQL.SQLCODE ROLLBACK",
+        "/",
+        "COLUMN x FORMAT a10 -\n HEADING 'It''s'",
+        "SHOW ERRORS",
+        "sho err;",
+        "TTITLE OFF",
+        "VARIABLE n NUMBER",
+        "DEFINE a = 1",
+        "ACCEPT a PROMPT 'Who?'",
+        "CONNECT / AS SYSDBA",
+        "HOST echo hello",
+        "SET ROLE ALL;",
+        "GRANT SELECT ON a TO &who;",
+        "/* /* */",
+        "\ufeffREM x",
     ],
     "tsql": [
-        ":setvar Path \"C:\\it's\"", ":on error exit", "GO 5", "go -- again", "PRINT 'a'",
-        "SET NOCOUNT ON", "BEGIN TRAN", "COMMIT", "/* a /* b */ ' */", "GRANT SELECT, INSERT ON a TO u",
-        "SET IDENTITY_INSERT dbo.t ON", "USE [shop]", "SET NOCOUNT ON\n\ufeffGO", ":connect here",
+        ':setvar Path "C:\\it\'s"',
+        ":on error exit",
+        "GO 5",
+        "go -- again",
+        "PRINT 'a'",
+        "SET NOCOUNT ON",
+        "BEGIN TRAN",
+        "COMMIT",
+        "/* a /* b */ ' */",
+        "GRANT SELECT, INSERT ON a TO u",
+        "SET IDENTITY_INSERT dbo.t ON",
+        "USE [shop]",
+        "SET NOCOUNT ON\n\ufeffGO",
+        ":connect here",
     ],
     "postgres": [
-        "\\echo it's", "\\set ON_ERROR_STOP on", "\\timing \\pset pager off", "\\connect shop",
-        "\\if :fresh\n\\else\n\\endif", "/* a /* b */ ' */", "\\restrict k3y", "\ufeff", "BEGIN;",
-        "\\x \\\\", "-- +goose Down\nDROP TABLE t;\n-- +goose Up", "{# it's #}",
-        "--changeset ann:1\nSET a = 1\n--changeset ann:2", "SET a = 1 \\g",
+        "\\echo it's",
+        "\\set ON_ERROR_STOP on",
+        "\\timing \\pset pager off",
+        "\\connect shop",
+        "\\if :fresh\n\\else\n\\endif",
+        "/* a /* b */ ' */",
+        "\\restrict k3y",
+        "\ufeff",
+        "BEGIN;",
+        "\\x \\\\",
+        "-- +goose Down\nDROP TABLE t;\n-- +goose Up",
+        "{# it's #}",
+        "--changeset ann:1\nSET a = 1\n--changeset ann:2",
+        "SET a = 1 \\g",
     ],
     "mysql": [
-        "# it's", "use shop", "DELIMITER ;", "/*!40101 SET @OLD=@@SQL_MODE, SQL_MODE='' */;",
-        "/*M!999999\\- enable the sandbox mode */", "SHOW TABLES\\G", 'SET a = "it\'s";', "tee x.log",
+        "# it's",
+        "use shop",
+        "DELIMITER ;",
+        "/*!40101 SET @OLD=@@SQL_MODE, SQL_MODE='' */;",
+        "/*M!999999\\- enable the sandbox mode */",
+        "SHOW TABLES\\G",
+        'SET a = "it\'s";',
+        "tee x.log",
     ],
     "snowflake": ["!set variable_substitution=true", "!print it's", "// it's", "USE ROLE r;"],
     "db2": ["CONNECT TO shop@", "ECHO it's", "--#SET TERMINATOR !\nCOMMIT!\n--#SET TERMINATOR ;"],
-    "hive": ["SET mapred.job.name=it's;", "ADD JAR /lib/*.jar;", "!connect jdbc:hive2://h", "dfs -rm /a/*;"],
+    "hive": [
+        "SET mapred.job.name=it's;",
+        "ADD JAR /lib/*.jar;",
+        "!connect jdbc:hive2://h",
+        "dfs -rm /a/*;",
+    ],
     "sqlite": [".mode csv", "PRAGMA foreign_keys=OFF;"],
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("dialect", BEFORE_A_STATEMENT)
@@ -76,21 +124,43 @@ BLOCKS = [
     ("oracle", "<<l>> BEGIN CASE a WHEN 1 THEN LOOP NULL; END LOOP; END CASE; END l"),
     ("oracle", "CREATE PACKAGE p AS PROCEDURE a; FUNCTION b RETURN INT; END p"),
     ("oracle", "CREATE PACKAGE BODY p AS PROCEDURE a IS BEGIN s := q'!';!'; END; BEGIN a; END"),
-    ("oracle", "CREATE TYPE BODY o AS CONSTRUCTOR FUNCTION o RETURN SELF AS RESULT IS BEGIN RETURN; END; END"),
-    ("oracle", "CREATE TRIGGER g FOR INSERT ON a COMPOUND TRIGGER AFTER EACH ROW IS BEGIN NULL; END AFTER EACH ROW; END"),
+    (
+        "oracle",
+        "CREATE TYPE BODY o AS CONSTRUCTOR FUNCTION o RETURN SELF AS RESULT IS"
+        " BEGIN RETURN; END; END",
+    ),
+    (
+        "oracle",
+        "CREATE TRIGGER g FOR INSERT ON a COMPOUND TRIGGER AFTER EACH ROW IS"
+        " BEGIN NULL; END AFTER EACH ROW; END",
+    ),
     ("oracle", "CREATE FUNCTION f RETURN INT AS LANGUAGE JAVA NAME 'F.f() return int'"),
     ("postgres", "CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT CASE WHEN a THEN 1 END; END"),
     ("postgres", "CREATE RULE r AS ON INSERT TO a DO (DELETE FROM t; DELETE FROM b)"),
     ("postgres", "DO $a$ BEGIN EXECUTE $$;$$; END $a$"),
-    ("mysql", "CREATE PROCEDURE p() l: BEGIN IF a THEN SELECT IF(a, 1, 2), begin, end FROM b; END IF; END l"),
-    ("mysql", "CREATE TRIGGER g BEFORE INSERT ON a FOR EACH ROW IF NEW.x THEN SET NEW.y = 1; END IF"),
+    (
+        "mysql",
+        "CREATE PROCEDURE p() l: BEGIN IF a THEN SELECT IF(a, 1, 2), begin, end"
+        " FROM b; END IF; END l",
+    ),
+    (
+        "mysql",
+        "CREATE TRIGGER g BEFORE INSERT ON a FOR EACH ROW IF NEW.x THEN SET NEW.y = 1; END IF",
+    ),
     ("mysql", "CREATE FUNCTION f(a int) RETURNS int RETURN IF(a, 1, 2)"),
     ("bigquery", "IF a THEN DROP TABLE IF EXISTS b; ELSE BEGIN TRANSACTION; END IF"),
-    ("bigquery", "FOR r IN (SELECT 1) DO WHILE a DO SELECT CASE WHEN a THEN IF(b, 1, 2) END; END WHILE; END FOR"),
+    (
+        "bigquery",
+        "FOR r IN (SELECT 1) DO WHILE a DO SELECT CASE WHEN a THEN IF(b, 1, 2)"
+        " END; END WHILE; END FOR",
+    ),
     ("snowflake", "DECLARE n INT; BEGIN WHILE (n < 1) LOOP n := 1; END LOOP; END"),
-    ("db2", "CREATE PROCEDURE p() BEGIN DECLARE n INT; REPEAT SET n = 1; UNTIL n = 1 END REPEAT; END"),
+    (
+        "db2",
+        "CREATE PROCEDURE p() BEGIN DECLARE n INT; REPEAT SET n = 1; UNTIL n = 1 END REPEAT; END",
+    ),
     ("sqlite", "CREATE TRIGGER g AFTER INSERT ON a BEGIN DELETE FROM t; END"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("dialect", "block"), BLOCKS)
@@ -140,8 +210,16 @@ def test_variables_are_filled_in(dialect, script):
         ("postgres", "SELECT x FROM {{ ref('a') }}", Cause.BUILT_AT_RUN_TIME),
         ("postgres", "SELECT {% if a %} x {% endif %} FROM a", Cause.BUILT_AT_RUN_TIME),
         ("postgres", "SELECT format('DROP TABLE %I', x) FROM a \\gexec", Cause.BUILT_AT_RUN_TIME),
-        ("postgres", "SELECT x FROM a \\gset\nINSERT INTO t VALUES (:'x');", Cause.BUILT_AT_RUN_TIME),
-        ("oracle", "COL x NEW_VALUE v\nSELECT x FROM a;\nINSERT INTO t VALUES ('&v');", Cause.BUILT_AT_RUN_TIME),
+        (
+            "postgres",
+            "SELECT x FROM a \\gset\nINSERT INTO t VALUES (:'x');",
+            Cause.BUILT_AT_RUN_TIME,
+        ),
+        (
+            "oracle",
+            "COL x NEW_VALUE v\nSELECT x FROM a;\nINSERT INTO t VALUES ('&v');",
+            Cause.BUILT_AT_RUN_TIME,
+        ),
         ("postgres", "\\! psql -f more.sql", Cause.OTHER_LANGUAGE),
         ("databricks", "-- MAGIC %python\n-- MAGIC spark.table('a')", Cause.OTHER_LANGUAGE),
         ("postgres", "\\frobnicate a", Cause.NOT_UNDERSTOOD),
@@ -150,7 +228,7 @@ def test_variables_are_filled_in(dialect, script):
         ("postgres", f"DO $$ BEGIN\n{LOAD};", Cause.NOT_UNDERSTOOD),
         ("mysql", "source more.sql", Cause.MISSING_FILE),
     ],
-)  # fmt: skip
+)
 def test_what_cannot_be_followed_is_a_gap(dialect, script, cause):
     assert read(dialect, script)[-1] == cause
 
@@ -247,5 +325,8 @@ def test_databases_are_named_only_where_there_are_several():
 
 
 def test_lines_are_those_of_the_file():
-    script = "-- migrate:down\nDROP TABLE a;\n-- migrate:up\n\\set s a\n/*\n*/ SELECT 1\nFROM :s;\nSELECT 2"
+    script = (
+        "-- migrate:down\nDROP TABLE a;\n-- migrate:up\n\\set s a\n/*\n*/"
+        " SELECT 1\nFROM :s;\nSELECT 2"
+    )
     assert [each.span.line for each in statements_of(script, rules_of("postgres"))] == [6, 8]

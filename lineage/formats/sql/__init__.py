@@ -2,8 +2,10 @@
 
 The SQL is parsed, and never run. It goes through these stages:
 
-1. `scripts` chooses and orders the files, and `splitter` cuts each into statements.
-2. `statements` drops those that cannot affect lineage and opens routines; `parser` parses the rest.
+1. `loading` makes scripts of the files. `splitter` cuts each into statements as its client would,
+   and `statements` follows its includes and variables.
+2. `sorting` hands procedural code to `routines`. `kinds` gives any other statement to a reader of
+   its kind, drops it if it is `harmless`, or has `parser` parse it.
 3. `outline` lists the tables that each statement creates and needs, so `replay` can order them.
 4. `ddl` and `dml` apply each statement to the `warehouse`, and record a `Flow` for what it moves.
    `queries` works out where each column of a query comes from.

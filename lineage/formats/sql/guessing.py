@@ -49,6 +49,7 @@ _SIGNS = {
         r"unsigned\b|mediumtext\b|longtext\b", r"load\s+data\s+(?:local\s+)?infile",
     ),
     "db2": (
+        r"current\s+timestamp\b|no\s+cascade\s+before\s|for\s+bit\s+data",
         r"--#set\s+terminator", r"sysibm\.|syscat\.", r"end[ \w]{0,40}@[ \t]*\n",
         r"alter\s+module\s",
         r"mode\s+db2sql|with\s+ur\b|organize\s+by\s", r"set\s+current\s+schema\b",
@@ -56,7 +57,10 @@ _SIGNS = {
     "redshift": (r"distkey\b|diststyle\b", r"sortkey\b", r"encode\s+(?:az64|zstd|lzo)",
     r"iam_role\s"),
     "clickhouse": (r"mergetree\b", r"lowcardinality\s*\(|nullable\s*\(", r"uint(?:8|16|32|64)\b"),
-    "sqlite": (r"\npragma\s+foreign_keys", r"primary\s+key\s+autoincrement", r"without\s+rowid"),
+    "sqlite": (
+        r"\npragma\s+foreign_keys", r"primary\s+key\s+autoincrement", r"without\s+rowid",
+        r"(?:new|old)\.rowid|raise\s*\(\s*abort",
+    ),
     "duckdb": (r"read_(?:csv_auto|parquet)\s*\(", r"(?:create|replace)\s+macro\s"),
 }  # fmt: skip
 _COMMENT_OR_STRING = re.compile(r"--(?!#set).*|/\*(?!!)(?s:.*?)(?:\*/|\Z)|'[^'\n]*'")

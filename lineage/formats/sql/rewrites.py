@@ -78,7 +78,8 @@ _REWRITES = (
     _rule("tsql", "WITH NOLOCK", rf"(?:WITH )?\( {_TABLE_HINT}(?:(?: ,)? {_TABLE_HINT})* \)"),
     _rule("tsql", "XMLNAMESPACES", rf"XMLNAMESPACES {_FLAT} ,|WITH XMLNAMESPACES {_FLAT}(?! ,)"),
     _rule("tsql", "MODIFY WRITE", r"(SET|,) (\S+) \. (?:MODIFY|WRITE) \(", "{0} {1} = CONCAT({1},"),
-    _rule("tsql", "DELETE", rf"DELETE FROM ({_NAME}) FROM", "DELETE {0} FROM"),
+    _rule("tsql", "DELETE", rf"(DELETE) FROM ({_NAME}) FROM", "{0} {1} FROM"),
+    _rule("tsql", "SELECT VALUES SET", r"\$\d+(?: \. \d+)?", "0"),  # an amount of money
     _rule("tsql", "!", r"! [<>]", "<"),
     _rule("oracle", "^", r"\^ =", "<>"),
     _rule(
@@ -132,7 +133,7 @@ def with_identifiers_spelled(span: Span, rules: DialectRules) -> Span:
 
 
 def with_plain_tokens(span: Span) -> str:
-    """Write `< >` and `> =` without blanks, and E'…' as a plain string. Return "" if it has none."""
+    """Write `< >` and `> =` without blanks, and E'…' as a plain string. Without any, return ""."""
     pieces = []
     offset = 0
     text = span.text_without_comments
