@@ -26,6 +26,7 @@ from lineage.formats.sql.splitter import Span, name_at
 from lineage.formats.sql.strings import MARK, without_marks
 
 _RUNS_SQL = re.compile(r"\b(dblink|query_to_xml|crosstab|ts_stat|dbms_xml|dbms_sql)", re.IGNORECASE)
+_OPERATORS = frozenset([*"+-*/<>=!.", "AND", "OR", "NOT", "IS", "NULL", "TRUE", "FALSE", "BETWEEN"])
 _DATA_STATEMENTS = (exp.Query, exp.Values, exp.MultitableInserts, *dml.WRITES)
 _DIALECTS_WITH_SELECT_INTO_TABLE = ("tsql", "postgres", "redshift")
 
@@ -118,6 +119,8 @@ def evaluate(frame: Frame, span: Span) -> Relation:
         return contents.scalar(Value(texts=frozenset([text])))
     if (content := _plain_variable(frame, span)) is not None:
         return content
+    if (content := _plain_arithmetic(frame, span)) is not None:
+        return content
     parsed = _parsed(frame, span, is_expression=True)
     if parsed is None or parsed[0].tree is None:
         return _from_tokens(frame, span, parsed[0].error if parsed else "")
@@ -197,6 +200,31 @@ def _plain_variable(frame: Frame, span: Span) -> Relation | None:
     if uses.named:
         frame.record_need(uses.named)
     return content
+
+
+def _plain_arithmetic(frame: Frame, span: Span) -> Relation | None:
+    """Read an expression that only compares or adds variables and numbers, without the parser."""
+    words = span.words()
+    if "?" in words or ("+" in words and frame.rules.name == "tsql"):  # it may build a string
+        return None
+    uses = Uses()
+    values = []
+    for position, word in enumerate(words):
+        if word in _OPERATORS or word.isdecimal() or (position and words[position - 1] == "."):
+            continue
+        content = frame.variable(name_at(span.tokens, position, frame.rules), uses)
+        if content is None or content.columns or uses.warnings:
+            return None
+        values.append(content.whole)
+    if not values:
+        return None
+    merged = merge_values(values)
+    if uses.named or merged.unnamed:
+        frame.record_need(uses.named | merged.unnamed)
+    text = without_marks(span.text_without_comments)
+    return contents.scalar(
+        Value(direct=dict.fromkeys(merged.direct, text), indirect=merged.indirect)
+    )
 
 
 def _from_tokens(frame: Frame, span: Span, error: str) -> Relation:

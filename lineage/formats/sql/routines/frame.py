@@ -12,10 +12,11 @@ from lineage.formats.sql.gaps import gap_in
 from lineage.formats.sql.locals import Argument, Locals
 from lineage.formats.sql.model import Column, Flow, Relation, Script, Table, Uses, Value
 from lineage.formats.sql.outline import Outline
-from lineage.formats.sql.parser import Statement
+from lineage.formats.sql.parser import SQLGLOT_FAILURES, TOO_DEEP, Statement
 from lineage.formats.sql.routines import contents
 from lineage.formats.sql.routines.model import Package
 from lineage.formats.sql.routines.syntax import form
+from lineage.formats.sql.routines.syntax.stream import UnreadableError
 from lineage.formats.sql.routines.variables import Names, State, Variable
 from lineage.formats.sql.strings import MARK, without_marks
 
@@ -155,6 +156,22 @@ class Frame(Locals):
         finally:
             self.guards = outer
             self.branch_depth -= 1
+
+    @contextmanager
+    def failing_closed(self, node: form.Node) -> Iterator[None]:
+        """Make a gap of all of some code if its analysis fails, as odd input may make it."""
+        depth = len(self.exits)
+        try:
+            yield
+        except (RecursionError, UnreadableError, *SQLGLOT_FAILURES) as error:
+            del self.exits[depth:]
+            self.string_depth = 0
+            self.repeats = 0
+            self.line = node.line
+            reason = (
+                TOO_DEEP if isinstance(error, RecursionError) else "This code is not understood."
+            )
+            self.add_gap(node.span.text, Cause.NOT_UNDERSTOOD, reason)
 
     @contextmanager
     def capturing(self) -> Iterator[list[Relation]]:

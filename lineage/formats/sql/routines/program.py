@@ -9,7 +9,7 @@ from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.model import Flow, Relation, Script, Uses
 from lineage.formats.sql.order import Step
 from lineage.formats.sql.outline import Outline
-from lineage.formats.sql.parser import TOO_DEEP, Statement
+from lineage.formats.sql.parser import Statement
 from lineage.formats.sql.routines import calls, control, sessions, triggers
 from lineage.formats.sql.routines.commands import Code, DefineType, Drop, Rename, Run
 from lineage.formats.sql.routines.deferred import DeferredCalls
@@ -107,10 +107,8 @@ class Program:
         self._current = frame
         frame.folds_strings = True
         changes_before = len(self.routines.changes)
-        try:
+        with frame.failing_closed(command.node):
             control.run(frame, command.node)
-        except RecursionError:
-            frame.add_gap(command.node.span.text, Cause.NOT_UNDERSTOOD, TOO_DEEP)
         self._current = None
         frame.end_statement()
         for change in self.routines.changes[changes_before:]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from catalog.vocabulary import CALLABLE_TYPES
 from lineage.formats.sql.dialects import Name, QualifiedName, SearchPath
 from lineage.formats.sql.model import Script, Table
+from lineage.formats.sql.objects import lookup
 from lineage.formats.sql.precedence import kept_despite_drop, may_drop, may_replace
 from lineage.formats.sql.routines import stored
 from lineage.formats.sql.routines.commands import Drop, Rename, RoutineName
@@ -54,6 +55,7 @@ class RoutineRegistry:
         within: Package | None = None,
     ) -> list[Routine]:
         """List the overloads that a name may mean, in code that may lie `within` a package."""
+        name = lookup.called_name(self._warehouse, name, path)
         if len(name) > 1:
             self._load(name[-2])
         self._load(name[-1])
@@ -71,6 +73,7 @@ class RoutineRegistry:
         return namesakes
 
     def find_package(self, name: QualifiedName) -> Package | None:
+        name = lookup.called_name(self._warehouse, name, ())
         self._load(name[-1])
         namesakes = self._packages.get(_folded(name), ())
         return next((each for each in namesakes if suffixes_match(each.parts, name)), None)

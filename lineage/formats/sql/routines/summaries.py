@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from catalog import limits
-from catalog.gaps import Cause
 from catalog.vocabulary import PARAMETER_TYPE
 from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.folding import looks_like_sql
@@ -25,7 +24,6 @@ from lineage.formats.sql.model import (
     Table,
     Value,
 )
-from lineage.formats.sql.parser import TOO_DEEP
 from lineage.formats.sql.routines import contents
 from lineage.formats.sql.routines.bodies import Outcome, run_body
 from lineage.formats.sql.routines.frame import Frame
@@ -172,13 +170,9 @@ class Summaries:
         summary.callees = {}
         frame = Frame(self, routine, summary)
         self._nesting += 1
-        try:
+        with frame.failing_closed(routine.form):
             self._run(frame, summary)
-        except RecursionError:
-            frame.line = routine.form.line
-            frame.add_gap(routine.text, Cause.NOT_UNDERSTOOD, TOO_DEEP)
-        finally:
-            self._nesting -= 1
+        self._nesting -= 1
         summary.remarks = Remarks.taken_from(routine, counts)
         if _fingerprint(summary.outcome) != before:
             for reader in summary.readers:
