@@ -49,6 +49,7 @@ _SIGNS = {
         r"unsigned\b|mediumtext\b|longtext\b", r"load\s+data\s+(?:local\s+)?infile",
     ),
     "db2": (
+        r"referencing\s+(?:new|old)\s+as\s+\w+\s+for\s+each\s+row\s+begin\s+set\s",
         r"current\s+timestamp\b|no\s+cascade\s+before\s|for\s+bit\s+data",
         r"--#set\s+terminator", r"sysibm\.|syscat\.", r"end[ \w]{0,40}@[ \t]*\n",
         r"alter\s+module\s",

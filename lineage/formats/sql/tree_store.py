@@ -77,7 +77,11 @@ def _unpacked(packed: Packed) -> exp.Expr:
         offset = start + length
         node = kind.__new__(kind)  # some classes' own constructors change their arguments
         exp.Expression.__init__(node)
-        node.args = dict(zip(packed[start:offset:2], packed[start + 1 : offset : 2], strict=True))
+        node.args = {}
+        for position in range(start, offset, 2):
+            value = packed[position + 1]
+            # An old list in the tree would save it from the collection of young objects.
+            node.args[packed[position]] = value.copy() if type(value) is list else value
         node._meta = notes
         if parent >= 0:
             _attach(node, nodes[parent], key, index)
