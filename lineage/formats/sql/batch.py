@@ -32,7 +32,8 @@ def read_scripts(files: Sequence[InputFile], context: ReadContext) -> Batch:
     replay = Replay(warehouse)
     for done, passage in enumerate(loaded.passages(warehouse)):
         context.progress(f"Reading {passage.script.name}", 0.2 * min(done / len(scripts), 1))
-        replay.add(passage.script, passage.statements, passage.session)
+        for step in replay.add(passage.script, passage.statements, passage.session):
+            replay.trees.put_away(step)
     edges = edges_of(replay.run(), rules)
     add_problems([*scripts, *replay.routines.defined], context)
     _add_notes(scripts, context)

@@ -1,7 +1,6 @@
 """Goes through scripts as a database would, without running them, to learn what flows where."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from sqlglot import exp
@@ -27,6 +26,7 @@ from lineage.formats.sql.routines.registry import RoutineRegistry
 from lineage.formats.sql.routines.remarks import Remarks
 from lineage.formats.sql.routines.unknown_calls import latent_gap
 from lineage.formats.sql.statements import statements_of
+from lineage.formats.sql.tree_store import TreeStore
 from lineage.formats.sql.updatable_views import flows_through_views
 from lineage.formats.sql.warehouse import Warehouse
 
@@ -57,6 +57,7 @@ class Replay:
             warehouse, self.flows, self.context_of, self.run_step, run_statement
         )
         self._steps: list[Step] = []
+        self.trees = TreeStore()
         self._remarks_of_views: list[tuple[Flow, Remarks]] = []
 
     @property
@@ -91,8 +92,10 @@ class Replay:
     def run(self) -> list[Flow]:
         """Run all queued steps, each after its prerequisites, and then analyse the routines."""
         for step in Order(self.warehouse, self._steps, self.context_of).steps():
+            self.trees.take_out(step)
             self.run_step(step)
-            step.statement = replace(step.statement, tree=None)
+            self.trees.drop(step)
+        self._steps = []
         self._forget_remarks_of_former_views()
         self._program.finish()
         intercepted = {routine.table for routine in self.routines.defined if routine.table}

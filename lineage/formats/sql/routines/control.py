@@ -246,17 +246,12 @@ def _return(frame: Frame, node: form.Return) -> None:
 def _sql(frame: Frame, node: form.Sql) -> None:
     if node.into:
         rows = embedded.query(frame, node.sql)
-        targets.assign_row(
-            frame, node.into, rows, adds=node.keeps_old_values and _may_find_none(node)
-        )
+        keeps = node.keeps_old_values and not embedded.always_gives_a_row(frame, node.sql)
+        targets.assign_row(frame, node.into, rows, adds=keeps)
     elif node.is_discarded:
         embedded.query(frame, node.sql)
     elif (given := embedded.run_sql(frame, node.sql)).context:
         results.give_result_set(frame, given)
-
-
-def _may_find_none(node: form.Sql) -> bool:
-    return node.sql.tokens[0].word != "SELECT" or "FROM" in node.sql.words()
 
 
 def _assign(frame: Frame, node: form.Assign) -> None:

@@ -95,6 +95,23 @@ def query(frame: Frame, span: Span) -> Relation:
     return rows.relation
 
 
+def always_gives_a_row(frame: Frame, span: Span) -> bool:
+    """Whether a query reads no table, or aggregates all of its rows into one."""
+    parsed = _parsed(frame, span, is_expression=False)
+    select = parsed[0].tree if parsed else None
+    if not isinstance(select, exp.Select):
+        return False
+    if any(map(select.args.get, ("group", "having", "limit", "offset", "qualify"))):
+        return False
+    nodes = (
+        node
+        for item in select.expressions
+        for node in item.walk(prune=lambda each: isinstance(each, exp.Query | exp.Window))
+    )
+    is_aggregated = any(isinstance(node, exp.AggFunc) for node in nodes)
+    return is_aggregated or not (select.args.get("from_") or select.args.get("where"))
+
+
 def insert(frame: Frame, span: Span, rows: Relation) -> None:
     """Replay the `INSERT INTO t (a, b)` that takes the result set of a call."""
     parsed = _parsed(

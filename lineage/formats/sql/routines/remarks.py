@@ -1,9 +1,10 @@
 """The gaps and problems that some code has left on its script, apart from that script."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from catalog.gaps import Gap
+from catalog.gaps import Cause, Gap, gap_key
 from lineage.formats.sql.model import Script
 
 Counts = tuple[int, int, int]
@@ -55,8 +56,23 @@ class Remarks:
 
 def drop_repeats(script: Script) -> None:
     """Keep each gap and problem once. Loops and calls come to one statement several times."""
-    script.gaps = list(
-        {(gap.key, 0 if gap.is_latent else gap.line): gap for gap in script.gaps}.values()
-    )
+    places: dict[object, dict[str, Gap]] = defaultdict(dict)
+    for gap in script.gaps:
+        is_variant = gap.cause == Cause.BUILT_AT_RUN_TIME
+        place = (gap.line,) if is_variant else (gap.key, None if gap.is_latent else gap.line)
+        places[place].setdefault(gap.key, gap)
+    script.gaps = [_as_one(list(variants.values())) for variants in places.values()]
     script.errors = list(dict.fromkeys(script.errors))
     script.warnings = list(dict.fromkeys(script.warnings))
+
+
+def _as_one(variants: list[Gap]) -> Gap:
+    """Make one gap of those for the texts that one string may have."""
+    if len(variants) == 1:
+        return variants[0]
+    return replace(
+        variants[0],
+        key=gap_key(variants[0].cause, " ".join(sorted(gap.key for gap in variants))),
+        tables=tuple(sorted({name for gap in variants for name in gap.tables})),
+        columns=tuple(sorted({name for gap in variants for name in gap.columns})),
+    )
