@@ -69,7 +69,8 @@ def test_structs_that_double_at_each_step_stay_cheap():
     steps = [f"c{n + 1} AS (SELECT STRUCT(s AS l, s AS r) AS s FROM c{n})" for n in range(60)]
     replayed = Replayed(
         f"""CREATE TABLE t (a INT64); CREATE TABLE v AS WITH c0 AS (SELECT a AS s FROM t),
-        {", ".join(steps)} SELECT s.l.r AS x FROM (SELECT s FROM c60 UNION ALL SELECT s FROM c60)""",
+        {", ".join(steps)}
+        SELECT s.l.r AS x FROM (SELECT s FROM c60 UNION ALL SELECT s FROM c60)""",
         dialect="bigquery",
     )
     assert replayed.edges() == {"t.a > v.x"}

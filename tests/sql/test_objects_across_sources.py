@@ -3,6 +3,7 @@ from itertools import permutations
 import pytest
 
 from catalog.read.reader import CatalogReader
+from lineage.check.verdicts import check_migration
 from lineage.formats.base import SqlOptions
 from tests.support.events import dataset, event, send
 from tests.support.sql import write_files
@@ -70,3 +71,21 @@ def test_the_fields_of_a_views_struct_lie_below_it(catalog, tmp_path):
     assert catalog.impact("p.card")["d.v.town"][0] == "direct"
     assert catalog.impact("t.mail")["d.p.card.mail"][0] == "direct"
     assert catalog.impact("t.mail")["d.v.town"][0] == "indirect"
+
+
+def test_the_check_sees_through_streams_and_stages(catalog, tmp_path):
+    sql = """create table t (read int, sent int, unused int); create stream s on table t;
+             create view v as select read from s; create stage o;
+             copy into @o from (select sent from t)"""
+    load(catalog, tmp_path, "estate", sql, "snowflake")
+    expected = {
+        "alter table t drop column read": "breaks",
+        "alter table t drop column sent": "breaks",
+        "alter table t drop column unused": "safe",
+        "drop stream s": "breaks",
+        "drop stage o": "breaks",
+    }
+    reader = CatalogReader.unrestricted()
+    for change, verdict in expected.items():
+        result = check_migration(reader, [("m.sql", change)], SqlOptions("snowflake"))
+        assert result.verdict == verdict, change

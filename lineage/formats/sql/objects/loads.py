@@ -71,3 +71,5 @@ class Unload(MovesRows):
         names = [value.name for value in rows.columns]
         fields = files.fields(file, context.rules, names, is_by_name=self.is_by_name)
         context.record_flow("unload", file, list(zip(fields, rows.columns, strict=True)), rows)
+        if self.location.stage:  # its files are made anew, but the stage must be there
+            context.part().record_flow("put", file, [], Relation())
