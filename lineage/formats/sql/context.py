@@ -179,6 +179,9 @@ class StatementContext:
                 self.add_temporary_table(
                     target.parts, _emptied(held) if self._empties(kind) else held
                 )
+            if kind == "update":  # they decide how many rows it finds
+                chosen_by = (value.indirect for _, value in assignments)
+                rows = replace(rows, filters=rows.filters.union(*chosen_by))
             target = None
             assignments = []
         flow = Flow(

@@ -226,6 +226,10 @@ class ExpressionAnalyser:
             return Relation(unlisted=replace(value, texts=frozenset()))
         if self._rules.name == "oracle" and (rows := scope.variable(call.name)):
             return self._element(rows, call.nodes, scope)
+        if not call.nodes and (
+            rows := scope.variable((self._rules.sql_name(f"{call.name[-1].text}()"),))
+        ):
+            return rows  # such as MySQL's ROW_COUNT()
         if call.is_built_in:
             return None
         if self._is_method(call.name, scope):

@@ -68,3 +68,23 @@ def test_an_unknown_procedure_leaves_a_gap_on_what_it_is_given():
     body = "DECLARE v text := (SELECT ssn FROM src); BEGIN CALL send(v); END"
     (gap,) = Replayed(TABLES, procedure(body)).gaps
     assert (gap.columns, ("public", "src") in gap.tables) == (("ssn",), True)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        procedure("DECLARE v text := (SELECT ssn FROM src); BEGIN FROB v; END"),
+        procedure("DECLARE r record; BEGIN SELECT * INTO r FROM src; INSERT one FROB (r.ssn); END"),
+        procedure(
+            "BEGIN EXECUTE 'INSERT INTO ' || t || ' (a) VALUES ($1)' USING v; END",
+            "w(t text, v text)",
+        )
+        + procedure("BEGIN CALL w(current_user, (SELECT ssn FROM src)); END"),
+        "CREATE FUNCTION f(x text) RETURNS int LANGUAGE plperl AS 'send($_[0])';"
+        "SELECT f(ssn) FROM src",
+    ],
+)
+def test_a_gap_concerns_what_variables_bring_into_its_code(script):
+    (gap,) = Replayed(TABLES, script).gaps
+    assert ("public", "src") in gap.tables
+    assert {"ssn", "town"}.intersection(gap.columns) == {"ssn"}

@@ -105,6 +105,8 @@ def _run_unread_body(frame: Frame, routine: form.Routine, activation: Activation
         reason = "This routine is declared, but its body was not given."
         frame.add_gap(name, Cause.NOT_UNDERSTOOD, reason, is_problem=frame.summary is None)
     passed = Relation(tuple(frame.read(each).whole for each in activation.parameters)).whole
+    rows = [frame.read(each).whole for each in frame.names.variables.values() if each.shape.columns]
+    frame.program.gap_inputs.add(frame.owner, frame.owner.gaps[-1], [passed, *rows])
     value = contents.scalar(Value(direct=passed.direct, indirect=passed.indirect))
     for variable in activation.outputs:
         frame.write(variable, contents.fitted(value, variable.shape))

@@ -25,7 +25,13 @@ _ON_MISSING_ROW = re.compile(r"NOT FOUND|NO_DATA_FOUND|TOO_MANY_ROWS|02000|1329"
 
 def run(frame: Frame, node: form.Statement) -> None:
     frame.line = node.line
+    gaps_before = len(frame.owner.gaps)
     _RULES[type(node)](frame, node)
+    if not isinstance(node, form.Block) and (gaps := frame.owner.gaps[gaps_before:]):
+        # What lies within a branch or a loop has been noted there.
+        is_compound = isinstance(node, form.If | form.Loop)
+        own = [gap for gap in gaps if not is_compound or gap.line == node.line]
+        frame.program.gap_inputs.note(frame, own, "" if is_compound else node.span.text)
 
 
 def run_all(frame: Frame, statements: Sequence[form.Statement]) -> None:

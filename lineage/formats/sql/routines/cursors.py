@@ -40,6 +40,7 @@ def fetch(frame: Frame, node: form.Fetch) -> None:
     variable = _cursor(frame, node.cursor)
     rows = contents.filtered(frame.read(variable), position) if variable else contents.NOTHING
     frame.set_found(rows.filters)
+    frame.write(frame.fetched, contents.depending_on(rows.filters))
     if node.into:
         targets.assign_row(frame, node.into, rows)
     else:

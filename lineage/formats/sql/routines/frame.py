@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 _FOUND = {
     "postgres": ("found",),
     "redshift": ("found",),
-    "tsql": ("@@rowcount", "@@fetch_status"),
+    "tsql": ("@@rowcount",),
+    "mysql": ("row_count()", "found_rows()"),
     "oracle": ("sql",),
     "db2": ("sqlcode", "sqlstate"),
     "snowflake": ("sqlrowcount", "sqlfound", "sqlnotfound"),
@@ -80,6 +81,7 @@ class Frame(Locals):
         self.names = Names()
         self.state = State()
         self.found = Variable(self.rules.sql_name("found"))
+        self.fetched = Variable(self.rules.sql_name("@@fetch_status"))
         self.exits: list[Exit] = [Activation()]
         self.guards: frozenset[Column] = frozenset()  # the conditions of enclosing IFs and loops
         self.branch_depth = 0
@@ -101,6 +103,7 @@ class Frame(Locals):
         self.calls_without_parentheses = self.rules.name == "oracle"
         self.takes_callers_search_path = summary is not None
         self.set_found(())
+        self.write(self.fetched, contents.NOTHING)
 
     def start_statement(self, script: Script, statement: Statement) -> None:
         """Come to the next statement of a session."""
@@ -116,7 +119,7 @@ class Frame(Locals):
         self.activation.left = None
         for cache in (self.parsed, self.strings, self.loop_heads, self.declared, self.applied):
             cache.clear()
-        variables = set(self.names.variables.values()) | {self.found}
+        variables = set(self.names.variables.values()) | {self.found, self.fetched}
         held = self.state.contents.items()
         self.state.contents = {
             each: rows for each, rows in held if each in variables or each.shared
@@ -192,6 +195,8 @@ class Frame(Locals):
             return variable, parts[1:]
         if self.folds_strings and first.text.lower() in _FOUND.get(self.rules.name, ()):
             return self.found, ()
+        if first.key == self.fetched.name.key:
+            return self.fetched, ()
         if first.text[:1] == {"mysql": "@", "snowflake": "$"}.get(self.rules.name):
             return self.summaries.session_variable(first), parts[1:]
         for names, (name, *fields) in self.qualified(parts):

@@ -1,12 +1,14 @@
 """The procedural code of one replay: its routines, its scripts' frames, and their calls."""
 
+import gc
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from catalog.gaps import Cause
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.dialects import QualifiedName
-from lineage.formats.sql.model import Flow, Relation, Script, Uses
+from lineage.formats.sql.model import Flow, Relation, Script
 from lineage.formats.sql.order import Step
 from lineage.formats.sql.outline import Outline
 from lineage.formats.sql.parser import Statement
@@ -15,6 +17,7 @@ from lineage.formats.sql.routines.commands import Code, DefineType, Drop, Rename
 from lineage.formats.sql.routines.deferred import DeferredCalls
 from lineage.formats.sql.routines.embedded import NestedStep
 from lineage.formats.sql.routines.frame import Activation, Frame
+from lineage.formats.sql.routines.gap_inputs import GapInputs
 from lineage.formats.sql.routines.marks import Marks
 from lineage.formats.sql.routines.model import Routine
 from lineage.formats.sql.routines.placeholders import PlaceholderResolver
@@ -23,10 +26,10 @@ from lineage.formats.sql.routines.remarks import drop_repeats
 from lineage.formats.sql.routines.summaries import Summaries, Summary, Variant
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.syntax.walk import walk
-from lineage.formats.sql.routines.unknown_calls import PassedToUnknown
 from lineage.formats.sql.splitter import Span, Token
 from lineage.formats.sql.warehouse import Warehouse, suffixes_match
 
+_ROUTINES_PER_COLLECTION = 50
 _MAKES_TEMPORARY_TABLE = re.compile(
     r"\b(?:temp|temporary|volatile)\s+(?:table\s+)?(?:if\s+not\s+exists\s+)?(?:\w+\.)?[`\"]?(\w+)",
     re.IGNORECASE,
@@ -57,7 +60,7 @@ class Program:
         self.marks = Marks()
         self.announced: set[str] = set()  # the folded names of the routines that steps define
         self.temporary_names: set[str] = set()  # of the tables that routines make
-        self.passed: list[PassedToUnknown] = []
+        self.gap_inputs = GapInputs()
         self.calls = calls
         self.triggers = triggers
         self._types: dict[str, list[DefineType]] = {}
@@ -168,7 +171,11 @@ class Program:
         defined = self.routines.defined
         for package in self.routines.packages:
             defined += [each for each in package.initialisers if not each.is_stored]
-        roots = [summaries.of(routine) for routine in defined]
+        roots = []
+        for number, routine in enumerate(defined, 1):
+            roots.append(summaries.of(routine))
+            if number % _ROUTINES_PER_COLLECTION == 0:
+                gc.collect(0)  # their trees are cyclic, and the collector is paused
         self.deferred.resolve(summaries)
         sessions.bind_orphans(summaries, roots, self._frames.values())
         live = list(_reachable([*_without_superseded(roots, summaries), *summaries.called]))
@@ -177,11 +184,10 @@ class Program:
         resolver = PlaceholderResolver()
         for flow in self.flows:
             resolver.resolve(flow)
+        for script in self.gap_inputs.owners:
+            script.gaps = self.gap_inputs.widened(script, script.gaps, resolver)
         for summary in live:
             self.flows += self._resolved_flows(summary, resolver)
-        for passed in self.passed:
-            columns = resolver.value(passed.value, Uses()).direct
-            passed.owner.gaps += filter(None, [passed.gap(columns)])
         for owner in {*defined, *self._frames, *(summary.sponsor for summary in live)}:
             drop_repeats(owner)
 
@@ -191,10 +197,14 @@ class Program:
         variant = summary.variant
         if routine.is_stored and not (variant.constants or variant.trigger):
             yield from filter(None, map(resolver.supplied_part, summary.flows))
+            summary.sponsor.gaps += self.gap_inputs.supplied(
+                routine, summary.remarks.gaps, resolver
+            )
             return
         # A routine that a script has run and then dropped leaves its flows to the file.
         owner = routine if routine.is_living else routine.origin or summary.sponsor
-        summary.remarks.add_to(summary.sponsor if routine.is_stored else owner)
+        gaps = self.gap_inputs.widened(routine, summary.remarks.gaps, resolver)
+        replace(summary.remarks, gaps=gaps).add_to(summary.sponsor if routine.is_stored else owner)
         inputs = summary.placeholders
         for flow in summary.flows:
             resolver.resolve(flow, inputs, has_ports=owner is routine and not routine.is_stored)

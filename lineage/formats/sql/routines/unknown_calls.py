@@ -1,8 +1,8 @@
 """Calls of routines that are not known: the database's own, or those of a source yet to come."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 from catalog.errors import quoted
 from catalog.gaps import ANY, Cause, Gap, gap_key
@@ -10,7 +10,7 @@ from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.folding import looks_like_sql
 from lineage.formats.sql.gaps import folded
 from lineage.formats.sql.locals import Argument
-from lineage.formats.sql.model import Column, Port, Relation, Script, Value, merge_values
+from lineage.formats.sql.model import Relation, Script, Value, merge_values
 from lineage.formats.sql.routines import contents, targets
 from lineage.formats.sql.routines.bodies import Outcome
 from lineage.formats.sql.routines.frame import Frame
@@ -26,29 +26,6 @@ _RUNS_SQL = re.compile(
     r"dbms_sql\.parse|exec_ddl_statement|sp_(prep)?exec|sp_msforeach", re.IGNORECASE
 )
 _HARMLESS_TRIGGER_FUNCTIONS = ("suppress_redundant_updates_trigger",)
-
-
-@dataclass(frozen=True)
-class PassedToUnknown:
-    """Values that go into a procedure that is not known, which may put them anywhere."""
-
-    owner: Script
-    line: int
-    name: QualifiedName
-    value: Value
-
-    def gap(self, columns: Iterable[Column]) -> Gap | None:
-        """Make the gap that concerns the columns that the value has turned out to come from."""
-        real = [column for column in columns if not isinstance(column, Port)]
-        if not real:
-            return None
-        tables = {folded(part.text for part in column.table.parts) for column in real}
-        return replace(
-            latent_gap(self.name, self.owner, self.line),
-            tables=tuple(sorted({*tables, folded(part.text for part in self.name)})),
-            columns=tuple(sorted(set(folded(column.name.text for column in real)))),
-            is_latent=False,
-        )
 
 
 def latent_gap(name: QualifiedName, owner: Script, line: int) -> Gap:
@@ -82,12 +59,11 @@ def outcome_of(frame: Frame, node: form.Call, arguments: Sequence[Argument]) -> 
         return Outcome()
     name = _text_of(node.name)
     _note_sql(frame, node, arguments)
-    frame.owner.gaps.append(latent_gap(node.name, frame.owner, frame.line))
+    gap = latent_gap(node.name, frame.owner, frame.line)
+    frame.owner.gaps.append(gap)
     is_built_in = bool(_OF_THE_DATABASE.search(name))
     if not is_built_in:
-        frame.program.passed.append(
-            PassedToUnknown(frame.owner, frame.line, node.name, passed.whole)
-        )
+        frame.program.gap_inputs.add(frame.owner, gap, [passed.whole])
     if node.insert or (frame.program.is_in_order and frame.summary is None and not is_built_in):
         reason = f"What {quoted(name)} does is not known."
         text = node.insert.text_without_comments + " VALUES" if node.insert else name
