@@ -243,6 +243,9 @@ def test_a_variable_that_stands_for_a_value_is_no_gap():
 def test_a_schema_that_is_not_known_is_named_after_its_variable():
     found = read("postgres", "SELECT x FROM ${stage}_raw.a")
     assert found == ['SELECT x FROM "${stage}_raw".a', Cause.BUILT_AT_RUN_TIME]
+    assert read("oracle", "CREATE TABLE &&s..a (x INT)") == ['CREATE TABLE "&s".a (x INT)']
+    script = "ALTER SESSION SET CURRENT_SCHEMA = &s;\nSELECT x FROM a"
+    assert statements_of(script, rules_of("oracle"))[0].search_path[0][0].text == "&s"
 
 
 @pytest.mark.parametrize(

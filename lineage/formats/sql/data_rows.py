@@ -25,15 +25,17 @@ def reads_rows_from_script(tokens: list[Token]) -> bool:
     return outermost[0] == "COPY" and "FROM STDIN" in " ".join(outermost)
 
 
-def copied_rows_end(script: str, start: int) -> int:
+def copied_rows_end(script: str, start: int, last_mark: int) -> int:
     """Return where the rows of a COPY end. If nothing marks that, a statement among them does."""
-    statement = _STATEMENT_IN_ROWS.search(script, start)
-    before_statement = statement.start() if statement else len(script)
-    if mark := _COPIED_ROWS_END.search(script, start, before_statement):
+    if start <= last_mark and (mark := _COPIED_ROWS_END.search(script, start)):
         return mark.end()
-    if statement and "\t" in script[start:before_statement]:  # a row may start like a statement
-        mark = _COPIED_ROWS_END.search(script, before_statement)
-    return mark.end() if mark else before_statement
+    statement = _STATEMENT_IN_ROWS.search(script, start)
+    return statement.start() if statement else len(script)
+
+
+def last_mark_in(script: str) -> int:
+    """Return where the last mark that ends a COPY's rows is, or -1."""
+    return max((mark.start() for mark in _COPIED_ROWS_END.finditer(script)), default=-1)
 
 
 def constant_rows_end(script: str, start: int, head: str, width: int, dialect: str) -> int:

@@ -79,7 +79,9 @@ _REWRITES = (
     _rule("tsql", "XMLNAMESPACES", rf"XMLNAMESPACES {_FLAT} ,|WITH XMLNAMESPACES {_FLAT}(?! ,)"),
     _rule("tsql", "MODIFY WRITE", r"(SET|,) (\S+) \. (?:MODIFY|WRITE) \(", "{0} {1} = CONCAT({1},"),
     _rule("tsql", "DELETE", rf"(DELETE) FROM ({_NAME}) FROM", "{0} {1} FROM"),
-    _rule("tsql", "SELECT VALUES SET", r"\$\d+(?: \. \d+)?", "0"),  # an amount of money
+    _rule(
+        "tsql", "SELECT VALUES SET WHERE DELETE", r"\$\d+(?: \. \d+)?", "0"
+    ),  # an amount of money
     _rule("tsql", "!", r"! [<>]", "<"),
     _rule("oracle", "^", r"\^ =", "<>"),
     _rule(

@@ -19,7 +19,7 @@ def search_path_after(span: Span, rules: DialectRules, before: SearchPath) -> Se
     if span.opening == "RESET SEARCH_PATH":
         return default_path(database, rules)
     if _SET_CONFIG.fullmatch(span.opening):
-        setting, value = (token.text[1:-1] for token in span.tokens if token.kind == "string")
+        setting, value = (token.text[1:-1] for token in span.tokens if token.word == "?")
         names = _names(Span(value, tokenize(value, rules), span.line), 0, rules)
         return _within(database, names, rules) if setting.lower() == "search_path" else None
 

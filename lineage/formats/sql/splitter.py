@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from catalog.gaps import Cause
 from lineage.formats.sql import data_rows
@@ -68,6 +69,10 @@ class Splitter:
         self._nesting: Nesting | None = None
         self._insert: int | None = None  # the position of an INSERT whose rows may be skipped
         self._next_skip = 0  # before this offset, there are too few rows to skip
+
+    @cached_property
+    def _last_mark(self) -> int:
+        return data_rows.last_mark_in(self._script)
 
     def pieces(self) -> Iterator[Piece]:
         while stop := self._add_plain_tokens():
@@ -174,7 +179,7 @@ class Splitter:
         self._insert = None
         yield Piece(Span(self._script, tokens, self._line_at(tokens[0].start)))
         if tokens[0].word == "COPY" and data_rows.reads_rows_from_script(tokens):
-            self._offset = data_rows.copied_rows_end(self._script, self._offset)
+            self._offset = data_rows.copied_rows_end(self._script, self._offset, self._last_mark)
 
     def _give_up(self, what: str, start: int) -> Iterator[Piece]:
         """Make one gap of all that follows a comment or string that is never closed."""
@@ -212,7 +217,7 @@ class Splitter:
             for span in split(action.text, self._rules, self._line_at(start)):
                 yield Piece(span)
                 if data_rows.reads_rows_from_script(span.tokens):
-                    self._offset = data_rows.copied_rows_end(self._script, end)
+                    self._offset = data_rows.copied_rows_end(self._script, end, self._last_mark)
         elif action:
             yield self._piece(start, end, action)
 

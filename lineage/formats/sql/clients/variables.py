@@ -23,7 +23,7 @@ _TEMPLATE = (
 )
 _DBT_CALL = re.compile(r"\b(?:ref|source|config)\s*\(")
 _BEFORE_A_VALUE = re.compile(
-    r"(?:[=<>+/|-]|\b(?:LIMIT|OFFSET|TOP|INTERVAL|LIKE|THEN|ELSE|BETWEEN|BETWEEN\s+\S+\s+AND)"
+    r"(?:[=<>+/|-]|\b(?:LIMIT|OFFSET|TOP|TABLESPACE|INTERVAL|LIKE|THEN|ELSE|BETWEEN|BETWEEN\s+\S+\s+AND)"
     r"|\b(?:IN|VALUES)\s*\((?:(?!SELECT)[^()])*)\s*\Z",
     re.I,
 )
@@ -34,6 +34,10 @@ _BEFORE_A_TABLE = re.compile(
 )
 _REST_OF_QUALIFIER = re.compile(r"""[\w$-]*+[\]"`]?\.""")
 _LOOK_BACK = 200  # characters
+_CHOOSES_SCHEMA = re.compile(
+    r"USE |SET (\w+ )?(SEARCH_PATH|SCHEMA) |ALTER SESSION SET CURRENT_SCHEMA "
+)
+_DESCRIBES_TABLE = re.compile(r"CREATE (\w+ )?TABLE |COMMENT ON ")
 _RUNS_STRINGS = {"DO", "EXEC", "EXECUTE", "BEGIN", "DECLARE", "IF", "PREPARE"}
 
 
@@ -114,6 +118,10 @@ class _Filler:
         self._session = session
         self._quote = quote
         self._has_code_in_strings = span.is_routine or span.tokens[0].word in _RUNS_STRINGS
+        self._chooses_schema = bool(_CHOOSES_SCHEMA.match(span.opening))
+        # Such a statement needs no table, in whichever schema it lies.
+        is_definition = _DESCRIBES_TABLE.match(span.opening) and "SELECT" not in span.words()
+        self._doubt_of_schema = _Doubt.NONE if is_definition else _Doubt.SOME
         self._offset = 0
         self._length = len(self._text)
         self._readable: list[str] = []
@@ -149,13 +157,18 @@ class _Filler:
         if found[0].startswith("{%") or _DBT_CALL.search(found[0]):
             self._replace(start, end, UNKNOWN, unknown)
             self._doubt_about(found, _Doubt.ALL)
+        elif self._chooses_schema:
+            is_bare = token.kind in ("word", "symbol")
+            name = self._quoted(prefix + found[0].rstrip(".")) if is_bare else prefix + found[0]
+            self._replace(start - len(prefix), end, name, UNKNOWN)
         elif qualifier and (token.kind == "name" or qualifier[0][-2:-1] in ('"', "`", "]")):
             self._replace(start, end, found[0], UNKNOWN)
-            self._doubt_about(found, _Doubt.SOME)
+            self._doubt_about(found, self._doubt_of_schema)
         elif qualifier:  # the schema is named after the variable
             name = prefix + found[0].rstrip(".") + qualifier[0][:-1]
-            self._replace(start - len(prefix), qualifier.end(), self._quoted(name), f"{UNKNOWN}.")
-            self._doubt_about(found, _Doubt.SOME)
+            readable = f"{self._quoted(name)}."
+            self._replace(start - len(prefix), qualifier.end(), readable, f"{UNKNOWN}.")
+            self._doubt_about(found, self._doubt_of_schema)
         elif token.kind == "string":
             self._replace(start, end, UNKNOWN, unknown)
         elif found[0].startswith(":'"):
@@ -170,8 +183,8 @@ class _Filler:
             self._doubt_about(found, _Doubt.SOME)
 
     def _quoted(self, name: str) -> str:
-        plain = re.sub("['\"`]", "", name)
-        return f"{self._quote}{plain}{self._quote}."
+        plain = re.sub("['\"`]", "", name).replace("&&", "&")
+        return f"{self._quote}{plain}{self._quote}"
 
     def _doubt_about(self, found: re.Match[str], doubt: _Doubt) -> None:
         if doubt > self._doubt or (doubt == self._doubt and _DBT_CALL.search(found[0])):
