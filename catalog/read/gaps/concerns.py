@@ -95,6 +95,8 @@ class NameMatcher:
     def _meant_by(self, name: tuple[str, ...], gap: Gap, source: int) -> list[int]:
         """The datasets and routines that a name may mean."""
         namesakes = self._tables[name[-1]]
+        if gap.cause == Cause.UNKNOWN_ROUTINE and gap.is_latent:
+            return [each for each in self._fitting(name) if self._state.role[each] == Role.PROCESS]
         if gap.cause != Cause.UNDEFINED_TABLE:
             # If no qualifier fits, the catalog may have the table in a schema of another name.
             return self._fitting(name) or namesakes

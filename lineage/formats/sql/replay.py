@@ -172,7 +172,7 @@ class Replay:
         for name in context.uses.unknown_functions:
             step.script.gaps.append(latent_gap(name, step.script, line))
         if not isinstance(step, NestedStep) or step.is_audited or not context.uses.is_complete:
-            audit(context, step.outline)
+            audit(context, step.outline, _flows_since(frame.flows, flows_before, context))
 
     def _is_routine(self, name: QualifiedName) -> bool:
         return bool(self.routines.find_package(name) or self.routines.find(name, ()))
@@ -188,6 +188,11 @@ class Replay:
         for flow, remarks in self._remarks_of_views:
             if flow not in living:
                 remarks.remove_from(flow.script)
+
+
+def _flows_since(flows: list[Flow], count: int, context: StatementContext) -> list[Flow]:
+    """The flows of a statement. One that replaces a view also takes earlier ones away."""
+    return flows[count:] or [flow for flow in flows[-1:] if flow.uses is context.uses]
 
 
 def _apply(context: StatementContext, step: Step) -> None:
