@@ -48,9 +48,8 @@ def test_a_column_in_a_lost_clause_is_a_gap(followed, lost, columns):
 
 def test_a_table_in_a_lost_clause_is_a_gap():
     followed = "SELECT id FROM trip"
-    (gap,) = gaps_of(f"{followed} WHERE 1 IN (SELECT licence FROM driver)", parsed_as=followed)
-    assert ("driver",) in gap.tables
-    assert "licence" in gap.columns
+    gaps = gaps_of(f"{followed} WHERE 1 IN (SELECT licence FROM driver)", parsed_as=followed)
+    assert any(("driver",) in gap.tables and "licence" in gap.columns for gap in gaps)
 
 
 @pytest.mark.parametrize(

@@ -172,7 +172,9 @@ class Leftovers:
         if _DESCRIBES.intersection(before):
             return set()
         function = self._function_around[position]
-        is_cast = self._word_at(position + 3) == "REGCLASS" and not function.endswith("val")  # nextval
+        is_cast = self._word_at(position + 3) == "REGCLASS" and not function.endswith(
+            "val"
+        )  # nextval
         if is_cast or function in _TAKES_A_NAME or self._is_unknown_function(function):
             return {name for name in names_in(text) if is_a_name or name[-1] not in self._keywords}
         return set()
