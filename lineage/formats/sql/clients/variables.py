@@ -227,7 +227,7 @@ def _as_unknown(found: re.Match[str]) -> str:
     """What a gap gets for a variable. A template may name tables and columns in its own code."""
     if not found[0].startswith("{") or re.fullmatch(r"[\w.]+", _name(found)):
         return UNKNOWN
-    quoted_names = re.findall(r"""['"]([\w.]+)['"]""", found[0])
+    quoted_names: list[str] = re.findall(r"""['"]([\w.]+)['"]""", found[0])
     if re.match(r"(ref|source)\s*\(", _name(found)) and quoted_names:
         return quoted_names[-1]
     words = " ".join(re.findall(r"\w+", found[0]))
