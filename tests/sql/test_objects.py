@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from catalog import limits
 from tests.support.sql import Replayed
 
 CASES = tomllib.loads(Path(__file__).with_name("objects.toml").read_text())
@@ -83,3 +84,9 @@ def test_a_synonym_of_a_package_brings_no_table():
         dialect="oracle",
     )
     assert (replayed.sql_edges, replayed.problems) == ([], [])
+
+
+def test_a_chain_of_synonyms_has_a_limit():
+    chain = [f"CREATE SYNONYM s{n + 1} FOR s{n};" for n in range(limits.SQL_NESTING + 1)]
+    replayed = Replayed("CREATE TABLE s0 (a NUMBER);" + "".join(chain), dialect="oracle")
+    assert ["A chain of over" in message for _, message in replayed.problems] == [True]

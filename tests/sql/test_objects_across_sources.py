@@ -21,7 +21,7 @@ def load(catalog, tmp_path, name, text, *options):
     assert catalog.import_path(folder, name, sql=SqlOptions(*options)).problems == []
 
 
-@pytest.mark.parametrize("order", permutations(SOURCES), ids=", ".join)
+@pytest.mark.parametrize("order", list(permutations(SOURCES)), ids=", ".join)
 def test_values_pass_through_synonyms_in_any_order_of_import(catalog, tmp_path, order):
     for name in order:
         load(catalog, tmp_path, name, SOURCES[name], "oracle")

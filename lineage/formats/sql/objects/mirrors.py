@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+from catalog import limits
 from lineage.formats.sql.model import Assignments, Column, Flow, Relation, Table, Uses, Value
 from lineage.formats.sql.scope import mention_column
 
@@ -35,6 +36,7 @@ class Mirror:
     original: Table
     outward: Flow | None  # from the original
     inward: Flow | None  # into the original
+    depth: int  # the length of the longest chain of mirrors that it starts
     copies: dict[Column, Column] = field(default_factory=dict)  # by the original's columns
 
     @property
@@ -60,9 +62,15 @@ def add_mirrors(
     for original in originals:
         if table.is_temporary or original.is_temporary:
             context.uses.warn(f"The tie between {table} and {original} is not followed.")
+        elif _depth_of(original) >= limits.SQL_NESTING:
+            context.uses.warn(f"A chain of over {limits.SQL_NESTING} tied tables is not followed.")
         elif original not in tied:
             table.mirrors.append(_new_mirror(context, table, original, tie))
     refresh(table)
+
+
+def _depth_of(table: Table) -> int:
+    return max((mirror.depth for mirror in table.mirrors), default=0)
 
 
 def account_for(context: "StatementContext", *tables: Table) -> None:
@@ -77,7 +85,7 @@ def _new_mirror(context: "StatementContext", table: Table, original: Table, tie:
     is_part = tie in (Tie.CHILD, Tie.PARTITION)
     outward = None if tie == Tie.CHILD else _new_flow(context, tie, original, table)
     inward = _new_flow(context, "partition", table, original) if is_part else None
-    return Mirror(tie, original, outward, inward)
+    return Mirror(tie, original, outward, inward, _depth_of(original) + 1)
 
 
 def _new_flow(context: "StatementContext", kind: str, source: Table, target: Table) -> Flow:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from catalog import limits
 from lineage.formats.sql.altering import drop_table
 from lineage.formats.sql.context import NotFollowedError, StatementContext
 from lineage.formats.sql.dialects import QualifiedName, SearchPath
@@ -42,12 +41,9 @@ class CreateSynonym(MovesRows):
         if [name.key for name in target.parts] == [name.key for name in full_name]:
             context.uses.tables[target] = None  # the scripts leave out the schema that differs
             return
-        chain = behind_synonyms(target)
         synonym = context.warehouse.define(self.name, path)
-        if synonym in chain or len(chain) > limits.SQL_NESTING:
-            raise NotFollowedError(
-                f"These synonyms form a loop, or a chain of over {limits.SQL_NESTING}."
-            )
+        if synonym in behind_synonyms(target):
+            raise NotFollowedError("These synonyms form a loop.")
         was_taken_for_a_table = synonym.type != "Synonym" and any(
             not each.is_declared for each in synonym.columns
         )

@@ -88,6 +88,8 @@ def _directives(words: list[str]) -> list[_Directive]:
     opened: list[_Directive] = []
     for position, word in enumerate(words):
         if word in ("$IF", "$ERROR"):
+            if opened and not opened[-1].branch_starts:  # no directive may stand in a condition
+                return []
             opened.append(_Directive(position))
         elif opened:
             if word in _BRANCH_ENDS:
