@@ -80,6 +80,8 @@ class Gap:
     is_about_edges: bool = False
     # It counts only while it concerns something, which a later import may bring.
     is_latent: bool = False
+    # The digest of a routine's text as a caller read it. It concerns only a routine without that.
+    unless_text: str = ""
 
     def encode(self) -> str:
         """The gap as a property's value, without the fields that have their defaults."""
@@ -108,6 +110,7 @@ class Gap:
                 spared_columns=tuple(map(str, given.get("spared_columns", ()))),
                 is_about_edges=bool(given.get("is_about_edges")),
                 is_latent=bool(given.get("is_latent")),
+                unless_text=str(given.get("unless_text", "")),
             )
         except (AttributeError, KeyError, OverflowError, RecursionError, TypeError) as error:
             raise ValueError("This is no gap.") from error

@@ -11,11 +11,13 @@ import numpy as np
 from catalog.arrays import Ints, ints, mask_of
 from catalog.entity import EntityInfo
 from catalog.gaps import ANY, Cause, Gap
+from catalog.properties import PropertySet
 from catalog.read.entities import describe_by_id
 from catalog.read.gate import Gate
+from catalog.routines import Definition
 from catalog.snapshot.loader import Snapshot
 from catalog.snapshot.redirects import Redirects
-from catalog.vocabulary import CALLABLE_TYPES, EdgeKind, Role, Strength
+from catalog.vocabulary import CALLABLE_TYPES, DEFINITIONS, EdgeKind, Role, Strength
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,11 @@ class NameMatcher:
         """The datasets and routines that a name may mean."""
         namesakes = self._tables[name[-1]]
         if gap.cause == Cause.UNKNOWN_ROUTINE and gap.is_latent:
-            return [each for each in self._fitting(name) if self._state.role[each] == Role.PROCESS]
+            fitting = self._fitting(name)
+            routines = [each for each in fitting if self._state.role[each] == Role.PROCESS]
+            if gap.unless_text and any(gap.unless_text in self._digests[each] for each in routines):
+                return []
+            return routines
         if gap.cause != Cause.UNDEFINED_TABLE:
             # If no qualifier fits, the catalog may have the table in a schema of another name.
             return self._fitting(name) or namesakes
@@ -147,6 +153,22 @@ class NameMatcher:
         claims = self._state.rows.claims
         declared = claims.entity[claims.strength == Strength.DECLARES]
         return mask_of(declared, len(self._state.alive))
+
+    @cached_property
+    def _digests(self) -> dict[int, set[str]]:
+        """The digests of each named routine's texts."""
+        claims = self._state.rows.claims
+        is_named = mask_of(ints(list(self._described)), len(self._state.alive))
+        claims = claims[(is_named & (self._state.role == Role.PROCESS))[claims.entity]]
+        texts = self._snapshot.texts(claims.properties)
+        digests: dict[int, set[str]] = defaultdict(set)
+        for routine, text_id in zip(
+            claims.entity.tolist(), claims.properties.tolist(), strict=True
+        ):
+            if text_id:
+                values = PropertySet.from_text(texts[text_id]).internal.get(DEFINITIONS, [])
+                digests[routine].update(each.digest for each in Definition.decode_all(values))
+        return digests
 
     @cached_property
     def _mentions_of_undeclared(self) -> set[tuple[int, int]]:
