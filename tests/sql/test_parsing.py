@@ -33,6 +33,12 @@ def test_hints_and_options_lose_no_lineage(dialect, sql):
     assert (read.edges(), read.problems) == ({"a.x > t.p"}, [])
 
 
+@pytest.mark.parametrize("dialect", ["oracle", "tsql", "bigquery"])
+def test_a_delete_needs_no_from(dialect):
+    read = Replayed(TABLES, "DELETE t WHERE p IN (SELECT x FROM a)", dialect=dialect)
+    assert (read.edges(), read.problems) == ({"a.x ~ t", "t.p ~ t"}, [])
+
+
 @pytest.mark.parametrize(
     ("dialect", "sql"),
     [

@@ -61,6 +61,12 @@ _REWRITES = (
         "{0} VIEW {1} AS WITH RECURSIVE {2} {3} AS ({4}) SELECT * FROM {2}",
     ),
     _rule("", "COMMENT", r"^(COMMENT ON .* IS) NULL$", "{0} ''"),
+    _rule(
+        "",
+        "DELETE",
+        rf"^(DELETE) (?!FROM )({_NAME}(?: (?!WHERE )\S+)?)(?= WHERE|$)",
+        "{0} FROM {1}",
+    ),
     _rule("", "OVERRIDING", r"OVERRIDING (?:SYSTEM|USER) VALUE"),
     _rule("", "CURRENT", r"WHERE CURRENT OF \S+"),
     _rule("", "REPLACE", r"^REPLACE(?: LOW_PRIORITY| DELAYED)?(?: INTO)?(?! VIEW)", "INSERT INTO"),
