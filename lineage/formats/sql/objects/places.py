@@ -104,6 +104,19 @@ def is_outside(table: Table) -> bool:
     return table.parts[-1].key.startswith(MARK)
 
 
+def is_no_other_table(warehouse: Warehouse, table: Table) -> bool:
+    """Whether an undefined dataset is sure not to be a defined table of its name.
+
+    That holds for files and stages, and for a remote table whose namesake the same scripts define.
+    """
+    if table.type in (FILE, STAGE):
+        return True
+    if not is_outside(table):
+        return False
+    name = (*table.parts[1:-1], warehouse.rules.stored_name(table.parts[-1].text))
+    return any(other.is_declared for other in warehouse.matching(name))
+
+
 def _apart(text: str) -> Name:
     """Make a name that matches no table's."""
     return Name(text, MARK + text, is_exact=True)

@@ -98,7 +98,7 @@ def _copy_into(stream: Stream) -> Statement | Command | None:
         return parse_statement(stages.as_tables(insert), stream.rules)
     source = _location(stream)
     stream.skip_until()
-    return source and Load(table, names, (source,), _is_by_name(stream))
+    return Load(table, names, (source,), _is_by_name(stream)) if source else None
 
 
 def create_pipe(stream: Stream) -> Statement | Command | None:
@@ -113,7 +113,7 @@ def bulk_insert(stream: Stream) -> Load | None:
     stream.expect("FROM")
     location = _location(stream)
     stream.skip_until()
-    return location and Load(table, (), (location,), is_by_name=False)
+    return Load(table, (), (location,), is_by_name=False) if location else None
 
 
 def load_data(stream: Stream) -> Load | None:
@@ -134,7 +134,7 @@ def load_data(stream: Stream) -> Load | None:
     names = _names(stream)
     computed = tuple(map(_computed, stream.rest().items())) if stream.accept("SET") else ()
     stream.expect_end()
-    return location and Load(table, names, (location,), _is_by_name(stream), computed)
+    return Load(table, names, (location,), _is_by_name(stream), computed) if location else None
 
 
 def _computed(item: Stream) -> tuple[Name, frozenset[str]]:
@@ -183,7 +183,7 @@ def insert_into_directory(stream: Stream) -> Unload | None:
     location = _location(stream)
     options = stream.until("SELECT", "WITH", "FROM").without_query()
     location = location or next(iter(files.locations_in(options)), None)
-    return location and _unload(stream, stream.rest().span(), location)
+    return _unload(stream, stream.rest().span(), location) if location else None
 
 
 def select_into_file(stream: Stream) -> Unload | None:

@@ -165,7 +165,7 @@ def fetch(parser: Parser) -> form.Fetch | form.Evaluate:
     """FETCH, or PL/pgSQL's MOVE."""
     is_move = parser.peek(-1) == "MOVE"
     stream = parser.up_to(parser.grammar.next_statement(parser))
-    expressions = []
+    expressions: list[Span] = []
     if stream.has("FROM", "IN"):
         direction = stream.until("FROM", "IN")
         direction.accept_any(*_DIRECTIONS)

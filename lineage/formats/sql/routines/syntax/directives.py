@@ -51,7 +51,7 @@ def error(parser: Parser) -> form.Evaluate:
 
 
 def _branches(parser: Parser, rule: Rule | None) -> tuple[list[Statements], Statements]:
-    bodies = []
+    bodies: list[Statements] = []
     while parser.accept_any("$ELSIF" if bodies else "$IF"):
         parser.skip_until("$THEN")
         parser.expect("$THEN")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from lineage.formats.sql.dialects import SearchPath
+from lineage.formats.sql.dialects import Name, SearchPath
 from lineage.formats.sql.routines.syntax import form, phrases
 from lineage.formats.sql.routines.syntax.parser import Parser, as_block
 from lineage.formats.sql.routines.syntax.stream import Stream, phrase
@@ -131,7 +131,7 @@ def _is_after_type(parser: Parser) -> bool:
 
 def search_path(stream: Stream) -> SearchPath:
     """Read the value of PostgreSQL's setting."""
-    schemas = []
+    schemas: list[Name] = []
     while not schemas or stream.accept(","):
         token = stream.advance()
         is_quoted = token.kind != "word"

@@ -100,7 +100,7 @@ def _at_assignment(stream: Stream) -> bool:
 
 def _select_of_assignments(stream: Stream) -> list[form.Statement]:
     """Read MySQL's `SELECT @a := x, @b := y FROM …`, which sets variables and also gives rows."""
-    targets = []
+    targets: list[form.Target] = []
     edits = []
     while stream.accept("," if targets else "SELECT") and _at_assignment(stream):
         edits.append(Edit(stream.position, stream.position + 3))

@@ -14,7 +14,8 @@ from lineage.formats.sql.routines.syntax import (
 )
 from lineage.formats.sql.routines.syntax.parser import Grammar, Parsed, Parser, Rule, as_block
 from lineage.formats.sql.routines.syntax.stream import Stream
-from lineage.formats.sql.routines.syntax.texts import string_content
+from lineage.formats.sql.routines.syntax.texts import Edit, edited, string_content, unquoted
+from lineage.formats.sql.tokens import Span
 
 
 def _create(parser: Parser) -> Parsed:
@@ -30,9 +31,22 @@ def _task(parser: Parser, routine: form.Routine) -> form.Routine:
     parser.skip_until("WHEN", "AS")
     if parser.peek(-1) == "EXECUTE" and parser.accept("AS", "USER"):
         parser.skip_until("WHEN", "AS")
-    condition = parser.until("AS").span() if parser.accept("WHEN") else None
+    condition = _with_streams_read(parser.until("AS")) if parser.accept("WHEN") else None
     parser.expect("AS")
     return headers.with_body(parser, replace(routine, condition=condition))
+
+
+def _with_streams_read(condition: Stream) -> Span:
+    """Write SYSTEM$STREAM_HAS_DATA('name') as the query that it amounts to."""
+    edits = []
+    while not condition.is_done:
+        start = condition.position
+        if condition.accept("SYSTEM$STREAM_HAS_DATA", "(", "?", ")"):
+            name = unquoted(condition.tokens[start + 2].text, condition.rules)
+            edits.append(Edit(start, condition.position, f"EXISTS (SELECT 1 FROM {name})"))
+        else:
+            condition.advance()
+    return edited(condition, edits)
 
 
 def _subprogram(parser: Parser, routine: form.Routine) -> form.Routine:

@@ -80,7 +80,7 @@ def _select_into_variables(stream: Stream) -> form.Sql | None:
         stream.accept("WITH", "TIES")
     if not _is_assignment(stream):
         return None
-    targets = []
+    targets: list[form.Target] = []
     edits = []
     while not targets or stream.accept(","):
         target, value_edits = _assignment(stream, ",", *_AFTER_SELECT_LIST)
