@@ -9,6 +9,7 @@ from lineage.formats.sql.model import Script
 from lineage.formats.sql.splitter import Splitter
 from lineage.formats.sql.statements import passages, statements_of
 from lineage.formats.sql.unfollowed import Unfollowed
+from tests.support.sql import Replayed
 
 LOAD = "INSERT INTO t SELECT x FROM a"
 
@@ -333,3 +334,9 @@ def test_lines_are_those_of_the_file():
         " SELECT 1\nFROM :s;\nSELECT 2"
     )
     assert [each.span.line for each in statements_of(script, rules_of("postgres"))] == [6, 8]
+
+
+def test_a_query_that_sets_a_variable_is_code_however_long_it_is():
+    script = f"SELECT {' + '.join('x' * 30)} FROM a INTO @sum; INSERT INTO t VALUES (@sum)"
+    read = Replayed("CREATE TABLE a (x int); CREATE TABLE t (p int)", script, dialect="mysql")
+    assert "a.x > t.p" in read.edges()

@@ -49,7 +49,8 @@ _STARTS_WITH_A_VERB = re.compile(
 # SQL in other code, and the ways in which libraries and loaders name a table without SQL.
 _USES_TABLES = re.compile(
     rf"\b(?:{_STATEMENT}|INTO\s+TABLE\s|tableName\s*[=:\"]|(?:read_sql_table|to_sql|saveAsTable"
-    r"|insertInto|(?:spark|session|read)\.table)\s*\(|bcp\s+\S+\s+(?:in|out)\s|__tablename__)",
+    r"|insertInto|(?:spark|session|read)\.table)\s*\(|bcp\s+\S+\s+(?:in|out)\s|__tablename__"
+    r"|op\.(?:drop|alter|rename)_|migrations\.(?:Remove|Rename|Alter|Delete)|(?:remove|rename|change)_column)",
     re.I,
 )
 

@@ -17,8 +17,9 @@ from lineage.formats.sql.tokens import OPENING_WORDS, Span, name_at
 _PROCEDURAL = re.compile(
     r"(DO|DECLARE|CALL|EXEC|EXECUTE|PREPARE|DEALLOCATE|OPEN|FETCH|CLOSE|RAISE|RAISERROR|THROW|ASSERT"
     r"|RETURN|PRINT|WAITFOR|LET|SP_\w+)\b|SET (@(?!@)|VAR |VARIABLE |\(|\S+ = )|DROP PREPARE "
-    r"|SELECT .* INTO @|ALTER MODULE "
+    r"|ALTER MODULE "
 )
+_SETS_USER_VARIABLE = re.compile(r" INTO @| @\w+ : = ")
 # From one of these on, the statements of a T-SQL batch depend on one another.
 _CONTROLS_BATCH = re.compile(
     r"(IF|WHILE|DECLARE|GOTO|RETURN)\b|BEGIN (?!TRAN|DISTRIBUTED)|\w+ : (?!:)"
@@ -61,6 +62,8 @@ def _is_procedural(span: Span, rules: DialectRules) -> bool:
     """Whether a statement is a routine's definition, a block, a call or the like."""
     if span.is_routine or _PROCEDURAL.match(span.opening):
         return True
+    if rules.name == "mysql" and span.tokens[0].word in ("SELECT", "WITH"):
+        return bool(_SETS_USER_VARIABLE.search(" ".join(span.words())))
     if rules.name != "tsql":
         return is_scripting(span, rules.name)
     inserts_results = span.tokens[0].word == "INSERT" and {"EXEC", "EXECUTE"} & set(span.words())
