@@ -84,9 +84,20 @@ def test_a_synonym_of_a_package_brings_no_table():
         dialect="oracle",
     )
     assert (replayed.sql_edges, replayed.problems) == ([], [])
+    assert [gap for gap in replayed.gaps if not gap.is_latent] == []
 
 
 def test_a_chain_of_synonyms_has_a_limit():
     chain = [f"CREATE SYNONYM s{n + 1} FOR s{n};" for n in range(limits.SQL_NESTING + 1)]
     replayed = Replayed("CREATE TABLE s0 (a NUMBER);" + "".join(chain), dialect="oracle")
     assert ["A chain of over" in message for _, message in replayed.problems] == [True]
+
+
+def test_a_call_through_a_synonym_is_followed():
+    replayed = Replayed(
+        "CREATE TABLE t (a int); CREATE TABLE u (b int); CREATE SYNONYM s FOR dbo.p",
+        "CREATE PROC p @x int AS INSERT t VALUES (@x)",
+        "CREATE PROC q AS DECLARE @v int = (SELECT b FROM u) EXEC s @v",
+        dialect="tsql",
+    )
+    assert "u.b > t.a" in replayed.edges()

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
+from catalog.gaps import Cause
 from lineage.formats.sql.dialects import QualifiedName
+from lineage.formats.sql.gaps import folded
 from lineage.formats.sql.model import Flow, Table
 from lineage.formats.sql.objects import files, mirrors, places, wildcards
 from lineage.formats.sql.warehouse import Warehouse
@@ -32,4 +34,16 @@ def _untie_from_routine(synonym: Table, is_routine: Callable[[QualifiedName], bo
     original = mirrors.behind_synonyms(synonym)[-1]
     if not original.is_closed and is_routine(original.parts):
         for mirror in synonym.mirrors:
+            for flow in mirror.flows:
+                _drop_gap_of_columns(flow)
             mirror.end_flows()
+
+
+def _drop_gap_of_columns(flow: Flow) -> None:
+    """Take back the gap which says that the columns behind a synonym are not known."""
+    names = {folded(part.text for part in table.parts) for table in flow.uses.tables}
+    flow.script.gaps[:] = [
+        gap
+        for gap in flow.script.gaps
+        if (gap.cause, gap.line, set(gap.tables)) != (Cause.UNRESOLVED, flow.line, names)
+    ]

@@ -43,7 +43,8 @@ def _with_streams_read(condition: Stream) -> Span:
         start = condition.position
         if condition.accept("SYSTEM$STREAM_HAS_DATA", "(", "?", ")"):
             name = unquoted(condition.tokens[start + 2].text, condition.rules)
-            edits.append(Edit(start, condition.position, f"EXISTS (SELECT 1 FROM {name})"))
+            query = f"EXISTS (SELECT 1 FROM {name})"  # noqa: S608 - it is only parsed
+            edits.append(Edit(start, condition.position, query))
         else:
             condition.advance()
     return edited(condition, edits)
