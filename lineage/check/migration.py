@@ -49,6 +49,7 @@ class Migration:
     finder: FlowFinder
     stored: StoredCode
     place: Place = field(default_factory=Place)
+    search_path: SearchPath = ()  # of the present statement
     is_conditional: bool = False  # the present statement may not run
     findings: list[Finding] = field(default_factory=list)
     # The number of the statement that dropped or replaced each entity, and each constraint.

@@ -1,5 +1,6 @@
 """The JSON of a check's result, for the route, the command and the page."""
 
+from functools import cached_property
 from typing import Any
 
 from rest_framework import serializers
@@ -22,9 +23,13 @@ class BreakageSerializer(EntityRowSerializer):
 class _AffectedList(serializers.ListSerializer[Any]):
     """Many changes reach the same rows, so each is turned into JSON once."""
 
+    @cached_property
+    def _known(self) -> dict[int, Any]:
+        return {}
+
     def to_representation(self, data: Any) -> list[Any]:
         rows = data[self.context.get("page", ALL_ROWS)]
-        known = self.context.setdefault("affected rows", {})
+        known = self._known
         new = {id(row): row for row in rows if id(row) not in known}
         known.update(zip(new, super().to_representation(new.values()), strict=True))
         return [known[id(row)] for row in rows]

@@ -16,7 +16,7 @@ from lineage.formats.sql.alterations import Action
 from lineage.formats.sql.constraints import fold
 from lineage.formats.sql.model import Table
 from lineage.needs.dependents import Need, Needs
-from lineage.needs.index import Trait
+from lineage.needs.traits import Trait
 
 # The database ties such a view or routine to its columns, and refuses to take them from it.
 _IS_BOUND = re.compile(r"\bschemabinding\b|\bbegin\s+atomic\b", re.IGNORECASE)
@@ -77,7 +77,8 @@ class _Settlement:
         return self._migration.finder.inside(ints([entity]))
 
     def _still_exist(self, needs: Needs) -> Mask:
-        return (self._retirements(needs) == inf) | np.isin(needs.holder, self._redefined)
+        exists: Mask = self._retirements(needs) == inf
+        return exists | np.isin(needs.holder, self._redefined)
 
     def _still_fail(self, finding: Finding) -> Mask:
         migration = self._migration
@@ -112,15 +113,16 @@ class _Settlement:
         for row in np.flatnonzero(needs.constraint).tolist():
             key = (int(needs.holder[row]), int(needs.constraint[row]))
             times[row] = min(times[row], migration.retired_constraints.get(key, inf))
+        if not migration.retired_overloads:
+            return times
         routines = [routine for routine, _ in migration.retired_overloads]
-        rows = np.flatnonzero(np.isin(needs.holder, routines) & (times == inf)) if routines else []
+        rows = np.flatnonzero(np.isin(needs.holder, routines) & (times == inf))
         texts = migration.reader.snapshot.texts(needs.properties[rows]) if len(rows) else {}
-        for row in rows:
+        for row in rows.tolist():
             lines = decode_lines(decode(texts.get(needs.properties[row], "{}")).get(LINES, []))
-            keys = [(int(needs.holder[row]), key) for _, key in lines]
-            times[row] = max(
-                (migration.retired_overloads.get(key, inf) for key in keys), default=inf
-            )
+            overloads = [(int(needs.holder[row]), key) for _, key in lines]
+            ends = (migration.retired_overloads.get(overload, inf) for overload in overloads)
+            times[row] = max(ends, default=inf)
         return times
 
     def _stays_in_step(self, process: int, target: int) -> bool:

@@ -98,6 +98,7 @@ class Walk:
         migration = self._migration
         statement = step.statement
         span = statement.span
+        migration.search_path = statement.search_path
         context = self.replay.context_of(step)
         if found := _CREATES_OBJECT.match(span.opening):
             name = name_at(span.tokens, found[0].count(" ") + 1, context.rules)

@@ -7,7 +7,9 @@ import numpy as np
 
 from catalog.arrays import Ints, Mask, ints
 from catalog.vocabulary import EdgeKind, Role
-from lineage.needs.index import FewRows, FlowFinder, Flows, Trait, is_among
+from lineage.needs.few_rows import FewRows, is_among
+from lineage.needs.index import FlowFinder, Flows
+from lineage.needs.traits import Trait
 
 
 class Need(IntEnum):

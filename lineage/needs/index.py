@@ -1,15 +1,11 @@
 """How each flow uses its ends, and which constraints need which columns, as cached arrays."""
 
 import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntFlag, auto
-from functools import cache
-from typing import Self
 
 import numpy as np
 
-from catalog.arrays import Groups, Ints, Mask, Rows, ints, mask_of, match_rows, pick, zero_unless
+from catalog.arrays import Groups, Ints, Mask, ints, mask_of, match_rows, pick, zero_unless
 from catalog.batch.properties import Properties, decode
 from catalog.database.texts import has_property
 from catalog.models import Text
@@ -20,112 +16,21 @@ from catalog.snapshot.rows import EdgeRows
 from catalog.snapshot.state import State
 from catalog.vocabulary import (
     CALLABLE_TYPES,
-    EXPRESSION,
     HAS_RUN,
     LATE_BOUND,
     LINES,
     NEEDED_BY,
     POSITIONS,
     STATEMENT,
-    TAKEN_NAMES,
     USE,
     ConstraintKind,
     EdgeKind,
-    Positions,
     Role,
-    Use,
 )
+from lineage.needs.few_rows import FewRows, is_among
+from lineage.needs.traits import Trait, traits_of
 
 CONSTRAINT_KINDS = list(ConstraintKind)
-_TINY = 10_000  # pairs
-
-
-class Trait(IntFlag):
-    """What is known of a flow. One without any is read as naming both of its ends."""
-
-    # How it takes its start, if not by name.
-    STAR = auto()
-    WHOLE_ROW = auto()
-    CARRIED = auto()
-    # The statements that make it.
-    VIEW = auto()
-    REBUILDS = auto()
-    FORMULA = auto()
-    PARTITION = auto()
-    INSERTS = auto()
-    LOADS_FILE = auto()
-    DELETES = auto()
-    TRIGGER = auto()
-    CALL = auto()
-    OTHER_STATEMENT = auto()
-    SEVERAL_LINES = auto()
-    TRANSFORMS = auto()  # it has an expression
-    # For a table-level flow, as in `Positions`.
-    READS_START = auto()
-    READS_END = auto()
-    COPIES_START = auto()
-    FILLS_END = auto()
-    TAKES_NAMES = auto()
-    # Of its script, and of the view that it ends in.
-    HAS_RUN = auto()
-    LATE_BOUND = auto()
-
-    UNNAMED = STAR | WHOLE_ROW | CARRIED
-    LASTING = VIEW | FORMULA | PARTITION  # the database keeps these, whichever script made them
-    WRITES = INSERTS | LOADS_FILE | DELETES | OTHER_STATEMENT
-    STATEMENTS = LASTING | REBUILDS | WRITES | TRIGGER | CALL
-
-
-_TRAIT_OF_STATEMENT = {
-    "view": Trait.VIEW,
-    "create": Trait.REBUILDS,
-    "model": Trait.REBUILDS,
-    "generated column": Trait.FORMULA,
-    "partition": Trait.PARTITION,
-    "insert": Trait.INSERTS,
-    "merge": Trait.INSERTS | Trait.DELETES,
-    "copy": Trait.LOADS_FILE,
-    "delete": Trait.DELETES,
-    "truncate": Trait.DELETES,
-    "trigger": Trait.TRIGGER,
-    # These show the columns of another dataset, whichever it has.
-    **dict.fromkeys(
-        ("synonym", "stream", "wildcard", "history", "partitioning"), Trait.VIEW | Trait.LATE_BOUND
-    ),
-    "external table": Trait.VIEW,
-    **dict.fromkeys(("unload", "detach", "swap"), Trait.REBUILDS),
-    "call": Trait.CALL,
-}
-_TRAIT_OF_USE: dict[str, Trait] = {
-    Use.NAMED: Trait(0),
-    Use.STAR: Trait.STAR,
-    Use.WHOLE_ROW: Trait.WHOLE_ROW,
-    Use.CARRIED: Trait.CARRIED,
-}
-_TRAIT_OF_POSITIONS: dict[str, Trait] = {member: Trait[member.name] for member in Positions}
-
-
-@dataclass(frozen=True)
-class FewRows(Rows):
-    """A table that mostly has few rows or none. A long migration makes thousands of them."""
-
-    def __len__(self) -> int:
-        return len(next(iter(vars(self).values())))
-
-    def __getitem__(self, selection: Ints | Mask | slice) -> Self:
-        if not len(self):
-            return self
-        return type(self)(*[column[selection] for column in vars(self).values()])
-
-    @classmethod
-    @cache
-    def none(cls) -> Self:
-        return super().none()
-
-    @classmethod
-    def joined(cls, tables: Sequence[Self]) -> Self:
-        filled = [table for table in tables if len(table)] or [cls.none()]
-        return filled[0] if len(filled) == 1 else super().joined(filled)
 
 
 @dataclass(frozen=True)
@@ -222,14 +127,6 @@ class FlowFinder:
         )
 
 
-def is_among(values: Ints, others: Ints) -> Mask:
-    """As `np.isin`, which takes long to choose its method where the arrays are tiny."""
-    if len(values) * len(others) > _TINY:
-        return np.isin(values, others)
-    found: Mask = (values[:, None] == others).any(axis=1)
-    return found
-
-
 def constraint_key(label: str) -> int:
     """A number, never 0, that tells a constraint from the others of its table."""
     return zlib.crc32(label.encode(errors="replace")) >> 1 or 1
@@ -248,7 +145,7 @@ def _build_index(snapshot: Snapshot) -> NeedIndex:
     of_entities = {key: decode(text) for key, text in stored_texts.items()}
 
     text_of_edge = match_rows([edges.properties], [ints(list(of_edges))])
-    traits = pick(ints([_traits_of(each) for each in of_edges.values()]), text_of_edge, 0)
+    traits = pick(ints([traits_of(each) for each in of_edges.values()]), text_of_edge, 0)
     has_run = _having(state, of_entities, HAS_RUN)[_process_of(state, edges)]
     traits[has_run] |= int(Trait.HAS_RUN)
     is_late = _having(state, of_entities, LATE_BOUND)[state.rolls_up_to[edges.end]]
@@ -277,25 +174,6 @@ def _process_of(state: State, edges: EdgeRows) -> Ints:
         process = np.where((process == 0) & (state.role[end] == Role.PROCESS), end, process)
     rolled_up: Ints = state.rolls_up_to[process]
     return rolled_up
-
-
-def _traits_of(properties: Properties) -> int:
-    traits = Trait(0)
-    for statement in properties.get(STATEMENT, []):
-        traits |= _TRAIT_OF_STATEMENT.get(statement, Trait.OTHER_STATEMENT)
-    for positions in properties.get(POSITIONS, []):
-        traits |= _TRAIT_OF_POSITIONS.get(positions, 0)
-    if properties.get(TAKEN_NAMES):
-        traits |= Trait.TAKES_NAMES
-    if len(properties.get(LINES, [])) > 1:
-        traits |= Trait.SEVERAL_LINES
-    if properties.get(EXPRESSION):
-        traits |= Trait.TRANSFORMS
-    if properties.get(HAS_RUN):
-        traits |= Trait.HAS_RUN
-    if len(uses := properties.get(USE, [])) == 1:
-        traits |= _TRAIT_OF_USE.get(uses[0], 0)
-    return int(traits)
 
 
 def _line_of(properties: Properties) -> int:

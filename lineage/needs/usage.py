@@ -8,7 +8,9 @@ from catalog.arrays import Ints, ints
 from catalog.batch.properties import decode
 from catalog.vocabulary import TAKEN_NAMES, EdgeKind, Role
 from lineage.needs.dependents import Need, Needs, by_position, readers, writers
-from lineage.needs.index import FlowFinder, Flows, Trait, is_among
+from lineage.needs.few_rows import is_among
+from lineage.needs.index import FlowFinder, Flows
+from lineage.needs.traits import Trait
 
 
 def readers_of(finder: FlowFinder, entities: Ints) -> Needs:

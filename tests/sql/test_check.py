@@ -28,8 +28,9 @@ def shop(catalog, tmp_path):
     return catalog
 
 
-def check(sql, dialect=None):
-    result = check_migration(CatalogReader.unrestricted(), [("m.sql", sql)], SqlOptions(dialect))
+def check(sql, dialect=None, strict=False):
+    reader = CatalogReader.unrestricted()
+    result = check_migration(reader, [("m.sql", sql)], SqlOptions(dialect), strict=strict)
     return serialize(CheckSerializer, result)
 
 
@@ -40,75 +41,75 @@ def broken(result):
 MAILS = {"mails", "mails.sql"}
 
 
-@pytest.mark.parametrize(
-    ("sql", "verdict", "breaks"),
-    [
-        ("ALTER TABLE users DROP COLUMN email", "breaks", MAILS),
-        ("ALTER TABLE users RENAME age TO years", "breaks", MAILS),
-        ("ALTER TABLE users ALTER COLUMN age TYPE bigint", "breaks", MAILS),
-        ("ALTER TABLE users DISABLE TRIGGER ALL, DROP age", "breaks", MAILS),
-        ("DO $$ BEGIN ALTER TABLE users DROP COLUMN age; END $$", "breaks", MAILS),
-        ("ALTER TABLE users DROP COLUMN unused", "safe", set()),
-        ("ALTER TABLE users ADD note text; CREATE INDEX i ON users (id)", "safe", set()),
-        ("CREATE TABLE fresh (x int); ALTER TABLE fresh DROP x; DROP TABLE fresh", "safe", set()),
-        ("ALTER TABLE log DROP COLUMN who", "breaks", {"logging.sql"}),
-        ("ALTER TABLE log DROP COLUMN note", "safe", set()),
-        ("DROP TABLE log", "breaks", {"logging.sql"}),
-        ("ALTER TABLE wide DROP COLUMN y", "breaks", {"everything", "everything.sql"}),
-        ("ALTER TABLE events DROP COLUMN size", "safe", set()),
-        ("ALTER TABLE events DROP COLUMN kind", "breaks", {"kinds", "kinds.sql"}),
-        ("DROP VIEW domains", "safe", set()),
-        ("ALTER VIEW mails RENAME TO post", "breaks", {"domains", "domains.sql"}),
-        ("DROP VIEW everything; ALTER TABLE wide DROP y", "safe", set()),
-        (
-            "CREATE OR REPLACE VIEW everything AS SELECT x, 0 AS y FROM wide; ALTER TABLE wide DROP y",
-            "safe",
-            set(),
-        ),
-        (
-            "CREATE OR REPLACE VIEW mails AS SELECT id FROM users",
-            "breaks",
-            {"domains", "domains.sql"},
-        ),
-        (
-            "CREATE VIEW towns AS SELECT city FROM users; ALTER TABLE users DROP city",
-            "breaks",
-            set(),
-        ),
-        ("DROP SCHEMA public CASCADE", "breaks", {"logging.sql"}),
-        ("DROP TABLE nowhere", "unknown", set()),
-        ("ALTER TABLE users DROP COLUMN nothing_", "unknown", set()),
-        ("ALTER TABLE lonely DROP COLUMN x", "unknown", set()),
-        ("FROB TABLE users", "unknown", set()),
-        ("DROP TYPE mood CASCADE", "unknown", set()),
-    ],
-)
-def test_verdicts(shop, sql, verdict, breaks):
-    result = check(sql)
-    assert (result["verdict"], broken(result)) == (verdict, breaks)
-    assert all(change["reasons"] for change in result["changes"] if change["verdict"] == "unknown")
+VERDICTS = [
+    ("ALTER TABLE users DROP COLUMN email", "breaks", MAILS),
+    ("ALTER TABLE users RENAME age TO years", "breaks", MAILS),
+    ("ALTER TABLE users ALTER COLUMN age TYPE bigint", "breaks", MAILS),
+    ("ALTER TABLE users DISABLE TRIGGER ALL, DROP age", "breaks", MAILS),
+    ("DO $$ BEGIN ALTER TABLE users DROP COLUMN age; END $$", "breaks", MAILS),
+    ("ALTER TABLE users DROP COLUMN unused", "safe", set()),
+    ("ALTER TABLE users ADD note text; CREATE INDEX i ON users (id)", "safe", set()),
+    ("CREATE TABLE fresh (x int); ALTER TABLE fresh DROP x; DROP TABLE fresh", "safe", set()),
+    ("ALTER TABLE log DROP COLUMN who", "breaks", {"logging.sql"}),
+    ("ALTER TABLE log DROP COLUMN note", "safe", set()),
+    ("DROP TABLE log", "breaks", {"logging.sql"}),
+    ("ALTER TABLE wide DROP COLUMN y", "breaks", {"everything", "everything.sql"}),
+    ("ALTER TABLE events DROP COLUMN size", "safe", set()),
+    ("ALTER TABLE events DROP COLUMN kind", "breaks", {"kinds", "kinds.sql"}),
+    ("DROP VIEW domains", "safe", set()),
+    ("ALTER VIEW mails RENAME TO post", "breaks", {"domains", "domains.sql"}),
+    ("DROP VIEW everything; ALTER TABLE wide DROP y", "safe", set()),
+    (
+        "CREATE OR REPLACE VIEW everything AS SELECT x, 0 y FROM wide; ALTER TABLE wide DROP y",
+        "safe",
+        set(),
+    ),
+    (
+        "CREATE OR REPLACE VIEW mails AS SELECT id FROM users",
+        "breaks",
+        {"domains", "domains.sql"},
+    ),
+    (
+        "CREATE VIEW towns AS SELECT city FROM users; ALTER TABLE users DROP city",
+        "breaks",
+        set(),
+    ),
+    ("DROP SCHEMA public CASCADE", "breaks", {"logging.sql"}),
+    ("DROP TABLE nowhere", "unknown", set()),
+    ("ALTER TABLE users DROP COLUMN nothing_", "unknown", set()),
+    ("ALTER TABLE lonely DROP COLUMN x", "unknown", set()),
+    ("FROB TABLE users", "unknown", set()),
+    ("DROP TYPE mood CASCADE", "unknown", set()),
+]
 
 
-@pytest.mark.parametrize(
-    ("dialect", "sql"),
-    [
-        ("tsql", "EXEC sp_rename 'users.age', 'years', 'COLUMN'"),
-        (
-            "tsql",
-            "IF COL_LENGTH('users', 'age') IS NOT NULL ALTER TABLE users DROP COLUMN unused, age",
-        ),
-        ("tsql", "ALTER TABLE [users] ALTER COLUMN [age] bigint NOT NULL"),
-        ("oracle", "ALTER TABLE users DROP (unused, age)"),
-        ("oracle", "ALTER TABLE users MODIFY (age NUMBER(3))"),
-        ("mysql", "ALTER TABLE `users` CHANGE age years int"),
-        ("mysql", "ALTER TABLE users MODIFY age bigint"),
-        ("snowflake", "ALTER TABLE users DROP COLUMN unused, age"),
-        ("bigquery", "ALTER TABLE `public.users` ALTER COLUMN age SET DATA TYPE NUMERIC"),
-        ("spark", "ALTER TABLE users DROP COLUMNS (unused, age)"),
-    ],
-)
-def test_each_dialects_way_to_change_a_column(shop, dialect, sql):
-    assert broken(check(sql, dialect)) == MAILS
+def test_verdicts(shop):
+    for sql, verdict, breaks in VERDICTS:
+        result = check(sql)
+        assert (result["verdict"], broken(result)) == (verdict, breaks), sql
+        assert all(change["reasons"] for change in result["changes"]), sql
+
+
+WAYS_TO_CHANGE_A_COLUMN = [
+    ("tsql", "EXEC sp_rename 'users.age', 'years', 'COLUMN'"),
+    (
+        "tsql",
+        "IF COL_LENGTH('users', 'age') IS NOT NULL ALTER TABLE users DROP COLUMN unused, age",
+    ),
+    ("tsql", "ALTER TABLE [users] ALTER COLUMN [age] bigint NOT NULL"),
+    ("oracle", "ALTER TABLE users DROP (unused, age)"),
+    ("oracle", "ALTER TABLE users MODIFY (age NUMBER(3))"),
+    ("mysql", "ALTER TABLE `users` CHANGE age years int"),
+    ("mysql", "ALTER TABLE users MODIFY age bigint"),
+    ("snowflake", "ALTER TABLE users DROP COLUMN unused, age"),
+    ("bigquery", "ALTER TABLE `public.users` ALTER COLUMN age SET DATA TYPE NUMERIC"),
+    ("spark", "ALTER TABLE users DROP COLUMNS (unused, age)"),
+]
+
+
+def test_each_dialects_way_to_change_a_column(shop):
+    for dialect, sql in WAYS_TO_CHANGE_A_COLUMN:
+        assert broken(check(sql, dialect)) == MAILS, sql
 
 
 def test_a_statement_that_was_not_understood_leaves_what_it_names_unknown(catalog, tmp_path):
@@ -156,6 +157,7 @@ def test_the_command_asks_its_own_catalog_or_a_server(embedded, tmp_path):
     )
     assert "This is safe" in embedded.run("check", steps / "good.sql").stdout
     local = embedded.json("check", steps / "bad.sql", status=1)
+    assert local["changes"][0]["file"] == str(steps / "bad.sql")
     assert local["changes"][0]["entity"]["path"] == "/PostgreSQL/public/users/age"
     embedded.environment["HEADWATER_TOKEN"] = embedded.admin_token()
     embedded.serve("--no-worker")
@@ -172,3 +174,55 @@ def test_the_owner_of_a_schema_is_told_for_the_tables_in_it(catalog):
     (change,) = check("ALTER TABLE orders DROP total")["changes"]
     assert change["owners"] == ["finance"]
     assert [breakage["owners"] for breakage in change["breaks"]] == [["finance"]]
+
+
+def test_sql_from_outside_is_a_doubt_only_if_strict(catalog, tmp_path):
+    runs = "CREATE PROCEDURE run(q text) LANGUAGE plpgsql AS $$ BEGIN EXECUTE q; END $$"
+    catalog.import_path(write_files(tmp_path / "shop", **SHOP, runs=runs))
+    (change,) = check("ALTER TABLE users DROP unused")["changes"]
+    assert (change["verdict"], change["gap_counts"]["open_ended"]) == ("safe", 1)
+    assert check("ALTER TABLE users DROP unused", strict=True)["verdict"] == "unknown"
+
+
+def test_a_routine_that_breaks_is_named_with_its_line(catalog, tmp_path):
+    count = """CREATE FUNCTION townsfolk() RETURNS int LANGUAGE plpgsql AS $$
+        BEGIN
+          RETURN (SELECT count(city) FROM users);
+        END $$"""
+    catalog.import_path(write_files(tmp_path / "shop", **SHOP, count=count))
+    (change,) = check("ALTER TABLE users DROP city")["changes"]
+    assert [(each["path"], each["line"]) for each in change["breaks"]] == [
+        ("/PostgreSQL/public/townsfolk", 3)
+    ]
+
+
+def test_a_foreign_key_is_a_relation_through_which_nothing_flows(catalog, tmp_path):
+    keys = (
+        "CREATE TABLE pet (keeper int REFERENCES keeper); CREATE TABLE keeper (id int PRIMARY KEY)"
+    )
+    catalog.import_path(write_files(tmp_path / "zoo", keys=keys))
+    edges, _ = CatalogReader.unrestricted().edges_at(catalog.id("public.pet"))
+    assert {(edge.start.label, edge.end.label, edge.kind) for edge in edges[:]} == {
+        ("pet", "keeper", "RELATION"),
+        ("pet.keeper", "keeper.id", "RELATION"),
+    }
+
+
+def test_a_restricted_caller_is_told_neither_safe_nor_a_hidden_name(catalog, cast, tmp_path):
+    estate = """CREATE TABLE open.t (id int PRIMARY KEY, x int, y int);
+        CREATE TABLE secret.child (t int CONSTRAINT secret_key REFERENCES open.t);
+        CREATE VIEW secret.v AS SELECT x FROM open.t; FROB secret open.t y;
+        CREATE PROCEDURE open.p() LANGUAGE sql AS 'DELETE FROM secret.child'"""
+    catalog.import_path(write_files(tmp_path / "estate", all=estate))
+    cast.admin.post("/grants", {"holder": "viewer", "path": "/PostgreSQL/open"})
+    for sql in (
+        "ALTER TABLE open.t DROP CONSTRAINT t_pkey",
+        "ALTER TABLE open.t DROP y",
+        "UPDATE open.t SET x = 1",
+        "TRUNCATE open.t",
+        "CALL open.p()",
+        "DROP TABLE IF EXISTS child; CREATE TABLE child (n int)",
+    ):
+        answer = cast.viewer.post("/api/v1/check", {"sql": sql}, content_type="application/json")
+        assert answer.json()["verdict"] != "safe", sql
+        assert "secret" not in answer.text, sql

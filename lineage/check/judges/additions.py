@@ -14,7 +14,7 @@ from lineage.formats.sql.constraints import KEYS, fold
 from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.model import Column, Table
 from lineage.needs.dependents import Need, readers
-from lineage.needs.index import Trait
+from lineage.needs.traits import Trait
 from lineage.needs.usage import (
     Growth,
     growth_of,

@@ -25,7 +25,7 @@ from lineage.formats.sql.constraints import KEYS, constraints_on, fold
 from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.model import Column, Table
 from lineage.needs.dependents import Loss, Need, Needs, loss_of
-from lineage.needs.index import Trait
+from lineage.needs.traits import Trait
 from lineage.needs.usage import name_takers, positional_loads, whole_row_readers
 
 

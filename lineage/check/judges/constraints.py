@@ -26,7 +26,8 @@ from lineage.formats.sql.constraints import (
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.model import Column, Table
 from lineage.needs.dependents import Need, needs_of
-from lineage.needs.index import Trait, constraint_key
+from lineage.needs.index import constraint_key
+from lineage.needs.traits import Trait
 from lineage.needs.usage import inserters_of, users_of, writers_of
 
 _UPSERTS = re.compile(

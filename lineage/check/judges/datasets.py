@@ -10,12 +10,13 @@ from lineage.check.findings import Finding
 from lineage.check.judges.losses import are_obstacles, judge_locked_table, judge_own_dependents
 from lineage.check.migration import Migration, written
 from lineage.formats.sql.alterations import Action, Alteration
+from lineage.formats.sql.alterations.phrases import words_in
 from lineage.formats.sql.behaviour import behaviour_of
 from lineage.formats.sql.constraints import fold
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.model import Table
 from lineage.needs.dependents import Need, Needs, callers, loss_of
-from lineage.needs.index import Trait
+from lineage.needs.traits import Trait
 from lineage.needs.usage import users_of
 
 
@@ -41,8 +42,8 @@ def judge_drop(migration: Migration, context: StatementContext, change: Alterati
         migration.vacate(table, change.target, context.statement.search_path)
         if migration.will_run(context.statement.span, fold(change.target[-1])):
             migration.retire(entity)
-    if "," not in context.statement.span.words():  # or it may drop its dependents too
-        judge_own_dependents(migration, finding, table)
+    dropped_too = words_in(context.statement.span.tokens)
+    judge_own_dependents(migration, finding, table, dropped_too=dropped_too)
     migration.lost_names.add(fold(table.parts[-1]))
 
 

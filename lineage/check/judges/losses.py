@@ -9,10 +9,11 @@ from catalog.vocabulary import ConstraintKind as Kind
 from lineage.check.findings import Finding
 from lineage.check.migration import Migration
 from lineage.formats.sql.constraint_claims import referenced_by
-from lineage.formats.sql.constraints import CREATED_AS_INDEX
+from lineage.formats.sql.constraints import CREATED_AS_INDEX, fold
 from lineage.formats.sql.model import Column, Flow, Table
 from lineage.needs.dependents import Need, Needs, constraints_on, needs_of
-from lineage.needs.index import CONSTRAINT_KINDS, Trait
+from lineage.needs.index import CONSTRAINT_KINDS
+from lineage.needs.traits import Trait
 
 
 def are_obstacles(migration: Migration, table: Table, needs: Needs) -> Mask:
@@ -42,6 +43,7 @@ def judge_own_dependents(
     subject: Table | Column,
     *,
     is_rename: bool = False,
+    dropped_too: frozenset[str] = frozenset(),
 ) -> None:
     """Judge the views and foreign keys that the migration itself has made on a column or table."""
     table = subject.table if isinstance(subject, Column) else subject
@@ -50,13 +52,15 @@ def judge_own_dependents(
         return
     flows = [
         flow
-        for flow in migration.views.values()
+        for view, flow in migration.views.items()
+        if fold(view.parts[-1]) not in dropped_too
         if migration.has_view(flow) and _uses(flow, subject, behaviour.views_bind_late)
     ]
     keys = [
         (holder, key)
         for holder, key in migration.foreign_keys
         if not is_rename and holder is not subject and not holder.is_dropped
+        if fold(holder.parts[-1]) not in dropped_too
         if key in holder.constraints and subject in referenced_by(migration.warehouse, key)
     ]
     if not (flows or keys):

@@ -27,7 +27,7 @@ from lineage.formats.sql.constraints import (
 )
 from lineage.formats.sql.model import Column, Table
 from lineage.needs.dependents import Need, Needs, needs_of
-from lineage.needs.index import Trait
+from lineage.needs.traits import Trait
 from lineage.needs.usage import inserters_of, readers_of, writers_of
 
 # A column that such a statement writes may yet be left to its default.

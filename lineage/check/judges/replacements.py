@@ -16,7 +16,7 @@ from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.model import Column, Flow, Table, Value
 from lineage.formats.sql.warehouse import suffixes_match
 from lineage.needs.dependents import Need
-from lineage.needs.index import Trait
+from lineage.needs.traits import Trait
 from lineage.needs.usage import readers_of, users_of, writers_of
 
 

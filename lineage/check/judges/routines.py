@@ -17,7 +17,7 @@ from lineage.formats.sql.routines.model import Routine, RoutineChange
 from lineage.formats.sql.routines.signatures import type_key
 from lineage.formats.sql.splitter import Span
 from lineage.needs.dependents import Need, Needs, callers, needs_of
-from lineage.needs.index import Trait
+from lineage.needs.traits import Trait
 from lineage.needs.usage import readers_of, writers_of
 
 
@@ -33,6 +33,9 @@ def judge_routine(migration: Migration, replay: Replay, change: RoutineChange, s
         migration.lost_names.add(name)
     if old and old.is_stored and old.node:
         _judge_stored(migration, replay, change, old, span)
+    elif not old and _may_mean_another(migration, change):
+        reason = f"Another schema has a {written(change.name)}. Name the schema, if that is meant."
+        migration.doubt(Action.UNKNOWN, reason)
     elif new and not old:
         _judge_new(migration, new)
     elif not old:
@@ -41,6 +44,17 @@ def judge_routine(migration: Migration, replay: Replay, change: RoutineChange, s
         )
         if change.if_exists and not migration.reader.restricted:
             migration.withdraw_if_made(finding, name)
+
+
+def _may_mean_another(migration: Migration, change: RoutineChange) -> bool:
+    """Whether a bare name would mean a stored routine, under a search path that is not known."""
+    is_fresh = change.new and (change.new.node or not change.new.form.replaces)
+    if is_fresh or not migration.warehouse.may_guess_schema(change.name, migration.search_path):
+        return False
+    default = migration.warehouse.full_names(change.name, ())[0]
+    stored = migration.warehouse.stored_nodes(change.name[-1], Role.PROCESS)
+    schemas = {node.parts[-2].casefold() for node in stored if node.type in CALLABLE_TYPES}
+    return len(default) > 1 and bool(schemas) and fold(default[-2]) not in schemas
 
 
 def _judge_new(migration: Migration, routine: Routine) -> None:
