@@ -33,22 +33,23 @@ def check(
 ) -> None:
     """Tell what a migration will break. Exits 0 only if it is safe."""
     from lineage.check.summary import as_markdown
-    from lineage.formats.base import SqlOptions
+    from lineage.formats.base import SqlOptions, garbage_collection_paused
 
     if markdown and as_json:
         raise HeadwaterError("Choose either --markdown or --json.")
     files = _read_files(paths)
     options = SqlOptions(dialect=dialect, provider=provider, schema=schema)
-    if server:
-        result = _check_on_server(server, files, options, strict)
-    else:
-        result = _check_here(files, options, strict, lists_affected=as_json)
-    if as_json:
-        print_json(result)
-    elif markdown:
-        sys.stdout.write(as_markdown(result))
-    else:
-        _print_result(result)
+    with garbage_collection_paused():  # a long migration makes very many rows
+        if server:
+            result = _check_on_server(server, files, options, strict)
+        else:
+            result = _check_here(files, options, strict, lists_affected=as_json)
+        if as_json:
+            print_json(result)
+        elif markdown:
+            sys.stdout.write(as_markdown(result))
+        else:
+            _print_result(result)
     if result["verdict"] != "safe":
         raise typer.Exit(FOUND_SOMETHING)
 
@@ -82,12 +83,10 @@ def _check_here(
 ) -> dict[str, Any]:
     from lineage.check.serializers import CheckSerializer
     from lineage.check.verdicts import check_migration
-    from lineage.formats.base import garbage_collection_paused
     from lineage.serializers import serialize
 
     result = check_migration(reader_at(), files, options, strict=strict)
-    with garbage_collection_paused():
-        return serialize(CheckSerializer, result, slice(None if lists_affected else 0))
+    return serialize(CheckSerializer, result, slice(None if lists_affected else 0))
 
 
 def _check_on_server(

@@ -7,7 +7,7 @@ import numpy as np
 
 from catalog.arrays import Ints, Mask, ints
 from catalog.vocabulary import EdgeKind, Role
-from lineage.needs.few_rows import FewRows, is_among
+from lineage.needs.few_rows import FewRows, is_among, without
 from lineage.needs.index import FlowFinder, Flows
 from lineage.needs.traits import Trait
 
@@ -98,7 +98,7 @@ def loss_of(finder: FlowFinder, entities: Ints) -> Loss:
     fills_column = (by_star.kind == EdgeKind.DIRECT) & (state.role[by_star.end] == Role.FIELD)
     is_bound = by_star.have(Trait.VIEW) & ~by_star.have(Trait.LATE_BOUND)
 
-    tables = np.setdiff1d(state.rolls_up_to[lost[state.role[lost] == Role.FIELD]], gone)
+    tables = without(state.rolls_up_to[lost[state.role[lost] == Role.FIELD]], gone)
     found = [
         readers(finder, outputs[is_whole & ~outputs.have(Trait.CARRIED)], Need.READS),
         readers(finder, of_columns[is_named & ~is_formula], Need.READS),
@@ -128,7 +128,7 @@ def with_copies(finder: FlowFinder, entities: Ints) -> Ints:
         is_copy = outputs.have(Trait.STAR) & (outputs.kind == EdgeKind.DIRECT) & is_part & is_remade
         inputs = finder.entering(frontier)
         reached = np.append(outputs.end[is_copy], inputs.start[inputs.have(Trait.PARTITION)])
-        frontier = np.setdiff1d(reached, np.concatenate(found)) if len(reached) else reached
+        frontier = without(reached, np.concatenate(found))
         found.append(frontier)
     return np.concatenate(found)
 

@@ -41,3 +41,9 @@ def is_among(values: Ints, others: Ints) -> Mask:
         return np.isin(values, others)
     found: Mask = (values[:, None] == others).any(axis=1)
     return found
+
+
+def without(values: Ints, others: Ints) -> Ints:
+    """As `np.setdiff1d`: the distinct values that are not among the others."""
+    kept = values[~is_among(values, others)]
+    return np.unique(kept) if len(kept) > 1 else kept

@@ -8,7 +8,7 @@ from catalog.arrays import Ints, ints
 from catalog.batch.properties import decode
 from catalog.vocabulary import TAKEN_NAMES, EdgeKind, Role
 from lineage.needs.dependents import Need, Needs, by_position, readers, writers
-from lineage.needs.few_rows import is_among
+from lineage.needs.few_rows import is_among, without
 from lineage.needs.index import FlowFinder, Flows
 from lineage.needs.traits import Trait
 
@@ -47,7 +47,7 @@ def _with_partitions(finder: FlowFinder, entities: Ints) -> Ints:
     while len(frontier):
         inputs = finder.entering(frontier)
         partitions = inputs.start[inputs.have(Trait.PARTITION)]
-        frontier = np.setdiff1d(partitions, found) if len(partitions) else partitions
+        frontier = without(partitions, found)
         found = np.append(found, frontier)
     return found
 
@@ -64,14 +64,14 @@ class Growth:
 
 def growth_of(finder: FlowFinder, table: int, name: str, *, views_freeze_star: bool) -> Growth:
     """`name` is the new column's, in folded case. Loads into the table are left to the caller."""
-    own = _with_partitions(finder, ints([table]))
-    every_copy = _with_copies(finder, own, through_views=True)
-    copies = _with_copies(finder, own, through_views=False) if views_freeze_star else every_copy
+    every_copy = copies_of(finder, table, through_views=True)
+    has_frozen = views_freeze_star and len(every_copy) > 1
+    copies = copies_of(finder, table, through_views=False) if has_frozen else every_copy
     needs = _troubled_by_column(finder, copies, name)
     if not views_freeze_star:
         return Growth(needs, Needs.none(), copies)
     is_frozen = needs.have(Trait.VIEW)
-    behind_views = _troubled_by_column(finder, np.setdiff1d(every_copy, copies), name)
+    behind_views = _troubled_by_column(finder, without(every_copy, copies), name)
     frozen = needs[is_frozen & ~needs.have(Trait.HAS_RUN)]
     return Growth(needs[~is_frozen], Needs.joined([frozen, behind_views]), copies)
 
@@ -109,14 +109,15 @@ def _troubled_by_column(finder: FlowFinder, tables: Ints, name: str) -> Needs:
     return Needs.joined([by_position(finder, tables), inserting, name_takers(finder, tables, name)])
 
 
-def _with_copies(finder: FlowFinder, tables: Ints, *, through_views: bool) -> Ints:
-    found = tables
-    frontier = tables
+def copies_of(finder: FlowFinder, table: int, *, through_views: bool) -> Ints:
+    """A table, and all that would gain a column with it: its partitions, and copies by `*`."""
+    found = _with_partitions(finder, ints([table]))
+    frontier = found
     while len(frontier):
         stars = star_flows(finder, frontier)
         is_copy = stars.have(Trait.REBUILDS | Trait.LATE_BOUND)
         if through_views:
             is_copy |= stars.have(Trait.VIEW)
-        frontier = np.setdiff1d(finder.state.rolls_up_to[stars.end[is_copy]], found)
+        frontier = without(finder.state.rolls_up_to[stars.end[is_copy]], found)
         found = np.append(found, frontier)
     return found

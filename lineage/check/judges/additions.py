@@ -50,12 +50,6 @@ def judge_new_column(migration: Migration, table: Table, name: Name, change: Alt
     _judge_constraints(migration, finding, table, definition)
 
 
-def growth_for(migration: Migration, table: Table, name: Name, entity: int = 0) -> Growth:
-    freezes = migration.behaviour_of(table).views_freeze_star
-    entity = entity or migration.entity_of(table)
-    return growth_of(migration.finder, entity, fold(name), views_freeze_star=freezes)
-
-
 def judge_growth(
     migration: Migration, finding: Finding, table: Table, name: Name, *, is_last: bool
 ) -> None:
@@ -64,7 +58,8 @@ def judge_growth(
     dataset = int(migration.reader.state.rolls_up_to[finding.entity])
     if not dataset:
         return
-    growth = growth_for(migration, table, name, dataset)
+    freezes = migration.behaviour_of(table).views_freeze_star
+    growth = growth_of(finder, dataset, fold(name), views_freeze_star=freezes)
     finding.add_needs(growth.needs)
     finding.suspect(AFTER_REMAKING, growth.after_remaking)
     finding.reshaped = np.append(finding.reshaped, growth.tables)

@@ -26,7 +26,7 @@ from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.model import Column, Table
 from lineage.needs.dependents import Loss, Need, Needs, loss_of
 from lineage.needs.traits import Trait
-from lineage.needs.usage import name_takers, positional_loads, whole_row_readers
+from lineage.needs.usage import copies_of, name_takers, positional_loads, whole_row_readers
 
 
 def judge_column(migration: Migration, table: Table, name: Name, change: Alteration) -> None:
@@ -109,7 +109,8 @@ def _judge_rename(migration: Migration, column: Column, new_name: Name) -> None:
         judge_locked_table(migration, finding(), table)
         _judge_blocking_constraints(migration, finding(), column, behaviour.keep_from_renaming)
     if migration.entity_of(table):
-        tables = additions.growth_for(migration, table, new_name).tables
+        thaws = not behaviour.views_freeze_star
+        tables = copies_of(migration.finder, migration.entity_of(table), through_views=thaws)
         takers = name_takers(migration.finder, tables, fold(new_name))
         is_frozen = takers.have(Trait.VIEW) & behaviour.views_freeze_star
         finding().add_needs(takers[~is_frozen])
