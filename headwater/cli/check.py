@@ -9,7 +9,7 @@ from typer import Option
 
 from catalog.errors import BadInputError, HeadwaterError
 from headwater.cli.base import FOUND_SOMETHING, AsJson, Dialect, Provider, Schema, reader_at
-from headwater.cli.output import print_json, print_table, print_text
+from headwater.cli.output import print_json, print_message, print_table, print_text
 
 if TYPE_CHECKING:
     from lineage.formats.base import SqlOptions
@@ -58,17 +58,23 @@ def _read_files(paths: list[Path]) -> list[tuple[str, str]]:
     """The name and text of each SQL file at these paths, in the order in which they will run."""
     from lineage.formats.base import ReadContext
     from lineage.formats.files import files_at
-    from lineage.formats.sql.scripts import in_reading_order, text_of
+    from lineage.formats.sql.scripts import code_in, in_reading_order, sql_files, text_of
 
     context = ReadContext()
+    found = []
     try:
-        return [
-            (_path_as_typed(path, file.name), text_of(file, context))
-            for path in paths
-            for file in in_reading_order(files_at([path]), context)
-        ]
+        for path in paths:
+            files = files_at([path])
+            chosen = in_reading_order(files, context)
+            # A migration in another language is not understood, and must not pass for safe.
+            others = [file for file in files if file not in chosen and not sql_files([file])]
+            for file in [*chosen, *filter(code_in, others)]:
+                found.append((_path_as_typed(path, file.name), text_of(file, context)))
     except BadInputError as error:
         raise HeadwaterError(str(error.problems[0])) from None
+    for warning in context.warnings:
+        print_message(warning, "yellow")
+    return found
 
 
 def _path_as_typed(given: Path, name: str) -> str:

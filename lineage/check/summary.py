@@ -66,7 +66,10 @@ def notes(change: Json, *, with_gaps: bool = True) -> list[str]:
     """All that there is to say of a change beside its table of breaks, a sentence each."""
     sentences = list(change["reasons"])
     if with_gaps and "gap_counts" in change:  # a server of an earlier release sends none
-        sentences += gap_notes(change)
+        counts = change["gap_counts"]
+        if change["verdict"] != "safe":  # what could use anything matters only beside "safe"
+            counts = counts | {"open_ended": 0}
+        sentences += gap_notes({"gaps": change["gaps"], "gap_counts": counts})
     if change["hidden_breaks"]:
         things = pluralise(change["hidden_breaks"], "thing")
         sentences.append(f"It breaks {things} that you may not see.")

@@ -19,7 +19,7 @@ _PHRASES = {
     Need.POSITIONS: "counts on the positions of the columns of {name}",
     Need.VIEW_OF_STAR: "was made with * over {name}",
     Need.COPIES_BY_STAR: "inserts * of {name}",
-    Need.TAKES_NAME: "uses that name for another column, beside {name}",
+    Need.TAKES_NAME: "uses that name for something else where it reads {name}",
     Need.OMITS: "inserts into {name} without a value for it",
     Need.UPSERTS: "counts on a key of {name} to find the rows that are there already",
     Need.NAMES: "names it",
