@@ -1,3 +1,4 @@
+import csv
 import shutil
 
 import pytest
@@ -32,9 +33,11 @@ def test_from_the_printed_link_to_the_impact_of_an_uploaded_column(open_page, de
     page.get_by_text("Download", exact=True).click()
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
-    assert len(download.value.path().read_text("utf-8").splitlines()) == 168
+    rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
+    assert sum(row["effect"] != "gap" for row in rows) == 167
     page.get_by_label("Upstream").check()
-    expect(page.get_by_role("heading", name="Nothing feeds it.")).to_be_visible()
+    # The scan holds scripts that its scanner could not read.
+    expect(page.locator(".blank h2")).to_have_text("Whether anything feeds it is not known.")
 
 
 def test_a_bad_upload_lists_its_problems_and_can_load_the_rest(page, tmp_path):

@@ -101,7 +101,8 @@ def test_an_edge_leads_to_its_line_for_whoever_may_read_the_code(catalog, cast, 
 
 def test_an_edge_of_an_overload_leads_to_that_overloads_text(catalog, cast, estate):
     estate(more=OVERLOAD)
-    (url,) = set(code_links(cast.admin.get(f"/entities/{catalog.id('worker.spare')}/edges")))
+    urls = code_links(cast.admin.get(f"/entities/{catalog.id('worker.spare')}/edges"))
+    (url,) = {url for url in urls if url.startswith(f"/entities/{catalog.id('ssn_of')}/")}
     assert text_at(cast.admin, url) == "3  SELECT spare FROM hr.worker WHERE ssn = who"
 
 
