@@ -59,8 +59,6 @@ class CallForm:
     keys: tuple[str, ...]
     positional: int = 0  # the number of arguments without a name
     named: tuple[str, ...] = ()  # the names of the others, in folded letter case
-    # For a routine of another source: `text_digest` of the text that the caller was read with.
-    digests: tuple[str, ...] = ()
 
     def encode(self) -> str:
         return json.dumps(asdict(self), ensure_ascii=False, separators=(",", ":"))
@@ -76,7 +74,6 @@ class CallForm:
                     keys=tuple(map(str, given["keys"])),
                     positional=int(given["positional"]),
                     named=tuple(map(str, given["named"])),
-                    digests=tuple(map(str, given.get("digests", ()))),
                 )
             except _DAMAGE:
                 continue

@@ -221,6 +221,8 @@ def _target_and_scope(
     only_refers_to_from = listed is not None and statement.this is node
     if statement.this and not only_refers_to_from:
         from_clause.add(statement.this, scope)
+    elif not statement.this and listed is None:  # DELETE without FROM
+        from_clause.add(node, scope)
     for item in using:
         from_clause.add(item, scope)
     from_clause.add_all(statement, scope)

@@ -171,6 +171,9 @@ class QueryAnalyser:
         for clause in _CONDITIONS:
             if condition := query.args.get(clause):
                 scope.filters |= self.expressions.value(condition, scope).origins
+        for lock in query.args.get("locks") or [] if self._rules.name == "oracle" else ():
+            for column in lock.expressions:  # of FOR UPDATE OF, which sqlglot takes for tables
+                scope.column(self._rules.parts_of(column))
         for key in _grouping_keys(query):
             self._add_key(key, outputs, scope, prefers_outputs=False)
         for key in _sort_keys(query):

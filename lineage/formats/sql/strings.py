@@ -51,14 +51,14 @@ def concatenated(pieces: Iterable[Texts]) -> Texts:
 def _limited(texts: Texts) -> Texts:
     """Keep the number and length of texts within the limits, and lose none of their words."""
     if len(texts) > limits.SQL_STRING_VARIANTS:
-        texts = _longest(texts)
+        texts = longest(texts)
     is_too_long = any(len(text) > limits.SQL_STRING_CHARACTERS for text in texts)
     if len(texts) > limits.SQL_STRING_VARIANTS or is_too_long:
         return frozenset([_blended(sorted(texts))])
     return texts
 
 
-def _longest(texts: Texts) -> Texts:
+def longest(texts: Texts) -> Texts:
     """Leave out each text that another one continues, as when a clause is added under an IF."""
     ordered = sorted(texts)
     kept = {ordered[-1]}

@@ -1,3 +1,4 @@
+from catalog.read.reader import CatalogReader
 from lineage.formats.base import SqlOptions
 from tests.support.sql import write_files
 
@@ -37,3 +38,16 @@ def test_a_caller_from_another_source_follows_the_stored_routine(catalog, tmp_pa
     assert (function["path"], function["type"]) == ("/Bank/PEOPLE/SSN_OF", "Function")
     assert function["properties"]["signature"] == "SSN_OF(k NUMBER) RETURNS VARCHAR2"
     assert catalog.import_path(tmp_path / "app", "app", sql=options).revision is None
+
+    def gaps_of(name):
+        reader = CatalogReader.unrestricted()
+        return [gap.reason for gap in reader.gaps_concerning([reader.resolve(name)]).rows[:9]]
+
+    assert gaps_of("customer.ssn") == []
+    changed = write_files(tmp_path / "bank", script=BANK.replace("SELECT ssn", "SELECT town"))
+    catalog.import_path(changed, "bank", sql=options)
+    (reason,) = gaps_of("customer.town")
+    assert "has changed since its caller was read" in reason
+    catalog.import_path(tmp_path / "app", "app", sql=options)
+    assert gaps_of("customer.town") == []
+    assert catalog.impact("customer.town")["EXPORT.TAX_ID"] == ("direct", 1)

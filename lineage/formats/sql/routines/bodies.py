@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from catalog.gaps import Cause
 from lineage.formats.sql.model import Column, Relation, Table, Value
 from lineage.formats.sql.routines import contents, control, declarations, embedded, results
-from lineage.formats.sql.routines.frame import Activation, Frame
+from lineage.formats.sql.routines.exits import Activation
+from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.variables import Variable
 

@@ -184,6 +184,7 @@ def _is_run_in_place(frame: Frame, routine: Routine) -> bool:
 
 
 def _inline_stored(frame: Frame, routine: Routine, arguments: Sequence[Argument]) -> Outcome:
+    frame.budget.add_code(routine.text)
     outer = (frame.search_path, frame.package, frame.folds_strings)
     frame.search_path = routine.search_path
     frame.package = routine.package

@@ -15,7 +15,8 @@ from lineage.formats.sql.routines import (
     results,
     targets,
 )
-from lineage.formats.sql.routines.frame import Exit, Frame
+from lineage.formats.sql.routines.exits import Exit
+from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.variables import Names, State, Variable, joined_states
 from lineage.formats.sql.splitter import Span
@@ -25,6 +26,7 @@ _ON_MISSING_ROW = re.compile(r"NOT FOUND|NO_DATA_FOUND|TOO_MANY_ROWS|02000|1329"
 
 def run(frame: Frame, node: form.Statement) -> None:
     frame.line = node.line
+    frame.budget.count_statement()
     gaps_before = len(frame.owner.gaps)
     _RULES[type(node)](frame, node)
     if not isinstance(node, form.Block) and (gaps := frame.owner.gaps[gaps_before:]):

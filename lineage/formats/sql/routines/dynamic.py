@@ -13,8 +13,9 @@ from lineage.formats.sql.routines.syntax.stream import Stream
 from lineage.formats.sql.routines.syntax.texts import Edit, edited, span_of
 from lineage.formats.sql.routines.variables import Names, State, Variable, joined_states
 from lineage.formats.sql.splitter import Span
-from lineage.formats.sql.strings import MARK, NULL, is_wholly_unknown
+from lineage.formats.sql.strings import MARK, NULL, is_wholly_unknown, longest, without_marks
 
+_FEW_TEXTS = 8
 _DEEPEST_STRING = 4  # strings that run strings
 _DIALECTS_THAT_PASS_ROWS_ON = ("tsql", "mysql", "bigquery")
 _BUILT = "A part of this statement is built at run time."
@@ -46,7 +47,9 @@ def _run(frame: Frame, node: form.Execute) -> None:
     """Run each text that the string may have, as the branches of an IF are."""
     value = embedded.evaluate(frame, node.text).whole
     arguments = [embedded.evaluate(frame, argument.value) for argument in node.arguments]
-    texts = sorted(text.replace(UNKNOWN, frame.mark_of(value)) for text in value.texts or [UNKNOWN])
+    variants = longest(value.texts) if len(value.texts) > _FEW_TEXTS else value.texts
+    marked = (text.replace(UNKNOWN, frame.mark_of(value)) for text in variants or [UNKNOWN])
+    texts = sorted(marked, key=lambda text: (-len(text), text))
     entry = frame.state.copy()
     after: State | None = None
     for text in texts:
@@ -60,6 +63,9 @@ def _run(frame: Frame, node: form.Execute) -> None:
 
 
 def _run_text(frame: Frame, node: form.Execute, text: str, arguments: list[Relation]) -> None:
+    if not frame.budget.allows_string(text):
+        _give_up(frame, text)
+        return
     span = span_of(text, frame.rules, node.line)
     if span is None:
         return
@@ -99,6 +105,15 @@ def _run_text(frame: Frame, node: form.Execute, text: str, arguments: list[Relat
         frame.add_gap(text, Cause.BUILT_AT_RUN_TIME, _BUILT, is_problem=is_script)
     else:
         remarks.at_line(node.line).add_to(frame.owner)
+
+
+def _give_up(frame: Frame, text: str) -> None:
+    """Leave a gap for a text that is not read, unless one has been left with all of its words."""
+    words = {(frame.line, word) for word in without_marks(text).split()}
+    if not words <= frame.budget.unread_words:
+        frame.budget.unread_words |= words
+        reason = "This string is built in too many ways for all to be read."
+        frame.add_gap(text, Cause.BUILT_AT_RUN_TIME, reason, is_problem=frame.summary is None)
 
 
 def _length(statement: Span) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from catalog.errors import quoted
@@ -14,6 +14,8 @@ from lineage.formats.sql.model import Column, Flow, Relation, Script, Table, Use
 from lineage.formats.sql.outline import Outline
 from lineage.formats.sql.parser import SQLGLOT_FAILURES, TOO_DEEP, Statement
 from lineage.formats.sql.routines import contents
+from lineage.formats.sql.routines.budget import Budget, OverBudgetError
+from lineage.formats.sql.routines.exits import Activation, Exit
 from lineage.formats.sql.routines.model import Package
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.syntax.stream import UnreadableError
@@ -36,31 +38,10 @@ _FOUND = {
     "bigquery": ("@@row_count",),
 }
 _COLLECTION_METHODS = ("count", "first", "last", "limit", "next", "prior")
-
-
-@dataclass(eq=False)
-class Exit:
-    """A loop, a labelled block or a routine, and the states in which jumps have left it."""
-
-    label: Name | None = None
-    is_loop: bool = False
-    left: State | None = None
-    continued: State | None = None
-    conditions: frozenset[Column] = frozenset()  # those of the jumps, which decide all that follows
-
-
-@dataclass(eq=False)
-class Activation(Exit):
-    """One run of a routine's body, or of a script."""
-
-    routine: form.Routine | None = None
-    has_ports: bool = False  # what it returns ends at the routine's results
-    shape: Relation = contents.NOTHING  # of its result
-    parameters: list[Variable] = field(default_factory=list)
-    outputs: list[Variable] = field(default_factory=list)
-    result: Relation | None = None
-    aborts: frozenset[Column] = frozenset()  # the conditions of the errors that it raises
-    labels: dict[str, State] = field(default_factory=dict)  # the states that GOTO brings to each
+_REASONS: dict[type[Exception], str] = {
+    RecursionError: TOO_DEEP,
+    OverBudgetError: "This code takes too many rounds to be followed.",
+}
 
 
 class Frame(Locals):
@@ -87,6 +68,7 @@ class Frame(Locals):
         self.branch_depth = 0
         self.string_depth = 0  # how many strings that are run enclose the current statement
         self.repeats = 0  # how many enclosing loops are past their first round
+        self.budget = Budget()
         self.inlined_calls = 0
         self.inlined: list[int] = []  # the ids of the routines that are being run in place
         self.declared: dict[int, Variable] = {}  # by the id of the declaration
@@ -164,16 +146,16 @@ class Frame(Locals):
     def failing_closed(self, node: form.Node) -> Iterator[None]:
         """Make a gap of all of some code if its analysis fails, as odd input may make it."""
         depth = len(self.exits)
+        self.budget = Budget()
+        self.budget.add_code(node.span.text)
         try:
             yield
-        except (RecursionError, UnreadableError, *SQLGLOT_FAILURES) as error:
+        except (OverBudgetError, RecursionError, UnreadableError, *SQLGLOT_FAILURES) as error:
             del self.exits[depth:]
             self.string_depth = 0
             self.repeats = 0
             self.line = node.line
-            reason = (
-                TOO_DEEP if isinstance(error, RecursionError) else "This code is not understood."
-            )
+            reason = _REASONS.get(type(error), "This code is not understood.")
             self.add_gap(node.span.text, Cause.NOT_UNDERSTOOD, reason)
 
     @contextmanager

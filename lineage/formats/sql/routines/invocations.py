@@ -1,9 +1,8 @@
 """Applies a routine's summary to one call."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from catalog.routines import text_digest
 from lineage.formats.sql.locals import Argument
 from lineage.formats.sql.model import Column, Relation, Script, Table, Uses, Value
 from lineage.formats.sql.routines import contents, signatures
@@ -31,8 +30,7 @@ def invoke(summaries: Summaries, routines: Sequence[Routine], call: Invocation) 
     total = Outcome()
     call_form = signatures.form_of(call.arguments, [routine.key for routine in routines])
     for routine in routines:
-        digests = (text_digest(routine.text),) if routine.is_stored else ()
-        call.uses.calls.append((routine, replace(call_form, digests=digests)))
+        call.uses.calls.append((routine, call_form))
         add_outcome(total, _invoke(summaries, routine, call))
     return total
 

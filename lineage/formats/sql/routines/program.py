@@ -16,7 +16,8 @@ from lineage.formats.sql.routines import calls, control, sessions, triggers
 from lineage.formats.sql.routines.commands import Code, DefineType, Drop, Rename, Run
 from lineage.formats.sql.routines.deferred import DeferredCalls
 from lineage.formats.sql.routines.embedded import NestedStep
-from lineage.formats.sql.routines.frame import Activation, Frame
+from lineage.formats.sql.routines.exits import Activation
+from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.gap_inputs import GapInputs
 from lineage.formats.sql.routines.marks import Marks
 from lineage.formats.sql.routines.model import Routine
@@ -26,6 +27,7 @@ from lineage.formats.sql.routines.remarks import drop_repeats
 from lineage.formats.sql.routines.summaries import Summaries, Summary, Variant
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.syntax.walk import walk
+from lineage.formats.sql.routines.unknown_calls import stale_gap
 from lineage.formats.sql.splitter import Span, Token
 from lineage.formats.sql.warehouse import Warehouse, suffixes_match
 
@@ -195,6 +197,8 @@ class Program:
         """Yield the flows that this source claims of a summary, and put its remarks in place."""
         routine = summary.routine
         variant = summary.variant
+        if routine.is_stored and routine.node and routine.form.is_local == bool(routine.package):
+            summary.sponsor.gaps.append(stale_gap(routine, summary.sponsor))
         if routine.is_stored and not (variant.constants or variant.trigger):
             yield from filter(None, map(resolver.supplied_part, summary.flows))
             summary.sponsor.gaps += self.gap_inputs.supplied(

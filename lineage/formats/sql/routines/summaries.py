@@ -180,6 +180,8 @@ class Summaries:
 
     def _run(self, frame: Frame, summary: Summary) -> None:
         routine = summary.routine
+        for _, texts in summary.variant.constants:
+            frame.budget.add_code("".join(texts))
         outer = self.names_of(routine.package) if routine.package else None
         is_initialiser = routine.package and routine in routine.package.initialisers
         frame.names = outer if outer and is_initialiser else Names(outer, routine.parts[-1])

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from catalog.errors import quoted
 from catalog.gaps import ANY, Cause, Gap, gap_key
+from catalog.routines import text_digest
 from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.folding import looks_like_sql
 from lineage.formats.sql.gaps import folded
@@ -40,6 +41,18 @@ def latent_gap(name: QualifiedName, owner: Script, line: int) -> Gap:
         key=gap_key(Cause.UNKNOWN_ROUTINE, text.casefold()),
         tables=(folded(part.text for part in name),),
         is_latent=True,
+    )
+
+
+def stale_gap(routine: Routine, caller: Script) -> Gap:
+    """Make the gap that counts once a stored routine no longer has the text that was read."""
+    name = _text_of(routine.parts)
+    digest = text_digest(routine.text)
+    return replace(
+        latent_gap(routine.parts, caller, caller.form.line if isinstance(caller, Routine) else 1),
+        reason=f"{quoted(name)} has changed since its caller was read. Import the caller again.",
+        key=gap_key(Cause.UNKNOWN_ROUTINE, f"{name} {digest}"),
+        unless_text=digest,
     )
 
 
