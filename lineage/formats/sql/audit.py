@@ -13,6 +13,7 @@ from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.gaps import folded, gap_in
 from lineage.formats.sql.leftovers import Leftovers
 from lineage.formats.sql.model import Flow, Table
+from lineage.formats.sql.objects import places
 from lineage.formats.sql.outline import Outline
 from lineage.formats.sql.strings import without_marks
 
@@ -29,7 +30,7 @@ def audit(context: StatementContext, outline: Outline, flows: list[Flow]) -> Non
     elif copied:
         _note_copied(context, copied)
     for table in tables:
-        if _is_undefined(table):
+        if _is_undefined(table) and not places.is_no_other_table(context.warehouse, table):
             _note_undefined(context, outline, table, flows)
 
     leftovers = Leftovers(context, outline, tables, flows)
