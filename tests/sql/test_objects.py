@@ -80,7 +80,7 @@ def test_structs_that_double_at_each_step_stay_cheap():
 def test_a_synonym_of_a_package_brings_no_table():
     replayed = Replayed(
         "CREATE PUBLIC SYNONYM p FOR app.pay;",
-        "CREATE PACKAGE app.pay IS PROCEDURE run; END;",
+        "CREATE PACKAGE BODY app.pay IS PROCEDURE run IS BEGIN NULL; END; END;",
         dialect="oracle",
     )
     assert (replayed.sql_edges, replayed.problems) == ([], [])
