@@ -156,7 +156,11 @@ def _outcome(
         arguments, frame.conditions, frame.state.tables, frame.owner, uses, frame.summary
     )
     if frame.summary:
-        return invoke(frame.summaries, routines, invocation) if routines else None
+        return (
+            invoke(frame.summaries, routines, replace(invocation, frame=frame))
+            if routines
+            else None
+        )
     if routines and all(_is_run_in_place(frame, routine) for routine in routines):
         total = Outcome()
         for routine in routines:

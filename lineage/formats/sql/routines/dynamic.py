@@ -13,7 +13,7 @@ from lineage.formats.sql.routines.syntax.stream import Stream
 from lineage.formats.sql.routines.syntax.texts import Edit, edited, span_of
 from lineage.formats.sql.routines.variables import Names, State, Variable, joined_states
 from lineage.formats.sql.splitter import Span
-from lineage.formats.sql.strings import MARK, NULL, is_wholly_unknown, longest, without_marks
+from lineage.formats.sql.strings import MARK, NULL, is_wholly_unknown, longest
 
 _FEW_TEXTS = 8
 _DEEPEST_STRING = 4  # strings that run strings
@@ -64,7 +64,7 @@ def _run(frame: Frame, node: form.Execute) -> None:
 
 def _run_text(frame: Frame, node: form.Execute, text: str, arguments: list[Relation]) -> None:
     if not frame.budget.allows_string(text):
-        _give_up(frame, text)
+        frame.give_up_on(text)
         return
     span = span_of(text, frame.rules, node.line)
     if span is None:
@@ -105,15 +105,6 @@ def _run_text(frame: Frame, node: form.Execute, text: str, arguments: list[Relat
         frame.add_gap(text, Cause.BUILT_AT_RUN_TIME, _BUILT, is_problem=is_script)
     else:
         remarks.at_line(node.line).add_to(frame.owner)
-
-
-def _give_up(frame: Frame, text: str) -> None:
-    """Leave a gap for a text that is not read, unless one has been left with all of its words."""
-    words = {(frame.line, word) for word in without_marks(text).split()}
-    if not words <= frame.budget.unread_words:
-        frame.budget.unread_words |= words
-        reason = "This string is built in too many ways for all to be read."
-        frame.add_gap(text, Cause.BUILT_AT_RUN_TIME, reason, is_problem=frame.summary is None)
 
 
 def _length(statement: Span) -> int:

@@ -18,6 +18,11 @@ from lineage.formats.sql.outline import Outline, outline_of
 from lineage.formats.sql.parser import Statement, parse_statement
 from lineage.formats.sql.routines import contents, schema_changes
 from lineage.formats.sql.routines.frame import Frame
+from lineage.formats.sql.routines.plain_expressions import (
+    from_tokens,
+    plain_arithmetic,
+    plain_variable,
+)
 from lineage.formats.sql.routines.rewriting import as_query, for_sqlglot
 from lineage.formats.sql.routines.syntax.stream import Stream
 from lineage.formats.sql.routines.syntax.texts import Edit, edited
@@ -26,7 +31,6 @@ from lineage.formats.sql.splitter import Span, name_at
 from lineage.formats.sql.strings import MARK, without_marks
 
 _RUNS_SQL = re.compile(r"\b(dblink|query_to_xml|crosstab|ts_stat|dbms_xml|dbms_sql)", re.IGNORECASE)
-_OPERATORS = frozenset([*"+-*/<>=!.", "AND", "OR", "NOT", "IS", "NULL", "TRUE", "FALSE", "BETWEEN"])
 _DATA_STATEMENTS = (exp.Query, exp.Values, exp.MultitableInserts, *dml.WRITES)
 _DIALECTS_WITH_SELECT_INTO_TABLE = ("tsql", "postgres", "redshift")
 
@@ -134,13 +138,13 @@ def evaluate(frame: Frame, span: Span) -> Relation:
     """Return what an expression gives."""
     if len(span.tokens) == 1 and (text := span.tokens[0].text).isdecimal():
         return contents.scalar(Value(texts=frozenset([text])))
-    if (content := _plain_variable(frame, span)) is not None:
+    if (content := plain_variable(frame, span)) is not None:
         return content
-    if (content := _plain_arithmetic(frame, span)) is not None:
+    if (content := plain_arithmetic(frame, span)) is not None:
         return content
     parsed = _parsed(frame, span, is_expression=True)
     if parsed is None or parsed[0].tree is None:
-        return _from_tokens(frame, span, parsed[0].error if parsed else "")
+        return from_tokens(frame, span, parsed[0].error if parsed else "")
     step = _step(frame, *parsed)
     select = parsed[0].tree
     results = [contents.NOTHING]
@@ -203,71 +207,6 @@ def _note_sql_in_variables(frame: Frame, span: Span) -> None:
         for text in filter(looks_like_sql, sorted(content.whole.texts)):
             reason = "SQL that is passed to a function in a variable is not followed."
             frame.add_gap(text, Cause.NOT_UNDERSTOOD, reason, is_problem=not frame.summary)
-
-
-def _plain_variable(frame: Frame, span: Span) -> Relation | None:
-    """Read an expression that is only a variable or its field, which needs no parser."""
-    parts = name_at(span.tokens, 0, frame.rules) if span.tokens[0].kind != "string" else ()
-    if len(span.tokens) != 2 * len(parts) - 1:
-        return None
-    uses = Uses()
-    content = frame.variable(parts, uses)
-    if uses.warnings:
-        return None
-    if uses.named:
-        frame.record_need(uses.named)
-    return content
-
-
-def _plain_arithmetic(frame: Frame, span: Span) -> Relation | None:
-    """Read an expression that only compares or adds variables and numbers, without the parser."""
-    words = span.words()
-    if "?" in words or ("+" in words and frame.rules.name == "tsql"):  # it may build a string
-        return None
-    uses = Uses()
-    values = []
-    for position, word in enumerate(words):
-        if word in _OPERATORS or word.isdecimal() or (position and words[position - 1] == "."):
-            continue
-        content = frame.variable(name_at(span.tokens, position, frame.rules), uses)
-        if content is None or content.columns or uses.warnings:
-            return None
-        values.append(content.whole)
-    if not values:
-        return None
-    merged = merge_values(values)
-    if uses.named or merged.unnamed:
-        frame.record_need(uses.named | merged.unnamed)
-    text = without_marks(span.text_without_comments)
-    return contents.scalar(
-        Value(direct=dict.fromkeys(merged.direct, text), indirect=merged.indirect)
-    )
-
-
-def _from_tokens(frame: Frame, span: Span, error: str) -> Relation:
-    """Take an expression that does not parse to come from every variable in it.
-
-    That leaves nothing out, unless it holds a query or calls a routine.
-    """
-    uses = Uses()
-    values = []
-    is_followed = not {"SELECT", "FROM"}.intersection(span.words())
-    for position, token in enumerate(span.tokens):
-        is_first = token.kind in ("word", "name") and span.tokens[position - 1].text != "."
-        parts = name_at(span.tokens, position, frame.rules) if is_first else ()
-        if content := frame.variable(parts, uses):
-            values.append(content.whole)
-            uses.named |= content.whole.unnamed
-        elif parts and frame.can_call(parts):
-            is_followed = False
-        elif token.kind == "string" and " " in token.text and len(token.text) > 40:
-            is_followed = False  # it may be SQL that is run later
-    if uses.named:
-        frame.record_need(uses.named)
-    if not is_followed:
-        frame.add_gap(span.text_without_comments, Cause.NOT_UNDERSTOOD, error)
-    merged = merge_values(values)
-    return contents.scalar(Value(direct=merged.direct, indirect=merged.indirect))
 
 
 def _parsed(frame: Frame, span: Span, *, is_expression: bool) -> tuple[Statement, Outline] | None:

@@ -317,3 +317,11 @@ class Frame(Locals):
         self.owner.gaps.append(gap)
         if is_problem:
             self.owner.errors.append((self.line, reason))
+
+    def give_up_on(self, text: str) -> None:
+        """Leave a gap for a string that is not read, unless there is one with all of its words."""
+        words = {(self.line, word) for word in without_marks(text).split()}
+        if not words <= self.budget.unread_words:
+            self.budget.unread_words |= words
+            reason = "This string is built in too many ways for all to be read."
+            self.add_gap(text, Cause.BUILT_AT_RUN_TIME, reason, is_problem=self.summary is None)

@@ -1,12 +1,13 @@
 """Applies a routine's summary to one call."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lineage.formats.sql.locals import Argument
 from lineage.formats.sql.model import Column, Relation, Script, Table, Uses, Value
 from lineage.formats.sql.routines import contents, signatures
 from lineage.formats.sql.routines.bodies import Outcome
+from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.model import Routine
 from lineage.formats.sql.routines.summaries import Summaries, Summary, Variant
 from lineage.formats.sql.routines.syntax import form
@@ -23,6 +24,15 @@ class Invocation:
     owner: Script
     uses: Uses = field(default_factory=Uses)  # of the statement that calls
     caller: Summary | None = None
+    frame: Frame | None = None  # that pays for the constants, if the call is followed at once
+
+    def affords(self, variant: Variant) -> bool:
+        """Whether the caller's budget covers reading some constants. If not, they leave a gap."""
+        text = "\n".join(text for _, texts in variant.constants for text in sorted(texts))
+        if self.frame is None or self.frame.budget.allows_string(text):
+            return True
+        self.frame.give_up_on(text)
+        return False
 
 
 def invoke(summaries: Summaries, routines: Sequence[Routine], call: Invocation) -> Outcome:
@@ -71,6 +81,8 @@ def _invoke(summaries: Summaries, routine: Routine, call: Invocation) -> Outcome
     given = by_parameter(routine.form, call.arguments)
     summary = summaries.of(routine, caller=call.caller, sponsor=call.owner)
     variant = _variant(summary.outcome, given, call)
+    if (routine, variant) not in summaries.all and not call.affords(variant):
+        variant = replace(variant, constants=())
     if variant != Variant():
         summary = summaries.of(routine, variant, call.caller, call.owner)
     if call.caller:
