@@ -64,12 +64,9 @@ class SqlClaims:
         what it only reads would seem to flow into what it writes. A routine always has them, since
         it leads on to its callers.
         """
-        querying = {edge.end for edge in edges if isinstance(edge.end, Script) and not edge.calls}
+        querying = {edge.end for edge in edges if isinstance(edge.end, Script)}
         writing_constants = {edge.start for edge in edges if edge.start is edge.via}
         doing_both = querying & writing_constants
-
-        called = {edge.end for edge in edges if edge.calls}
-        doing_both |= called & writing_constants
 
         def node_or_child(end: EdgeEnd, child_name: str) -> EntityNode:
             node = self.node_of(end)

@@ -84,7 +84,7 @@ def read_routine_statement(span: Span, rules: DialectRules) -> Statement | None:
             command = _type(Stream.of(span, rules))
     except UnreadableError:
         return None
-    return command and Statement(span, command=command, is_procedural=True)
+    return Statement(span, command=command, is_procedural=True) if command else None
 
 
 def _kind(stream: Stream) -> str:
@@ -142,7 +142,7 @@ def _type(stream: Stream) -> DefineType | None:
         fields = tuple(_fields(stream.bracketed()))
         return DefineType(name, form.DataType(text="", fields=fields))
     data_type = phrases.data_type(stream.until("WITH", "NOT"))
-    return data_type and DefineType(name, data_type)
+    return DefineType(name, data_type) if data_type else None
 
 
 def _fields(stream: Stream) -> Iterator[form.Variable]:

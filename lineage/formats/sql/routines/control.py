@@ -14,6 +14,7 @@ from lineage.formats.sql.routines import (
     embedded,
     results,
     targets,
+    triggers,
 )
 from lineage.formats.sql.routines.exits import Exit
 from lineage.formats.sql.routines.frame import Frame
@@ -70,7 +71,7 @@ def _block(frame: Frame, node: form.Block) -> None:
         else:
             run_all(frame, node.body)
         if node.is_scope:
-            frame.program.calls.read_uncalled(frame)
+            frame.program.read_uncalled(frame)
     frame.exits.pop()
     frame.state.join(leaving.left)
 
@@ -240,7 +241,7 @@ def _return(frame: Frame, node: form.Return) -> None:
         rows = embedded.Rows(cursors.rows_of(frame, node.rows))
         results.give_result(frame, rows, is_query=True)
     elif node.value and frame.summary and frame.summary.trigger and activation.has_ports:
-        frame.program.triggers.return_row(frame, node.value)
+        triggers.return_row(frame, node.value)
     elif node.value:
         results.give_result(frame, embedded.Rows(embedded.evaluate(frame, node.value)))
     elif node.goes_on:  # RETURN NEXT gives the OUT parameters as a row
@@ -290,7 +291,7 @@ _RULES: dict[type[form.Node], Callable[[Frame, Any], None]] = {
     form.Alias: declarations.declare_alias,
     form.Assign: _assign,
     form.Block: _block,
-    form.Call: lambda frame, node: frame.program.calls.procedure(frame, node),
+    form.Call: lambda frame, node: frame.program.call_procedure(frame, node),
     form.Cursor: cursors.declare,
     form.Evaluate: _evaluate,
     form.Execute: dynamic.execute,

@@ -120,7 +120,7 @@ def named_type(frame: Frame, name: QualifiedName, depth: int = 0) -> Relation | 
         return shape_of(frame, data_type, depth + 1)
     if frame.rules.name == "postgres" and name[-1].text not in ("record", "trigger", "name"):
         table = frame.program.context_in(frame).find_table(name)
-        return table and _row_type(frame, table)
+        return _row_type(frame, table) if table else None
     return None
 
 

@@ -100,7 +100,7 @@ def _keep_promises(call: _Call, outcome: Outcome) -> None:
         _supply(placeholders, outcome.outputs.get(number) or invocation.arguments[number].rows)
     for key, placeholders in promised.tables.items():
         table = invocation.tables.get(key)
-        _supply(placeholders, outcome.tables.get(key) or (table and table.as_relation()))
+        _supply(placeholders, outcome.tables.get(key) or (table.as_relation() if table else None))
 
 
 def _supply(placeholders: Relation | None, content: Relation | None) -> None:

@@ -219,7 +219,7 @@ def _parsed(frame: Frame, span: Span, *, is_expression: bool) -> tuple[Statement
             statement: Statement | None = parse_statement(as_query(rewritten, rules), rules)
         else:
             statement = plain_statement(rewritten, rules)
-        frame.parsed[key] = statement and (statement, outline_of(statement, rules))
+        frame.parsed[key] = (statement, outline_of(statement, rules)) if statement else None
     return frame.parsed[key]
 
 

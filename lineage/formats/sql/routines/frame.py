@@ -185,7 +185,7 @@ class Frame(Locals):
             if variable := names.variables.get(name.key):
                 return variable, tuple(fields)
         shared = self.summaries.known_session_variable(parts) if self.folds_strings else None
-        return shared and (shared, ())
+        return (shared, ()) if shared else None
 
     def qualified(self, parts: QualifiedName) -> Iterator[tuple[Names, QualifiedName]]:
         """Yield each block, routine or package that a name may start with, and the rest of it."""
@@ -228,7 +228,7 @@ class Frame(Locals):
         table = self.state.tables.get(parts[0].key) if parts[0].text[:1] == "@" else None
         found = self.find_variable(parts)
         if found is None:
-            return table and table.as_relation()
+            return table.as_relation() if table else None
         variable, fields = found
         content = self.read(variable)
         if table:  # its type is not known, and so it may be used as either
@@ -276,12 +276,12 @@ class Frame(Locals):
         return self.folds_strings and (has_many or is_built_in)
 
     def can_call(self, name: QualifiedName) -> bool:
-        return self.program.calls.can_call(self, name)
+        return self.program.can_call(self, name)
 
     def call(
         self, name: QualifiedName, arguments: list[Argument], uses: Uses, *, wants_rows: bool
     ) -> Relation | None:
-        result = self.program.calls.function(self, name, arguments, uses, wants_rows=wants_rows)
+        result = self.program.call_function(self, name, arguments, uses, wants_rows=wants_rows)
         if result is not None:
             uses.account_for(name)
             uses.carry(result)

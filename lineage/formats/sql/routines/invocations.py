@@ -74,7 +74,11 @@ def by_argument(
     routine: form.Routine, arguments: Sequence[Argument], outputs: Mapping[int, Relation]
 ) -> dict[int, Relation]:
     positions = signatures.positions_of(routine, [argument.name for argument in arguments])
-    return {number: outputs[each] for number, each in enumerate(positions) if each in outputs}
+    return {
+        number: outputs[each]
+        for number, each in enumerate(positions)
+        if each is not None and each in outputs
+    }
 
 
 def _invoke(summaries: Summaries, routine: Routine, call: Invocation) -> Outcome:

@@ -45,6 +45,13 @@ class Program:
     run in order, and a call is replayed as the statements of its routine.
     """
 
+    # A call runs code, and code makes calls. These let the lower modules reach `calls`.
+    can_call = staticmethod(calls.can_call)
+    call_function = staticmethod(calls.function)
+    call_procedure = staticmethod(calls.procedure)
+    call_trigger_function = staticmethod(calls.call_trigger_function)
+    read_uncalled = staticmethod(calls.read_uncalled)
+
     def __init__(
         self,
         warehouse: Warehouse,
@@ -63,8 +70,6 @@ class Program:
         self.announced: set[str] = set()  # the folded names of the routines that steps define
         self.temporary_names: set[str] = set()  # of the tables that routines make
         self.gap_inputs = GapInputs()
-        self.calls = calls
-        self.triggers = triggers
         self._types: dict[str, list[DefineType]] = {}
         self._summaries = Summaries(self)
         self.deferred = DeferredCalls(Summaries(self))

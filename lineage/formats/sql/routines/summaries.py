@@ -24,7 +24,7 @@ from lineage.formats.sql.model import (
     Table,
     Value,
 )
-from lineage.formats.sql.routines import contents
+from lineage.formats.sql.routines import contents, triggers
 from lineage.formats.sql.routines.bodies import Outcome, run_body
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.model import Package, Routine
@@ -190,16 +190,16 @@ class Summaries:
             rows = summary.tables.setdefault(name.key, contents.placeholders_like(shape, name))
             frame.state.tables[name.key] = Table.temporary((name,), rows)
         if summary.trigger:
-            self.program.triggers.bind(frame, summary.trigger)
+            triggers.bind(frame, summary.trigger)
         elif routine.form.returns and routine.form.returns.text.lower().endswith("trigger"):
-            self.program.triggers.bind_to_no_table(frame)
+            triggers.bind_to_no_table(frame)
 
         def inputs(position: int, variable: Variable) -> Relation | None:
             return _input(summary, position, variable)
 
         outcome = run_body(frame, routine.form, inputs, has_ports=True)
         if routine.form.trigger:
-            self.program.calls.call_trigger_function(frame, routine)
+            self.program.call_trigger_function(frame, routine)
         outcome.tables = {
             key: table.as_relation()
             for key, table in frame.state.tables.items()

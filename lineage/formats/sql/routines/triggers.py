@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from lineage.formats.sql.model import Flow, Relation, Table, Uses, Value
 from lineage.formats.sql.routines import contents, declarations, embedded, targets
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.model import Routine
-from lineage.formats.sql.routines.summaries import Summary
 from lineage.formats.sql.routines.variables import Variable
 from lineage.formats.sql.scope import mention_column
 from lineage.formats.sql.splitter import Span
+
+if TYPE_CHECKING:
+    from lineage.formats.sql.routines.summaries import Summary
 
 
 def bind(frame: Frame, routine: Routine) -> None:
@@ -60,7 +63,7 @@ def _declare_texts(frame: Frame, routine: Routine) -> None:
         declarations.add_variable(frame, Variable(frame.rules.sql_name(name)), content)
 
 
-def fire(summaries: Iterable[Summary], flows: Iterable[Flow]) -> None:
+def fire(summaries: Iterable["Summary"], flows: Iterable[Flow]) -> None:
     """Let what decides which rows a statement writes decide the writes of its table's triggers."""
     triggers: dict[tuple[Table | None, str], list[Summary]] = defaultdict(list)
     for summary in summaries:
