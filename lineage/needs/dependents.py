@@ -1,11 +1,12 @@
 """Finds all that cannot do without some columns, datasets or routines."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 
 import numpy as np
 
-from catalog.arrays import Ints, Mask, ints
+from catalog.arrays import Ints, Mask, distinct_rows, ints
 from catalog.vocabulary import EdgeKind, Role
 from lineage.needs.few_rows import FewRows, is_among, without
 from lineage.needs.index import FlowFinder, Flows
@@ -28,6 +29,7 @@ class Need(IntEnum):
     NAMES = auto()
     STILL_NEEDS = auto()
     CONSTRAINT = auto()
+    CALLS_FAILING = auto()
 
 
 @dataclass(frozen=True)
@@ -111,8 +113,32 @@ def loss_of(finder: FlowFinder, entities: Ints) -> Loss:
         callers(finder, gone[is_process]),
     ]
     needs = Needs.joined(found)
+    needs = Needs.joined([needs, *_through_inlining(finder, needs)])
     own_triggers = outputs.process[is_whole & outputs.have(Trait.TRIGGER)]
     return Loss(needs[~is_among(needs.holder, np.append(gone, own_triggers))], lost)
+
+
+def _through_inlining(finder: FlowFinder, needs: Needs) -> Iterator[Needs]:
+    """PostgreSQL takes a plain SQL function's query into its callers, so they fail as it does."""
+    inlined = finder.inlined_functions
+    if not len(inlined):
+        return
+    reading = needs[needs.are(Need.READS) & is_among(needs.dependent, inlined)]
+    first, _ = distinct_rows(reading.dependent, reading.properties)
+    for row in first.tolist():
+        functions = reading.dependent[row : row + 1]
+        seen = functions
+        while len(functions):
+            calls = callers(finder, functions)
+            calls = calls[finder.is_callable(calls.dependent)]
+            # They need no more than the function does, so mending that mends them.
+            same = reading[np.full(len(calls), row)]
+            need = np.full(len(calls), Need.CALLS_FAILING)
+            yield replace(
+                same, dependent=calls.dependent, needed=calls.needed, need=need, line=calls.line
+            )
+            functions = without(calls.dependent[is_among(calls.dependent, inlined)], seen)
+            seen = np.append(seen, functions)
 
 
 def with_copies(finder: FlowFinder, entities: Ints) -> Ints:

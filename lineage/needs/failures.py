@@ -24,6 +24,7 @@ _PHRASES = {
     Need.UPSERTS: "counts on a key of {name} to find the rows that are there already",
     Need.NAMES: "names it",
     Need.STILL_NEEDS: "does not fit the tables as this migration leaves them",
+    Need.CALLS_FAILING: "calls {name}, which fails",
     Need.CONSTRAINT: "its {kind} needs {name}",
 }
 

@@ -1,5 +1,6 @@
 """How each flow uses its ends, and which constraints need which columns, as cached arrays."""
 
+import re
 import zlib
 from dataclasses import dataclass
 
@@ -9,18 +10,21 @@ from catalog.arrays import Groups, Ints, Mask, ints, mask_of, match_rows, pick, 
 from catalog.batch.properties import Properties, decode
 from catalog.database.texts import has_property
 from catalog.models import Text
-from catalog.routines import decode_lines
+from catalog.routines import Definition, decode_lines
 from catalog.snapshot.cache import ArrayCache
 from catalog.snapshot.loader import Snapshot
 from catalog.snapshot.rows import EdgeRows
 from catalog.snapshot.state import State
 from catalog.vocabulary import (
     CALLABLE_TYPES,
+    DEFINITIONS,
     HAS_RUN,
+    LANGUAGE,
     LATE_BOUND,
     LINES,
     NEEDED_BY,
     POSITIONS,
+    SOURCE_CODE,
     STATEMENT,
     USE,
     ConstraintKind,
@@ -66,6 +70,7 @@ class NeedIndex:
     traits: Ints  # for each of the snapshot's edges
     line: Ints
     constraints: ConstraintNeeds
+    inlined: Ints  # the functions whose query PostgreSQL makes a part of their callers'
 
 
 class FlowFinder:
@@ -78,6 +83,10 @@ class FlowFinder:
         names = [snapshot.type_names.get(key, "") for key in range(max(snapshot.type_names) + 1)]
         self._is_view_type = np.array(["view" in name.lower() for name in names])
         self._is_callable_type = np.array([name in CALLABLE_TYPES for name in names])
+
+    @property
+    def inlined_functions(self) -> Ints:
+        return self._index.inlined
 
     def is_view(self, datasets: Ints) -> Mask:
         found: Mask = self._is_view_type[self.state.type[datasets]]
@@ -132,7 +141,7 @@ def constraint_key(label: str) -> int:
     return zlib.crc32(label.encode(errors="replace")) >> 1 or 1
 
 
-_indexes = ArrayCache("needs", NeedIndex)
+_indexes = ArrayCache("dependents", NeedIndex)
 
 
 def _build_index(snapshot: Snapshot) -> NeedIndex:
@@ -164,7 +173,28 @@ def _build_index(snapshot: Snapshot) -> NeedIndex:
         traits=traits,
         line=pick(ints([_line_of(each) for each in of_edges.values()]), text_of_edge, 0),
         constraints=_constraint_needs(state, of_entities, of_edges),
+        inlined=_inlined_functions(snapshot),
     )
+
+
+def _inlined_functions(snapshot: Snapshot) -> Ints:
+    texts = snapshot.properties_with([DEFINITIONS])
+    inlined = [key for key, text in texts.items() if _is_inlined(decode(text))]
+    claims = snapshot.state.rows.claims
+    return claims.entity[np.isin(claims.properties, inlined)]
+
+
+def _is_inlined(routine: Properties) -> bool:
+    dialects = {each.dialect for each in Definition.decode_all(routine.get(DEFINITIONS, []))}
+    if "postgres" not in dialects or "sql" not in routine.get(LANGUAGE, []):
+        return False
+    words = " ".join(" ".join(routine.get(SOURCE_CODE, [])).upper().split())
+    if re.search(r"\bRETURNS (SETOF|TABLE)\b", words):
+        is_pure = re.search(r"\b(STABLE|IMMUTABLE)\b", words) and not re.search(
+            r"\bSTRICT\b", words
+        )
+        return bool(is_pure) and "SECURITY DEFINER" not in words
+    return "SECURITY DEFINER" not in words
 
 
 def _process_of(state: State, edges: EdgeRows) -> Ints:

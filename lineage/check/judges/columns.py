@@ -72,11 +72,12 @@ def _judge_drop(migration: Migration, column: Column) -> None:
     if entity:
         needs = note_loss(migration, finding(), entity).needs
         finding().add_needs(needs, are_obstacles(migration, table, needs))
-        judge_locked_table(migration, finding(), table)
         if behaviour.locks_indexed_tables and _comes_before_a_key(column):
             finding().doubts.append("The database may refuse this: a later column is in a key.")
         if table.is_closed and len(table.columns) == 1:
             finding().doubts.append("It is the last column of its table.")
+    if behaviour.locks_indexed_tables:
+        judge_locked_table(migration, finding(), table)
     judge_own_dependents(migration, finding, column)
     for constraint in table.constraints:
         if not constraint.involves(column):
@@ -106,8 +107,9 @@ def _judge_rename(migration: Migration, column: Column, new_name: Name) -> None:
     if entity:
         loss = note_loss(migration, finding(), entity)
         finding().add_needs(loss.needs[_go_by_name(migration, column, loss.needs)])
-        judge_locked_table(migration, finding(), table)
         _judge_blocking_constraints(migration, finding(), column, behaviour.keep_from_renaming)
+    if behaviour.locks_indexed_tables:
+        judge_locked_table(migration, finding(), table)
     if migration.entity_of(table):
         thaws = not behaviour.views_freeze_star
         tables = copies_of(migration.finder, migration.entity_of(table), through_views=thaws)

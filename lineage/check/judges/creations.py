@@ -2,6 +2,7 @@
 
 import re
 
+from catalog.errors import quoted
 from lineage.check.findings import MAY_BE_HIDDEN
 from lineage.check.judges import data
 from lineage.check.judges.alterations import note_foreign_keys
@@ -68,6 +69,9 @@ def judge_flow(migration: Migration, context: StatementContext, flow: Flow) -> N
             reason = f"This migration has dropped or renamed {written(used.parts[-1:])} by then."
             migration.note(Action.UNKNOWN).failures.append(reason)
             return
+    if reshaped := sorted(map(str, flow.uses.by_position & migration.reshaped)):
+        reason = f"It takes {quoted(reshaped[0])} by position, after its columns have changed."
+        migration.doubt(Action.UNKNOWN, reason)
     table = flow.target
     if table is None:
         return
@@ -81,7 +85,10 @@ def judge_flow(migration: Migration, context: StatementContext, flow: Flow) -> N
     elif flow.kind in _WRITES:
         only_adds = flow.kind == "insert" and not migration.reader.restricted
         only_adds &= not {"UPDATE", "REPLACE", "OVERWRITE"} & set(context.statement.span.words())
-        if migration.is_known(table):
+        if migration.entity_of(table) and table.is_view and not only_adds:
+            reason = "What this does to the tables under the view is not followed."
+            migration.doubt(Action.UPDATE, reason, migration.entity_of(table))
+        elif migration.is_known(table):
             data.judge_write(migration, context.statement, flow, table)
         elif not only_adds:
             reason = f"The catalog has no table {written(table.parts)}, or has several."

@@ -15,7 +15,7 @@ from lineage.formats.sql.behaviour import behaviour_of
 from lineage.formats.sql.constraints import fold
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.model import Table
-from lineage.needs.dependents import Need, Needs, callers, loss_of
+from lineage.needs.dependents import Need, Needs, callers, loss_of, needs_of
 from lineage.needs.traits import Trait
 from lineage.needs.usage import users_of
 
@@ -38,6 +38,9 @@ def judge_drop(migration: Migration, context: StatementContext, change: Alterati
             _cascade(migration, finding(), loss.needs[is_obstacle])
         else:
             finding().add_needs(loss.needs, is_obstacle)
+        inputs = migration.finder.entering(ints([entity]))
+        children = needs_of(inputs.start[inputs.have(Trait.PARTITION)], entity, Need.NAMES)
+        finding().suspect("{} is a part of it, and is in the way or goes with it.", children)
         _judge_kind(migration, context, finding(), table)
         migration.vacate(table, change.target, context.statement.search_path)
         if migration.will_run(context.statement.span, fold(change.target[-1])):

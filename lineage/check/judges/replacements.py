@@ -5,6 +5,7 @@ import numpy as np
 from catalog.arrays import ints
 from catalog.errors import quoted
 from catalog.vocabulary import EdgeKind
+from lineage.check.data_types import is_same_type
 from lineage.check.definitions import Definition, StoredDefinitions
 from lineage.check.findings import Finding
 from lineage.check.judges.additions import judge_growth
@@ -144,11 +145,24 @@ def _judge_value(
     is_plain = len(nodes) == 1 and not any(value.direct.values())
     if is_plain and old_origins == new_origins and not inputs.have(Trait.TRANSFORMS).any():
         return
+    if is_plain and len(old_origins) == 1 and not inputs.have(Trait.TRANSFORMS).any():
+        _judge_type(migration, finding, old_origins, value)
     readers = readers_of(finder, ints([column]))
     if is_plain and old_origins and 0 not in new_origins and old_origins.isdisjoint(new_origins):
         finding.certain.append(readers[~np.isin(readers.holder, list(migration.retired))])
     finding.suspect("{} reads a column that may now have other values.", readers)
     finding.rests_on(ints([column]))
+
+
+def _judge_type(migration: Migration, finding: Finding, origins: set[int], value: Value) -> None:
+    """Where OR REPLACE may only add columns, it may not change the type of one either."""
+    (new,) = value.direct
+    is_dropped_first = not finding.place.statement.upper().startswith("CREATE")
+    if is_dropped_first or not migration.behaviour_of(new.table).views_only_grow:
+        return
+    (old,) = migration.reader.properties(list(origins)).values()
+    if not is_same_type(old.data_type, new.data_type, migration.dialect_of(new.table)):
+        finding.doubts.append("The database refuses this if it changes the type of a column.")
 
 
 def _renames(migration: Migration) -> dict[str, str]:
