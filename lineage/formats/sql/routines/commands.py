@@ -19,6 +19,7 @@ _TYPE = re.compile(
     r"CREATE( OR REPLACE)?( (NON)?EDITIONABLE)? TYPE \S+( \. \S+)*( FORCE)?( AUTHID \w+)?"
     r" (AS|IS) (\(|TABLE|OBJECT|VARRAY)"
 )
+_NAMED_BY_VARIABLE = re.compile(r"\bIDENTIFIER \( \$\S+ \)")
 _METHOD = phrase(
     r"(NOT )?(MEMBER|STATIC|CONSTRUCTOR|MAP|ORDER|OVERRIDING|FINAL|INSTANTIABLE) \S+ \S+"
 )
@@ -73,13 +74,15 @@ class Rename(Code):
 
 
 def read_routine_statement(span: Span, rules: DialectRules) -> Statement | None:
-    """Read the DROP or the renaming of a routine, or the definition of a type with fields."""
+    """Read the DROP or renaming of a routine, a type with fields, or a name in a variable."""
     command: Code | None = None
     try:
         if _DROP.match(span.opening):
             command = _drop(Stream.of(span, rules))
         elif _RENAME.match(span.opening):
             command = _rename(Stream.of(span, rules))
+        elif rules.name == "snowflake" and _NAMED_BY_VARIABLE.search(" ".join(span.words())):
+            command = Run(form.Sql(span=span, sql=span))
         elif _TYPE.match(span.opening):
             command = _type(Stream.of(span, rules))
     except UnreadableError:

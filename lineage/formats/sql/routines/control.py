@@ -263,6 +263,10 @@ def _sql(frame: Frame, node: form.Sql) -> None:
         results.give_result_set(frame, given)
 
 
+def _call(frame: Frame, node: form.Call) -> None:
+    frame.program.call_procedure(frame, node)
+
+
 def _assign(frame: Frame, node: form.Assign) -> None:
     targets.assign(frame, node.target, embedded.evaluate(frame, node.value))
 
@@ -291,7 +295,7 @@ _RULES: dict[type[form.Node], Callable[[Frame, Any], None]] = {
     form.Alias: declarations.declare_alias,
     form.Assign: _assign,
     form.Block: _block,
-    form.Call: lambda frame, node: frame.program.call_procedure(frame, node),
+    form.Call: _call,
     form.Cursor: cursors.declare,
     form.Evaluate: _evaluate,
     form.Execute: dynamic.execute,

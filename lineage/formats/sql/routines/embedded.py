@@ -179,8 +179,10 @@ def _with_identifiers(frame: Frame, span: Span) -> Span:
     edits = []
     for position, word in enumerate(stream.words):
         stream.position = position + 1
-        if word == "IDENTIFIER" and stream.at("(") and stream.peek(1) == ":":
-            value = evaluate(frame, stream.bracketed().span(1)).whole
+        if word == "IDENTIFIER" and stream.at("(") and stream.peek(1).startswith((":", "$")):
+            variable = stream.bracketed()
+            variable.accept(":")
+            value = evaluate(frame, variable.rest().span()).whole
             name, *others = value.texts or [UNKNOWN]
             if others or UNKNOWN in without_marks(name):
                 name = frame.mark_of(value)
