@@ -1,4 +1,4 @@
-"""Builds a small batch one row at a time."""
+"""Builds a batch one row at a time."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -13,14 +13,37 @@ from catalog.vocabulary import PROVIDER_TYPE, EdgeKind, Retraction, Strength
 Values = Mapping[str, str | Sequence[str]]
 
 
+class _Columns:
+    """Rows that never change, in one flat list. An object for each would take far more memory."""
+
+    def __init__(self, schema: pa.Schema) -> None:
+        self._schema = schema
+        self._width = len(schema)
+        self._cells: list[object] = []
+
+    def __len__(self) -> int:
+        return len(self._cells) // self._width
+
+    def add(self, *cells: object) -> None:
+        """Add a row, whose cells are in the schema's order."""
+        self._cells += cells
+
+    def table(self) -> pa.Table:
+        columns = [
+            pa.array(self._cells[position :: self._width], field.type)
+            for position, field in enumerate(self._schema)
+        ]
+        return pa.Table.from_arrays(columns, schema=self._schema)
+
+
 class BatchBuilder:
     """Adding an entity returns its row, by which its children and edges name it."""
 
     def __init__(self) -> None:
         self._entities: list[dict[str, Any]] = []
-        self._edges: list[dict[str, Any]] = []
-        self._entity_properties: list[dict[str, Any]] = []
-        self._edge_properties: list[dict[str, Any]] = []
+        self._edges = _Columns(EDGES)
+        self._entity_properties = _Columns(PROPERTIES)
+        self._edge_properties = _Columns(PROPERTIES)
         self.tags: list[TagRow] = []
         self.ids: list[IdRow] = []
 
@@ -51,12 +74,12 @@ class BatchBuilder:
                 "step": 0,
             }
         )
-        self._entity_properties += _property_rows(row, properties)
+        _add_properties(self._entity_properties, row, properties)
         return row
 
     def describe(self, row: int, properties: Values) -> None:
         """Give an entity more properties."""
-        self._entity_properties += _property_rows(row, properties)
+        _add_properties(self._entity_properties, row, properties)
 
     def amend(self, row: int, **columns: object) -> None:
         """Change columns of an entity's row, such as its type or strength."""
@@ -81,33 +104,21 @@ class BatchBuilder:
         hidden: bool = False,
         retracted: bool = False,
     ) -> None:
-        self._edge_properties += _property_rows(len(self._edges), properties)
-        self._edges.append(
-            {
-                "start": start,
-                "end": end,
-                "kind": kind,
-                "via": via,
-                "complete": complete,
-                "hidden": hidden,
-                "retracted": retracted,
-            }
-        )
+        _add_properties(self._edge_properties, len(self._edges), properties)
+        self._edges.add(start, end, kind, via, complete, hidden, retracted)
 
     def build(self) -> Batch:
         return Batch(
             entities=pa.Table.from_pylist(self._entities, ENTITIES),
-            edges=pa.Table.from_pylist(self._edges, EDGES),
-            entity_properties=pa.Table.from_pylist(self._entity_properties, PROPERTIES),
-            edge_properties=pa.Table.from_pylist(self._edge_properties, PROPERTIES),
+            edges=self._edges.table(),
+            entity_properties=self._entity_properties.table(),
+            edge_properties=self._edge_properties.table(),
             tags=self.tags,
             ids=self.ids,
         )
 
 
-def _property_rows(owner: int, properties: Values | None) -> list[dict[str, Any]]:
-    return [
-        {"owner": owner, "name": name, "value": value}
-        for name, values in (properties or {}).items()
-        for value in ([values] if isinstance(values, str) else values)
-    ]
+def _add_properties(rows: _Columns, owner: int, properties: Values | None) -> None:
+    for name, values in (properties or {}).items():
+        for value in [values] if isinstance(values, str) else values:
+            rows.add(owner, name, value)

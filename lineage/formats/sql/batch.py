@@ -1,8 +1,10 @@
 """Reads a set of SQL files into one batch."""
 
+import gc
 from collections.abc import Sequence
 
 from catalog.batch import Batch
+from catalog.batch.builder import BatchBuilder
 from catalog.errors import Problem
 from catalog.gaps import Cause
 from catalog.vocabulary import Role
@@ -25,6 +27,12 @@ _OF_ANY_TEXT = (Cause.NOT_UNDERSTOOD, Cause.BUILT_AT_RUN_TIME)
 
 @garbage_collection_paused()
 def read_scripts(files: Sequence[InputFile], context: ReadContext) -> Batch:
+    builder = _claim_scripts(files, context)
+    gc.collect()  # tables, columns and flows refer to one another; the batch can use their memory
+    return builder.build()
+
+
+def _claim_scripts(files: Sequence[InputFile], context: ReadContext) -> BatchBuilder:
     loaded = load_scripts(files, context)
     scripts = loaded.scripts
     rules = loaded.rules
@@ -52,7 +60,7 @@ def read_scripts(files: Sequence[InputFile], context: ReadContext) -> Batch:
             node = context.resolver.child(folder, name, "SQL Script", Role.PROCESS, exact=True)
             claims.add_script(script, node)
         claims.add_edges(edges)
-    return claims.batch.builder.build()
+    return claims.batch.builder
 
 
 def open_warehouse(

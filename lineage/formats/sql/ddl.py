@@ -133,7 +133,9 @@ def _initial_rows(
 
 def _template_tables(statement: exp.Create) -> list[exp.Table]:
     """List the tables whose columns a new one takes over, by LIKE, INHERITS or PARTITION OF."""
-    clauses = statement.find_all(exp.LikeProperty, exp.InheritsProperty, exp.PartitionedOfProperty)
+    kinds = (exp.LikeProperty, exp.InheritsProperty, exp.PartitionedOfProperty)
+    parts = (part for part in statement.iter_expressions() if part is not statement.expression)
+    clauses = (clause for part in parts for clause in part.find_all(*kinds))
     return [table for clause in clauses for table in clause.find_all(exp.Table)]
 
 

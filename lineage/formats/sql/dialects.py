@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeVar
 
 from sqlglot import exp
@@ -103,16 +103,20 @@ class DialectRules:
 
     def sql_name(self, text: str, *, is_quoted: bool = False) -> Name:
         """Make a name from text that is written in SQL, folding its case as the database would."""
-        strategy = self.dialect.normalization_strategy
-        if strategy not in (NormalizationStrategy.LOWERCASE, NormalizationStrategy.UPPERCASE):
-            return Name(text, text.casefold())
-        if not is_quoted:
-            text = text.upper() if strategy == NormalizationStrategy.UPPERCASE else text.lower()
-        return Name(text, text, is_quoted)
+        return _name(text, is_quoted, self.dialect.normalization_strategy)
 
     def stored_name(self, text: str) -> Name:
         """Make a name from text that a catalog holds, whose letter case is already final."""
         return Name(text, self.sql_name(text, is_quoted=True).key)
+
+
+@lru_cache(maxsize=50_000)  # a name occurs many times, and its uses then share one object
+def _name(text: str, is_quoted: bool, strategy: NormalizationStrategy) -> Name:
+    if strategy not in (NormalizationStrategy.LOWERCASE, NormalizationStrategy.UPPERCASE):
+        return Name(text, text.casefold())
+    if not is_quoted:
+        text = text.upper() if strategy == NormalizationStrategy.UPPERCASE else text.lower()
+    return Name(text, text, is_quoted)
 
 
 def title_of(name: str) -> str:

@@ -1,7 +1,7 @@
 """Turns flows into edges: column to column, column to table, and table to table."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TypeVar
 
 from catalog.routines import encode_line
@@ -44,7 +44,7 @@ class SqlEdge:
     via: Script
     is_complete: bool = True  # for a table-level edge: every column that is used is known
     use: Use = Use.NAMED  # the most binding way in which the start is used
-    statements: set[str] = field(default_factory=set)  # their kinds
+    statements: tuple[str, ...] = ()  # their kinds
     expressions: tuple[str, ...] = ()
     positions: tuple[Positions, ...] = ()
     taken_names: tuple[str, ...] = ()
@@ -152,9 +152,9 @@ class _EdgeCollector:
             edge = SqlEdge(start, end, kind, flow.script, use=Use.CARRIED, has_run=True)
             if not (isinstance(start, Column) and start.is_dropped):
                 self.edges[key] = edge
-        edge.statements.add(statement or flow.kind)
+        edge.statements = _with(edge.statements, statement or flow.kind)
         if statement and flow.kind == "view":
-            edge.statements.add(flow.kind)
+            edge.statements = _with(edge.statements, flow.kind)
         edge.use = min(edge.use, _use_of(start, flow), key=_USES.index)
         edge.lines = _with(edge.lines, flow.line)
         edge.has_run &= flow.script.has_run and flow.kind in _PASSING_KINDS

@@ -59,6 +59,8 @@ class Leftovers:
         columns = {column.name.text.casefold() for column in self._named_columns}
         for word in words:
             for position in self._positions[word]:
+                if word in self._keywords and self._tokens[position].kind == "word":
+                    continue
                 # A definition is full of names of other things, such as tablespaces.
                 follows_keyword = self._word_at(position - 1) in _BEFORE_A_TABLE
                 is_in_place = follows_keyword or (is_query and word not in columns)
@@ -130,6 +132,8 @@ class Leftovers:
     def _is_qualified_as(self, column: Column, qualifier: Token) -> bool:
         """Whether a qualifier means the column's table, and none in which that name is used."""
         word = _name_in(qualifier)
+        if word not in self._names_after_table(column.table):
+            return False
         meant = self._tables_by_qualifier.get(word, set())
         if column.table.parts[-1].text.casefold() not in meant:
             return False
@@ -137,6 +141,14 @@ class Leftovers:
         known = {table.parts[-1].text.casefold() for table in namesakes}
         is_used = any(table.find(column.name) in self._used for table in namesakes)
         return meant == known and not is_used and word not in self._context.uses.accounted
+
+    def _names_after_table(self, table: Table) -> set[str]:
+        """A table's name, and the words soon after it, among which are its aliases."""
+        name = table.parts[-1].text.casefold()
+        if name not in self._positions:  # it is within a longer quoted name, or a synonym's
+            return set(self._positions)
+        following = (self._tokens[at + 1 : at + 3] for at in self._positions[name])
+        return {name, *(_name_in(token) for tokens in following for token in tokens)}
 
     def _is_explained(self, word: str, position: int) -> bool:
         """Whether a bare word is something else: another column, an alias or a keyword."""
@@ -150,14 +162,27 @@ class Leftovers:
 
     def _may_name_a_table(self, word: str, position: int) -> bool:
         token = self._tokens[position]
-        if token.kind == "word" and (word in self._keywords or not word[0].isalpha()):
+        if token.kind == "word" and not word[0].isalpha():
             return False
-        if not self._may_name_a_column(position):
+        if not self._may_name_a_column(position) or word in self._plain_aliases:
             return False
         follows_keyword = self._word_at(position - 1) in _BEFORE_A_TABLE
+        before = _name_in(self._tokens[position - 1])
+        if not follows_keyword and (before in self._table_names or before in self._plain_aliases):
+            return False  # an alias without AS
         if word in self._aliases or (word in self._column_references and not follows_keyword):
             return False
         return word not in self._other_words_in_tree and not self._is_temporary(word)
+
+    @cached_property
+    def _plain_aliases(self) -> set[str]:
+        """Names that are plainly those of aliases or queries. They save a walk of the tree."""
+        names: set[str] = set()
+        for position in self._positions.get("as", ()):
+            is_of_query = self._word_at(position + 1) == "("
+            name = position - 1 if is_of_query else position + 1
+            names.update(map(_name_in, self._tokens[name : name + 1]))
+        return names
 
     def _is_temporary(self, word: str) -> bool:
         return any(key.casefold() == word for key in self._context.temporary_tables)
