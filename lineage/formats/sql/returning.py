@@ -44,6 +44,7 @@ def returned_rows(
             part.record_read(Relation())
             returned = rows
         context.uses.include(part.uses)
+    context.uses.carry(returned)
     return returned
 
 

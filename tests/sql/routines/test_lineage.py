@@ -88,3 +88,10 @@ def test_a_gap_concerns_what_variables_bring_into_its_code(script):
     (gap,) = Replayed(TABLES, script).gaps
     assert ("public", "src") in gap.tables
     assert {"ssn", "town"}.intersection(gap.columns) == {"ssn"}
+
+
+def test_returning_star_names_no_column():
+    body = "DELETE FROM one WHERE a > 0 RETURNING *"
+    read = Replayed(TABLES, f"CREATE FUNCTION f() RETURNS SETOF one LANGUAGE sql AS '{body}'")
+    named = (edge.start for edge in read.sql_edges if edge.use == Use.NAMED)
+    assert {short(start) for start in named if isinstance(start, Column)} == {"one.a"}

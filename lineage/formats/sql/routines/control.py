@@ -102,7 +102,9 @@ def _run_with_handlers(frame: Frame, node: form.Block) -> None:
 def _run_handler(frame: Frame, handler: form.Handler) -> bool:
     """Run a handler. Return whether the block, if it goes on, may now find new origins."""
     is_for_missing_row = _ON_MISSING_ROW.search(" ".join(handler.span.text[:120].split()))
-    found = frame.read(frame.found).whole.origins if is_for_missing_row else frozenset()
+    # Db2 also signals it for a write that finds no row.
+    sign = frame.found if frame.rules.name == "db2" else frame.fetched
+    found = frame.read(sign).whole.origins if is_for_missing_row else frozenset()
     frame.watchers.append({})
     with frame.guarded(found):
         run_all(frame, handler.body)
@@ -255,6 +257,8 @@ def _return(frame: Frame, node: form.Return) -> None:
 def _sql(frame: Frame, node: form.Sql) -> None:
     if node.into:
         rows = embedded.query(frame, node.sql)
+        if frame.rules.name != "tsql":  # whose @@FETCH_STATUS it does not set
+            frame.write(frame.fetched, contents.depending_on(rows.filters))
         keeps = node.keeps_old_values and not embedded.always_gives_a_row(frame, node.sql)
         targets.assign_row(frame, node.into, rows, adds=keeps)
     elif node.is_discarded:
@@ -273,8 +277,19 @@ def _assign(frame: Frame, node: form.Assign) -> None:
 
 def _evaluate(frame: Frame, node: form.Evaluate) -> None:
     embedded.condition(frame, *node.expressions)
+    if _may_raise(node):
+        frame.activation.aborts |= frame.own_conditions
+        frame.activation.conditions |= frame.own_conditions
     for target in node.targets:
         targets.assign(frame, target, contents.depending_on(frame.read(frame.found).whole.origins))
+
+
+def _may_raise(node: form.Evaluate) -> bool:
+    """Whether it is a RAISERROR severe enough to lead to a CATCH, here or in a caller."""
+    if node.span.tokens[0].word != "RAISERROR":
+        return False
+    severity = node.expressions[1].text if len(node.expressions) > 1 else ""
+    return not re.fullmatch(r"\d|10", severity)
 
 
 def _definition(frame: Frame, node: form.Routine | form.Package) -> None:
