@@ -5,5 +5,5 @@
 1. `statements` goes through the migration in order, and replays it on a copy of the tables.
 2. Before each change, a module of `judges` notes in a `Finding` what depends on it.
 3. `settlement` takes out what the migration goes on to drop, mend or restore.
-4. `verdicts` adds the gaps, puts each finding through the gate, and gives it a verdict.
+4. `report` adds the gaps, puts each finding through the gate, and gives it a verdict.
 """

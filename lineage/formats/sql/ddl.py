@@ -7,7 +7,6 @@ from sqlglot import exp
 from catalog.gaps import Cause
 from catalog.vocabulary import LATE_BOUND, ConstraintKind
 from lineage.formats.sql.alterations.elements import elements_of
-from lineage.formats.sql.altering import alter
 from lineage.formats.sql.behaviour import behaviour_of
 from lineage.formats.sql.columns import add_constraint, define_column
 from lineage.formats.sql.constraints import OF_A_COLUMN
@@ -17,8 +16,6 @@ from lineage.formats.sql.model import Column, Relation, Table, Value
 from lineage.formats.sql.objects.clauses import link_created
 from lineage.formats.sql.precedence import may_replace
 from lineage.formats.sql.routines.syntax.stream import UnreadableError
-
-__all__ = ["alter", "comment", "create", "define_table", "select"]
 
 _DIALECTS_WITH_LASTING_TEMPORARY_TABLES = ("oracle", "db2")
 
