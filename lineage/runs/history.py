@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from django.db.models import Q, QuerySet
 
@@ -17,7 +18,7 @@ from catalog.read.visible_rows import VisibleRows, is_hidden
 from catalog.snapshot.redirects import with_former_ids
 from catalog.vocabulary import RunState
 from lineage.formats.resolver import EntityResolver
-from lineage.formats.runs.names import node_of
+from lineage.formats.runs.names import entity_of
 from lineage.formats.runs.observations import DatasetRef
 from lineage.runs.job_lineage import job_lineage_of
 
@@ -99,8 +100,8 @@ def edges_of_job(reader: CatalogReader, job: int) -> VisibleRows[JobEdgeInfo]:
     entities = among(with_former_ids(reader.require(job)))
     subjects = EventSubject.objects.filter(entity__in=entities, is_job=True)
     edges = [each for subject in subjects for each in job_lineage_of(subject).edges]
-    entity_of = entity_finder(reader)
-    ends = [(entity_of(each.edge.start), entity_of(each.edge.end)) for each in edges]
+    find = entity_finder(reader)
+    ends = [(find(each.edge.start), find(each.edge.end)) for each in edges]
     visible = {entity for pair in ends for entity in pair if reader.can_see(entity)}
     known = reader.describe_by_id(list(visible))
 
@@ -148,12 +149,12 @@ def entity_finder(reader: CatalogReader) -> Callable[[DatasetRef], int]:
     resolver = EntityResolver(
         SnapshotLookup.for_reader(CatalogReader.unrestricted(reader.snapshot))
     )
-    return lambda ref: node_of(resolver, ref).id
+    return partial(entity_of, resolver)
 
 
 def visible_entity(reader: CatalogReader, ref: DatasetRef) -> int:
     """The id of what a user names as a pipeline would, or 0 if it is unknown or hidden."""
-    entity = node_of(EntityResolver(SnapshotLookup.for_reader(reader)), ref).id
+    entity = entity_of(EntityResolver(SnapshotLookup.for_reader(reader)), ref)
     return entity if reader.can_see(entity) else 0
 
 

@@ -8,10 +8,18 @@ import re
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from pydantic import AliasChoices, BeforeValidator, Field
+from pydantic import (
+    AliasChoices,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from catalog.vocabulary import RunState
 from lineage.formats.documents import Document, MalformedError, NameText, checked
+from lineage.formats.runs.naming import as_table
 from lineage.formats.runs.observations import DatasetRef, Facets, RunEvent
 from lineage.formats.runs.other_facets import notes_on
 
@@ -103,13 +111,36 @@ class Schema(Facet):
     fields: list[SchemaField] = Field(default_factory=list)
 
 
+def _none_if_malformed(given: object, validate: ValidatorFunctionWrapHandler) -> object:
+    """A dataset's other name that is of no use must not cost the event its lineage."""
+    try:
+        return validate(given)
+    except ValidationError:
+        return None
+
+
+Dispensable = WrapValidator(_none_if_malformed)
+
+
+class Symlink(Named):
+    type: Annotated[str, UpperCased] = ""
+
+    @property
+    def ref(self) -> DatasetRef:
+        return as_table(super().ref) if self.type == "TABLE" else super().ref
+
+
 class Symlinks(Facet):
-    identifiers: list[Named] = Field(default_factory=list)
+    identifiers: list[Annotated[Symlink | None, Dispensable]] = Field(default_factory=list)
+
+    @property
+    def refs(self) -> list[DatasetRef]:
+        return [symlink.ref for symlink in self.identifiers if symlink]
 
 
 class Lifecycle(Facet):
     change: Annotated[str, UpperCased] = Field("", alias="lifecycleStateChange")
-    previous: Named | None = Field(None, alias="previousIdentifier")
+    previous: Annotated[Named | None, Dispensable] = Field(None, alias="previousIdentifier")
 
 
 class Tag(Document):
@@ -172,7 +203,7 @@ class DatasetFacets(SharedFacets):
     columns: Schema | None = Field(None, alias="schema")
     column_lineage: ColumnLineage | None = Field(None, alias="columnLineage")
     lineage: Lineage | None = None
-    symlinks: Symlinks | None = None
+    symlinks: Annotated[Symlinks | None, Dispensable] = None
     lifecycle: Lifecycle | None = Field(None, alias="lifecycleStateChange")
 
 

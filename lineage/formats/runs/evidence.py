@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from catalog.gaps import ANY, Cause, Gap, gap_key
 from catalog.words import join_phrases
-from lineage.formats.runs.names import is_database, is_storage, name_in_sql
+from lineage.formats.runs.naming import is_database, is_storage, name_in_sql
 from lineage.formats.runs.observations import DatasetRef, ObservedDataset, ObservedEdge, ObservedGap
 from lineage.formats.runs.other_facets import Notes
 from lineage.formats.sql.gaps import folded, gap_in

@@ -87,7 +87,7 @@ def _dataset(ref: DatasetRef, uses: set[str], facets: DatasetFacets) -> Observed
         properties=_properties(facets),
         columns=list(_columns(facets.columns.fields)) if facets.columns else None,
         tags=_tags(facets),
-        other_names=[name.ref for name in facets.symlinks.identifiers] if facets.symlinks else [],
+        other_names=facets.symlinks.refs if facets.symlinks else [],
         former_names=[previous.ref] if previous else [],
     )
 

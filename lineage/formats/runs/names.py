@@ -1,31 +1,9 @@
 """Finds where in the entity tree a pipeline's namespace and name belong."""
 
-import re
-
-from catalog import limits
 from catalog.vocabulary import Role
 from lineage.formats.resolver import EntityNode, EntityResolver
-from lineage.formats.runs.observations import DatasetRef, ObservedDataset
-
-_FILE_SYSTEMS = re.compile(r"(file|s3[an]?|gs|hdfs|abfss?|wasbs?|dbfs|s?ftp)\b", re.I)
-_QUEUES = re.compile(r"(kafka|pubsub|pulsar|kinesis)\b", re.I)
-_TABLES_IN_FILES = re.compile(r"(hive|iceberg|delta|unitycatalog|arn:aws:glue|bigquery)\b", re.I)
-
-
-def is_storage(ref: DatasetRef) -> bool:
-    """Whether an engine reads the dataset's data by itself, and so through no query."""
-    return any(kind.match(ref.namespace) for kind in (_FILE_SYSTEMS, _QUEUES, _TABLES_IN_FILES))
-
-
-def is_database(ref: DatasetRef) -> bool:
-    """Whether the dataset's namespace is the address of a server that answers queries."""
-    return ":" in ref.namespace and not is_storage(ref)
-
-
-def name_in_sql(dataset: ObservedDataset) -> str:
-    """The first of the dataset's names that is not the path of its files."""
-    names = [ref.name for ref in (dataset.ref, *dataset.other_names)]
-    return next((name for name in names if "/" not in name), dataset.ref.name)
+from lineage.formats.runs.naming import Level, earlier_levels_of, levels_of, spellings_of
+from lineage.formats.runs.observations import DatasetRef
 
 
 def node_of(resolver: EntityResolver, ref: DatasetRef) -> EntityNode:
@@ -34,19 +12,77 @@ def node_of(resolver: EntityResolver, ref: DatasetRef) -> EntityNode:
     A job, a file or a topic must match in letter case. A table need not, nor must any dataset
     whose namespace is an alias.
     """
-    parent = resolver.provider(ref.namespace)
     if ref.is_job:
+        parent = resolver.provider(ref.namespace)
         return resolver.child(parent, ref.name, "Job", Role.PROCESS, exact=True)
-
-    *containers, (name, type_name) = _levels(ref)
-    is_alias = parent.parent is not resolver.root
-    exact = type_name != "Table" and not is_alias
-    if is_alias and containers and _repeats_name_of(resolver, parent, containers[0][0]):
-        containers = containers[1:]
-    for container, container_type in containers:
-        parent = resolver.child(parent, container, container_type, Role.CONTAINER, exact=exact)
-    dataset = resolver.child(parent, name, type_name, Role.DATASET, exact=exact)
+    dataset = _dataset_at(resolver, _store_of(resolver, ref), levels_of(ref.without_field()))
     return field_of(resolver, dataset, ref.field) if ref.field else dataset
+
+
+def parent_of(resolver: EntityResolver, ref: DatasetRef) -> EntityNode:
+    """The container in which a dataset's name lies, wherever a merge has put the dataset."""
+    return _container_at(resolver, _store_of(resolver, ref), levels_of(ref))
+
+
+def earlier_node_of(resolver: EntityResolver, ref: DatasetRef) -> EntityNode | None:
+    """The stored dataset that version 0.1.0 made of this name, if that put it elsewhere."""
+    if ref.is_job:
+        return None
+    levels = earlier_levels_of(ref)
+    if levels == levels_of(ref) and ref.namespace == spellings_of(ref.namespace)[0]:
+        return None
+    store = resolver.provider(ref.namespace)
+    node = _dataset_at(resolver, store, levels)
+    return node if node.id and node is not node_of(resolver, ref) else None
+
+
+def entity_of(resolver: EntityResolver, ref: DatasetRef) -> int:
+    """The id of the stored entity that a reference means, or 0."""
+    if entity := node_of(resolver, ref).id:
+        return entity
+    earlier = earlier_node_of(resolver, ref.without_field())
+    if earlier is None:
+        return 0
+    return field_of(resolver, earlier, ref.field).id if ref.field else earlier.id
+
+
+def _store_of(resolver: EntityResolver, ref: DatasetRef) -> EntityNode:
+    """What the namespace means. An alias or a scan of any of its spellings counts for them all."""
+    spellings = spellings_of(ref.namespace)
+    for spelling in (ref.namespace, *spellings):
+        node = resolver.find(resolver.root, spelling, Role.CONTAINER)
+        if node is None:
+            continue
+        is_alias = node.parent is not resolver.root or node.name.casefold() != spelling.casefold()
+        if is_alias or node.is_declared:
+            return node
+    return resolver.provider(spellings[0])
+
+
+def _dataset_at(
+    resolver: EntityResolver, store: EntityNode, levels: tuple[Level, ...]
+) -> EntityNode:
+    parent = _container_at(resolver, store, levels)
+    exact = _is_exact(resolver, store, levels)
+    return resolver.child(parent, *levels[-1], Role.DATASET, exact=exact)
+
+
+def _container_at(
+    resolver: EntityResolver, store: EntityNode, levels: tuple[Level, ...]
+) -> EntityNode:
+    containers = levels[:-1]
+    is_inner = store.parent is not resolver.root
+    if is_inner and containers and _repeats_name_of(resolver, store, containers[0].name):
+        containers = containers[1:]
+    exact = _is_exact(resolver, store, levels)
+    parent = store
+    for level in containers:
+        parent = resolver.child(parent, *level, Role.CONTAINER, exact=exact)
+    return parent
+
+
+def _is_exact(resolver: EntityResolver, store: EntityNode, levels: tuple[Level, ...]) -> bool:
+    return levels[-1].type != "Table" and store.parent is resolver.root
 
 
 def field_of(resolver: EntityResolver, dataset: EntityNode, name: str) -> EntityNode:
@@ -72,19 +108,3 @@ def _repeats_name_of(resolver: EntityResolver, target: EntityNode, name: str) ->
     """Whether the name means an alias's target itself, as `prod` in prod.sales.orders may."""
     is_same = name.casefold() == target.name.casefold()
     return is_same and not resolver.find(target, name, Role.CONTAINER)
-
-
-def _levels(ref: DatasetRef) -> list[tuple[str, str]]:
-    """The name and type of each level. A name that does not split cleanly stays whole."""
-    if _QUEUES.match(ref.namespace):
-        return [(ref.name, "Topic")]
-    is_path = bool("/" in ref.name or _FILE_SYSTEMS.match(ref.namespace))
-    parts = ref.name.strip("/").split("/") if is_path else ref.name.split(".")
-    if len(parts) >= limits.TREE_DEPTH // 2 or not all(map(str.strip, parts)):
-        parts = [ref.name]
-    if is_path:
-        folders = [(part, "Folder") for part in parts[:-1]]
-        return [*folders, (parts[-1], "File")]
-    databases = [(part, "Database") for part in parts[:-2]]
-    schemas = [(part, "Schema") for part in parts[-2:-1]]
-    return [*databases, *schemas, (parts[-1], "Table")]

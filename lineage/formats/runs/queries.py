@@ -10,7 +10,7 @@ from catalog.gaps import ANY, Cause, Gap, gap_key
 from catalog.vocabulary import EdgeKind
 from lineage.formats.runs.events import Sql
 from lineage.formats.runs.evidence import Evidence
-from lineage.formats.runs.names import is_storage, name_in_sql
+from lineage.formats.runs.naming import is_storage, name_in_sql
 from lineage.formats.runs.observations import DatasetRef, ObservedDataset, ObservedEdge
 from lineage.formats.sql.dialects import guess_dialect, known_dialect, rules_of
 from lineage.formats.sql.edges import EdgeEnd, SqlEdge, edges_of
