@@ -273,6 +273,13 @@ def test_long_runs_of_constant_rows_are_skipped_but_no_query_among_them(dialect,
     assert len("".join(statements)) < 100
 
 
+def test_rows_that_differ_only_in_their_constants_are_skipped():
+    rows = ", ".join(f"({number}, dbo.code(N'c{number}'), @now)" for number in range(500))
+    (statement,) = read("tsql", f"INSERT INTO t VALUES {rows}, (1, dbo.code('x'), @secret)")
+    assert "@secret" in statement
+    assert len(statement) < 100
+
+
 @pytest.mark.parametrize(
     ("dialect", "include"),
     [

@@ -285,4 +285,8 @@ class Leftovers:
 
 
 def _name_in(token: Token) -> str:
-    return (token.text[1:-1] if token.kind == "name" else token.text).casefold()
+    """A token's name. BigQuery's backticks hold a whole dotted name, of which this is the last."""
+    if token.kind != "name":
+        return token.text.casefold()
+    name = token.text[1:-1].casefold()
+    return name.rpartition(".")[2] if token.text.startswith("`") else name

@@ -1,6 +1,7 @@
 """Parses one statement with sqlglot, or says why it cannot be parsed."""
 
 import logging
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from lineage.formats.sql.context import StatementContext
 
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)  # its warnings become our problems
+# It compiles the regular expressions that it finds in SQL, and Python warns of some.
+warnings.filterwarnings("ignore", category=FutureWarning, module="sqlglot")
 
 _SUPPORTED = (
     exp.Query, exp.Create, exp.Alter, exp.Drop, exp.Insert, exp.Update, exp.Delete, exp.Merge,

@@ -162,9 +162,11 @@ class Splitter:
             return
         row_start = outermost[-2].start
         head = self._script[insert[0].start : row_start]
-        commas = [each for each in insert if each.text == "," and each.depth == 1]
-        width = 1 + sum(comma.start > row_start for comma in commas)
-        end = data_rows.constant_rows_end(self._script, self._offset, head, width, self._rules.name)
+        row = [token for token in insert[:-1] if token.start > row_start]
+        if not row or not data_rows.may_go_on(self._script, self._offset, head):
+            return
+        shape = data_rows.shape_of(row)
+        end = data_rows.constant_rows_end(self._script, self._offset, head, shape, self._rules.name)
         if end - self._offset >= _FEWEST_SKIPPED and not any(mark in head for mark in "@#"):
             self._offset = end
         self._next_skip = end
