@@ -20,6 +20,7 @@ class PlaceholderResolver:
 
     def __init__(self) -> None:
         self._origins: dict[Placeholder, _Origins] = {}
+        self._supplied: dict[Placeholder, _Origins] = {}
 
     def resolve(
         self, flow: Flow, inputs: frozenset[Column] = frozenset(), *, has_ports: bool = True
@@ -96,8 +97,7 @@ class PlaceholderResolver:
 
     def _suppliers_first(self, root: Placeholder) -> Iterator[Placeholder]:
         """Yield the new placeholders that lead to one. No recursion: a chain may be long."""
-        self._origins[root] = _Origins()
-        stack = [(root, _suppliers(root))]
+        stack = [(root, self._start(root))]
         while stack:
             placeholder, suppliers = stack[-1]
             new = next((each for each in suppliers if each not in self._origins), None)
@@ -105,29 +105,34 @@ class PlaceholderResolver:
                 stack.pop()
                 yield placeholder
             else:
-                self._origins[new] = _Origins()
-                stack.append((new, _suppliers(new)))
+                stack.append((new, self._start(new)))
+
+    def _start(self, placeholder: Placeholder) -> Iterator[Placeholder]:
+        """Merge a placeholder's supplies, which many calls repeat. Return the placeholders there."""
+        supplied = _Origins()
+        for value in placeholder.supplies:
+            supplied.direct.update(value.direct)
+            supplied.indirect.update(value.indirect)
+        self._supplied[placeholder] = supplied
+        self._origins[placeholder] = _Origins()
+        return _placeholders_in(supplied.direct | supplied.indirect)
 
     def _grows(self, placeholder: Placeholder) -> bool:
         origins = self._origins[placeholder]
         before = len(origins)
-        for value in placeholder.supplies:
-            for columns, into in (
-                (value.direct, origins.direct),
-                (value.indirect, origins.indirect),
-            ):
-                for column in columns:
-                    if isinstance(column, Placeholder):
-                        into |= self._origins[column].direct
-                        origins.indirect |= self._origins[column].indirect
-                    else:
-                        into.add(column)
+        supplied = self._supplied[placeholder]
+        for columns, into in (
+            (supplied.direct, origins.direct),
+            (supplied.indirect, origins.indirect),
+        ):
+            for column in columns:
+                if isinstance(column, Placeholder):
+                    into |= self._origins[column].direct
+                    origins.indirect |= self._origins[column].indirect
+                else:
+                    into.add(column)
         return len(origins) > before
 
 
 def _placeholders_in(columns: Iterable[Column]) -> Iterator[Placeholder]:
     return (column for column in columns if isinstance(column, Placeholder))
-
-
-def _suppliers(placeholder: Placeholder) -> Iterator[Placeholder]:
-    return _placeholders_in(column for value in placeholder.supplies for column in value.origins)
