@@ -18,9 +18,9 @@ _SOFT_KEYWORDS = """
     output overriding owner passing path percent placing policy position preceding precision prior
     quarter range read recompile repeatable respect restrict return returning role row rownum rows
     sample schemabinding search second seconds security sequence session sets share siblings skip
-    source sql start static stored sysdate system systimestamp target ties time to trailing type
-    unbounded unknown user value varying version virtual wait week weekday within without work
-    wrapper write xml year years zone
+    source sql start static stored sysdate system system_time systimestamp target ties time to
+    trailing type unbounded unknown user value varying version virtual wait week weekday within
+    without work wrapper write xml year years zone
 """
 # Functions whose strings are data, though sqlglot does not know them. Most are prefixes.
 DATA_FUNCTIONS = (
@@ -29,7 +29,7 @@ DATA_FUNCTIONS = (
     "nextval", "currval", "setval", "pg_", "has_", "col_length", "columnproperty", "objectproperty",
     "indexproperty", "schema_id", "db_id", "type_id", "ident_", "quotename", "sys_context",
     "raise", "put_line", "setweight", "ts_", "enum", "date", "time", "btrim", "strpos", "patindex",
-    "serverproperty",
+    "serverproperty", "root", "raw",
 )  # fmt: skip
 
 

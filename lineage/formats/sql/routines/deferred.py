@@ -3,6 +3,8 @@
 Until then, placeholders stand for what each call gives back.
 """
 
+from collections import defaultdict, deque
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
 from lineage.formats.sql.dialects import QualifiedName, SearchPath
@@ -31,6 +33,7 @@ class _Call:
 class DeferredCalls:
     rehearsal: Summaries  # gives the columns of a function's result before then
     _calls: list[_Call] = field(default_factory=list)
+    _promises: dict[Hashable, deque[Outcome]] = field(default_factory=lambda: defaultdict(deque))
 
     def add(
         self,
@@ -42,6 +45,31 @@ class DeferredCalls:
         wants_rows: bool,
         call: form.Call | None,
     ) -> Outcome:
+        # A loop's later rounds get the placeholders of its first. With new ones it would never end.
+        place = (id(frame), frame.owner, frame.line, name, id(call), wants_rows, *invocation.tables)
+        earlier = self._promises[place]
+        if frame.repeats and earlier:
+            promised = earlier.popleft()
+        else:
+            promised = self._promise(frame, name, routines, invocation, wants_rows, call)
+        earlier.append(promised)
+        invocation.uses.has_deferred_calls = True
+        self._calls.append(
+            _Call(frame, frame.line, name, frame.search_path, routines, invocation, promised)
+        )
+        return promised
+
+    def _promise(
+        self,
+        frame: Frame,
+        name: QualifiedName,
+        routines: list[Routine],
+        invocation: Invocation,
+        wants_rows: bool,
+        call: form.Call | None,
+    ) -> Outcome:
+        """Make the placeholders for all that a call may give back."""
+
         def promise(shape: Relation = contents.NOTHING) -> Relation:
             return contents.placeholders_like(shape, name[-1])
 
@@ -68,10 +96,6 @@ class DeferredCalls:
             }
             promised.tables = {key: promise(rows) for key, rows in shapes.items() if key[:1] != "@"}
             promised.shared = {variable for variable in frame.state.contents if variable.shared}
-        invocation.uses.has_deferred_calls = True
-        self._calls.append(
-            _Call(frame, frame.line, name, frame.search_path, routines, invocation, promised)
-        )
         return promised
 
     def resolve(self, summaries: Summaries) -> None:
