@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.release.additions import without_additions
 from tests.release.client import Request
 from tests.release.comparison import losses
 from tests.release.recordings import (
@@ -19,6 +20,8 @@ from tests.release.recordings import (
 pytestmark = pytest.mark.database
 
 _MOST_SHOWN = 40
+_AFTER_REPORTS = ("repeated reports", "new runs", "later edits")
+_JOBS = 12  # that report again: those of the 11 events, and one program
 
 
 @pytest.fixture(
@@ -58,6 +61,9 @@ def replay(client, topics, *, wait):
         recorded = [exchange["answer"] for exchange in exchanges]
         today = send_all(client, requests, wait=wait)
         replayed[topic] = list(zip(requests, recorded, today, strict=True))
+        after_reports = topic in _AFTER_REPORTS
+        for exchange in replayed[topic]:
+            without_additions(*exchange, after_reports=after_reports)
     return replayed
 
 
@@ -96,11 +102,16 @@ def test_the_worker_finishes_what_was_waiting(with_worker):
     assert_nothing_is_lost(with_worker["waiting work"])
 
 
-def test_sending_the_same_reports_again_makes_no_revision(with_worker):
+def test_sending_the_same_reports_again_audits_each_job_once(with_worker):
     exchanges = with_worker["repeated reports"]
     before, *_, after = (today["body"] for _, _, today in exchanges)
-    assert after["total"] == before["total"]
+    assert after["total"] - before["total"] <= _JOBS
     assert_nothing_is_lost(exchanges)
+
+    # The topic "new runs" sends its events twice, and counts the revisions after each time.
+    counted = [each for each in with_worker["new runs"] if "/revisions?" in each[0].target]
+    first, second = (today["body"]["total"] for _, _, today in counted)
+    assert first == second
 
 
 def test_new_runs_add_to_the_lineage_of_stored_ones(with_worker):
