@@ -163,3 +163,10 @@ def test_what_will_fail_is_what_the_check_says_breaks(catalog, cast, estate):
     assert failing["trail.tax_id"] == {"note": "writes trail.tax_id"}
     assert failing["worker.spare"] == {}
     assert {"issue", "note", "mirrored"} <= failing["card.tax_id"].keys()
+
+
+@pytest.mark.parametrize("data_type", ["hr.worker.ssn%TYPE", "hr.worker"])
+def test_a_parameters_type_names_no_table_that_may_be_hidden(catalog, estate, data_type):
+    estate(more=f"CREATE PROCEDURE app.greet(whom {data_type}) LANGUAGE sql AS $$ SELECT 1 $$;")
+    assert "worker" in catalog.show("app.greet")["properties"]["signature"]
+    assert "worker" not in str(catalog.show("greet.whom"))

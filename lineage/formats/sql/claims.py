@@ -49,7 +49,8 @@ class SqlClaims:
         self.batch.declare_with_ancestors(node, {**properties, **_remarks_of(script)})
 
     def add_routines(self, routines: RoutineRegistry) -> None:
-        self._routines.add_all(routines)
+        names = {table.parts[-1].text.casefold() for table in self._warehouse.tables}
+        self._routines.add_all(routines, names)
 
     def add_tables(self) -> None:
         for table in self._warehouse.tables:

@@ -1,5 +1,6 @@
 """Gives routines, packages, parameters and results their entities, and claims them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -48,7 +49,8 @@ class RoutineClaims:
         self._callable_names: set[tuple[str, ...]] = set()
         self._parameter_names: dict[EntityNode, set[str]] = defaultdict(set)
 
-    def add_all(self, routines: RoutineRegistry) -> None:
+    def add_all(self, routines: RoutineRegistry, table_names: set[str]) -> None:
+        """`table_names` are those of all known tables, in folded letter case."""
         defined = routines.defined
         self._callable_names = {
             _keys(each.parts) for each in defined if each.type in CALLABLE_TYPES
@@ -62,7 +64,11 @@ class RoutineClaims:
             self._parameter_names[node].update(port.name.text for port in inputs)
         for routine in defined:
             for port in routine.ports.values():
-                properties = {DATA_TYPE: port.data_type, POSITION: str(port.position)}
+                # A type that names a table is only in the signature, which grants can hide.
+                words = re.findall(r"[\w$#]+|%", port.data_type.casefold())
+                is_plain = "%" not in words and table_names.isdisjoint(words)
+                data_type = port.data_type if is_plain else ""
+                properties = {DATA_TYPE: data_type, POSITION: str(port.position)}
                 self._batch.declare(self.port_node(port), properties)
 
     def node_of(self, routine: Routine) -> EntityNode:
