@@ -19,7 +19,7 @@ from catalog.vocabulary import (
 _DESCRIPTION_NAMES = (DESCRIPTION, "comment", "comments", "remarks", "definition")
 _DATA_TYPE_NAMES = ("column_type", "data_type", "datatype", "data type", "hivetype", "type")
 _ORDER_NAMES = ("order", "position", "ordinal_position", "ordinal")
-_OWNER_NAMES = ("owner", "owners", "data owner", "data_owner")
+OWNER_NAMES = ("owner", "owners", "data owner", "data_owner")
 EXPRESSION_NAMES = (EXPRESSION, "transformation", "formula")
 
 
@@ -65,7 +65,7 @@ class PropertySet:
     @property
     def owners(self) -> list[str]:
         """The owners that this very set names. `CatalogReader.owners` also gives inherited ones."""
-        return [owner for owner in self.named(*_OWNER_NAMES) if owner]
+        return [owner for owner in self.named(*OWNER_NAMES) if owner]
 
     @property
     def source_code(self) -> str:

@@ -53,6 +53,7 @@ class Revision(Numbered):
     lineage = reference("catalog.Revision", null=True)  # the last to change claims or edges
     undoes = reference("catalog.Revision", null=True)
     last_entity = models.IntegerField(help_text="The highest entity id once it was made.")
+    read_options = models.JSONField(null=True, help_text="Those of an import, for the next one.")
 
     def __str__(self) -> str:
         return f"revision {self.id}"

@@ -25,6 +25,8 @@ class Tag(models.Model):
     parent = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
     applies_to = models.ManyToManyField("catalog.EntityType", blank=True, related_name="+")
     attributes = models.ManyToManyField("catalog.AttributeDefinition", related_name="+")
+    # The name that it came with, which a rename leaves alone.
+    built_in_as = models.CharField(max_length=100, blank=True, default="", editable=False)
     # A deleted tag keeps its row, since past revisions name it.
     deleted_in = reference("catalog.Revision", null=True)
 

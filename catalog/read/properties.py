@@ -12,6 +12,7 @@ from catalog.properties import PropertySet
 from catalog.read.gate import Gate
 from catalog.read.redaction import readable_code, without_code
 from catalog.read.references import without_hidden_references
+from catalog.snapshot.precedence import merge_properties
 from catalog.vocabulary import Strength
 
 
@@ -68,6 +69,16 @@ def written_by_hand(gate: Gate, entity: int) -> Properties:
     if redacted.has_hidden_code and not readable_code(gate, ints([entity]))[0]:
         return redacted.values
     return written.values
+
+
+def imported_owners(gate: Gate, entity: int) -> list[str]:
+    """The owners that the entity would name if people had written none."""
+    claims = gate.state.rows.claims[gate.state.claims_by_entity.of(ints([entity]))]
+    people = list(Source.objects.filter(name=Source.PEOPLE).values_list("id", flat=True))
+    imported = claims[~np.isin(claims.source, people) & gate.can_see(entity)]
+    snapshot = gate.snapshot
+    merged = merge_properties(imported, ints([entity]), snapshot.texts, snapshot.precedence)
+    return PropertySet.from_text(merged.texts[0]).owners
 
 
 @dataclass(frozen=True)

@@ -169,6 +169,10 @@ class CatalogReader(Gate):
         """The owners that each entity names, or else those that its nearest ancestor names."""
         return owners.owners_of(self, ints(ids))
 
+    def imported_owners(self, entity: int) -> list[str]:
+        """The owners that imports give the entity itself, whatever people wrote over them."""
+        return properties.imported_owners(self, entity)
+
     def curatable(self, ids: Ids) -> Mask:
         """For each entity, whether the user may tag, describe and link it."""
         return owners.curatable(self, ints(ids))

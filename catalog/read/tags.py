@@ -41,6 +41,11 @@ class TagTree:
         wanted = name.strip().casefold()
         return next((tag for tag in self.by_id.values() if tag.name.casefold() == wanted), None)
 
+    def built_in(self, name: str) -> Tag | None:
+        """The tag that came with this name, whatever it is called now; else one that has it."""
+        renamed = (tag for tag in self.by_id.values() if tag.built_in_as == name)
+        return next(renamed, None) or self.find(name)
+
     def named(self, name: str) -> Tag:
         if tag := self.find(name):
             return tag

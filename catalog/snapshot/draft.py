@@ -28,6 +28,7 @@ class Draft:
     texts: dict[int, str]  # the new names and property sets, by id
     types: list[EntityType]  # the new types
     source: Source  # which may be new too
+    moves: dict[int, int]  # where the tags and blocks on parts of scripts would go
 
     def snapshot(self) -> Snapshot:
         """The catalog after the change. It has its base's number, and so its tags and blocks."""
@@ -45,6 +46,7 @@ class Draft:
             type_names=type_names,
             _texts=self.texts,
             _precedence=precedence,
+            _moves=self.moves,
         )
 
 
@@ -52,6 +54,7 @@ class Draft:
 class _DraftSnapshot(Snapshot):
     _texts: dict[int, str]
     _precedence: Ints
+    _moves: dict[int, int]
     _derived: dict[object, Any] = field(default_factory=dict)
 
     def texts(self, ids: Ints) -> dict[int, str]:
@@ -77,6 +80,9 @@ class _DraftSnapshot(Snapshot):
     def _new_texts_among(self, ids: Ints) -> dict[int, str]:
         new_ids = np.intersect1d(ints(list(self._texts)), ids)
         return {text_id: self._texts[text_id] for text_id in new_ids.tolist()}
+
+    def moved(self, entities: Ints) -> Ints:
+        return ints([self._moves.get(entity, entity) for entity in entities.tolist()])
 
     def precedence(self) -> Ints:
         return self._precedence

@@ -59,6 +59,10 @@ class Snapshot:
         sets = Text.objects.filter(has_property(names), kind=Text.Kind.ENTITY_PROPERTIES)
         return dict(sets.values_list("id", "value"))
 
+    def moved(self, entities: Ints) -> Ints:
+        """Where the stored tags and blocks that name these entities are. A draft may move them."""
+        return entities
+
     def precedence(self) -> Ints:
         return claim_precedence()
 

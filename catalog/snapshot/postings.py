@@ -24,6 +24,7 @@ class Postings:
     owner_lists: Ints  # the distinct values of `owners`
 
 
+_NO_OWNERS = "[]"
 _postings = ArrayCache("postings", Postings)
 
 
@@ -44,7 +45,8 @@ def _build_postings(state: State) -> Postings:
     owners_of_claim = owners_of_text[claims.properties]
     with_owners = np.flatnonzero(owners_of_claim)
     winner = winning_claims(claims, with_owners, claim_precedence(), len(entities))
-    holder = np.where(winner == NO_ROW, 0, entities.id)
+    own_owners = np.maximum(pick(owners_of_claim, winner, 0), 0)
+    holder = np.where(own_owners, entities.id, 0)
     if len(with_owners):
         for level in state.tree.levels():
             holder[level] = np.where(holder[level], holder[level], holder[entities.parent[level]])
@@ -54,16 +56,20 @@ def _build_postings(state: State) -> Postings:
         claims_by_properties=Groups.by(claims.properties, text_count),
         letters=letters,
         owner_holder=holder,
-        owners=pick(owners_of_claim, winner, 0)[holder],
+        owners=own_owners[holder],
         owner_lists=owner_lists,
     )
 
 
 def _number_owner_lists(texts: QuerySet[SearchText], text_count: int) -> tuple[Ints, Ints]:
-    """Each text's list of owners, as the id of the first text with that list; and those ids."""
+    """Each text's list of owners, as the id of the first text with that list; and those ids.
+
+    An empty list, which overrules the owners that lower claims name, is NO_ROW.
+    """
     with_owners = texts.exclude(owners="")
     first_text = dict(with_owners.values_list("owners").annotate(first=Min("id")))
+    first_text.pop(_NO_OWNERS, None)
     owners_of_text = np.zeros(text_count, np.int32)
     for text_id, owners in with_owners.values_list("id", "owners"):
-        owners_of_text[text_id] = first_text[owners]
+        owners_of_text[text_id] = first_text.get(owners, NO_ROW)
     return owners_of_text, ints(list(first_text.values()))

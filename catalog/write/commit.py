@@ -24,6 +24,7 @@ from catalog.snapshot.loader import load_snapshot
 from catalog.vocabulary import Strength
 from catalog.write.counts import Change
 from catalog.write.identity import save_external_ids
+from catalog.write.parts.following import Following, follow_parts
 from catalog.write.plan import make_plan
 from catalog.write.revision import BIG_LOAD, Plan, RevisionMeta, new_revision, write_revision
 from catalog.write.source_tags import TagChange
@@ -42,6 +43,7 @@ class CommitOptions:
     allow_mass_removal: bool = False
     summary: str = ""
     file_hash: str = ""
+    read_options: dict[str, str | bool] | None = None  # to remember, even if nothing changes
     prepare: Callable[[], None] | None = None  # runs first, in the same transaction
     key: uuid.UUID = field(default_factory=uuid.uuid4)  # a repeat with this key does nothing
 
@@ -64,6 +66,7 @@ class CommitResult:
     draft: Draft | None = None  # of a dry run
     ids: Ints = field(default_factory=ints, compare=False)  # the entity of each row of the batch
     changed_rows: ChangedRows = field(default_factory=ChangedRows, compare=False)
+    following: Following = field(default_factory=Following, compare=False)
 
 
 class MassRemovalError(HeadwaterError):
@@ -110,8 +113,12 @@ def commit(batch: Batch, options: CommitOptions, progress: Progress = silent) ->
         del distinct
 
         result = _expected_result(plan, tags, ids, source, options)
+        following = Following()
+        if options.source_kind in Source.IMPORTED:
+            plan, following = follow_parts(plan)
+            result = replace(result, change=plan.change, following=following)
         if options.dry_run:
-            return replace(result, draft=_draft(plan, source, options))
+            return replace(result, draft=_draft(plan, following, source, options))
         if result.mass_removal:
             raise MassRemovalError(result.mass_removal)
         has_changes = bool(plan or tags.counts)
@@ -120,8 +127,9 @@ def commit(batch: Batch, options: CommitOptions, progress: Progress = silent) ->
         save_external_ids(external_ids, ids)
         source = _save_source(options)
         if not has_changes:
+            _remember_without_revision(source, options)
             return result
-        revision, delta = _write(plan, tags, source, options, progress)
+        revision, delta = _write(plan, tags, following, source, options, progress)
     del plan
 
     if delta and delta.size > BIG_LOAD:
@@ -149,6 +157,13 @@ def _save_source(options: CommitOptions) -> Source:
         name=options.source, defaults={"kind": options.source_kind, "checked_at": timezone.now()}
     )
     return source
+
+
+def _remember_without_revision(source: Source, options: CommitOptions) -> None:
+    """These options give what the source's last revision left, so they become that one's."""
+    if options.read_options is not None:
+        last = source.revisions.order_by("-id").values("id")[:1]
+        Revision.objects.filter(id__in=last).update(read_options=options.read_options)
 
 
 def _expected_result(
@@ -216,7 +231,9 @@ def _repeated_source_warnings(plan: Plan) -> list[str]:
     ]
 
 
-def _draft(plan: Plan, source: Source | None, options: CommitOptions) -> Draft:
+def _draft(
+    plan: Plan, following: Following, source: Source | None, options: CommitOptions
+) -> Draft:
     if source is None:
         last_id = Source.objects.aggregate(last=Max("id"))["last"] or 0
         source = Source(id=last_id + 1, name=options.source, kind=options.source_kind)
@@ -226,11 +243,17 @@ def _draft(plan: Plan, source: Source | None, options: CommitOptions) -> Draft:
         texts=plan.texts.unsaved() if plan.texts else {},
         types=plan.new_types,
         source=source,
+        moves=following.moves,
     )
 
 
 def _write(
-    plan: Plan, tags: TagChange, source: Source, options: CommitOptions, progress: Progress
+    plan: Plan,
+    tags: TagChange,
+    following: Following,
+    source: Source,
+    options: CommitOptions,
+    progress: Progress,
 ) -> tuple[Revision, Delta | None]:
     """Write the revision. There is no delta if only tags change."""
     meta = RevisionMeta(
@@ -239,7 +262,8 @@ def _write(
         summary=options.summary,
         file_hash=options.file_hash,
         key=options.key,
-        tags=tags.counts,
+        tags=following.with_tag_counts(tags.counts),
+        read_options=options.read_options,
     )
     delta = None
     if plan:
@@ -248,4 +272,6 @@ def _write(
         revision = new_revision(meta)
     if tags.counts:
         tags.write(revision)
+    following.end_tag_rows(revision)
+    following.begin_tag_rows(revision)
     return revision, delta

@@ -22,7 +22,7 @@ from catalog.read.reader import CatalogReader
 from catalog.read.redaction import is_code
 from catalog.types.tree import TypeTree
 from catalog.types.values import as_stored, fault_in
-from catalog.vocabulary import INTERNAL, Retraction, Strength
+from catalog.vocabulary import INTERNAL, NO_OWNER, OWNER, Retraction, Strength
 from catalog.words import join_phrases
 from catalog.write.editor import Editor
 from catalog.write.edits import commit_edit
@@ -45,13 +45,20 @@ def edit_properties(
     changes: Mapping[str, Sequence[str]],
     version: str,
     editor: Editor,
+    *,
+    without_owner: bool = False,
 ) -> int | None:
     """Set some of an entity's hand-written properties, and return the revision if there is one.
 
     No values take back what people wrote, and what was imported shows again. `version` is
-    `version_of` the properties as the user read them, or ANY_VERSION.
+    `version_of` the properties as the user read them, or ANY_VERSION. `without_owner` removes its
+    owners, also those that imports name.
     """
     reader.require_curatable([entity])
+    if without_owner:
+        if normalise_values(changes.get(OWNER, [])):
+            raise HeadwaterError("Either name owners or remove them, not both.")
+        changes = {**changes, OWNER: []}
     definitions = TypeTree().attributes_of(int(reader.state.type[entity]))
     changes = as_stored(definitions, changes)
     with write_lock(wait=editor.wait):
@@ -62,10 +69,14 @@ def edit_properties(
         wanted = dict(stored)
         for name, given in changes.items():
             wanted[name] = checked_property(name, given)
+            if name == OWNER:
+                wanted[NO_OWNER] = ["yes"] if without_owner else []
+                wanted[name] = [""] if without_owner else wanted[name]
             current = stored.get(name, [])
             if wanted[name] != current and not _is_unchanged_since(version, name, current):
                 raise EditConflictError(name, claim.since.author if claim else "Someone", current)
         changed = [name for name in wanted if wanted[name] != stored.get(name, [])]
+        changed = [name for name in changed if name != NO_OWNER]
         if not changed:
             return None
 

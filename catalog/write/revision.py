@@ -44,6 +44,15 @@ class Plan:
     texts: TextNumbering | None = None
     new_types: list[EntityType] = field(default_factory=list)
 
+    @classmethod
+    def none(cls) -> "Plan":
+        """The plan that changes nothing."""
+        return cls(
+            claims=Difference.of(ClaimRows.none(), ClaimRows.none()),
+            edges=Difference.of(EdgeRows.none(), EdgeRows.none()),
+            redirects=Difference.of(RedirectRows.none(), RedirectRows.none()),
+        )
+
     def __bool__(self) -> bool:
         return bool(self.claims or self.edges or self.redirects)
 
@@ -105,6 +114,7 @@ class RevisionMeta:
     key: uuid.UUID = field(default_factory=uuid.uuid4)
     undoes: int | None = None
     tags: Counts | None = None  # of assignments and blocks, which the caller writes
+    read_options: dict[str, str | bool] | None = None
 
 
 def new_revision(meta: RevisionMeta, plan: Plan | None = None) -> Revision:
@@ -131,6 +141,7 @@ def new_revision(meta: RevisionMeta, plan: Plan | None = None) -> Revision:
         undoes_id=meta.undoes,
         counts=counts,
         last_entity=last_entity,
+        read_options=meta.read_options,
     )
 
 

@@ -13,6 +13,7 @@ from catalog.models.entities import Text
 from catalog.models.search import SearchText, SearchWord
 from catalog.properties import PropertySet
 from catalog.read.search.words import identifiers_in, indexed_text
+from catalog.vocabulary import NO_OWNER
 from catalog.words import words_in
 
 _TYPO_LENGTHS = range(3, 41)  # of the words that a mistyped one may be corrected to
@@ -36,7 +37,8 @@ def index_texts(texts: Mapping[tuple[Text.Kind, str], int]) -> None:
             identifiers = identifiers_in(properties)
             owners = properties.owners
             letter_counts.append(0)
-            owner_lists.append(json.dumps(owners) if owners else "")
+            has_a_say = owners or NO_OWNER in properties.internal
+            owner_lists.append(json.dumps(owners) if has_a_say else "")
         else:
             continue
         ids.append(text_id)

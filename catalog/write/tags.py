@@ -1,7 +1,7 @@
 """Puts tags and blocks on entities, and takes them off. Each change is one revision, or none."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import date
 from typing import Any
 
@@ -12,7 +12,7 @@ from catalog.arrays import Ids, Ints, ints
 from catalog.database.bulk import among
 from catalog.database.lock import write_lock
 from catalog.errors import HeadwaterError, NotFoundError
-from catalog.models import Assignment, Block, Tag
+from catalog.models import Assignment, AttributeDefinition, Block, Tag
 from catalog.models.history import OPEN
 from catalog.read.reader import CatalogReader
 from catalog.read.tags import TagTree
@@ -22,6 +22,7 @@ from catalog.types.tree import TypeTree
 from catalog.words import join_phrases, pluralise
 from catalog.write.counts import Counts
 from catalog.write.editor import Editor, new_tag_revision
+from catalog.write.revision import end_rows
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,23 @@ class AssignmentOptions:
     attributes: Mapping[str, Any] = field(default_factory=dict)
 
 
+EVERY_OPTION = ("propagates", "valid_from", "valid_until", "attributes")
+
+
+@dataclass(frozen=True)
+class Tagging:
+    """A tag to put on some entities.
+
+    Where it is on already, the options that `keep` names stay as they are. If it names the
+    attributes, the given ones are set and the others stay.
+    """
+
+    entities: Iterable[int]
+    tag: Tag
+    options: AssignmentOptions
+    keep: Collection[str] = ()
+
+
 @dataclass(frozen=True)
 class BlockTarget:
     """Where a block sits, and what it stops: the ids of a `Block`'s columns, with 0 for none."""
@@ -45,15 +63,21 @@ class BlockTarget:
     origin: int = 0
 
 
+def _checked(
+    options: AssignmentOptions, definitions: list[AttributeDefinition]
+) -> AssignmentOptions:
+    """Return the options with their attributes converted, or raise if they do not fit."""
+    if options.valid_from and options.valid_until and options.valid_until < options.valid_from:
+        raise HeadwaterError("The validity period ends before it starts.")
+    return replace(options, attributes=checked_values(definitions, options.attributes))
+
+
 def checked_options(
     reader: CatalogReader, tag: Tag, entities: Ids, options: AssignmentOptions
 ) -> AssignmentOptions:
     """Return the options with their attributes converted, or raise if the tag cannot go there."""
-    if options.valid_from and options.valid_until and options.valid_until < options.valid_from:
-        raise HeadwaterError("The validity period ends before it starts.")
     _check_applies_to(reader, tag, ints(entities))
-    definitions = TagTree.load().attributes_of(tag)
-    return replace(options, attributes=checked_values(definitions, options.attributes))
+    return _checked(options, TagTree.load().attributes_of(tag))
 
 
 def _check_applies_to(reader: CatalogReader, tag: Tag, entities: Ints) -> None:
@@ -74,25 +98,68 @@ def assign(
     tag: Tag,
     options: AssignmentOptions,
     editor: Editor,
+    keep: Collection[str] = (),
 ) -> int | None:
     """Put a tag on entities, or change its options there. Returns the revision, if any changed."""
-    targets = reader.require_curatable(entities)
-    values = asdict(checked_options(reader, tag, targets, options))
+    return assign_all(reader, [Tagging(entities, tag, options, keep)], editor)
+
+
+def assign_all(reader: CatalogReader, taggings: Sequence[Tagging], editor: Editor) -> int | None:
+    """Make all these assignments in one revision, or none of them if one is refused."""
     with write_lock(wait=editor.wait):
-        TagTree.load().get(tag.pk)  # it may have been deleted meanwhile
-        existing = _open_assignments(tag, targets)
-        unchanged = [each.entity_id for each in existing if _has_values(each, values)]
-        to_write = np.setdiff1d(targets, unchanged)
-        if not len(to_write):
+        starting: list[Assignment] = []
+        ending: list[Assignment] = []
+        for tagging in taggings:
+            TagTree.load().get(tagging.tag.pk)  # it may have been deleted meanwhile
+            wanted = options_after(reader, tagging, reader.require_curatable(tagging.entities))
+            existing = _open_assignments(tagging.tag, ints(list(wanted)))
+            unchanged = {
+                row.entity_id for row in existing if _options_of(row) == wanted[row.entity_id]
+            }
+            ending += [row for row in existing if row.entity_id not in unchanged]
+            starting += [
+                Assignment(entity_id=entity, tag=tagging.tag, **vars(options))
+                for entity, options in wanted.items()
+                if entity not in unchanged
+            ]
+        if not starting:
             return None
-        changed = len(existing) - len(unchanged)
-        counts = Counts(added=len(to_write) - changed, changed=changed)
-        summary = f"Put {tag} on {_entities_in_words(reader, to_write)}"
+        changed = len({(row.entity_id, row.tag_id) for row in ending})
+        counts = Counts(added=len(starting) - changed, changed=changed)
+        names = join_phrases(list(dict.fromkeys(row.tag.name for row in starting)))
+        entities = np.unique([row.entity_id for row in starting])
+        summary = f"Put {names} on {_entities_in_words(reader, entities)}"
         revision = new_tag_revision(editor, summary, counts)
-        _open_assignments(tag, to_write).update(until=revision)
-        rows = [Assignment(entity_id=entity, tag=tag, **values) for entity in to_write.tolist()]
-        Assignment.begin(revision, rows)
+        end_rows(Assignment, ints([row.id for row in ending]), revision)
+        Assignment.begin(revision, starting)
     return revision.id
+
+
+def options_after(
+    reader: CatalogReader, tagging: Tagging, entities: Ids
+) -> dict[int, AssignmentOptions]:
+    """The checked options that each of these entities would have. Raises if some do not fit."""
+    tag = tagging.tag
+    _check_applies_to(reader, tag, ints(entities))
+    definitions = TagTree.load().attributes_of(tag)
+    wanted = {}
+    if tagging.keep:
+        # People's own assignment comes last, and so wins over one that a source made.
+        for row in _open_assignments(tag, ints(entities)).order_by("-automatic"):
+            wanted[row.entity_id] = _checked(_with_kept(tagging, row, definitions), definitions)
+    if new := [entity for entity in ints(entities).tolist() if entity not in wanted]:
+        wanted |= dict.fromkeys(new, _checked(tagging.options, definitions))
+    return wanted
+
+
+def _with_kept(
+    tagging: Tagging, row: Assignment, definitions: list[AttributeDefinition]
+) -> AssignmentOptions:
+    kept = {name: getattr(row, name) for name in tagging.keep}
+    if "attributes" in kept:
+        defined = {each.name: row.attributes.get(each.name) for each in definitions}
+        kept["attributes"] = {**defined, **tagging.options.attributes}
+    return replace(tagging.options, **kept)
 
 
 def unassign(reader: CatalogReader, entities: Iterable[int], tag: Tag, editor: Editor) -> int:
@@ -116,8 +183,9 @@ def _open_assignments(tag: Tag, entities: Ints) -> QuerySet[Assignment]:
     return Assignment.objects.filter(OPEN, tag=tag, entity__in=among(entities))
 
 
-def _has_values(assignment: Assignment, values: Mapping[str, Any]) -> bool:
-    return all(getattr(assignment, name) == value for name, value in values.items())
+def _options_of(assignment: Assignment) -> AssignmentOptions:
+    values = {each.name: getattr(assignment, each.name) for each in fields(AssignmentOptions)}
+    return AssignmentOptions(**values)
 
 
 def _entities_in_words(reader: CatalogReader, entities: Ints) -> str:

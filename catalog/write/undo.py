@@ -29,6 +29,7 @@ from catalog.write.counts import Counts
 from catalog.write.difference import Difference, R, compare
 from catalog.write.editor import Editor
 from catalog.write.entity_merge import AssignmentOrBlock
+from catalog.write.parts.following import follow_undo
 from catalog.write.revision import Plan, RevisionMeta, end_rows, write_revision
 
 
@@ -71,17 +72,21 @@ def undo(number: int, editor: Editor) -> CommitResult:
         restored_tag_count = _restore_deleted_tags(number)
         if not (restored_tag_count or plan or ended or restored):
             raise HeadwaterError(f"Revision {number} left nothing to undo.")
+        plan, following = follow_undo(undone, plan, ended, restored)
+        counts = Counts(added=len(restored), removed=len(ended)) if ended or restored else None
         meta = RevisionMeta(
             source=undone.source,
             author=editor.name,
             summary=f"Undid revision {number}",
             undoes=number,
-            tags=Counts(added=len(restored), removed=len(ended)) if ended or restored else None,
+            tags=following.with_tag_counts(counts),
         )
         revision, _ = write_revision(plan, meta)
+        following.end_tag_rows(revision)
         assignments.write(revision)
         blocks.write(revision)
-    return CommitResult(revision.id, plan.change)
+        following.begin_tag_rows(revision)
+    return CommitResult(revision.id, plan.change, following=following)
 
 
 def _conflict_error(number: int, conflicts: set[int]) -> ConflictError:

@@ -11,6 +11,8 @@ from catalog.read.reader import CatalogReader
 from catalog.read.types import known_types
 from catalog.types.tree import TypeTree, family_of
 from catalog.vocabulary import DESCRIPTION, OWNER, Role
+from catalog.words import join_phrases
+from catalog.write.dismissal import dismiss_work
 from catalog.write.entities import add_entity, is_hand_made, remove_entity
 from catalog.write.properties import (
     EditConflictError,
@@ -37,7 +39,18 @@ class EditForm(StyledForm):
     owners = forms.CharField(
         required=False, widget=text_area(2), show_hidden_initial=True, help_text="One to a line."
     )
+    imported_owners = forms.BooleanField(required=False, label="Use the imported owners again")
     version = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def tell_of_imported(self, owners: list[str], *, are_overruled: bool) -> None:
+        """Say which owners imports name, and offer them again if people have overruled them."""
+        if owners:
+            self.fields["owners"].help_text += (
+                f" Imports name {join_phrases(owners)}. What you leave here holds instead, even"
+                " if that is nobody."
+            )
+        if not are_overruled:
+            del self.fields["imported_owners"]
 
     def changes(self) -> dict[str, list[str]]:
         """The properties that the user changed. Writing the others could undo another's edit."""
@@ -49,7 +62,13 @@ class EditForm(StyledForm):
             initial = self.data.get(f"initial-{field}", "")
             if normalise_values([text]) != normalise_values([initial]):
                 changes[name] = text.splitlines() if field == "owners" else [text]
+        if self.cleaned_data.get("imported_owners"):
+            changes[OWNER] = []
         return changes
+
+    def empties_owners(self) -> bool:
+        is_emptied = self.changes().get(OWNER) == []
+        return is_emptied and not self.cleaned_data.get("imported_owners")
 
 
 class NewEntityForm(StyledForm):
@@ -78,13 +97,17 @@ def edit(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpRes
     reader.require_curatable([entity_id])
     properties = reader.properties_of(entity_id)
     definitions = TypeTree().attributes_of(reader.type_id(entity_id))
-    version = version_of(reader.written_by_hand(entity_id))
+    written = reader.written_by_hand(entity_id)
+    version = version_of(written)
+    imported = reader.imported_owners(entity_id)
+    are_overruled = OWNER in written and (bool(imported) or not properties.owners)
     initial = {
         "description": properties.description,
         "owners": "\n".join(properties.owners),
         "version": version,
     }
     form = EditForm.of(request, initial)
+    form.tell_of_imported(imported, are_overruled=are_overruled)
     form.add_fields(attribute_fields(definitions, properties.values))
 
     conflict = None
@@ -92,13 +115,21 @@ def edit(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpRes
         version_read = form.cleaned_data["version"]
         with form.showing_errors():
             try:
-                edit_properties(reader, entity_id, form.changes(), version_read, editor_of(request))
+                edit_properties(
+                    reader,
+                    entity_id,
+                    form.changes(),
+                    version_read,
+                    editor_of(request),
+                    without_owner=bool(imported) and form.empties_owners(),
+                )
                 return redirect("entity", entity_id)
             except EditConflictError as error:
                 conflict = error
     if conflict:
         # The page now shows them the other text, so saving again replaces it.
         form = EditForm(request.POST.dict() | {"version": version})
+        form.tell_of_imported(imported, are_overruled=are_overruled)
         form.add_fields(attribute_fields(definitions, properties.values))
 
     context = {
@@ -147,6 +178,13 @@ def remove(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpR
     revision = remove_entity(reader, entity_id, editor_of(request))
     messages.success(request, f"Removed {entity.label}, in revision {revision}.")
     return redirect("entity", entity.parent.id) if entity.parent else redirect("providers")
+
+
+@require_POST
+def dismiss(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
+    revision = dismiss_work(reader, entity_id, editor_of(request))
+    messages.success(request, f"Dismissed the work on it, in revision {revision}.")
+    return back(request, "health")
 
 
 def rename(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:

@@ -9,12 +9,12 @@ from django.urls import reverse
 
 from catalog.entity import EntityInfo
 from catalog.errors import NotFoundError
-from catalog.properties import PropertySet
+from catalog.properties import OWNER_NAMES, PropertySet
 from catalog.read.reader import CatalogReader
 from catalog.read.storage_units import security_path, storage_units_by_provider
 from catalog.types.tree import TypeTree
 from catalog.types.values import Attribute
-from catalog.vocabulary import DESCRIPTION, ROUTINE_TYPES, SIGNATURE, SOURCE_CODE
+from catalog.vocabulary import DESCRIPTION, OWNER, ROUTINE_TYPES, SIGNATURE, SOURCE_CODE
 from frontend.entities.header import entity_header
 from frontend.entities.processes import process_context
 from frontend.entities.source_code import highlighted
@@ -92,6 +92,8 @@ def _properties_context(
         and (definition.name in values or definition.is_custom or definition.required)
     ]
     shown_elsewhere = {SOURCE_CODE, *(definition.name for definition in definitions)}
+    if values.get(OWNER) == [""]:  # people have removed the imported ones
+        shown_elsewhere |= {name for name in values if name.casefold() in OWNER_NAMES}
     if entity.type in ROUTINE_TYPES:
         shown_elsewhere.add(SIGNATURE)
     return {

@@ -15,6 +15,7 @@ from lineage.health.status import system_status
 
 _FINDINGS_PER_PAGE = 100
 _FINDINGS_IN_OVERVIEW = 4
+_DISMISSIBLE = ("vanished_tag", "vanished_block", "vanished_edit", "idle_hide")
 
 
 def health(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
@@ -33,6 +34,7 @@ def health(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
             "coverage_is_partial": answer.coverage_is_partial,
             "accepted_gaps": answer.accepted_gaps,
         }
+    context["dismissible"] = _DISMISSIBLE
     context["may_accept"] = may_accept_gaps(reader) and not is_in_past(request)
     return render(request, "frontend/health/page.html", context | _by_outcome(results))
 

@@ -87,6 +87,8 @@ def undo(request: HttpRequest, reader: CatalogReader, number: int) -> HttpRespon
     require_undoable(reader, number)
     result = finish_commit(undo_revision(number, editor_of(request)))
     messages.success(request, f"Undid revision {number}. This is what that changed.")
+    for warning in result.warnings:
+        messages.warning(request, warning)
     return redirect("revision", result.revision)
 
 

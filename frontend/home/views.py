@@ -20,7 +20,7 @@ def home(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
         "revisions": recent_revisions(reader)[:5],
         "saved": SavedSearch.offered_to(user_of(request), reader),
         "restricted": reader.restricted,
-        "pii": TagTree.load().find("PII"),
+        "pii": TagTree.load().built_in("PII"),
         "examples": demo_examples(reader),
     }
     return render(request, "frontend/home.html", context)

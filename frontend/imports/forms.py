@@ -3,12 +3,15 @@
 from typing import Any
 
 from django import forms
+from django.urls import reverse_lazy
 
 from catalog import limits
 from catalog.errors import HeadwaterError, quoted
 from catalog.models import Source
 from catalog.write.commit import check_source_name
+from lineage.formats.registry import FORMATS
 from lineage.formats.text import CODE_PAGES
+from lineage.imports import remembered
 from lineage.imports.files import source_name_for
 from lineage.imports.uploads import UploadOptions
 
@@ -35,13 +38,21 @@ class UploadForm(SqlForm):
         required=False,
         to_field_name="name",
         empty_label="A new source",
-        widget=forms.Select(attrs={"class": "form-select"}),
+        widget=forms.Select(
+            {"class": "form-select", "hx-get": reverse_lazy("upload"), "hx-target": "#reading"}
+        ),
     )
     new_source = forms.CharField(required=False, max_length=limits.SOURCE_NAME_LENGTH)
     add = forms.BooleanField(required=False)
     skip_bad_rows = forms.BooleanField(required=False)
     migrations = forms.BooleanField(required=False)
     query_per_file = forms.BooleanField(required=False)
+    format = forms.ChoiceField(
+        choices=[("", "Detect"), *((name, name) for name in FORMATS)],
+        required=False,
+        widget=forms.Select({"class": "form-select"}),
+    )
+    shown_for = forms.CharField(required=False, strip=False)  # whose options were filled in
     headers = forms.NullBooleanField(
         required=False,
         widget=forms.Select(
@@ -80,6 +91,8 @@ class UploadForm(SqlForm):
     def options(self) -> UploadOptions:
         """What the user chose. An upload through the page is always previewed first."""
         data = self.cleaned_data
+        # Whoever saw the source's options, and emptied a field, means it to be empty.
+        saw_remembered = data["shown_for"] == data["source_name"]
         return UploadOptions(
             source=data["source_name"],
             dry_run=True,
@@ -92,4 +105,6 @@ class UploadForm(SqlForm):
             schema=data["schema"],
             migrations=data["migrations"],
             query_per_file=data["query_per_file"],
+            format=data["format"],
+            forget=[remembered.ALL] if saw_remembered and not data["add"] else [],
         )

@@ -15,6 +15,7 @@ from frontend.pages import user_of
 from frontend.pagination import paginate
 from frontend.requests import page_or_fragment
 from lineage.formats.lists.layouts import LAYOUTS
+from lineage.imports.remembered import remembered_options
 from lineage.imports.uploads import (
     ROW_RESULTS_FILE_NAME,
     apply_preview,
@@ -41,7 +42,10 @@ def upload(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     if request.method == "POST":
         form = UploadForm(request.POST, request.FILES)
     else:
-        form = UploadForm(initial=request.GET.dict())
+        source = request.GET.get("source", "").replace("\0", "")
+        remembered = remembered_options(source)
+        shown = {"shown_for": source} if remembered else {}
+        form = UploadForm(initial=remembered | request.GET.dict() | shown)
     if form.is_valid():
         job = queue_import(form.cleaned_data["file"], form.options(), by=user_of(request))
         return redirect("import", job.id)
@@ -50,7 +54,9 @@ def upload(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
         "layouts": LAYOUTS.values(),
         "size_limit": limits.format_size(limits.UPLOAD_BYTES),
     }
-    return render(request, "frontend/imports/upload.html", context)
+    return page_or_fragment(
+        request, "frontend/imports/upload.html", "frontend/imports/reading.html", context
+    )
 
 
 def detail(request: HttpRequest, reader: CatalogReader, job_id: UUID) -> HttpResponse:

@@ -1,6 +1,7 @@
 """Puts a tag on entities, and takes it off. The form shows how far the tag would flow."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from django import forms
 from django.contrib import messages
@@ -20,7 +21,7 @@ from frontend.types.fields import field_name
 from lineage.entities.search import search
 from lineage.tags.entity_tags import EntityTags, entity_tags_of
 from lineage.tags.preview import would_reach
-from lineage.tags.targets import open_assignment, taggable_results
+from lineage.tags.targets import already_tagged, open_assignment, taggable_results
 
 _ENTITIES_NAMED = 12
 
@@ -39,6 +40,24 @@ class OptionsForm(forms.Form):
     valid_until = forms.DateField(required=False)
 
 
+class AttributeInput(NamedTuple):
+    """What tags/attributes.html shows of one attribute."""
+
+    definition: AttributeDefinition
+    name: str
+    value: str
+
+
+def attribute_inputs(
+    definitions: list[AttributeDefinition], values: Mapping[str, Any], prefix: str = ""
+) -> list[AttributeInput]:
+    names = [prefix + field_name(definition.name) for definition in definitions]
+    return [
+        AttributeInput(definition, name, as_text(values.get(name, "")))
+        for definition, name in zip(definitions, names, strict=True)
+    ]
+
+
 def assign(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     data = request.POST if request.method == "POST" else request.GET
     given = checked(TargetsForm, data)
@@ -52,8 +71,9 @@ def assign(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     error = ""
     if request.method == "POST":
         try:
-            options = _options_in(data, definitions)
-            revision = tags.assign(reader, entities, tag, options, editor_of(request))
+            saw_stored = len(entities) == 1 and data.get("shown") == str(tag.pk)
+            tagging = _tagging_in(data, entities, tag, definitions, saw_stored=saw_stored)
+            revision = tags.assign_all(reader, [tagging], editor_of(request))
         except BusyError:
             raise
         except HeadwaterError as failure:
@@ -64,10 +84,8 @@ def assign(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
             return redirect("tag", tag.pk)
 
     values = _values_to_show(reader, data, tag, entities)
-    attributes = []
-    for definition in definitions:
-        name = field_name(definition.name)
-        attributes.append((definition, name, as_text(values.get(name, ""))))
+    having, kept_here = already_tagged(tag, entities)
+    may_flow = entities if len(entities) == 1 else sorted(set(entities) - set(kept_here))
     context = {
         "given": given,
         "tag": tag,
@@ -75,8 +93,9 @@ def assign(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
         "count": len(entities),
         "named": reader.describe(entities[:_ENTITIES_NAMED]),
         "values": values,
-        "attributes": attributes,
-        "reach": would_reach(entity_tags, tag.pk, [] if values.get("stays") else entities),
+        "attributes": attribute_inputs(definitions, values),
+        "having": len(having),
+        "reach": would_reach(entity_tags, tag.pk, [] if values.get("stays") else may_flow),
         "error": error,
     }
     return page_or_fragment(
@@ -108,17 +127,35 @@ def _entities_in(given: dict[str, Any], entity_tags: EntityTags) -> list[int]:
 
 
 def _default_tag(tree: TagTree) -> Tag | None:
-    return tree.find("PII") or next(iter(tree.by_id.values()), None)
+    return tree.built_in("PII") or next(iter(tree.by_id.values()), None)
 
 
-def _options_in(data: QueryDict, definitions: list[AttributeDefinition]) -> tags.AssignmentOptions:
+def _tagging_in(
+    data: QueryDict,
+    entities: list[int],
+    tag: Tag,
+    definitions: list[AttributeDefinition],
+    *,
+    saw_stored: bool,
+) -> tags.Tagging:
+    """An empty field empties an option only if the form showed what the entity had."""
     given = checked(OptionsForm, data)
-    return tags.AssignmentOptions(
+    attributes = {each.name: data.get(field_name(each.name), "").strip() for each in definitions}
+    options = tags.AssignmentOptions(
         propagates=not given["stays"],
         valid_from=given["valid_from"],
         valid_until=given["valid_until"],
-        attributes={each.name: data.get(field_name(each.name)) for each in definitions},
+        attributes={name: value for name, value in attributes.items() if value},
     )
+    if saw_stored:
+        return tags.Tagging(entities, tag, options)
+    field_of_option = {
+        "propagates": "stays",
+        "valid_from": "valid_from",
+        "valid_until": "valid_until",
+    }
+    left_empty = [option for option, field in field_of_option.items() if not given[field]]
+    return tags.Tagging(entities, tag, options, keep=["attributes", *left_empty])
 
 
 def _values_to_show(
@@ -130,14 +167,16 @@ def _values_to_show(
     """
     is_first_shown = data.get("shown") != str(tag.pk)
     if is_first_shown and len(entities) == 1:
-        stored = open_assignment(reader, tag, entities[0])
-        if stored:
+        if stored := open_assignment(reader, tag, entities[0]):
             return _values_of(stored)
+        if data.get("filled_in"):  # from another tag's assignment
+            return {}
     return data.dict()
 
 
 def _values_of(assignment: Assignment) -> dict[str, Any]:
     return {
+        "filled_in": "yes",
         "stays": not assignment.propagates,
         "valid_from": assignment.valid_from,
         "valid_until": assignment.valid_until,

@@ -10,6 +10,7 @@ urlpatterns = [
     page("tags/block", blocks.block, "block", CURATORS_AND_OWNERS),
     page("tags/unblock", blocks.unblock, "unblock", CURATORS_AND_OWNERS),
     page("tags/suggestions", review.queue, "suggestions-review"),
+    page("tags/suggestions/rejected", review.rejected, "suggestions-rejected"),
     page("tags/suggestions/verdict", review.verdict, "suggestions-verdict", CURATORS),
     page("tags/<int:tag_id>", views.detail, "tag"),
     page("tags/<int:tag_id>/edit", definitions.edit, "tag-edit", CURATORS),

@@ -106,10 +106,6 @@ def restore(path: Path, progress: Progress = silent, *, replace: bool = False) -
             raise HeadwaterError("A newer Headwater made this backup. Upgrade to restore it.")
         is_older = _database_changed_since(migrations, loader)
         is_in_use = Revision.objects.exists() or User.objects.exclude(username=LOCAL_ADMIN).exists()
-        if is_in_use and is_older:
-            raise HeadwaterError(
-                "An older Headwater made this backup. Restore it into an empty one."
-            )
         if is_in_use and not replace:
             raise HeadwaterError("This Headwater is not empty. --yes replaces all that it holds.")
         if is_older:

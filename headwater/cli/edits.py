@@ -18,6 +18,9 @@ def edit(
     owners: Annotated[
         list[str] | None, Option("--owner", metavar="NAME", help="May repeat.")
     ] = None,
+    no_owner: Annotated[
+        bool, Option("--no-owner", help='Remove imported owners too. --owner "" shows them again.')
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Describe an entity or name its owners. This outlasts imports."""
@@ -28,10 +31,12 @@ def edit(
         changes[DESCRIPTION] = [description]
     if owners:
         changes[OWNER] = owners
-    if not changes:
-        raise HeadwaterError("Give --description or --owner.")
+    if not (changes or no_owner):
+        raise HeadwaterError("Give --description, --owner or --no-owner.")
     reader = reader_at()
-    revision = edit_properties(reader, reader.resolve(entity), changes, ANY_VERSION, editor())
+    revision = edit_properties(
+        reader, reader.resolve(entity), changes, ANY_VERSION, editor(), without_owner=no_owner
+    )
     _print_revision(revision, as_json)
 
 
@@ -101,6 +106,15 @@ def accept(
         revision = withdraw_acceptances(reader, entity, keys or None, editor())
     else:
         revision = accept_gaps(reader, entity, keys or None, reason, editor())
+    _print_revision(revision, as_json)
+
+
+def dismiss(entity: EntityName, as_json: AsJson = False) -> None:
+    """End the tags, blocks, descriptions and edges that people left on what has vanished."""
+    from catalog.write.dismissal import dismiss_work
+
+    reader = reader_at()
+    revision = dismiss_work(reader, reader.resolve(entity, or_vanished=True), editor())
     _print_revision(revision, as_json)
 
 

@@ -105,6 +105,8 @@ def undo(
     from lineage.imports.files import finish_commit
 
     result = finish_commit(undo_revision(revision, editor()))
+    for message in (*result.notes, *result.warnings):
+        print_message(message)
     if as_json:
         print_result_json(result)
     else:

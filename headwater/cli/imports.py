@@ -59,6 +59,13 @@ def import_(
         bool,
         Option("--query-per-file", help="A file with one SELECT is a table of the file's name."),
     ] = False,
+    forget: Annotated[
+        list[str] | None,
+        Option(
+            metavar="OPTION",
+            help="Drop one that the source remembers, such as schema, or all. May repeat.",
+        ),
+    ] = None,
     all_problems: Annotated[
         bool, Option("--all-problems", help="List every problem and warning, not only the first.")
     ] = False,
@@ -92,6 +99,7 @@ def import_(
             migrations=migrations,
             query_per_file=query_per_file,
         ),
+        forget=[name.replace("-", "_") for name in forget or ()],
     )
     on_rows = partial(_save_row_results, results) if results else None
     try:
@@ -107,6 +115,8 @@ def import_(
             print_result_json(ImportResult.refused(error.problems), error=str(error))
         raise typer.Exit(BAD_INPUT) from None
 
+    for note in result.notes:
+        print_message(note)
     # Whoever skips bad rows has asked for their list, and they are kept nowhere else.
     problems = [str(problem) for problem in result.problems]
     _print_first("Not read", problems, "problem", in_full=all_problems or skip_bad_rows)

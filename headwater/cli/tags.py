@@ -20,6 +20,7 @@ def tag(
     no_propagate: Annotated[
         bool, Option("--no-propagate", help="Keep it from flowing on.")
     ] = False,
+    propagate: Annotated[bool, Option("--propagate", help="Let it flow on again.")] = False,
     block: Annotated[bool, Option("--block", help="Stop the tag here instead.")] = False,
     remove: Annotated[bool, Option("--remove", help="Take the tag, or the block, off.")] = False,
     reason: Annotated[str, Option(help="Why it is blocked.")] = "",
@@ -28,7 +29,7 @@ def tag(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Put a tag on an entity, making the tag if it is new."""
+    """Put a tag on an entity, making the tag if it is new. Options not given stay as they are."""
     from catalog.models import Tag
     from catalog.write import tags
     from catalog.write.tag_definitions import TagDraft, define_tag
@@ -36,8 +37,10 @@ def tag(
     from lineage.tags.entity_tags import entity_tags_of
     from lineage.tags.preview import would_free, would_reach
 
-    if (block or remove) and (no_propagate or values):
-        raise HeadwaterError("--no-propagate and --set go only with putting a tag on.")
+    if (block or remove) and (no_propagate or propagate or values):
+        raise HeadwaterError("--no-propagate, --propagate and --set go only with putting a tag on.")
+    if propagate and no_propagate:
+        raise HeadwaterError("Give --propagate or --no-propagate, not both.")
     reader = reader_at()
     entity_id = reader.resolve(entity)
     entity_tags = entity_tags_of(reader)
@@ -64,9 +67,14 @@ def tag(
         revision = tags.unassign(reader, [entity_id], chosen, editor())
         outcome = f"Took {chosen} off."
     else:
-        reach = would_reach(entity_tags, chosen.pk, [entity_id] if options.propagates else [])
-        revision = tags.assign(reader, [entity_id], chosen, options, editor())
+        given = {"propagates"} if propagate or no_propagate else set()
+        tagging = tags.Tagging([entity_id], chosen, options, set(tags.EVERY_OPTION) - given)
+        flows = tags.options_after(reader, tagging, [entity_id])[entity_id].propagates
+        reach = would_reach(entity_tags, chosen.pk, [entity_id] if flows else [])
+        revision = tags.assign_all(reader, [tagging], editor())
         outcome = f"Tagged it {chosen}. That newly reaches {reach.in_words}."
+        if not (flows or no_propagate):
+            outcome += " It stays here, as before; --propagate lets it flow."
         if reach.gaps:
             outcome += f" It may flow further through {pluralise(reach.gaps, 'gap')}."
     print_message(f"{outcome} This is revision {revision}." if revision else "It already was so.")
@@ -113,12 +121,18 @@ def tagged(name: TagName, at: AtRevision = None, as_json: AsJson = False) -> Non
         print_message(f"--json also lists {pluralise(script_parts, 'script part')}.")
 
 
-def suggest(as_json: AsJson = False) -> None:
+def suggest(
+    rejected: Annotated[bool, Option("--rejected", help="List the rejections instead.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """List columns that probably hold personal data, and those that may still hold a tag."""
     from lineage.tags.entity_tags import entity_tags_of
     from lineage.tags.serializers import TagSuggestionSerializer
     from lineage.tags.suggestions import suggestions
 
+    if rejected:
+        _print_rejections(as_json)
+        return
     queue = suggestions(entity_tags_of(reader_at()))
     if as_json:
         print_json({"results": TagSuggestionSerializer(queue, many=True).data})
@@ -127,3 +141,17 @@ def suggest(as_json: AsJson = False) -> None:
         print_table(("Tag", "Path", "Reason"), table)
     else:
         print_message("There is nothing to review.")
+
+
+def _print_rejections(as_json: bool) -> None:
+    from lineage.tags.serializers import RejectionSerializer
+    from lineage.tags.verdicts import rejections
+
+    found = rejections(reader_at())
+    if as_json:
+        print_json({"results": RejectionSerializer(found, many=True).data})
+    elif found:
+        table = [(each.tag.name, each.entity.path, each.author) for each in found]
+        print_table(("Tag", "Path", "Rejected by"), table)
+    else:
+        print_message("Nothing has been rejected.")

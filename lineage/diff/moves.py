@@ -1,7 +1,7 @@
 """Finds the hides and blocks that stayed behind when edges moved from one process to another.
 
-That happens when a script's edges go to its routines, or when a scanner renames a statement.
-People's work on an edge between two columns names no process, and so needs no following.
+That happens when a script's edges go to its routines. People's work on an edge between two columns
+names no process, and that on a statement named for its position is moved by the import itself.
 """
 
 from collections import defaultdict
@@ -18,6 +18,7 @@ from catalog.models.history import valid_at
 from catalog.snapshot.loader import Snapshot
 from catalog.snapshot.rows import EdgeRows
 from catalog.vocabulary import Role
+from catalog.write.parts.names import are_positional
 
 
 @dataclass(frozen=True, order=True)
@@ -64,9 +65,13 @@ class _WorkOnProcesses:
     def __init__(self, snapshot: Snapshot) -> None:
         state = snapshot.state
         self._state = state
-        self._hidden = state.rows.edges[np.flatnonzero(state.rows.edges.hidden)]
+        hidden = state.rows.edges[np.flatnonzero(state.rows.edges.hidden)]
+        self._hidden = hidden[~_names_a_position(snapshot, hidden.start, hidden.end)]
         blocks = Block.objects.filter(valid_at(snapshot.revision))
         starts, ends = read_columns(blocks, "start", "entity")
+        is_kept = ~_names_a_position(snapshot, starts, ends)
+        starts = starts[is_kept]
+        ends = ends[is_kept]
         self._blocked_edges = [starts, ends]
         blocked = state.tree.descendants(ends[starts == 0])
         self._is_blocked = mask_of(blocked, len(state.alive))
@@ -117,6 +122,10 @@ class _WorkOnProcesses:
         is_cut = rows_among([edges.start, edges.end], self._blocked_edges)
         are_blocked: Mask = is_cut | self._is_blocked[self._process_of(edges)]
         return are_blocked
+
+
+def _names_a_position(snapshot: Snapshot, starts: Ints, ends: Ints) -> Mask:
+    return are_positional(snapshot, starts) | are_positional(snapshot, ends)
 
 
 def _ends_of(edges: EdgeRows) -> list[Ints]:

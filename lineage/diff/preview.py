@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from catalog.arrays import Ints, Mask
+from catalog.arrays import Ids, Ints, Mask, ints
 from catalog.entity import EntityInfo
 from catalog.models import Source, Tag
 from catalog.read.reader import CatalogReader
@@ -57,8 +57,13 @@ class Preview:
     mass_removal: str | None  # why applying it would need consent
 
 
-def preview_of(comparison: Comparison, mass_removal: str | None = None) -> Preview:
-    """Fetch the first rows of each list now, since the later state is about to be thrown away."""
+def preview_of(
+    comparison: Comparison, mass_removal: str | None = None, followed: Ids = ()
+) -> Preview:
+    """Fetch the first rows of each list now, since the later state is about to be thrown away.
+
+    `followed` are the parts of scripts whose work goes to their successors.
+    """
     inherited = comparison.tags(Holding.INHERITED)
     difference = diff_of(comparison)
     gaps = difference.by_subject["gaps"].values()
@@ -70,7 +75,7 @@ def preview_of(comparison: Comparison, mass_removal: str | None = None) -> Previ
     renames = likely_renames(comparison)
     return Preview(
         against=comparison.before.revision,
-        vanishing=_vanishing_entities(comparison),
+        vanishing=_vanishing_entities(comparison, ints(followed)),
         renames=Excerpt(len(renames), renames[:_MOST_LISTED]),
         moves=_moved_edges(comparison),
         gaps=[changes.first(_MOST_LISTED) for changes in gaps],
@@ -87,10 +92,11 @@ def _moved_edges(comparison: Comparison) -> Excerpt[MovedEdges]:
     return Excerpt(len(moves), list(map(MovedEdges, old, new, [move.work for move in listed])))
 
 
-def _vanishing_entities(comparison: Comparison) -> Excerpt[VanishingEntity]:
+def _vanishing_entities(comparison: Comparison, followed: Ints) -> Excerpt[VanishingEntity]:
     reader = comparison.before
     was_alive = reader.state.alive
     removed = np.flatnonzero(was_alive & ~comparison.after.state.alive[: len(was_alive)])
+    removed = np.setdiff1d(removed, followed)
 
     assignments = comparison.tags_before.assignments
     is_tagged = np.isin(removed, assignments.entity)
@@ -123,9 +129,13 @@ def _other_work_by_hand(comparison: Comparison, entities: Ints) -> dict[str, Mas
     people = Source.objects.filter(name=Source.PEOPLE).values_list("id", flat=True).first() or 0
     claims = comparison.before.state.rows.claims
     edges = comparison.before.state.rows.edges
-    edges = edges[(edges.source == people) & (edges.hidden == 0)]
+    edges = edges[edges.source == people]
+    hides = edges[edges.hidden == 1]
+    edges = edges[edges.hidden == 0]
+    blocks = comparison.tags_before.blocks
     return {
-        "a block": np.isin(entities, comparison.tags_before.blocks.entity),
+        "a block": np.isin(entities, [blocks.entity, blocks.start, blocks.origin]),
+        "a hidden edge": np.isin(entities, [hides.start, hides.end]),
         "edits by hand": np.isin(entities, claims.entity[claims.source == people]),
         "edges by hand": np.isin(entities, np.append(edges.start, edges.end)),
     }

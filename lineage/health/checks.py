@@ -8,9 +8,10 @@ from typing import Self
 from catalog.errors import HeadwaterError, quoted
 from catalog.gaps import Cause
 from catalog.read.reader import CatalogReader
-from lineage.health import edge_checks, entity_checks, gap_checks, source_checks
+from lineage.health import edge_checks, entity_checks, gap_checks, source_checks, work_checks
 from lineage.health.coverage import Coverage, coverage_of
 from lineage.health.findings import Finding, Findings
+from lineage.health.overruled import overruled_edits
 
 
 @dataclass(frozen=True)
@@ -162,6 +163,38 @@ _CHECKS = (
         title="Hides and blocks that did not follow their edges",
         advice="Hide or block the edges again where they are now, or lift the old one.",
         run=edge_checks.moved_edges,
+    ),
+    Check(
+        kind="idle_hide",
+        title="Hides whose edge is gone",
+        advice="If the data now flows by another edge, hide that. Then show this one again, or "
+        "dismiss it.",
+        run=work_checks.idle_hides,
+    ),
+    Check(
+        kind="idle_block",
+        title="Blocks whose edge is gone",
+        advice="If the data now flows by another edge, block that. Then lift this one.",
+        run=work_checks.idle_blocks,
+    ),
+    Check(
+        kind="overruled_edit",
+        title="Edits that a merge overruled",
+        advice="The old name's history has them. Edit what stayed, or undo the merge.",
+        run=overruled_edits,
+    ),
+    Check(
+        kind="vanished_rejection",
+        title="Rejected suggestions for what has vanished",
+        advice=f"{_IF_RENAMED} Tags › Suggestions takes a rejection back.",
+        run=work_checks.vanished_rejections,
+    ),
+    Check(
+        kind="unsure_grant",
+        title="Grants that may not show what was meant",
+        advice="Rename what was renamed, and its grants follow. Grant a whole script, not a part.",
+        run=work_checks.unsure_grants,
+        needs_whole_catalog=True,
     ),
     Check(
         kind="dropped_but_claimed",

@@ -22,6 +22,7 @@ class Finding:
     gap: GapInfo | None = None
     subjects: Subjects | None = None  # of the gap
     lapsed_key: str = ""  # of an acceptance that has lost its gap
+    is_gone: bool = False  # its entity has vanished
 
     @property
     def path(self) -> str:
@@ -81,7 +82,11 @@ def findings_about(
         positions = shown[page]
         known = reader.describe_by_id(np.union1d(entities[positions], named[positions]))
         return [
-            Finding(known[entities[position]], message(position, known[named[position]]))
+            Finding(
+                known[entities[position]],
+                message(position, known[named[position]]),
+                is_gone=not reader.state.alive[entities[position]],
+            )
             for position in positions.tolist()
         ]
 

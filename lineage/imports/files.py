@@ -33,6 +33,8 @@ from lineage.formats.runs.observations import RunEvent
 from lineage.formats.text import check_encoding
 from lineage.imports.attribute_values import AttributeValidator
 from lineage.imports.gap_summary import GapSummary, summarise_gaps
+from lineage.imports.moved_work import notes_of, warnings_of
+from lineage.imports.remembered import Choices, Options, in_words
 from lineage.imports.row_results import RowResults
 from lineage.needs.index import FlowFinder
 from lineage.tags.leftovers import record_leftovers
@@ -47,6 +49,7 @@ class ReadOptions:
     skip_bad_rows: bool = False
     encoding: str | None = None
     sql: SqlOptions = field(default_factory=SqlOptions)
+    forget: Sequence[str] = ()  # of the source's remembered options, those not to use or keep
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,8 @@ class ImportResult:
     warnings: list[str] = field(default_factory=list)
     preview: Preview | None = None  # of a dry run
     gaps: GapSummary = field(default_factory=GapSummary)
+    remembered: Options = field(default_factory=dict)  # the options taken from before
+    notes: list[str] = field(default_factory=list)  # what was done unasked
 
     @classmethod
     def refused(cls, problems: list[Problem]) -> Self:
@@ -83,11 +88,14 @@ def import_files(
     """
     check_source_name(commit_options.source)
     check_encoding(options.encoding)
-    context = _read_context(commit_options, options, progress)
     name = commit_options.summary
+    choices = Choices.of(
+        commit_options.source, options.format, options.sql, options.forget, add=commit_options.add
+    )
+    context = _read_context(commit_options, replace(options, sql=choices.sql), progress)
 
-    with with_archives_opened(files) as opened:
-        file_format = choose_format(opened, options.format, name)
+    with with_archives_opened(files) as opened, choices.named_in_errors(name):
+        file_format = choose_format(opened, choices.format, name)
         if isinstance(file_format, RunFormat):
             events = file_format.read(opened, context)
             _check_input(context, name, is_empty=not events, may_skip=options.skip_bad_rows)
@@ -96,6 +104,7 @@ def import_files(
             commit_options = replace(
                 commit_options,
                 file_hash=fingerprint(files),
+                read_options=choices.to_remember(file_format.name),
                 source_kind=Source.Kind.LIST if file_format.is_list else commit_options.source_kind,
                 prepare=partial(_adopt_type_definitions, context, commit_options.author),
             )
@@ -113,7 +122,17 @@ def import_files(
             result = finish_commit(committed, progress, commit_options.source)
 
     warnings = [*context.warnings, *result.warnings]
-    return replace(result, problems=_in_reading_order(context.problems), warnings=warnings)
+    recalled = choices.recalled_for(file_format.name)
+    notes = (
+        [f"As for this source before, it is read with {in_words(recalled)}."] if recalled else []
+    )
+    return replace(
+        result,
+        problems=_in_reading_order(context.problems),
+        warnings=warnings,
+        remembered=recalled,
+        notes=[*notes, *result.notes],
+    )
 
 
 def finish_commit(
@@ -129,7 +148,7 @@ def finish_commit(
         progress("Working out what would change", 0.6)
         before = CatalogReader.unrestricted(committed.draft.base)
         comparison = Comparison(before, CatalogReader.unrestricted(committed.draft.snapshot()))
-        preview = preview_of(comparison, committed.mass_removal)
+        preview = preview_of(comparison, committed.mass_removal, committed.following.followed)
         gaps = summarise_gaps(comparison.gaps, [committed.draft.source.pk])
     if committed.revision:
         progress("Preparing answers", COMMITTED)
@@ -146,10 +165,17 @@ def finish_commit(
         gaps = summarise_gaps(GapChanges(before_it, after), sources)
 
     warnings = list(committed.warnings)
+    if left := committed.following.left:
+        warnings += warnings_of(CatalogReader.unrestricted(), left)
     if committed.mass_removal:
         warnings.append(committed.mass_removal)
     return ImportResult(
-        committed.revision, committed.change, warnings=warnings, preview=preview, gaps=gaps
+        committed.revision,
+        committed.change,
+        warnings=warnings,
+        preview=preview,
+        gaps=gaps,
+        notes=notes_of(committed.following),
     )
 
 

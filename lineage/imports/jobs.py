@@ -48,6 +48,7 @@ def _run_import(job: Job, progress: Progress) -> dict[str, Any]:
             migrations=upload.migrations,
             query_per_file=upload.query_per_file,
         ),
+        forget=upload.forget,
     )
     opener = partial(job.file.storage.open, job.file.name or "")
     file = InputFile(job.title, job.file.size, opener, named_by_user=True)

@@ -33,6 +33,12 @@ class ImportResultSerializer(NewRevisionSerializer):
     edges = CountsSerializer(source="change.edges")
     problems = ProblemSerializer(many=True)
     warnings = serializers.ListField(child=serializers.CharField())
+    notes = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="What was done unasked."
+    )
+    remembered = serializers.DictField(
+        required=False, help_text="The options that were taken from the source's last import."
+    )
     gap_summary = GapSummarySerializer(source="gaps", required=False)
     preview = PreviewSerializer(required=False)
 

@@ -1,6 +1,6 @@
 """Queues uploaded files for a worker to import, and applies, repeats or cancels such imports."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import IO
@@ -17,6 +17,7 @@ from catalog.models import Revision
 from catalog.write.commit import CommitOptions, MassRemovalError, check_source_name
 from lineage.formats.text import check_encoding
 from lineage.imports.files import ImportResult, source_name_for
+from lineage.imports.remembered import check_forgotten
 from lineage.jobs.models import Job
 from lineage.jobs.queue import cancel, cancellation_message, enqueue, requeue
 
@@ -40,6 +41,7 @@ class UploadOptions:
     schema: str | None = None
     migrations: bool = False
     query_per_file: bool = False
+    forget: Sequence[str] = ()
 
 
 def import_jobs() -> QuerySet[Job]:
@@ -54,6 +56,7 @@ def queue_import(file: "UploadedFile[bytes]", options: UploadOptions, *, by: Use
     options = replace(options, source=options.source or source_name_for(name))
     check_source_name(options.source)
     check_encoding(options.encoding)
+    check_forgotten(options.forget)
     job = Job(
         kind=Job.Kind.IMPORT,
         title=name,

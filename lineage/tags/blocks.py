@@ -23,6 +23,7 @@ class BlockInfo:
     tag: Tag | None
     reason: str
     revision: Revision
+    may_lift: bool
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ def _describe(entity_tags: EntityTags, blocks: Blocks) -> BlockList:
     known = dict(zip(ids.tolist(), reader.describe_visible(ids), strict=True))
 
     described = []
-    for block_id in shown.id.tolist():
+    curatable = reader.curatable(shown.entity).tolist()
+    for block_id, may_lift in zip(shown.id.tolist(), curatable, strict=True):
         block = stored[block_id]
         target = BlockTarget(
             entity=block.entity_id,
@@ -87,6 +89,7 @@ def _describe(entity_tags: EntityTags, blocks: Blocks) -> BlockList:
                 tag=entity_tags.tags.by_id.get(target.tag),
                 reason=block_reason(reader, block),
                 revision=block.since,
+                may_lift=may_lift,
             )
         )
     return BlockList(described, hidden=len(blocks) - len(shown))

@@ -1,7 +1,7 @@
 """Derives where every tag flows at one revision. This is done once, for all users."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from django.db.models import Q
@@ -136,11 +136,14 @@ def _read_assignments(snapshot: Snapshot) -> Assignments:
     has_not_ended = Q(valid_until=None) | Q(valid_until__gte=snapshot.day)
     stored = Assignment.objects.filter(valid_at(snapshot.revision), has_begun, has_not_ended)
     assignments = read_rows(stored, Assignments)
+    assignments = replace(assignments, entity=snapshot.moved(assignments.entity))
     return assignments[snapshot.state.alive[assignments.entity]]
 
 
 def _read_blocks(snapshot: Snapshot) -> Blocks:
     blocks = read_rows(Block.objects.filter(valid_at(snapshot.revision)), Blocks)
+    moved = {name: snapshot.moved(getattr(blocks, name)) for name in Block.ENTITY_FIELDS}
+    blocks = replace(blocks, **moved)
     return blocks[snapshot.state.alive[blocks.entity]]
 
 

@@ -54,3 +54,9 @@ class BlockListSerializer(BaseSerializer):
 class TagSuggestionSerializer(EntityRowSerializer):
     tag = serializers.CharField(source="tag.name")
     reason = serializers.CharField()
+
+
+class RejectionSerializer(EntityRowSerializer):
+    tag = serializers.CharField(source="tag.name")
+    author = serializers.CharField()
+    made_at = serializers.DateTimeField()

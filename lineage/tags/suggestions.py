@@ -1,7 +1,6 @@
 """The review queue: columns that probably hold personal data, or may still hold a lost tag."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,14 +16,14 @@ from catalog.read.reader import CatalogReader
 from catalog.snapshot.loader import Snapshot
 from catalog.snapshot.postings import postings_of
 from catalog.vocabulary import Role
-from catalog.write.editor import Editor
-from catalog.write.tags import AssignmentOptions, assign
 from lineage.tags.cache import SnapshotCache
+from lineage.tags.copies import with_plain_copies
 from lineage.tags.entity_tags import EntityTags
 from lineage.tags.leftovers import record_leftovers
-from lineage.tags.models import Leftover, Rejection
+from lineage.tags.models import Leftover
 from lineage.tags.personal_data import PHRASES, Guess, guess
 from lineage.tags.propagation import Blocks, spread_from
+from lineage.tags.verdicts import read_rejections
 
 
 @dataclass(frozen=True)
@@ -52,14 +51,10 @@ def suggestions(entity_tags: EntityTags) -> LazyList[Suggestion]:
     """
     record_leftovers()
     reader = entity_tags.reader
-    rejected = _rejections(reader)
+    _, rejected, rejected_tags = read_rejections(reader)
     queue = []
     for tag, by_column in _candidates(entity_tags).items():
-        columns = [
-            column
-            for column in by_column
-            if reader.can_see(column) and (column, tag) not in rejected
-        ]
+        columns = _unrejected(reader, by_column, rejected[rejected_tags == tag])
         undecided = _undecided(entity_tags, tag, ints(columns))
         blocks = entity_tags.propagation.blocks_of(tag)
         origins = _fewest_origins(reader.snapshot, undecided, blocks)
@@ -76,10 +71,21 @@ def _describe(reader: CatalogReader, candidates: list[_Candidate]) -> list[Sugge
     ]
 
 
-def _rejections(reader: CatalogReader) -> set[tuple[int, int]]:
-    """The rejected pairs of column and tag. A rejection follows its column through a rename."""
-    columns, tags = read_columns(Rejection.objects.all(), "entity_id", "tag_id")
-    return set(zip(reader.follow_redirects(columns).tolist(), tags.tolist(), strict=True))
+def _unrejected(
+    reader: CatalogReader, candidates: dict[int, _Candidate], rejected: Ints
+) -> list[int]:
+    """The columns that the user sees, without the rejected ones and their plain copies.
+
+    A copy may still hold a tag from an earlier input. Only that input's verdict speaks of that.
+    """
+    rejected = rejected[reader.visible[rejected]]
+    leftovers = [column for column, candidate in candidates.items() if candidate.is_leftover]
+    copies = with_plain_copies(reader.snapshot, rejected)
+    copies_of_leftovers = with_plain_copies(
+        reader.snapshot, np.intersect1d(rejected, ints(leftovers))
+    )
+    settled = {*np.setdiff1d(copies, leftovers).tolist(), *copies_of_leftovers.tolist()}
+    return [column for column in candidates if reader.can_see(column) and column not in settled]
 
 
 def _candidates(entity_tags: EntityTags) -> dict[int, dict[int, _Candidate]]:
@@ -87,7 +93,7 @@ def _candidates(entity_tags: EntityTags) -> dict[int, dict[int, _Candidate]]:
     reader = entity_tags.reader
     candidates: dict[int, dict[int, _Candidate]] = defaultdict(dict)
     for column, guessed in _guesses(reader.snapshot).items():
-        if tag := entity_tags.tags.find(guessed.tag):
+        if tag := entity_tags.tags.built_in(guessed.tag):
             candidates[tag.pk][column] = _Candidate(column, tag, guessed.reason, is_leftover=False)
     for leftover in Leftover.objects.filter(revision__lte=reader.revision):
         if tag := entity_tags.tags.by_id.get(leftover.tag_id):
@@ -158,21 +164,3 @@ def _columns_with_a_phrase(reader: CatalogReader) -> Ints:
     by_properties = reader.state.rows.claims.entity[postings.claims_by_properties.of(texts)]
     entities = np.union1d(postings.entities_by_name.of(texts), by_properties)
     return ints(entities[reader.visible[entities] & (reader.state.role[entities] == Role.FIELD)])
-
-
-def decide(
-    reader: CatalogReader, pairs: Iterable[tuple[int, Tag]], editor: Editor, *, accept: bool
-) -> None:
-    """Accept or reject suggestions, each given as its column and its tag."""
-    columns_by_tag = defaultdict(list)
-    for column, tag in pairs:
-        columns_by_tag[tag].append(column)
-    for tag, columns in columns_by_tag.items():
-        if accept:
-            assign(reader, columns, tag, AssignmentOptions(), editor)
-        else:
-            rejections = [
-                Rejection(entity_id=column, tag_id=tag.pk, author=editor.name)
-                for column in reader.require_visible(columns).tolist()
-            ]
-            Rejection.objects.bulk_create(rejections, ignore_conflicts=True)

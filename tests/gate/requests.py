@@ -337,6 +337,8 @@ def _writes(estate):
         "POST /api/v1/suggestions": [
             Ask(body={"accept": True, "suggestions": [suggestion]}, about=COLUMNS)
         ],
+        "DELETE /api/v1/rejections": [Ask("entity=$path&tag=Phone", about=COLUMNS)],
+        "POST /api/v1/dismissals": [Ask(body={"entity": "$path"}, about=FEW)],
         "POST /tags/suggestions/verdict": [
             Ask(body={"accept": "1", "suggestion": ticked}, about=COLUMNS)
         ],

@@ -39,6 +39,7 @@ MAY_READ_UNRESTRICTED = {
     "lineage/diff/comparison.py": "counts the hidden entities that changed",
     "lineage/health/entity_checks.py": "counts the hidden findings",
     "lineage/imports/files.py": "only admins import",
+    "lineage/imports/inference.py": "only admins import",
     "lineage/lake/relations.py": "counts the hidden relations",
     "lineage/runs/history.py": "finds the datasets that a run names, and then asks the reader",
     "lineage/runs/inbox.py": "a worker",

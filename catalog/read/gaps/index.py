@@ -14,6 +14,7 @@ from catalog.gaps import Cause, Gap, decode_acceptances, gap_key
 from catalog.properties import PropertySet
 from catalog.read.entities import describe_by_id
 from catalog.read.gaps.concerns import NameMatcher
+from catalog.read.gaps.former_names import Renames
 from catalog.read.gate import Gate
 from catalog.snapshot.cache import ArrayCache
 from catalog.snapshot.loader import Snapshot
@@ -87,22 +88,40 @@ def edges_gaps(snapshot: Snapshot, rows: Ints) -> dict[int, Gap]:
 
 
 def _edges_gaps(snapshot: Snapshot, index: GapIndex, rows: Ints) -> dict[int, Gap]:
-    """A key changes with the process's code and the edges' ends. An export keeps no ids."""
+    """A key changes with the process's code and the edges' ends. An export keeps no ids.
+
+    A gap that was accepted before its ends were renamed keeps the key that it had then.
+    """
     rows = np.unique(rows[index.rows.text[rows] == 0])
     if not len(rows):
         return {}
     ends = index.wholes[index.wholes_by_gap.of(rows)]
-    known = describe_by_id(Gate(snapshot, snapshot.state.alive, snapshot.state.alive), ends.entity)
-    paths = defaultdict(list)
+    ends_of_row = defaultdict(list)
     for row, end in zip(ends.gap.tolist(), ends.entity.tolist(), strict=True):
-        paths[row].append(known[end].path)
+        ends_of_row[row].append(end)
     merged = snapshot.properties(index.rows.process[rows])
-    code = [PropertySet.from_text(text).source_code for text in merged.texts]
+    sets = [PropertySet.from_text(text) for text in merged.texts]
+    properties = dict(zip(rows.tolist(), (sets[each] for each in merged.of_entity), strict=True))
+    accepting = [row for row, each in properties.items() if reasons_in(each)]
+    versions = {row: [tuple(ends_of_row[row])] for row in properties}
+    if accepting:
+        renames = Renames(snapshot.revision)
+        versions |= {row: renames.versions_of(ends_of_row[row]) for row in accepting}
+    named = ints([end for each in versions.values() for version in each for end in version])
+    alive = snapshot.state.alive
+    known = describe_by_id(Gate(snapshot, alive, alive).with_vanished(), named)
 
     cause = Cause.PARTIAL_LINEAGE
     gaps = {}
-    for row, position in zip(rows.tolist(), merged.of_entity.tolist(), strict=True):
-        key = gap_key(cause, " ".join([*sorted(paths[row]), code[position]]))
+    for row, each in properties.items():
+        keys = [
+            gap_key(
+                cause, " ".join([*sorted(known[end].path for end in version), each.source_code])
+            )
+            for version in versions[row]
+        ]
+        accepted = reasons_in(each)
+        key = next((key for key in keys if key in accepted), keys[0])
         gaps[row] = Gap(cause, cause.sentence, key=key, is_about_edges=True)
     return gaps
 

@@ -18,8 +18,13 @@ from lineage.serializers import BaseSerializer, NewRevisionSerializer
 from lineage.tags.blocks import all_blocks
 from lineage.tags.entity_tags import entity_tags_of
 from lineage.tags.preview import would_free, would_reach
-from lineage.tags.serializers import BlockListSerializer, TagSuggestionSerializer
-from lineage.tags.suggestions import decide, suggestions
+from lineage.tags.serializers import (
+    BlockListSerializer,
+    RejectionSerializer,
+    TagSuggestionSerializer,
+)
+from lineage.tags.suggestions import suggestions
+from lineage.tags.verdicts import decide, rejections, withdraw_rejection
 
 
 class ReachSerializer(NewRevisionSerializer):
@@ -50,7 +55,7 @@ class AssignmentsView(BaseAPIView):
         request=NewAssignmentSerializer, responses={200: ReachSerializer, **WRITE_ERRORS}
     )
     def post(self, request: Request) -> Response:
-        """Put a tag on an entity, or change how it sits there."""
+        """Put a tag on an entity, or change how it sits there. What is left out stays."""
         given = self.body(NewAssignmentSerializer)
         entity_tags = entity_tags_of(self.reader)
         tag = entity_tags.tags.named(given["tag"])
@@ -63,11 +68,13 @@ class AssignmentsView(BaseAPIView):
             valid_until=given["valid_until"],
             attributes=given["attributes"],
         )
-        options = tags.checked_options(self.reader, tag, entities, options)
-        reach = would_reach(entity_tags, tag.pk, entities if options.propagates else [])
+        keep = [name for name in tags.EVERY_OPTION if name not in request.data]
+        tagging = tags.Tagging(entities, tag, options, keep)
+        (wanted,) = tags.options_after(self.reader, tagging, entities).values()
+        reach = would_reach(entity_tags, tag.pk, entities if wanted.propagates else [])
         revision = None
         if not given["dry_run"]:
-            revision = tags.assign(self.reader, entities, tag, options, self.editor)
+            revision = tags.assign_all(self.reader, [tagging], self.editor)
         return self.respond(ReachSerializer, {"revision": revision, "reach": reach})
 
     @extend_schema(
@@ -136,9 +143,13 @@ class BlocksView(BaseAPIView):
         )
 
 
+class VerdictSerializer(AssignmentQuery):
+    attributes = serializers.DictField(default=dict, help_text="Of the tag, if it is accepted.")
+
+
 class ReviewSerializer(BaseSerializer):
     accept = serializers.BooleanField()
-    suggestions = AssignmentQuery(many=True)
+    suggestions = VerdictSerializer(many=True)
 
 
 class SuggestionsView(BaseAPIView):
@@ -155,19 +166,39 @@ class SuggestionsView(BaseAPIView):
 
     @extend_schema(request=ReviewSerializer, responses={204: None, **WRITE_ERRORS})
     def post(self, request: Request) -> Response:
-        """Accept or reject suggestions."""
+        """Accept or reject suggestions: all of them, or none."""
         given = self.body(ReviewSerializer)
         tree = TagTree.load()
         pairs = [
             (self.reader.resolve(suggestion["entity"]), tree.named(suggestion["tag"]))
             for suggestion in given["suggestions"]
         ]
-        decide(self.reader, pairs, self.editor, accept=given["accept"])
+        values = [suggestion["attributes"] for suggestion in given["suggestions"]]
+        attributes = dict(zip(pairs, values, strict=True))
+        decide(self.reader, pairs, self.editor, accept=given["accept"], attributes=attributes)
+        return Response(status=204)
+
+
+class RejectionsView(BaseAPIView):
+    permission_classes = (CuratorsWrite,)
+
+    @extend_schema(responses={200: RejectionSerializer(many=True), **READ_ERRORS})
+    def get(self, request: Request) -> Response:
+        """The rejected suggestions, newest first."""
+        return self.respond_with_page(RejectionSerializer, rejections(self.reader))
+
+    @extend_schema(parameters=[AssignmentQuery], responses={204: None, **WRITE_ERRORS})
+    def delete(self, request: Request) -> Response:
+        """Take a rejection back."""
+        given = self.query(AssignmentQuery)
+        column = self.reader.resolve(given["entity"], or_vanished=True)
+        withdraw_rejection(self.reader, column, TagTree.load().named(given["tag"]))
         return Response(status=204)
 
 
 urlpatterns = [
     path("assignments", AssignmentsView.as_view()),
     path("blocks", BlocksView.as_view()),
+    path("rejections", RejectionsView.as_view()),
     path("suggestions", SuggestionsView.as_view()),
 ]

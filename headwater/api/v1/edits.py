@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from catalog.vocabulary import EdgeKind
+from catalog.write.dismissal import dismiss_work
 from catalog.write.edges import EdgeRef, add_edge, remove_edge
 from catalog.write.gaps import accept_gaps, withdraw_acceptances
 from catalog.write.rename import rename
@@ -117,8 +118,25 @@ class AcceptancesView(BaseAPIView):
         return self.respond_with_revision(revision)
 
 
+class DismissalSerializer(BaseSerializer):
+    entity = name_field(help_text="One that has vanished.")
+
+
+class DismissalsView(BaseAPIView):
+    permission_classes = (CuratorsWrite,)
+
+    @extend_schema(
+        request=DismissalSerializer, responses={200: NewRevisionSerializer, **WRITE_ERRORS}
+    )
+    def post(self, request: Request) -> Response:
+        """End the tags, blocks, descriptions and edges that people left on what has vanished."""
+        entity = self.reader.resolve(self.body(DismissalSerializer)["entity"], or_vanished=True)
+        return self.respond_with_revision(dismiss_work(self.reader, entity, self.editor))
+
+
 urlpatterns = [
     path("acceptances", AcceptancesView.as_view()),
+    path("dismissals", DismissalsView.as_view()),
     path("edges", EdgesView.as_view()),
     path("renames", RenamesView.as_view()),
 ]

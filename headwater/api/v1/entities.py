@@ -54,6 +54,7 @@ class EditSerializer(BaseSerializer):
         help_text="A text or a list of texts for each name. Null shows the imported value again."
     )
     version = serializers.CharField(default=ANY_VERSION, allow_blank=True)
+    no_owner = serializers.BooleanField(default=False, help_text="Remove imported owners too.")
 
 
 class NewEntitySerializer(BaseSerializer):
@@ -139,7 +140,14 @@ class EntityView(BaseAPIView):
         given = self.body(EditSerializer)
         entity = self.reader.current_id(entity_id)
         changes = _as_lists_of_text(given["properties"])
-        revision = edit_properties(self.reader, entity, changes, given["version"], self.editor)
+        revision = edit_properties(
+            self.reader,
+            entity,
+            changes,
+            given["version"],
+            self.editor,
+            without_owner=given["no_owner"],
+        )
         return self.respond_with_revision(revision)
 
     @extend_schema(responses={200: NewRevisionSerializer, **WRITE_ERRORS})

@@ -18,6 +18,7 @@ from headwater.api.pagination import PageQuery
 from headwater.api.serializers import ADMIN_ERRORS, SqlChoices
 from headwater.api.v1.jobs import JobSerializer
 from lineage.formats.registry import FORMATS
+from lineage.imports import remembered
 from lineage.imports.serializers import ImportResultSerializer
 from lineage.imports.uploads import (
     ROW_RESULTS_FILE_NAME,
@@ -53,6 +54,11 @@ class NewImportSerializer(SqlChoices):
     )
     query_per_file = serializers.BooleanField(
         default=False, help_text="A file with one SELECT is a table of the file's name."
+    )
+    forget = serializers.ListField(
+        child=serializers.ChoiceField([remembered.ALL, *remembered.NAMES]),
+        required=False,
+        help_text="Options that the source remembers, and that are to be dropped.",
     )
 
 
@@ -104,7 +110,10 @@ class ImportViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, BaseViewSe
         """Queue an import. Get its `url` until its `state` is done or failed."""
         body = self.body(NewImportSerializer)
         file = body.pop("file")
-        job = queue_import(file, UploadOptions(**body), by=self.user)
+        # An option that is sent empty or false clears the remembered one.
+        cleared = [name for name in remembered.NAMES if name in request.data and not body.get(name)]
+        forget = [*body.pop("forget", ()), *cleared]
+        job = queue_import(file, UploadOptions(**body, forget=forget), by=self.user)
         queued = self.get_serializer(job).data
         return Response(queued, status=202, headers={"Location": queued["url"]})
 
