@@ -62,6 +62,7 @@ class PlantedEstate:
         self._plant_in_tags()
         self._name_scanned_subjects()
         self.past = self.get("revisions")["results"][0]["revision"]
+        self.catalog.describe(self.path("vanished script"), "To be dismissed.")
         self._scan(is_first=False)
         self._plant_in_edits()
         self._plant_in_accounts()

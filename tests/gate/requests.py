@@ -292,6 +292,7 @@ def _writes(estate):
     edge_by_ids = {"start": "$id", "end": estate.catalog.id("summary.total"), "kind": "DIRECT"}
     block = {"entity": estate.catalog.id("plain_in"), "tag": estate.catalog.tag_named("PII").pk}
     ticked = f"$id:{estate.catalog.tag_named('Phone').pk}"
+    gone = ("vanished script", "hidden vanished table", "table")
     suggestion = {"entity": "$path", "tag": "Phone"}
     event = events.event(inputs=["daily"], outputs=["visits"])
     renames = [{"name": "summary"}, {"name": "$typo", "parent": "/Shop/mixed"}, {"name": "new"}]
@@ -338,7 +339,8 @@ def _writes(estate):
             Ask(body={"accept": True, "suggestions": [suggestion]}, about=COLUMNS)
         ],
         "DELETE /api/v1/rejections": [Ask("entity=$path&tag=Phone", about=COLUMNS)],
-        "POST /api/v1/dismissals": [Ask(body={"entity": "$path"}, about=FEW)],
+        "POST /api/v1/dismissals": [Ask(body={"entity": "$path"}, about=gone)],
+        "POST /entities/*/dismiss": [Ask(about=gone)],
         "POST /tags/suggestions/verdict": [
             Ask(body={"accept": "1", "suggestion": ticked}, about=COLUMNS)
         ],

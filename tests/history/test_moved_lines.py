@@ -159,3 +159,22 @@ def test_a_description_that_a_merge_overrules_is_listed_until_the_next_edit(cata
     assert [finding.entity.label for finding in findings("overruled_edit")] == ["b.y"]
     catalog.describe("b.y", "Both")
     assert findings("overruled_edit") == []
+
+
+def test_similar_statements_are_told_apart_while_their_caller_moves_too(catalog):
+    def scan(line):
+        estate = Estate("a.x", "a.y", "job.result", "job_calling")
+        result = estate.rows["job.result"]
+        estate.edge(result, estate.entity(estate.rows["job_calling"], f"<{line},1>CALL", "Call"))
+        for offset, inputs in enumerate([["a.x"], ["a.x", "a.y"]]):
+            name = f"<{line + offset},1>RETURN"
+            statement = estate.entity(estate.rows["job"], name, "Return", {"is": str(offset)})
+            estate.edge(statement, result)
+            for column in inputs:
+                estate.edge(estate.rows[column], statement)
+        return estate
+
+    catalog.commit(scan(1))
+    tag(catalog, "1")
+    catalog.commit(scan(2))
+    assert tagged() == ["1"]

@@ -15,8 +15,9 @@ from catalog.snapshot.rows import ClaimRows, EdgeRows, EntityRows
 from catalog.vocabulary import Strength
 from catalog.write.counts import Counts
 from catalog.write.difference import Difference, R
-from catalog.write.parts.destinations import Destinations, ScriptVersions
+from catalog.write.parts.destinations import Destinations
 from catalog.write.parts.names import scripts_of
+from catalog.write.parts.versions import ScriptVersions
 from catalog.write.revision import Plan, end_rows
 from catalog.write.texts import TextNumbering
 

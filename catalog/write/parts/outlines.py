@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from catalog.arrays import Ints, ints
+from catalog.arrays import Ints
 from catalog.snapshot.rows import ClaimRows, EdgeRows, EntityRows
 from catalog.write.parts.names import order_of, without_numbers
 
@@ -60,6 +60,7 @@ Outline = dict[int, Part]  # by entity
 def outline_of(
     scripts: Ints,
     members: EntityRows,
+    stand_ins: Mapping[int, int],
     names: Mapping[int, str],
     claims: ClaimRows,
     edges: EdgeRows,
@@ -67,6 +68,7 @@ def outline_of(
     """The parts of these scripts to which the claims give a type.
 
     `members` are the scripts and all that was ever below them, in the order of their ids.
+    `stand_ins` replace the far ends whose own lines may move, in other scripts.
     """
     claims = claims[np.isin(claims.entity, members.id) & (claims.type != 0)]
     claims = claims[np.argsort(claims.source)]
@@ -81,13 +83,11 @@ def outline_of(
                 above.children.append(outline[entity])
     for part in outline.values():
         part.children.sort(key=lambda child: order_of(child.name))
-    _add_links(outline, edges)
+    _add_links(outline, edges, stand_ins)
     return outline
 
 
-def _add_links(outline: Outline, edges: EdgeRows) -> None:
-    columns = [edges.start, edges.end, edges.via]
-    edges = edges[np.isin(columns, ints(list(outline))).any(axis=0) & (edges.hidden == 0)]
+def _add_links(outline: Outline, edges: EdgeRows, stand_ins: Mapping[int, int]) -> None:
     rows = np.stack([edges.start, edges.end, edges.via, edges.kind, edges.properties], 1)
     for start, end, via, kind, properties in rows.tolist():
         sides = [
@@ -99,5 +99,7 @@ def _add_links(outline: Outline, edges: EdgeRows) -> None:
         for near, side, far in sides:
             if part := outline.get(near):
                 other = outline.get(far)
-                is_inside = other and other.script is part.script
-                part.links.append(Link(side, kind, properties, other if is_inside else far))
+                if other and other.script is part.script:
+                    part.links.append(Link(side, kind, properties, other))
+                else:
+                    part.links.append(Link(side, kind, properties, stand_ins.get(far, far)))
