@@ -4,7 +4,14 @@ from catalog.models.edges import Edge
 from catalog.models.entities import Entity, ExternalId, Provider, StorageUnit, Text
 from catalog.models.history import Claim, Redirect, Revision, Source
 from catalog.models.lake import Asset, AssetPart, Intake
-from catalog.models.runs import DatasetAccess, EventSubject, Observation, OperationList, Run
+from catalog.models.runs import (
+    DatasetAccess,
+    EventSubject,
+    Observation,
+    ObservedName,
+    OperationList,
+    Run,
+)
 from catalog.models.search import SearchText, SearchWord
 from catalog.models.tags import Assignment, Block, Tag
 from catalog.models.types import AtlasDefinition, AttributeDefinition, EntityType
@@ -25,6 +32,7 @@ __all__ = [
     "ExternalId",
     "Intake",
     "Observation",
+    "ObservedName",
     "OperationList",
     "Provider",
     "Redirect",

@@ -81,6 +81,32 @@ class DatasetAccess(models.Model):
         return f"access {self.pk}"
 
 
+class ObservedName(models.Model):
+    """One use of a dataset's name in an observation. These rows are an index, and are derived."""
+
+    KEY_LENGTH = 32
+
+    class Use(models.IntegerChoices):
+        NAMED = 0
+        WRITTEN = 1
+        LINKED = 2  # by symlinks, to tables
+        LOCAL = 3  # as what one job calls a dataset
+        RENAMED = 4
+        RENAMED_TO = 5
+
+    id = models.BigAutoField(primary_key=True)
+    observation = models.ForeignKey(Observation, models.CASCADE, related_name="names")
+    key = models.CharField(max_length=KEY_LENGTH)
+    use = models.SmallIntegerField(choices=Use)
+    names = models.TextField(blank=True, help_text="JSON: this name, and those it is related to.")
+
+    class Meta:
+        indexes = (models.Index(fields=["key", "use"], name="uses_of_name"),)
+
+    def __str__(self) -> str:
+        return self.key
+
+
 class Run(models.Model):
     id = models.BigAutoField(primary_key=True)
     subject = models.ForeignKey(

@@ -66,9 +66,26 @@ class Merge:
         self, old: int, survivor: int, meta: RevisionMeta, *, loosely: bool = False
     ) -> Revision:
         """Merge `old` into `survivor`. `loosely` also pairs children whose names nearly agree."""
-        self._check_apart(old, survivor)
+        return self.write_all([(old, survivor)], meta, loosely=loosely)
+
+    def write_all(
+        self,
+        pairs: list[tuple[int, int]],
+        meta: RevisionMeta,
+        *,
+        loosely: bool = False,
+        leaves_redirects: bool = True,
+    ) -> Revision:
+        """Merge each old entity into its survivor. No pair may lie within another.
+
+        Without redirects, the old names stay free to mean something else.
+        """
+        paired = []
+        for old, survivor in pairs:
+            self._check_apart(old, survivor)
+            paired.append(self._pair_descendants(old, survivor, loosely=loosely))
+        old_ids, new_ids = np.concatenate(paired, axis=1)
         state = self.reader.state
-        old_ids, new_ids = self._pair_descendants(old, survivor, loosely=loosely)
         new_entities = EntityRows.joined(self.new_entities)
         parent = np.append(state.tree.parent, new_entities.parent)
 
@@ -78,9 +95,11 @@ class Merge:
         afterwards = Redirects(RedirectRows.joined([kept, redirects.starting]))
         target = np.arange(len(parent), dtype=np.int32)  # where each entity's rows go
         target[old_ids] = afterwards.follow(old_ids)
+        if not leaves_redirects:
+            redirects = Difference.of(added=RedirectRows.none(), removed=RedirectRows.none())
 
         plan = Plan(
-            claims=_moved_claims(state, old, target, parent, self.texts),
+            claims=_moved_claims(state, target, parent, self.texts),
             edges=_moved_edges(state.rows.edges, target, self.texts),
             redirects=redirects,
             new_entities=new_entities,
@@ -190,7 +209,7 @@ def _redirect_difference(
 
 
 def _moved_claims(
-    state: State, old: int, target: Ints, parent: Ints, texts: TextNumbering
+    state: State, target: Ints, parent: Ints, texts: TextNumbering
 ) -> Difference[ClaimRows]:
     """Move claims to their targets, and combine them with their sources' claims there."""
     claims = state.rows.claims
@@ -198,7 +217,9 @@ def _moved_claims(
     moving = claims[moves]
     staying = claims[~moves]
     moved = replace(moving, entity=target[moving.entity], provider=target[moving.provider])
-    root = int(state.tree.ancestors(ints([old]))[0]) if old < len(state.tree) else old
+    root = moving.entity.copy()
+    for positions, ancestors in state.tree.ancestry(moving.entity):
+        root[positions] = ancestors
     former_root = np.where(moved.entity != moving.entity, target[root], NO_ROW)
     moved = with_current_providers(moved, former_root, parent)
     already_there = staying[rows_among(staying.key(), moved.key())]

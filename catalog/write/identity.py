@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 
 from catalog.arrays import (
     NO_ROW,
@@ -26,11 +26,13 @@ from catalog.batch import IdRow
 from catalog.batch.distinct import DistinctBatch
 from catalog.database.bulk import among, read_columns, read_rows
 from catalog.database.texts import checksums
-from catalog.models import Claim, Entity
+from catalog.models import Claim, Entity, Redirect, Source
 from catalog.models.entities import ExternalId
+from catalog.models.history import OPEN
 from catalog.snapshot.redirects import Redirects
 from catalog.snapshot.rows import EntityRows, RedirectRows
-from catalog.vocabulary import Strength
+from catalog.vocabulary import Role, Strength
+from catalog.write.merge_kinds import MergeKind
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Identities:
 @dataclass(frozen=True)
 class Matcher:
     batch: DistinctBatch
+    source: int
     name: Ints  # of each entity, as a text id
     type: Ints  # of each entity, as a type id
     role_of_type: Ints
@@ -53,21 +56,44 @@ class Matcher:
     def match(self, redirects: Redirects) -> Identities:
         """Identify every entity of the batch, following redirects.
 
-        If the batch declares both names of a merged entity, they are two things again. That
-        redirect and those below it end, and the matching starts over.
+        If the batch declares both names of a merged entity, or declares the old one anew, they
+        are two things again. That redirect and those below it end, and the matching starts over.
         """
         ended = RedirectRows.none()
         while True:
             named_ids, ids, new_entities = self._match_levels(redirects)
             declared = np.flatnonzero(self.batch.entities.strength == Strength.DECLARES)
             redirected = declared[named_ids[declared] != ids[declared]]
-            declared_twice = redirected[np.bincount(ids[declared])[ids[redirected]] > 1]
-            if not len(declared_twice):
+            is_declared_twice = np.bincount(ids[declared])[ids[redirected]] > 1
+            datasets = redirected[self.role_of_type[self.type[redirected]] == Role.DATASET]
+            anew = self._declared_anew(named_ids[datasets], ids[datasets])
+            revived = np.union1d(named_ids[redirected[is_declared_twice]], anew)
+            if not len(revived):
                 return Identities(ids, named_ids, new_entities, ended)
-            revived = named_ids[declared_twice]
             is_ending = np.isin(redirects.rows.old, np.append(revived, read_descendants(revived)))
             ended = ended.joined([ended, redirects.rows[is_ending]])
             redirects = Redirects(redirects.rows[~is_ending])
+
+    def _declared_anew(self, old: Ints, survivors: Ints) -> Ints:
+        """Of these former names of datasets, those that the source means as datasets of their own.
+
+        A source that already declares the survivor only has not heard of the merge. Another means
+        a new dataset if the name was a mere symlink, or if a rename has left it to a sibling that
+        some source declares.
+        """
+        if not len(old):
+            return ints()
+        claims = Claim.objects.filter(OPEN, entity__in=among(survivors), strength=Strength.DECLARES)
+        declared, source = read_columns(claims, "entity", "source")
+        is_newcomer = ~np.isin(survivors, declared[source == self.source])
+        is_taken = np.isin(survivors, declared)
+        was_symlink = Q(
+            source__kind=Source.Kind.PROGRAM, since__summary__startswith=MergeKind.SYMLINK
+        )
+        was_sibling = Q(old__in=among(old[is_taken]), old__parent=F("new__parent"))
+        redirects = Redirect.objects.filter(OPEN, old__in=among(old[is_newcomer]))
+        (anew,) = read_columns(redirects.filter(was_symlink | was_sibling), "old")
+        return anew
 
     def _match_levels(self, redirects: Redirects) -> tuple[Ints, Ints, EntityRows]:
         """Each entity's id before and after its redirect is followed, and the new entities."""

@@ -39,6 +39,7 @@ def make_plan(
     rows = None if add or is_small else load_snapshot().state.rows
     matcher = Matcher(
         batch=batch,
+        source=source_id,
         name=names,
         type=types,
         role_of_type=role_of_type,

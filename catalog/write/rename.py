@@ -10,6 +10,7 @@ from catalog.read.names import children_named
 from catalog.read.reader import CatalogReader
 from catalog.write.editor import Editor, manual_revision_meta
 from catalog.write.entity_merge import Merge
+from catalog.write.merge_kinds import MergeKind
 
 
 def rename(
@@ -41,7 +42,7 @@ def rename(
             survivor = merge.add_child(parent, name)
         if survivor == entity:
             raise HeadwaterError(f"{old.path} already has that name.")
-        meta = manual_revision_meta(editor, f"Renamed {old.path} to {name}")
+        meta = manual_revision_meta(editor, f"{MergeKind.RENAME} {old.path} to {name}")
         revision = merge.write(entity, survivor, meta)
 
         is_new_provider = not parent and not len(namesakes)

@@ -8,6 +8,7 @@ import typer
 
 from headwater.cli import (
     accounts,
+    aliases,
     check,
     edits,
     exports,
@@ -44,7 +45,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         exports.backup,
         exports.restore,
     ],
-    "Load": [imports.import_, runs.alias, history.sources, exports.export],
+    "Load": [imports.import_, aliases.alias, history.sources, exports.export],
     "Ask": [impact.impact, check.check, search.search, show.show, tags.tagged, health.health],
     "Curate": [
         tags.tag,
@@ -52,6 +53,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         edits.edit,
         edits.edge,
         edits.rename,
+        aliases.part,
         edits.accept,
         edits.dismiss,
     ],

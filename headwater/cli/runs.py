@@ -1,12 +1,12 @@
-"""The commands for the runs of pipelines, and for the aliases of their namespaces."""
+"""The commands for the runs of pipelines."""
 
 from datetime import timedelta
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from catalog.words import pluralise
-from headwater.cli.base import AsJson, EntityName, editor, reader_at
+from headwater.cli.base import AsJson, EntityName, reader_at
 from headwater.cli.output import print_json, print_message, print_table
 
 
@@ -39,23 +39,6 @@ def runs(
     ]
     print_table(("Started (UTC)", "State", "Took", "Job", "Access", "Error"), rows)
     print_message(f"{len(rows):,} of {pluralise(history.total, 'run')}.")
-
-
-def alias(
-    namespace: Annotated[str, Argument(metavar="NAMESPACE", help="Such as postgres://db:5432.")],
-    path: Annotated[str, Argument(metavar="PATH", help="Such as /PostgreSQL/prod.")],
-    as_json: AsJson = False,
-) -> None:
-    """Say which entity in the catalog a namespace in pipelines' events means."""
-    from lineage.runs.aliases import add_alias
-
-    reader = reader_at()
-    revision = add_alias(reader, namespace, reader.resolve(path), editor())
-    print_message(f"Saved as revision {revision}." if revision else "It already was so.")
-    if as_json:
-        from lineage.serializers import NewRevisionSerializer, serialize
-
-        print_json(serialize(NewRevisionSerializer, {"revision": revision}))
 
 
 def prune(

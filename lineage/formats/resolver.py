@@ -225,6 +225,13 @@ class EntityResolver:
             node.role = role
         return node
 
+    def declared_dataset(self, parent: EntityNode, name: str, type_name: str) -> EntityNode:
+        """As `child`, but a former name stays: the write path tells if it is used anew."""
+        node = self.find(parent, name, Role.DATASET, exact=True)
+        if node and (node.parent is not parent or node.name != name):
+            self._spellings(parent, name).remove((name, node))
+        return self.child(parent, name, type_name, Role.DATASET, exact=True)
+
     def provider(self, name: str) -> EntityNode:
         return self.child(self.root, name, PROVIDER_TYPE, Role.CONTAINER)
 

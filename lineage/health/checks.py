@@ -8,7 +8,14 @@ from typing import Self
 from catalog.errors import HeadwaterError, quoted
 from catalog.gaps import Cause
 from catalog.read.reader import CatalogReader
-from lineage.health import edge_checks, entity_checks, gap_checks, source_checks, work_checks
+from lineage.health import (
+    edge_checks,
+    entity_checks,
+    gap_checks,
+    name_checks,
+    source_checks,
+    work_checks,
+)
 from lineage.health.coverage import Coverage, coverage_of
 from lineage.health.findings import Finding, Findings
 from lineage.health.overruled import overruled_edits
@@ -44,6 +51,20 @@ _CHECKS = (
         title="Run events that were not applied",
         advice="They are kept. A worker tries them again when it starts.",
         run=source_checks.unapplied_events,
+        needs_whole_catalog=True,
+    ),
+    Check(
+        kind="wrong_merge",
+        title="Things that were merged, and are not one",
+        advice="Part them. What people wrote since the merge stays on this one: check its tags.",
+        run=name_checks.wrong_merges,
+        needs_whole_catalog=True,
+    ),
+    Check(
+        kind="unjoined_name",
+        title="Names in events that may mean another dataset",
+        advice="Lineage does not cross over. If one is meant, rename this to it; else add edges.",
+        run=name_checks.unjoined_names,
         needs_whole_catalog=True,
     ),
     Check(

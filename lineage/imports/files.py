@@ -12,7 +12,7 @@ from catalog.batch import Batch
 from catalog.database.lock import write_lock
 from catalog.database.router import catalog_alias
 from catalog.errors import BadInputError, Problem, unreadable
-from catalog.models import Revision, Source
+from catalog.models import EventSubject, Revision, Source
 from catalog.progress import COMMITTED, Progress, silent
 from catalog.read.gaps.index import gap_index_of
 from catalog.read.lookup import SnapshotLookup
@@ -152,6 +152,10 @@ def finish_commit(
         gaps = summarise_gaps(comparison.gaps, [committed.draft.source.pk])
     if committed.revision:
         progress("Preparing answers", COMMITTED)
+        if EventSubject.objects.exists():
+            from lineage.runs.following import follow_revision  # pydantic is slow to import
+
+            follow_revision(committed.revision)
         snapshot = CatalogReader.unrestricted().snapshot
         graph_of(snapshot)
         gap_index_of(snapshot)

@@ -1,21 +1,28 @@
-"""Merges two names of one thing: a symlink, a rename, or the alias of a namespace."""
+"""Aliases, which say what a namespace in events means. All that came through one follows it."""
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from catalog.arrays import ints
+from catalog.database.bulk import among
 from catalog.database.lock import write_lock
 from catalog.entity import EntityInfo
-from catalog.errors import HeadwaterError, check_entity_name, quoted
-from catalog.models import Redirect, Source
+from catalog.errors import HeadwaterError, NotFoundError, check_entity_name, quoted
+from catalog.models import Redirect, Revision, Source
 from catalog.models.history import OPEN
+from catalog.read.names import children_named
 from catalog.read.reader import CatalogReader
 from catalog.read.visible_rows import VisibleRows
-from catalog.vocabulary import Role
-from catalog.write.commit import CommitOptions, CommitResult
-from catalog.write.counts import Change
+from catalog.vocabulary import Role, Strength
 from catalog.write.editor import Editor, manual_revision_meta
 from catalog.write.entity_merge import Merge
-from catalog.write.revision import RevisionMeta
-from lineage.formats.resolver import EntityNode
+from catalog.write.merge_kinds import MergeKind
+from catalog.write.parting import Fate, part
+from lineage.runs.following import bring_peoples_work, part_merges_of_events, part_merges_through
+from lineage.runs.job_sources import subjects_by_source
+from lineage.runs.name_index import jobs_using_namespace
+from lineage.runs.sync import JobSync
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,10 @@ class Alias:
     namespace: str
     entity: EntityInfo
     revision: int
+
+
+class ProviderNameError(HeadwaterError):
+    """The namespace is the name of a provider, all of which an alias would merge."""
 
 
 def list_aliases(reader: CatalogReader) -> VisibleRows[Alias]:
@@ -43,56 +54,107 @@ def list_aliases(reader: CatalogReader) -> VisibleRows[Alias]:
     return VisibleRows(aliases)
 
 
-def add_alias(reader: CatalogReader, namespace: str, target: int, editor: Editor) -> int | None:
-    """Make a namespace mean a container. Return the revision, or None if it already does."""
+def add_alias(
+    reader: CatalogReader,
+    namespace: str,
+    target: int,
+    editor: Editor,
+    *,
+    may_change: bool = False,
+    may_merge: bool = False,
+) -> int | None:
+    """Make a namespace mean a container. Return the revision, or None if it already does.
+
+    `may_change` allows that it now means another, and `may_merge` that it is a provider's name.
+    """
     reader.require_whole_catalog("make an alias")
     check_entity_name(namespace)
     with write_lock(wait=editor.wait):
-        merge = Merge.begin()
-        entity = merge.reader.describe_one(target)
+        before = CatalogReader.unrestricted()
+        entity = before.describe_one(target)
         if entity.role != Role.CONTAINER.word:
             raise HeadwaterError(
                 f"A namespace holds datasets, and {entity.path} is a {entity.type}."
             )
-        provider = merge.find_or_add_child(0, namespace)
-        current_target = int(merge.reader.follow_redirects([provider])[0])
-        if current_target == target:
+        sync = JobSync(editor.name)
+        alias = _stored_alias(namespace)
+        if alias and before.follow_redirects([alias.new_id])[0] == target:
+            sync.resolve_anew(jobs_using_namespace(namespace), only_if_moved=True)
             return None
-        if current_target != provider:
-            redirects = Redirect.objects.filter(OPEN, old=provider)
-            revision = redirects.values_list("since", flat=True)[0]
+        if alias and not may_change:
+            meant = before.with_vanished().describe(before.follow_redirects([alias.new_id]))[0]
             raise HeadwaterError(
-                f"{quoted(namespace)} means another entity. Undo revision {revision} first."
+                f"{quoted(namespace)} means another entity, {meant.path}. Change that alias on "
+                "its page or with --change, or remove it."
             )
-        meta = manual_revision_meta(editor, f"The namespace {namespace} is {entity.path}")
-        return merge.write(provider, target, meta, loosely=True).id
+        if alias:
+            _detach(alias, editor, sync)
+
+        merge = Merge.begin()
+        provider = merge.find_or_add_child(0, namespace)
+        if provider == target:
+            return None if alias is None else merge.reader.revision
+        summary = f"{MergeKind.ALIAS} {namespace} is {entity.path}"
+        if source := _scan_of(merge.reader, provider):
+            if not may_merge:
+                raise ProviderNameError(
+                    f"{quoted(namespace)} is a provider that {quoted(source)} describes, and all "
+                    f"of it would be merged into {entity.path}. If the two are one system, "
+                    "confirm that on the page or with --merge."
+                )
+            summary = f"{MergeKind.PROVIDER} {namespace} into {entity.path}"
+        if provider < len(merge.reader.state.tree):
+            # Names that events made one may be two things in the target.
+            below = among(merge.reader.state.tree.descendants(ints([provider])))
+            inner = Redirect.objects.filter(old__in=below, new__in=below)
+            part_merges_of_events(inner, f"{quoted(namespace)} has an alias now.", sync)
+            merge = Merge.begin()
+        revision = merge.write(
+            provider, target, manual_revision_meta(editor, summary), loosely=True
+        )
+        sync.reload_tree()
+        sync.resolve_anew(jobs_using_namespace(namespace), only_if_moved=alias is None)
+        if alias:
+            bring_peoples_work(namespace, before, revision)
+        return revision.id
 
 
-def merge_names(
-    other: EntityNode, dataset: EntityNode, options: CommitOptions, *, is_rename: bool
-) -> CommitResult | None:
-    """Merge a dataset with its symlink or its former name. Return None if they must stay apart."""
-    if not _may_merge(other, dataset):
+def remove_alias(reader: CatalogReader, namespace: str, editor: Editor) -> int:
+    """Make a namespace a provider of its own again, and return the revision."""
+    reader.require_whole_catalog("remove an alias")
+    with write_lock(wait=editor.wait):
+        before = CatalogReader.unrestricted()
+        alias = _stored_alias(namespace)
+        if alias is None:
+            raise NotFoundError(f"There is no alias {quoted(namespace)}.")
+        sync = JobSync(editor.name)
+        revision = _detach(alias, editor, sync)
+        sync.resolve_anew(jobs_using_namespace(namespace))
+        bring_peoples_work(namespace, before, revision)
+        return revision.id
+
+
+def _stored_alias(namespace: str) -> Redirect | None:
+    providers = children_named(CatalogReader.unrestricted().with_vanished(), 0, namespace)
+    return Redirect.objects.filter(OPEN, old__in=among(providers)).first()
+
+
+def _detach(alias: Redirect, editor: Editor, sync: JobSync) -> Revision:
+    """End an alias, and return what it had merged. A renamed provider only loses its old name."""
+    part_merges_through(alias, sync)
+    fate = Fate.STAY if alias.since.summary.startswith(MergeKind.RENAME) else Fate.RETURN
+    summary = f"{MergeKind.PARTING} the namespace {alias.old.name.value} from what it meant"
+    revision = part(alias.since_id, manual_revision_meta(editor, summary), people=fate, others=fate)
+    sync.reload_tree()
+    return revision
+
+
+def _scan_of(reader: CatalogReader, provider: int) -> str | None:
+    """The name of a source, other than a job, that declares something in a provider."""
+    state = reader.state
+    if provider >= len(state.tree):
         return None
-    old, survivor = (other, dataset) if is_rename else sorted([other, dataset], key=_name_rank)
-    verb = "Renamed" if is_rename else "Joined"
-    summary = f"{verb} {quoted(old.name)} to {quoted(survivor.name)}"
-    meta = RevisionMeta(Source.objects.get(name=options.source), options.author, summary)
-    revision = Merge.begin().write(old.id, survivor.id, meta, loosely=True)
-    return CommitResult(revision.id, Change())
-
-
-def _may_merge(one: EntityNode, other: EntityNode) -> bool:
-    """Whether the two are distinct, not both declared to exist, and were never merged before."""
-    ids = [one.id, other.id]
-    if not all(ids) or one.id == other.id or one.lies_in(other) or other.lies_in(one):
-        return False
-    if one.is_declared and other.is_declared:
-        return False
-    # If they were merged and are apart again, somebody undid it on purpose.
-    return not Redirect.objects.filter(old__in=ids, new__in=ids).exists()
-
-
-def _name_rank(node: EntityNode) -> tuple[object, ...]:
-    """Rank the names of one dataset. People know a table by its name, not by its files' path."""
-    return node.is_declared, node.type != "File", -len(node.parts), node.parts
+    claims = state.rows.claims[state.claims_by_entity.of(state.tree.descendants(ints([provider])))]
+    declarers = claims.source[claims.strength == Strength.DECLARES]
+    scans = np.setdiff1d(declarers, list(subjects_by_source()))
+    return Source.objects.filter(id__in=among(scans)).values_list("name", flat=True).first()

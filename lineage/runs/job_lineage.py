@@ -14,6 +14,7 @@ from lineage.formats.runs.observations import (
     ObservedEdge,
     ObservedLineage,
 )
+from lineage.runs.meanings import Meanings
 from lineage.runs.store import lineage_of, ref_of
 
 Observations = list[tuple[Observation, ObservedLineage]]
@@ -35,10 +36,13 @@ class JobLineage:
     edges: list[JobEdge]
     gaps: list[str]  # encoded
     is_audited: bool  # nothing rests on the word of a release that found no gaps
+    meanings: Meanings
 
 
 def job_lineage_of(subject: EventSubject) -> JobLineage:
     observations = [(row, lineage_of(row)) for row in subject.observations.all()]
+    meanings = Meanings([lineage for _, lineage in observations])
+    observations = [(row, meanings.restate(row, lineage)) for row, lineage in observations]
     observations.sort(key=_trust)
     job = ref_of(subject)
     lifetimes = _Lifetimes(_last_writes(job, observations))
@@ -49,6 +53,7 @@ def job_lineage_of(subject: EventSubject) -> JobLineage:
         edges=edges,
         gaps=_current_gaps(observations, lifetimes, edges),
         is_audited=_is_audited(observations, edges),
+        meanings=meanings,
     )
 
 

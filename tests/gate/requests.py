@@ -190,6 +190,7 @@ def _reads(estate):
     cdap = [Ask(f"{ALWAYS}&direction=both&includeCurrent=true")]
     dataset = "/v3/namespaces/*/datasets/*/lineage"
     return {
+        "/aliases/change": [Ask("namespace=postgres://open")],
         "/go": [Ask(f"to={name}", about=FEW) for name in names],
         "/ask/change": [Ask(), *(Ask(f"name={name}", about=FEW) for name in names)],
         "/paths": [
@@ -349,6 +350,12 @@ def _writes(estate):
         "POST /api/v1/aliases": [
             Ask(body={"namespace": "db", "path": "$path"}, about=("schema", "hidden provider"))
         ],
+        "PUT /api/v1/aliases": [
+            Ask(body={"namespace": "postgres://open", "path": "$path"}, about=TREE)
+        ],
+        "DELETE /api/v1/aliases": [Ask("namespace=postgres://open")],
+        "POST /aliases/remove": [Ask("namespace=postgres://open")],
+        "POST /api/v1/partings": [Ask(body={"entity": "$path"}, about=FEW)],
         "POST /api/v1/lineage": [Ask(body=event)],
         "POST /api/v1/lineage/batch": [Ask(body=[event])],
         "POST /api/v1/field-operations": [Ask(body=estate.recording | {"program": "new"})],

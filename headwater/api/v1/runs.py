@@ -1,4 +1,4 @@
-"""The runs of jobs, and the aliases of the namespaces that pipelines use."""
+"""The runs of jobs."""
 
 from typing import Any
 
@@ -10,20 +10,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from headwater.api.base import BaseAPIView
-from headwater.api.pagination import OptionalPageQuery, PageQuery
-from headwater.api.permissions import CuratorsWrite
-from headwater.api.serializers import READ_ERRORS, WRITE_ERRORS, name_field
-from lineage.runs.aliases import add_alias, list_aliases
+from headwater.api.pagination import PageQuery
+from headwater.api.serializers import READ_ERRORS, name_field
 from lineage.runs.history import edges_of_job, runs_of
 from lineage.runs.serializers import RunListSerializer
 from lineage.serializers import (
     BaseSerializer,
-    EntitySerializer,
     ExactTimeField,
     HiddenCountField,
-    NewRevisionSerializer,
-    PagedList,
-    VisibleRowsSerializer,
 )
 
 
@@ -65,44 +59,6 @@ class RunsView(BaseAPIView):
         return self.respond(RunsAndEdgesSerializer, answer, page=query)
 
 
-class NewAliasSerializer(BaseSerializer):
-    namespace = name_field()
-    path = name_field(help_text="The entity that it means.")
-
-
-class AliasSerializer(BaseSerializer):
-    namespace = serializers.CharField()
-    entity = EntitySerializer()
-    revision = serializers.IntegerField()
-
-
-class AliasListSerializer(VisibleRowsSerializer):
-    results = PagedList(child=AliasSerializer(), source="rows")
-
-
-class AliasesView(BaseAPIView):
-    permission_classes = (CuratorsWrite,)
-
-    @extend_schema(
-        parameters=[OptionalPageQuery], responses={200: AliasListSerializer, **READ_ERRORS}
-    )
-    def get(self, request: Request) -> Response:
-        """The namespaces that mean an entity in the catalog."""
-        query = self.query(OptionalPageQuery)
-        return self.respond(AliasListSerializer, list_aliases(self.reader), page=query)
-
-    @extend_schema(
-        request=NewAliasSerializer, responses={200: NewRevisionSerializer, **WRITE_ERRORS}
-    )
-    def post(self, request: Request) -> Response:
-        """Say which entity a namespace means. Undoing the revision takes it back."""
-        body = self.body(NewAliasSerializer)
-        target = self.reader.resolve(body["path"])
-        revision = add_alias(self.reader, body["namespace"], target, self.editor)
-        return self.respond_with_revision(revision)
-
-
 urlpatterns = [
     path("runs", RunsView.as_view()),
-    path("aliases", AliasesView.as_view()),
 ]

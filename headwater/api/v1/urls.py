@@ -6,6 +6,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 urlpatterns = [
     path("", include("headwater.api.v1.access")),
     path("", include("headwater.api.v1.accounts")),
+    path("", include("headwater.api.v1.aliases")),
     path("", include("headwater.api.v1.assets")),
     path("", include("headwater.api.v1.assignments")),
     path("", include("headwater.api.v1.check")),

@@ -31,9 +31,9 @@ def earlier_node_of(resolver: EntityResolver, ref: DatasetRef) -> EntityNode | N
     levels = earlier_levels_of(ref)
     if levels == levels_of(ref) and ref.namespace == spellings_of(ref.namespace)[0]:
         return None
-    store = resolver.provider(ref.namespace)
-    node = _dataset_at(resolver, store, levels)
-    return node if node.id and node is not node_of(resolver, ref) else None
+    store = resolver.find(resolver.root, ref.namespace, Role.CONTAINER)
+    node = _dataset_at(resolver, store, levels) if store and store.id else None
+    return node if node and node.id and node is not node_of(resolver, ref) else None
 
 
 def entity_of(resolver: EntityResolver, ref: DatasetRef) -> int:
@@ -49,14 +49,17 @@ def entity_of(resolver: EntityResolver, ref: DatasetRef) -> int:
 def _store_of(resolver: EntityResolver, ref: DatasetRef) -> EntityNode:
     """What the namespace means. An alias or a scan of any of its spellings counts for them all."""
     spellings = spellings_of(ref.namespace)
-    for spelling in (ref.namespace, *spellings):
-        node = resolver.find(resolver.root, spelling, Role.CONTAINER)
-        if node is None:
-            continue
+    known = {
+        spelling: node
+        for spelling in (ref.namespace, *spellings)
+        if (node := resolver.find(resolver.root, spelling, Role.CONTAINER))
+    }
+    for spelling, node in known.items():
         is_alias = node.parent is not resolver.root or node.name.casefold() != spelling.casefold()
         if is_alias or node.is_declared:
             return node
-    return resolver.provider(spellings[0])
+    stored = (known[spelling] for spelling in spellings if spelling in known)
+    return next(stored, None) or resolver.provider(spellings[0])
 
 
 def _dataset_at(

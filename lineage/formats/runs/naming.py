@@ -35,7 +35,8 @@ _SAME_SCHEMES = (
     ("postgres", "postgresql"),
 )
 _LOCAL_FILES = ("file", "file:", "file://", "file://localhost")
-_WAREHOUSE = re.compile(r"(\w+://[^/]*|\w+:(?!//)|)/.*")  # an address with a path
+# The address of a folder, in a store that may hold a warehouse.
+_WAREHOUSE = re.compile(r"(?!box|filenet|mssharepoint)(\w+://[^/]*|\w+:(?!//)|)/.*")
 _TABLE_NAME = re.compile(r"[\w$-]+(\.[\w$-]+){1,2}")
 _FILE_NAME = re.compile(
     r".*\.(avro|bz2|csv|dat|gz|jsonl?|log|ndjson|orc|parquet|pdf|tsv|txt|xlsx?|xml|zip|zst)", re.I

@@ -117,7 +117,12 @@ class SqlClaims:
         if table.node is None:
             schema = self._schema_node(table.parts[:-1])
             name = table.parts[-1].text
-            table.node = self._resolver.child(schema, name, table.type, Role.DATASET, exact=True)
+            if table.is_declared:
+                table.node = self._resolver.declared_dataset(schema, name, table.type)
+            else:
+                table.node = self._resolver.child(
+                    schema, name, table.type, Role.DATASET, exact=True
+                )
             if table.is_dropped and table.is_declared:  # data passed through it
                 self.batch.declare_with_ancestors(table.node, {DROPPED: "yes"})
         return table.node

@@ -1,0 +1,136 @@
+"""Keeps jobs' lineage in step when a scan, an undo or an alias changes what their names mean."""
+
+from collections.abc import Iterable
+
+from django.db.models import Q, QuerySet
+
+from catalog.arrays import ints
+from catalog.database.bulk import among
+from catalog.database.lock import write_lock
+from catalog.errors import quoted
+from catalog.models import Observation, Redirect, Revision, Source
+from catalog.models.history import OPEN
+from catalog.read.reader import CatalogReader
+from catalog.words import pluralise
+from catalog.write.entity_merge import Merge
+from catalog.write.merge_kinds import MergeKind
+from catalog.write.parting import has_peoples_work
+from catalog.write.revision import RevisionMeta
+from lineage.runs.history import entity_finder
+from lineage.runs.job_sources import jobs_claiming, subjects_by_source
+from lineage.runs.letter_case import case_variants
+from lineage.runs.merges import WrongMerge, is_by_event
+from lineage.runs.name_index import jobs_using_namespace, store_of
+from lineage.runs.store import lineage_of
+from lineage.runs.sync import JobSync
+
+
+def follow_revision(number: int) -> None:
+    """After an import or an undo, put jobs' lineage where later events would have put it."""
+    with write_lock():
+        revision = Revision.objects.select_related("source").get(id=number)
+        sync = JobSync(revision.author)
+        changed = Q(until=number) | (Q(since=number) if revision.undoes_id else Q(pk__in=[]))
+        redirects = Redirect.objects.filter(changed)
+        aliases = list(redirects.filter(old__parent=None).select_related("old__name"))
+        for alias in aliases:
+            part_merges_through(alias, sync)
+        if survivors := list(redirects.values_list("new", flat=True)):
+            sync.resolve_anew(jobs_claiming(survivors), only_if_moved=True)
+        for alias in aliases:
+            namespace = alias.old.name.value
+            sync.resolve_anew(jobs_using_namespace(namespace), only_if_moved=True)
+            bring_peoples_work(namespace, CatalogReader.unrestricted(number - 1), revision)
+        _match_letter_cases(revision, sync)
+
+
+def part_merges_through(alias: Redirect, sync: JobSync) -> None:
+    """Take back the merges that jobs made where an alias had put their datasets."""
+    jobs = jobs_using_namespace(alias.old.name.value)
+    sources = [source for source, subject in subjects_by_source().items() if subject in jobs]
+    below = among(CatalogReader.unrestricted().state.tree.descendants(ints([alias.new_id])))
+    merges = Redirect.objects.filter(
+        Q(old__in=below) | Q(new__in=below), since__gt=alias.since_id, source__in=sources
+    )
+    part_merges_of_events(merges, f"{quoted(alias.old.name.value)} means something else.", sync)
+
+
+def part_merges_of_events(redirects: QuerySet[Redirect], reason: str, sync: JobSync) -> None:
+    """Take back the symlinks and renames among these. Their jobs make anew those that hold."""
+    found = redirects.filter(OPEN, source__kind=Source.Kind.PROGRAM)
+    # A merge's first redirect is that of the dataset itself.
+    merges = {
+        each.since_id: each for each in found.select_related("since", "source").order_by("-id")
+    }
+    for redirect in merges.values():
+        if is_by_event(redirect, MergeKind.SYMLINK) or is_by_event(redirect, MergeKind.RENAME):
+            survivor = int(CatalogReader.unrestricted().follow_redirects([redirect.new_id])[0])
+            sync.part(WrongMerge(survivor, reason, [redirect]))
+
+
+def bring_peoples_work(namespace: str, before: CatalogReader, cause: Revision) -> None:
+    """Move what people did to a namespace's datasets from places that have vanished to the new."""
+    merge = Merge.begin()
+    state = merge.reader.state
+    was_at = entity_finder(before)
+    is_at = entity_finder(merge.reader)
+    observations = Observation.objects.filter(
+        subject__in=among(ints(list(jobs_using_namespace(namespace))))
+    )
+    refs = {dataset.ref for row in observations for dataset in lineage_of(row).datasets}
+    moves = {
+        was_at(ref): is_at(ref) for ref in refs if store_of(ref.namespace) == store_of(namespace)
+    }
+    pairs = [
+        (old, new)
+        for old, new in sorted(moves.items())
+        if old and new and not state.alive[old] and not state.rows.undeclared[old]
+        if has_peoples_work(state.tree.descendants(ints([old])))
+    ]
+    if pairs:
+        datasets = pluralise(len(pairs), "dataset")
+        summary = f"People's work on {datasets} followed revision {cause.id}"
+        meta = RevisionMeta(cause.source, cause.author, summary)
+        merge.write_all(_outermost(merge, pairs), meta, loosely=True, leaves_redirects=False)
+
+
+def _match_letter_cases(cause: Revision, sync: JobSync) -> None:
+    """Merge what jobs alone knew into what a scan now declares in another letter case."""
+    merge = Merge.begin()
+    variants = case_variants(merge.reader)
+    pairs = [
+        (old, each.declared[0])
+        for each in variants
+        if len(each.declared) == 1
+        for old in each.reported
+    ]
+    unclear = [
+        entity
+        for each in variants
+        if len(each.declared) > 1 or each.others
+        for entity in (*each.declared, *each.others)
+    ]
+    if pairs := _outermost(merge, pairs):
+        # It is the work of the jobs whose names they were, and no change to the scan.
+        claims = merge.reader.state.rows.claims
+        sources = claims.source[claims.entity == pairs[0][0]].tolist()
+        source = Source.objects.filter(id__in=sources, kind=Source.Kind.PROGRAM)[0]
+        names = pluralise(len(pairs), "name")
+        summary = (
+            f"{MergeKind.LETTER_CASE} {names} in events to the spelling of revision {cause.id}"
+        )
+        merge.write_all(pairs, RevisionMeta(source, cause.author, summary), loosely=True)
+        sync.reload_tree()
+    if unclear:
+        sync.resolve_anew(jobs_claiming(unclear))
+
+
+def _outermost(merge: Merge, pairs: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The pairs whose old entity lies below no other pair's, since those move with it."""
+    by_old = dict(pairs)
+    tree = merge.reader.state.tree
+    return [
+        (old, new)
+        for old, new in by_old.items()
+        if by_old.keys().isdisjoint(tree.ancestors(tree.parent[[old]]).tolist())
+    ]
