@@ -86,6 +86,8 @@ def _alter_table(context: StatementContext, table: Table, change: Alteration) ->
     warehouse = context.warehouse
     if table.is_temporary:
         del context.temporary_tables[table.parts[-1].key]
+        if change.action == Action.RENAME:
+            context.add_temporary_table(change.new_name, table.as_relation())
     elif change.action == Action.RENAME:
         schema = table.parts[: -len(change.new_name)]
         warehouse.rename(table, (*schema, *change.new_name))
@@ -151,7 +153,9 @@ def holders_of(context: StatementContext, change: Alteration, given: Constraint)
 
 def _alter_column(context: StatementContext, table: Table, name: Name, change: Alteration) -> None:
     existing = table.find(name)
-    if change.action == Action.DROP:
+    if existing and table.is_temporary and change.action in (Action.DROP, Action.RENAME):
+        _reshape_temporary(context, table, existing.name, change)
+    elif change.action == Action.DROP:
         if existing:
             _drop_column(existing)
     elif change.action == Action.RENAME:
@@ -165,6 +169,20 @@ def _alter_column(context: StatementContext, table: Table, name: Name, change: A
         _retype(context, table.column(name), change.definition)
     elif change.definition:
         _place(table.column(name), change.definition)
+
+
+def _reshape_temporary(
+    context: StatementContext, table: Table, name: Name, change: Alteration
+) -> None:
+    """Drop or rename a column among the rows that a temporary table holds."""
+    rows = table.as_relation()
+    columns = []
+    for value in rows.columns:
+        if value.name.key != name.key:
+            columns.append(value)
+        elif change.action == Action.RENAME:
+            columns.append(value.with_name(change.new_name[-1]))
+    context.add_temporary_table(table.parts, replace(rows, columns=tuple(columns)))
 
 
 def _drop_column(column: Column) -> None:

@@ -6,6 +6,7 @@ from catalog.errors import quoted
 from lineage.formats.sql.context import NotFollowedError, StatementContext
 from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.model import Assignments, Column, Relation, Table, Value, merge_values
+from lineage.formats.sql.objects.structs import only_in_field
 from lineage.formats.sql.scope import Scope
 from lineage.formats.sql.strings import MARK
 
@@ -13,9 +14,16 @@ _DIALECTS_WITH_DYNAMIC_PARTITIONS = ("spark", "hive", "databricks")
 
 
 def set_assignments(
-    context: StatementContext, target: Table, items: list[exp.Expr], scope: Scope
+    context: StatementContext,
+    target: Table,
+    items: list[exp.Expr],
+    scope: Scope,
+    own_names: dict[str, Name] | None = None,
 ) -> Assignments:
-    """List what a SET clause writes. An item may set several columns, as in `(a, b) = (…)`."""
+    """List what a SET clause writes. An item may set several columns, as in `(a, b) = (…)`.
+
+    `own_names` are the target's names for columns that a query in its place has renamed.
+    """
     assignments: Assignments = []
     for item in items:
         if not isinstance(item, exp.EQ):
@@ -41,7 +49,10 @@ def set_assignments(
             values = [value.with_indirect(merge_values(subscripts).origins) for value in values]
         for node, value in zip(nodes, values, strict=False):
             table = _joined_table_of(context, node, scope) or target
-            columns = target_columns(context, table, [_assigned_name(context, table, node)])
+            name = _assigned_name(context, table, node)
+            columns = target_columns(context, table, [(own_names or {}).get(name.key, name)])
+            if name.key != context.rules.name_of(node).key:  # only a field of it is set
+                value = only_in_field(value, context.rules.name_of(node))
             assignments.append((columns[0], value))
     return assignments
 
@@ -123,8 +134,14 @@ def insert_assignments(
         constant_columns = {column for column, _ in constants}
         columns = [column for column in target.columns if column not in constant_columns]
         if count < len(columns):
-            columns = [column for column in columns if not column.is_generated]
-    if count > len(columns):
+            skipped = (
+                context.warehouse.generated.of(target.as_relation()) if target.is_temporary else {}
+            )
+            columns = [
+                each for each in columns if not each.is_generated and each.name.key not in skipped
+            ]
+    must_fill_all = target.is_temporary and context.rules.name == "tsql" and count > 0
+    if count > len(columns) or (must_fill_all and count < len(columns)):
         context.uses.warn(
             f"This gives {count} values for {len(columns)} columns of {quoted(str(target))}."
         )

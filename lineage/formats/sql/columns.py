@@ -12,7 +12,7 @@ from lineage.formats.sql.constraints import KEYS, OF_A_COLUMN, Constraint, fold
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.model import Column, Relation, Table, Value, merge_values
 from lineage.formats.sql.parser import SQLGLOT_FAILURES
-from lineage.formats.sql.splitter import Span
+from lineage.formats.sql.splitter import Span, name_at
 
 _LONGEST_NAME = 63
 # How PostgreSQL ends the name that it gives a constraint.
@@ -32,7 +32,11 @@ def define_column(context: StatementContext, column: Column, definition: ColumnD
     column.comment = definition.comment or column.comment
     for constraint in definition.constraints:
         add_constraint(context, column.table, constraint)
-    if definition.formula and not column.table.is_temporary:
+    if column.table.is_temporary and (column.is_generated or definition.formula):
+        tokens = definition.formula.tokens if definition.formula else []
+        names = (name for token in tokens for name in name_at([token], 0, context.rules))
+        context.warehouse.generated.add(column.table.as_relation(), column.name, names)
+    elif definition.formula:
         _record_formula(context, column, definition.formula)
 
 

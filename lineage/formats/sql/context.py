@@ -139,7 +139,7 @@ class StatementContext:
     def add_temporary_table(self, parts: QualifiedName, rows: Relation) -> Table:
         """Make a temporary table, or give one new rows. It is never changed in place."""
         rows = replace(rows, columns=tuple(map(self.without_trees, rows.columns)))
-        table = Table.temporary(parts, rows)
+        table = Table.temporary(parts, self.warehouse.generated.computed(rows))
         self.temporary_tables[parts[-1].key] = table
         return table
 
@@ -158,9 +158,7 @@ class StatementContext:
         """
         if target and target.mirrors:
             target, assignments = mirrors.written_through(self, target, assignments)
-        assignments = struct_columns.with_field_columns(
-            assignments, self.rules, is_view=kind == "view"
-        )
+        assignments = struct_columns.with_field_columns(assignments, self.rules, kind)
         assignments = [
             (column, self.without_trees(value))
             for column, value in assignments
@@ -209,6 +207,7 @@ class StatementContext:
 
     def record_select(self, rows: Relation) -> None:
         """Record that the statement reads these rows and writes them to no table."""
+        self.locals.last_result = rows
         self.record_flow("select", None, [], rows)
 
     def record_read(self, rows: Relation, results: Assignments | None = None) -> None:

@@ -14,15 +14,25 @@ from lineage.formats.sql.assignments import (
 from lineage.formats.sql.context import NotFollowedError, StatementContext
 from lineage.formats.sql.from_clause import column_aliases, names_a_table
 from lineage.formats.sql.model import Assignments, Column, Relation, Table, Value, merge_values
+from lineage.formats.sql.objects import error_logs
 from lineage.formats.sql.returning import returned_rows
 from lineage.formats.sql.scope import Scope
 from lineage.formats.sql.warehouse import suffixes_match
+from lineage.formats.sql.written_queries import written_table
 
 WRITES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 
 
 def write(context: StatementContext, statement: exp.Expr) -> Relation:
     """Replay one of the `WRITES`, and return the rows that RETURNING or OUTPUT gives."""
+    flows_before = len(context.flows)
+    rows = _write(context, statement)
+    if clause := statement.args.get(error_logs.CLAUSE):
+        error_logs.record(context, clause, context.flows[flows_before:])
+    return rows
+
+
+def _write(context: StatementContext, statement: exp.Expr) -> Relation:
     if isinstance(statement, exp.Insert):
         return insert(context, statement)
     if isinstance(statement, exp.Update):
@@ -147,7 +157,8 @@ def copy(context: StatementContext, statement: exp.Copy) -> None:
 def _update(context: StatementContext, statement: exp.Update) -> Relation:
     target, node, scope = _target_and_scope(context, statement, [])
     by_table: dict[Table, Assignments] = {}
-    for column, value in set_assignments(context, target, statement.expressions, scope):
+    own_names = written_table(context, statement, node).names
+    for column, value in set_assignments(context, target, statement.expressions, scope, own_names):
         by_table.setdefault(column.table, []).append((column, value.with_indirect(scope.filters)))
     for table, assignments in by_table.items():
         context.record_flow("update", table, assignments, Relation())
@@ -168,6 +179,8 @@ def _merge(context: StatementContext, statement: exp.Expr) -> Relation:
     for key in statement.args.get("using_cond") or []:
         for item in scope.from_items:
             scope.filters |= scope.column_of(item.relation, context.rules.name_of(key)).origins
+    if any(key != name.key for key, name in written_table(context, statement, node).names.items()):
+        raise NotFollowedError("A MERGE through a query that renames columns is not followed.")
     assignments: Assignments = []
     fills_by_position = False
     for when in statement.args["whens"].expressions:
@@ -215,7 +228,7 @@ def _target_and_scope(
     scope = context.queries.scope_of(statement, context.scope)
     node = (statement.args.get("tables") or [statement.this])[0]
     listed = _target_in_from_clause(context, statement, node)
-    target = context.table_at(_written_table(context, statement, listed or node))
+    target = context.table_at(written_table(context, statement, listed or node).node)
 
     from_clause = context.queries.from_clause
     only_refers_to_from = listed is not None and statement.this is node
@@ -230,27 +243,6 @@ def _target_and_scope(
         if condition := statement.args.get(clause):
             scope.filters |= context.value(condition, scope).origins
     return target, listed or node, scope
-
-
-def _written_table(context: StatementContext, statement: exp.Expr, node: exp.Expr) -> exp.Expr:
-    """Find the table that is written through a subquery or a common table expression, if any."""
-    clause = statement.args.get("with_")
-    query = node.unnest() if isinstance(node, exp.Subquery) else None
-    if clause and context.rules.name == "tsql" and not node.args.get("db"):
-        named = (cte.this for cte in clause.expressions if cte.alias.lower() == node.name.lower())
-        query = next(named, query)
-    if query is None:
-        return node
-    source = query.args.get("from_")
-    assigned = {item.this.name.lower() for item in statement.find_all(exp.EQ) if _is_set(item)}
-    renames = any(item.alias.lower() in assigned for item in query.expressions)
-    if renames or query.args.get("joins") or not (source and names_a_table(source.this)):
-        raise NotFollowedError("Writing through a query that joins or renames is not followed.")
-    return _written_table(context, statement, source.this)
-
-
-def _is_set(item: exp.Expr) -> bool:
-    return isinstance(item.parent, exp.Update) and item.arg_key == "expressions"
 
 
 def _target_in_from_clause(

@@ -20,6 +20,7 @@ from catalog.vocabulary import (
 )
 from lineage.formats.sql.dialects import DialectRules
 from lineage.formats.sql.model import NO_TABLE, Assignments, Column, Flow, Script, Table, Value
+from lineage.formats.sql.objects.struct_columns import with_later_fields
 
 # These statements name the columns that they write, so they fail without them.
 _WRITING_KINDS = ("insert", "update", "merge", "copy")
@@ -183,7 +184,7 @@ def _note_shape(edge: SqlEdge, flow: Flow) -> None:
 
 def _outputs_of(flow: Flow) -> list[tuple[EdgeEnd, Value]]:
     """List where a flow's values end: in living columns or, without a target, in its script."""
-    assignments = [*flow.assignments, *_copied_columns(flow)]
+    assignments = with_later_fields([*flow.assignments, *_copied_columns(flow)])
     outputs: list[tuple[EdgeEnd, Value]] = [
         (column, value) for column, value in assignments if not column.is_dropped
     ]

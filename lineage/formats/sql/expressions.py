@@ -9,6 +9,7 @@ from sqlglot import exp
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
 from lineage.formats.sql.folding import STRINGS, Folder
 from lineage.formats.sql.locals import Argument, FunctionCall, dotted_name, function_call
+from lineage.formats.sql.methods import restore_columns
 from lineage.formats.sql.model import Column, Expression, Relation, Value, merge_values
 from lineage.formats.sql.objects import structs
 from lineage.formats.sql.scope import Scope
@@ -28,6 +29,8 @@ _WRAPPERS = (exp.Paren, exp.Cast, exp.Window, exp.Filter, exp.WithinGroup, exp.B
 _NAMED_ARGUMENTS = (exp.Kwarg, exp.PropertyEQ)
 _VARIABLES = (exp.Parameter, exp.Placeholder)
 _XML_METHODS = ("value", "query", "nodes", "exist", "modify")
+_FILLS_A_RECORD = re.compile(r"(jsonb?_)?populate_record(set)?")
+_XQUERY_VALUE = re.compile(r'sql:(?:variable|column)\s*\(\s*"([^"]+)"')
 
 QueryResult = Callable[[exp.Expr, Scope], Relation]
 
@@ -109,7 +112,10 @@ class ExpressionAnalyser:
             rows = self.record(node.this, scope, wants_rows=True) or self.content(node.this, scope)
         if not rows.columns and rows.unlisted and rows.unlisted.fields:
             return replace(rows, columns=structs.fields_of(rows.unlisted), unlisted=None)
-        return rows if rows.columns or not rows.unlisted else Relation((rows.unlisted,))
+        if rows.columns or not rows.unlisted:
+            return rows
+        scope.uses.is_complete &= not rows.unlisted.direct  # it may fill any number of columns
+        return Relation((rows.unlisted,))
 
     def record(self, node: exp.Expr, scope: Scope, *, wants_rows: bool = False) -> Relation | None:
         """Return what a variable, a table's row or a routine's call gives. Else return None."""
@@ -121,10 +127,43 @@ class ExpressionAnalyser:
         if node.is_star and isinstance(node, exp.Column):
             return self.starred_rows(node, scope)
         if name := dotted_name(node, self._rules):
-            return scope.record(name)
+            return scope.record(name, wants_rows=wants_rows)
+        if isinstance(node, exp.Cast) and (type_name := self._own_type(node.to)):
+            return self._cast(node, type_name, scope)
+        if isinstance(node, exp.Anonymous) and (rows := self._built_in_record(node, scope)):
+            return rows
         if isinstance(node, exp.Func | exp.Dot) and (call := function_call(node, self._rules)):
             return self._call_result(call, scope, wants_rows=wants_rows)
         return None
+
+    def _own_type(self, data_type: exp.Expr) -> QualifiedName:
+        """Return the name of a type that is not built in, or of such an array's elements."""
+        while data_type.this == exp.DataType.Type.ARRAY and data_type.expressions:
+            data_type = data_type.expressions[0]
+        kind = data_type.args.get("kind")
+        if isinstance(kind, str):
+            return tuple(map(self._rules.sql_name, kind.split(".")))
+        return (kind and dotted_name(kind, self._rules)) or ()
+
+    def _cast(self, node: exp.Cast, type_name: QualifiedName, scope: Scope) -> Relation | None:
+        if scope.locals.as_type(type_name, Relation()) is None:
+            return None
+        return scope.locals.as_type(type_name, self.content(node.this, scope))
+
+    def _built_in_record(self, node: exp.Anonymous, scope: Scope) -> Relation | None:
+        """Follow the functions that make rows of a query, or fill a record from a document."""
+        name = node.name.lower()
+        first, *others = node.expressions or [None]
+        if name in ("cursor", "multiset") and isinstance(first, exp.Query):
+            return self._query_result(first, scope)
+        if first is None or not _FILLS_A_RECORD.fullmatch(name):
+            return None
+        record = self.content(first, scope)
+        document = replace(merge_values(self.values(others, scope)), fields=())
+        fields = (merge_values([field, document]) for field in record.columns)
+        return Relation(
+            tuple(fields), record.filters, unlisted=merge_values([record.whole, document])
+        )
 
     def output_name(self, node: exp.Expr, position: int) -> Name:
         """Return the name that the database gives an item of a SELECT list."""
@@ -162,7 +201,7 @@ class ExpressionAnalyser:
         if isinstance(node, STRINGS):
             marked = scope.locals.marked_in(node.name)
             return marked and replace(marked, texts=frozenset([node.name]))
-        if _is_count_of_rows(node):
+        if _is_count_of_rows(node) or self._is_row_number(node):
             return Value()
         if isinstance(node, exp.Star):
             return scope.use_whole_row(scope.as_relation())
@@ -179,10 +218,19 @@ class ExpressionAnalyser:
             return self._struct(node, members, scope)
         if path := structs.path_taken(node, self._rules):
             return self._field(node, path, scope)
+        is_position = isinstance(node, exp.Parameter) and node.name.isdecimal()
+        if is_position and self._rules.name == "snowflake" and 0 < int(node.name) <= len(scope.row):
+            scope.uses.use_positions(scope.as_relation())
+            return scope.use_by_name(scope.row[int(node.name) - 1])
         if isinstance(node, (exp.Func, exp.Dot, *_VARIABLES)):
             rows = self.record(node, scope)
             return scope.use_whole(rows) if rows else None
         return None
+
+    def _is_row_number(self, node: exp.Expr) -> bool:
+        """Whether it is T-SQL's `IDENTITY(int, 1, 1)`, whose first argument is a type."""
+        is_call = isinstance(node, exp.Anonymous) and self._rules.name == "tsql"
+        return is_call and node.name.upper() == "IDENTITY"
 
     def _struct(self, node: exp.Expr, members: list[exp.Expr], scope: Scope) -> Value:
         fields = []
@@ -234,6 +282,10 @@ class ExpressionAnalyser:
             return None
         if self._is_method(call.name, scope):
             operands = [scope.column(call.name[:-1]), *self.values(call.nodes, scope)]
+            for name in _XQUERY_VALUE.findall(" ".join(node.name for node in call.nodes)):
+                operands.append(scope.column(tuple(map(self._rules.sql_name, name.split(".")))))
+            if self._rules.name == "oracle":  # the body of an object's type may read tables
+                scope.uses.unknown_functions.add(call.name[-1:])
             return Relation(unlisted=replace(merge_values(operands), texts=frozenset()))
         scope.uses.unknown_functions.add(call.name)
         return None
@@ -252,7 +304,8 @@ class ExpressionAnalyser:
         if isinstance(node, _NAMED_ARGUMENTS):
             name = self._rules.name_of(node.this)
             node = node.expression
-        return Argument(self.content(node, scope), name, literal_type(node))
+        variable = dotted_name(node, self._rules) or ()
+        return Argument(self.content(node, scope), name, literal_type(node), variable)
 
     def _operands(self, node: exp.Expr, scope: Scope) -> Iterator[tuple[exp.Expr, bool]]:
         """Yield each operand of a node, and whether it supplies the node's value directly."""
@@ -265,8 +318,14 @@ class ExpressionAnalyser:
             return
         if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Func):
             # The call has been looked up with its schema, and must not be again without.
+            restore_columns(node)
             yield node.this, True
             node = node.expression
+        if isinstance(node, exp.DecodeCase):  # its subject, and then pairs of a test and a result
+            last = len(node.expressions) - 1
+            for position, operand in enumerate(node.expressions):
+                yield operand, position > 0 and (position % 2 == 0 or position == last)
+            return
         indirect_arguments = _INDIRECT_ARGUMENTS.get(type(node), ())
         for operand in node.iter_expressions():
             yield operand, operand.arg_key not in indirect_arguments

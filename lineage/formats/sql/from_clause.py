@@ -1,5 +1,6 @@
 """Adds the tables, subqueries and functions of a FROM clause to a scope, and follows its joins."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -15,6 +16,8 @@ from lineage.formats.sql.table_functions import apply_pivot, function_result, wi
 _QUERIES = (exp.Query, exp.Values, exp.DML)  # a write may give rows too
 _DIALECTS_WITH_DUAL = ("oracle", "mysql", "snowflake")
 _DIALECTS_WITH_IMPLICIT_UNNEST = ("bigquery", "redshift")
+# SQL Server's change data capture names its functions after the schema and the table.
+_CHANGES = re.compile(r"fn_cdc_get_(?:all|net)_changes_([^_]+)_(.+)", re.IGNORECASE)
 
 
 def names_a_table(node: exp.Expr) -> bool:
@@ -108,12 +111,17 @@ class FromClauseAnalyser:
         return (rules.sql_name(self._expressions.function_name(call)),), relation
 
     def _rows_from_outside(self, call: exp.Expr, scope: Scope) -> Relation | None:
-        """Follow a function that reads a file, or that runs a query on another server."""
+        """Follow a function that reads a file or a table's changes, or queries another server."""
         if not isinstance(call, exp.Anonymous | exp.ReadCSV | exp.ReadParquet):
             return None
         function = self._expressions.function_name(call)
         if file := functions.file_read(call, function, self._rules):
             return self._named_relation(file, scope, has_column_aliases=False)
+        if self._rules.name == "tsql" and (captured := _CHANGES.fullmatch(call.name)):
+            self._expressions.values(call.expressions, scope)
+            table = tuple(map(self._rules.sql_name, captured.groups()))
+            rows = self._named_relation(table, scope, has_column_aliases=False)
+            return replace(rows, unlisted=Value())  # such as __$operation
         remote = functions.remote_query(call, function, self._rules)
         if remote is None:
             return None

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from lineage.formats.sql.altering import read_alteration
 from lineage.formats.sql.dialects import DialectRules
 from lineage.formats.sql.harmless import is_harmless
+from lineage.formats.sql.objects.error_logs import read_logged_write
 from lineage.formats.sql.objects.readers import read as read_object
 from lineage.formats.sql.parser import Statement, parse_statement
 from lineage.formats.sql.routines.commands import read_routine_statement
@@ -20,7 +21,13 @@ _EXPLAIN = re.compile(
 # It returns None for a statement of another kind. Each is asked about every statement.
 Reader = Callable[[Span, DialectRules], Statement | None]
 
-READERS: list[Reader] = [read_object, read_write, read_routine_statement, read_alteration]
+READERS: list[Reader] = [
+    read_object,
+    read_write,
+    read_logged_write,
+    read_routine_statement,
+    read_alteration,
+]
 
 
 def plain_statement(span: Span, rules: DialectRules) -> Statement | None:

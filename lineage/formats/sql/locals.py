@@ -14,6 +14,7 @@ class Argument:
     rows: Relation
     name: Name | None = None
     literal_type: str = ""  # "number" or "string" for a literal, or the type that it is cast to
+    variable: QualifiedName = ()  # the name that it consists of, which an OUT parameter may set
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Locals:
     shares_names = False  # a name that is both a variable and a column may mean either
     calls_without_parentheses = False
     takes_callers_search_path = False  # so a bare name may be that of any schema's table
+
+    last_result = Relation(unlisted=Value())  # the rows of the last query or call
 
     @property
     def conditions(self) -> frozenset[Column]:
@@ -66,6 +69,10 @@ class Locals:
         self, name: QualifiedName, arguments: list[Argument], uses: Uses, *, wants_rows: bool
     ) -> Relation | None:
         """Return a function's result, or None if no function takes such arguments."""
+        return None
+
+    def as_type(self, name: QualifiedName, content: Relation) -> Relation | None:
+        """Put content into the fields of a type. Return None if the type has none."""
         return None
 
     def mark_of(self, value: Value) -> str:

@@ -122,22 +122,26 @@ class Scope:
         if not content.columns:
             return self.use_by_name(content.whole)
         self.use_whole_row(content)
-        return replace(content.whole, unnamed=frozenset())
+        return structs.with_fields(replace(content.whole, unnamed=frozenset()), content.columns)
 
-    def variable(self, parts: QualifiedName) -> Relation | None:
+    def variable(self, parts: QualifiedName, *, wants_rows: bool = False) -> Relation | None:
         """Return what a variable holds, or a function gives that is called by name alone."""
         content = self.locals.variable(parts, self.uses)
         may_be_call = content is None and self.locals.calls_without_parentheses and bool(parts)
         if may_be_call and not self._is_listed(parts) and self.locals.can_call(parts):
-            return self.locals.call(parts, [], self.uses, wants_rows=False)
+            return self.locals.call(parts, [], self.uses, wants_rows=wants_rows)
         return content
 
-    def record(self, parts: QualifiedName) -> Relation | None:
+    def record(self, parts: QualifiedName, *, wants_rows: bool = False) -> Relation | None:
         """Return the row of a table, or what a variable holds, unless the name is a column's."""
         if self._is_listed(parts):
             return None
         row = self.find_relation(parts)
-        return replace(row, filters=frozenset()) if row else self.variable(parts)
+        return (
+            replace(row, filters=frozenset())
+            if row
+            else self.variable(parts, wants_rows=wants_rows)
+        )
 
     def has_column(self, parts: QualifiedName) -> bool:
         """Whether a name is that of a known column or of a variable."""

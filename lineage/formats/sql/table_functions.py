@@ -7,6 +7,7 @@ from sqlglot import exp
 from lineage.formats.sql.dialects import DialectRules, Name
 from lineage.formats.sql.expressions import ExpressionAnalyser
 from lineage.formats.sql.model import Relation, Value, merge_values
+from lineage.formats.sql.objects.structs import fields_of
 from lineage.formats.sql.scope import Scope
 
 # The columns of well-known functions.
@@ -24,6 +25,7 @@ _OUTPUTS = {
     }.items()
     for name in names.split()
 }
+_TEXT_SEARCHES = ("containstable", "freetexttable")
 
 
 def function_result(
@@ -34,9 +36,21 @@ def function_result(
     rules: DialectRules,
 ) -> Relation:
     """Return a table function's rows. Those of a built-in one come from all of its arguments."""
+    if isinstance(call, exp.Tuple):  # ROWS FROM (f(), g())
+        functions = (
+            each.this if isinstance(each, exp.Table) else each for each in call.expressions
+        )
+        results = [function_result(each, None, scope, expressions, rules) for each in functions]
+        columns = tuple(value for result in results for value in result.columns)
+        filters = frozenset().union(*(result.filters for result in results))
+        return Relation(columns, filters, unlisted=merge_values(columns))
+    if isinstance(call, exp.Anonymous) and call.name.lower() in _TEXT_SEARCHES:
+        return _text_search(call, scope, expressions, rules)
     is_one_array = isinstance(call, exp.Unnest) and len(call.expressions) == 1
     subject = call.expressions[0] if is_one_array else call
     rows = expressions.record(subject, scope, wants_rows=True)
+    if rows and not rows.columns and rows.unlisted and rules.name in ("postgres", "oracle"):
+        rows = replace(rows, columns=fields_of(rows.unlisted))
     if rows and rows.columns:
         is_of_values = rules.name == "oracle" and len(rows.columns) == 1  # its COLUMN_VALUE
         return replace(rows, unlisted=rows.columns[0] if is_of_values else rows.unlisted)
@@ -52,6 +66,17 @@ def function_result(
     names = names or [rules.sql_name(name) for name in _OUTPUTS.get(function, [])]
     names = names or [alias or rules.sql_name(function)]
     return Relation(tuple(map(value.with_name, names)), unlisted=value)
+
+
+def _text_search(
+    call: exp.Anonymous, scope: Scope, expressions: ExpressionAnalyser, rules: DialectRules
+) -> Relation:
+    """Return the KEY and RANK of the rows that SQL Server's full-text search finds in a table."""
+    table, *arguments = call.expressions
+    parts = {"this": table.this, "db": table.args.get("table"), "catalog": table.args.get("db")}
+    select = exp.select(*(each.copy() for each in arguments)).from_(exp.Table(**parts).copy())
+    found_by = expressions.value(select, scope).origins
+    return Relation(tuple(Value(rules.sql_name(name)) for name in ("key", "rank")), found_by)
 
 
 def with_ordinality(relation: Relation, node: exp.Expr, rules: DialectRules) -> Relation:

@@ -8,6 +8,7 @@ from catalog.vocabulary import CONSTRAINTS, DATA_TYPE, DIALECT, ConstraintKind, 
 from lineage.formats.resolver import EntityNode, EntityResolver
 from lineage.formats.sql.constraints import Constraint, fold
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName, SearchPath, names_match
+from lineage.formats.sql.generated import GeneratedColumns
 from lineage.formats.sql.model import Column, Table
 
 
@@ -47,6 +48,7 @@ class Warehouse:
         # The entity that each table and column of the catalog was, whatever has become of it.
         self.origins: dict[Table | Column, EntityNode] = {}
         # The tables that have had a constraint of each name.
+        self.generated = GeneratedColumns()
         self.holders: dict[str, list[Table]] = defaultdict(list)
 
     @property

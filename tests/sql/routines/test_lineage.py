@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from catalog.vocabulary import Use
+from catalog.vocabulary import EdgeKind, Use
 from lineage.formats.sql.model import Column, Port
 from tests.support.sql import Replayed, short
 
@@ -12,6 +12,7 @@ CREATE TABLE src (id int, ssn varchar(9), town varchar(9), ok int);
 CREATE TABLE one (a varchar(9), b varchar(9)); CREATE TABLE two (a varchar(9), b varchar(9));
 """
 CASES = tomllib.loads(Path(__file__).with_name("cases.toml").read_text())
+PASSAGES = tomllib.loads(Path(__file__).with_name("passages.toml").read_text())
 
 
 def procedure(body, name="p()"):
@@ -30,6 +31,24 @@ def test_edges_and_gaps(name):
     assert between_tables(read) == set(filter(None, case["edges"].split(", ")))
     assert [gap.cause for gap in read.gaps] == case.get("gaps", [])
     assert read.problems == []
+
+
+def columns_reached(read, name):
+    direct = [edge for edge in read.sql_edges if edge.kind == EdgeKind.DIRECT]
+    reached = [edge.start for edge in direct if short(edge.start) == name]
+    for column in reached:
+        reached += {edge.end for edge in direct if edge.start is column}.difference(reached)
+    return set(map(short, reached))
+
+
+@pytest.mark.parametrize(
+    ("dialect", "name"), [(dialect, name) for dialect in PASSAGES for name in PASSAGES[dialect]]
+)
+def test_a_value_passes_through_and_mixes_with_no_other(dialect, name):
+    read = Replayed(TABLES, PASSAGES[dialect][name]["script"], dialect=dialect)
+    assert columns_reached(read, "src.ssn") & {"one.a", "one.b"} == {"one.a"}
+    assert "one.a" not in columns_reached(read, "src.town")
+    assert (read.problems, read.gaps) == ([], [])
 
 
 def test_only_the_routine_that_names_a_column_needs_it():

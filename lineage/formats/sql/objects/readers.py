@@ -10,6 +10,7 @@ from lineage.formats.sql.objects import (
     stages,
     synonyms,
     transfers,
+    typed_tables,
 )
 from lineage.formats.sql.objects.commands import Rule, nothing
 from lineage.formats.sql.parser import Command, Statement
@@ -30,6 +31,7 @@ _RULES: dict[str, Rule] = {
     r"|EXCHANGE|APPEND|(MOVE|REPLACE) PARTITION|SET \( SYSTEM_VERSIONING|ADD VERSIONING)": (
         partitions.alter_table
     ),
+    rf"CREATE TABLE( IF NOT EXISTS)? {_NAME} OF": typed_tables.create_table,
     r"EXCHANGE TABLES": partitions.exchange_tables,
     r"COPY": transfers.copy,
     r"BULK INSERT": transfers.bulk_insert,

@@ -1,7 +1,7 @@
 """The fields of the structs in columns.
 
-A table's type names its fields, which all stand for the one column. A view that packs different
-origins into a struct gets a column for each field, below the struct's own.
+A table's type names its fields, which all stand for the one column. Once a statement packs
+different origins into a struct, that gets a column for each field, below the struct's own.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from sqlglot.errors import SqlglotError
 
 from lineage.formats.sql.dialects import DialectRules, rules_of
 from lineage.formats.sql.model import Assignments, Column, Relation, Table, Value, merge_values
-from lineage.formats.sql.objects.structs import field_of, with_fields
+from lineage.formats.sql.objects.structs import field_of, fields_of, is_partial, with_fields
 
 _DIALECTS = ("bigquery", "duckdb", "spark", "databricks", "hive", "trino", "presto", "athena")
 _DEEPEST_FIELD = 5  # among columns
@@ -69,22 +69,30 @@ def _shaped(value: Value, data_type: exp.Expr | None, rules: DialectRules) -> Va
     return with_fields(value, fields)
 
 
-def with_field_columns(
-    assignments: Assignments, rules: DialectRules, *, is_view: bool
-) -> Assignments:
-    """Add what goes into each field that is a column.
-
-    Only a view gets such columns, since no other source can write to it and pass them by.
-    """
+def with_field_columns(assignments: Assignments, rules: DialectRules, kind: str) -> Assignments:
+    """Add what goes into each field that is a column. `kind` is that of the statement."""
     if rules.name not in _DIALECTS:
         return assignments
     extended = list(assignments)
     for column, value in assignments:
         origin = next(iter(value.direct)) if len(value.direct) == 1 else None
-        if is_view and origin and value.fields and _has_type_of(value, origin, rules):
+        if kind == "view" and origin and value.fields and _has_type_of(value, origin, rules):
             column.data_type = origin.data_type
-        is_packed = is_view and origin is None
-        extended += _into_fields(column, value, _DEEPEST_FIELD if is_packed else 0)
+        typed = _shaped(Value(), _struct_type(column.data_type, rules.name), rules)
+        is_packed = bool(value.fields) and (origin is None or is_partial(value))
+        shape = typed if typed.fields or kind not in ("view", "create") else value
+        if is_packed and column.table.is_declared and not column.table.mirrors:
+            _add_fields(column, shape, _DEEPEST_FIELD)
+        extended += _into_fields(column, value, rules)
+    return extended
+
+
+def with_later_fields(assignments: Assignments) -> Assignments:
+    """Let a write reach the fields that became columns only after it was read."""
+    written = {column for column, _ in assignments}
+    extended = list(assignments)
+    for column, value in extended:
+        extended += [(each, value) for each in column.fields.values() if each not in written]
     return extended
 
 
@@ -93,10 +101,25 @@ def _has_type_of(value: Value, origin: Column, rules: DialectRules) -> bool:
     return [each.name for each in typed.fields] == [each.name for each in value.fields]
 
 
-def _into_fields(column: Column, value: Value, new_levels: int) -> Iterator[tuple[Column, Value]]:
-    for member in value.fields if new_levels > 0 else ():
-        column.fields.setdefault(member.name.key, Column(column.table, member.name, parent=column))
-    for child in column.fields.values():
-        member = field_of(value, child.name)
+def _add_fields(column: Column, shape: Value, levels: int) -> None:
+    for member in shape.fields if levels > 0 else ():
+        child = Column(column.table, member.name, parent=column)
+        _add_fields(column.fields.setdefault(member.name.key, child), member, levels - 1)
+
+
+def _into_fields(
+    column: Column, value: Value, rules: DialectRules
+) -> Iterator[tuple[Column, Value]]:
+    """Deal out a struct's members: by name or, if the names are others, by position."""
+    members = fields_of(value)
+    has_other_names = {each.name.key for each in members} != column.fields.keys()
+    by_position = rules.name == "bigquery" or has_other_names
+    for position, child in enumerate(column.fields.values()):
+        if is_partial(value):
+            member = members[0] if members[0].name.key == child.name.key else Value()
+        elif by_position and len(members) == len(column.fields) and not column.table.is_view:
+            member = members[position]
+        else:
+            member = field_of(value, child.name)
         yield child, member
-        yield from _into_fields(child, member, new_levels - 1)
+        yield from _into_fields(child, member, rules)

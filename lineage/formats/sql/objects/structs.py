@@ -20,7 +20,7 @@ _SHAPE_KEEPERS = (
     exp.ArrayReverse, exp.Bracket, exp.Case, exp.Coalesce, exp.Distinct, exp.Explode, exp.Filter,
     exp.First, exp.FirstValue, exp.If, exp.IgnoreNulls, exp.Inline, exp.Lag, exp.Last,
     exp.LastValue, exp.Lead, exp.Limit, exp.Max, exp.Min, exp.Order, exp.Paren, exp.RespectNulls,
-    exp.Unnest, exp.Window, exp.WithinGroup,
+    exp.Unnest, exp.Window, exp.WithinGroup, exp.ArrayAppend, exp.ArrayPrepend, exp.DPipe,
 )  # fmt: skip
 
 
@@ -60,6 +60,16 @@ def _narrowed(whole: Value, field: Value) -> Value:
     listed = {column for each in whole.fields for column in each.direct}
     added = {column: whole.direct[column] for column in whole.direct.keys() - listed}
     return replace(field, direct={**added, **field.direct}, indirect=whole.indirect)
+
+
+def only_in_field(value: Value, name: Name) -> Value:
+    """Return a struct of which one field is set. A nameless field stands for all the others."""
+    return with_fields(replace(value, fields=()), [value.with_name(name), Value()])
+
+
+def is_partial(value: Value) -> bool:
+    """Whether `only_in_field` made a value."""
+    return len(value.fields) == 2 and value.fields[1] == Value() and bool(value.fields[0].name.key)
 
 
 def at_path(value: Value, path: Iterable[Name]) -> Value:

@@ -13,6 +13,7 @@ from lineage.formats.sql.routines import (
     declarations,
     embedded,
     results,
+    settings,
     signatures,
     targets,
     unknown_calls,
@@ -39,6 +40,8 @@ def can_call(frame: Frame, name: QualifiedName) -> bool:
     """Whether a name is that of a routine, or of a type whose constructor this is."""
     if len(name) == 1 and frame.names.routines_named(name[0]):
         return True
+    if settings.is_built_in(frame, name):
+        return True
     if frame.summary is None and name[-1].text.casefold() in frame.program.announced:
         return True
     return bool(_routines_named(frame, name) or _constructed(frame, name))
@@ -48,10 +51,15 @@ def function(
     frame: Frame, name: QualifiedName, arguments: list[Argument], uses: Uses, *, wants_rows: bool
 ) -> Relation | None:
     """Return a function's result, or None if none of that name takes such arguments."""
+    if settings.is_built_in(frame, name):
+        return settings.call(frame, name, arguments)
     uses.row_filters = uses.row_filters or [Placeholder(NO_TABLE, name[-1])]
     outcome = _outcome(frame, name, arguments, uses, wants_rows=wants_rows)
     if outcome is not None:
         _take_over(frame, outcome)
+        for number, content in outcome.outputs.items():
+            if (variable := arguments[number].variable) and frame.find_variable(variable):
+                targets.assign(frame, form.Target(variable), content)
         return outcome.result or contents.NOTHING
     if shape := _constructed(frame, name):
         return _construct(shape, arguments)
@@ -65,6 +73,9 @@ def procedure(frame: Frame, node: form.Call) -> None:
         return
     arguments = [_argument(frame, argument) for argument in node.arguments]
     frame.line = node.line
+    if settings.is_built_in(frame, node.name):
+        settings.call(frame, node.name, arguments)
+        return
     uses = frame.record_need()
     outcome = None if node.link else _outcome(frame, node.name, arguments, uses, call=node)
     if outcome is None:
@@ -75,10 +86,9 @@ def procedure(frame: Frame, node: form.Call) -> None:
         argument = node.arguments[number]
         if argument.target and (argument.mode != "in" or frame.rules.name != "tsql"):
             targets.assign(frame, argument.target, content)
+    frame.last_result = outcome.result or outcome.result_sets or contents.NOTHING
     if node.result:
-        targets.assign(
-            frame, node.result, outcome.result or outcome.result_sets or contents.NOTHING
-        )
+        targets.assign(frame, node.result, frame.last_result)
     if node.insert:
         embedded.insert(frame, node.insert, outcome.result_sets or contents.NOTHING)
     elif outcome.result_sets and (frame.summary or frame.captured is not None):
@@ -257,6 +267,13 @@ def _argument(frame: Frame, node: form.Argument) -> Argument:
     return Argument(
         embedded.evaluate(frame, node.value), node.name, literal_type if is_literal else ""
     )
+
+
+def as_type(frame: Frame, name: QualifiedName, content: Relation) -> Relation | None:
+    """Follow a cast to a type that has fields. Outside code, a table's row type is not one."""
+    is_possible = frame.folds_strings or frame.program.type_named(name)
+    shape = declarations.named_type(frame, name) if is_possible else None
+    return contents.fitted(content, shape) if shape and shape.columns else None
 
 
 def _constructed(frame: Frame, name: QualifiedName) -> Relation | None:

@@ -3,12 +3,13 @@
 A collection holds what any of its elements may.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
 from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.model import NO_TABLE, Column, Placeholder, Relation, Value, merge_values
+from lineage.formats.sql.objects import structs
 from lineage.formats.sql.scope import mention_column
 from lineage.formats.sql.strings import NULL_TEXT, without_marks
 
@@ -48,6 +49,8 @@ def field_of(content: Relation, name: Name) -> Value:
     if value is None and content.open_tables:
         columns = (mention_column(table, name) for table in content.open_tables)
         value = merge_values(map(Value.of, columns))
+    if value is None and content.unlisted and content.unlisted.fields:
+        value = structs.field_of(content.unlisted, name)
     return (value or content.unlisted or Value()).with_indirect(content.filters)
 
 
@@ -58,6 +61,33 @@ def with_field(content: Relation, name: Name, value: Value) -> Relation:
         return replace(content, columns=(*content.columns, new))
     columns = (new if column is old else column for column in content.columns)
     return replace(content, columns=tuple(columns))
+
+
+def with_inner_field(record: Value, path: Sequence[Name], value: Value) -> Value:
+    """Add a value to a field of a record that is itself a field, or to one further in."""
+    if not path or (record.direct and not record.fields):
+        return merge_values([record, value])
+    fields = {each.name.key: each for each in structs.fields_of(record)}
+    old = fields.get(path[0].key, Value(path[0]))
+    fields[path[0].key] = with_inner_field(old, path[1:], value)
+    return structs.with_fields(merge_values([record, value]), fields.values())
+
+
+def packed(content: Relation) -> Value:
+    """Return content as one value, in which a record keeps its fields."""
+    if content.unlisted or not content.columns:
+        return content.whole
+    return structs.with_fields(content.whole, content.columns)
+
+
+def unpacked(content: Relation) -> Relation:
+    """Return the rows that one value holds, as a cursor does that a query has selected."""
+    if len(content.columns) > 1:
+        return content
+    value = content.columns[0] if content.columns else content.whole
+    if not value.fields:
+        return content
+    return Relation(structs.fields_of(value), content.filters | value.indirect)
 
 
 def values_for(content: Relation, count: int) -> list[Value]:
@@ -71,8 +101,12 @@ def fitted(content: Relation, shape: Relation) -> Relation:
     """Put content into the fields of a declared type, by position. Without fields, it stays."""
     if not shape.columns:
         return content
+    if len(content.columns) == 1 < len(shape.columns) and not content.open_tables:
+        content = filtered(scalar(content.columns[0]), content.filters)  # that column is the record
     if content.open_tables:
         values = [field_of(content, field.name) for field in shape.columns]
+    elif not content.columns and (members := _members_for(content.whole, shape)):
+        values = members
     else:
         values = values_for(replace(content, filters=frozenset()), len(shape.columns))
     columns = (
@@ -80,6 +114,19 @@ def fitted(content: Relation, shape: Relation) -> Relation:
         for field, value in zip(shape.columns, values, strict=True)
     )
     return Relation(tuple(columns), content.filters)
+
+
+def _members_for(record: Value, shape: Relation) -> list[Value]:
+    """List the fields of a record that is held as one value, in the order of a type's."""
+    members = {each.name.key: each for each in structs.fields_of(record)}
+    if members.keys() == set(_keys(shape)):
+        return [members[key] for key in _keys(shape)]
+    is_same_length = len(record.fields) == len(shape.columns)
+    return (
+        list(structs.fields_of(record))
+        if is_same_length and members.keys().isdisjoint(_keys(shape))
+        else []
+    )
 
 
 def joined(one: Relation | None, other: Relation, *, by_position: bool = False) -> Relation:
@@ -109,7 +156,8 @@ def origins_of(content: Relation | None) -> object:
     if content is None:
         return None
     values = (*content.columns, content.unlisted or Value())
-    return [(value.direct.keys(), value.indirect) for value in values], content.filters
+    inner = [field for value in values for field in value.fields]
+    return [(value.direct.keys(), value.indirect) for value in (*values, *inner)], content.filters
 
 
 def placeholders_like(shape: Relation, name: Name) -> Relation:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from catalog.gaps import Cause
-from lineage.formats.sql.model import Relation
+from lineage.formats.sql.model import Relation, Value, merge_values
 from lineage.formats.sql.routines import (
     contents,
     cursors,
@@ -203,8 +203,15 @@ def _declares_targets(frame: Frame, node: form.Loop) -> bool:
     return bool(node.bounds) or isinstance(node.rows, form.CursorRows)
 
 
+def _set_message(frame: Frame, parts: Sequence[Span]) -> None:
+    """Keep what an error's message is made of, for a handler to read."""
+    message = merge_values(embedded.evaluate(frame, each).whole for each in parts)
+    if message.direct:
+        frame.write(frame.message, contents.scalar(Value(direct=message.direct)))
+
+
 def _jump(frame: Frame, node: form.Jump) -> None:
-    embedded.condition(frame, *node.expressions)
+    _set_message(frame, node.expressions)
     conditions = frame.own_conditions | embedded.condition(frame, node.condition).filters
     activation = frame.activation
     leaving: Exit = activation
@@ -276,12 +283,18 @@ def _assign(frame: Frame, node: form.Assign) -> None:
 
 
 def _evaluate(frame: Frame, node: form.Evaluate) -> None:
-    embedded.condition(frame, *node.expressions)
-    if _may_raise(node):
+    if not _may_raise(node):
+        embedded.condition(frame, *node.expressions)
+    else:
+        _set_message(frame, node.expressions)
         frame.activation.aborts |= frame.own_conditions
         frame.activation.conditions |= frame.own_conditions
     for target in node.targets:
-        targets.assign(frame, target, contents.depending_on(frame.read(frame.found).whole.origins))
+        is_message = re.search(
+            rf"{re.escape(target.name[-1].text)}\s*:?=\s*MESSAGE_TEXT", node.span.text, re.I
+        )
+        found = contents.depending_on(frame.read(frame.found).whole.origins)
+        targets.assign(frame, target, frame.read(frame.message) if is_message else found)
 
 
 def _may_raise(node: form.Evaluate) -> bool:

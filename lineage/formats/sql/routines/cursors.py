@@ -38,6 +38,8 @@ def open_cursor(frame: Frame, node: form.Open) -> None:
 def fetch(frame: Frame, node: form.Fetch) -> None:
     position = embedded.condition(frame, *node.expressions).filters
     variable = _cursor(frame, node.cursor)
+    if variable and variable.cursor and variable not in frame.state.contents:
+        frame.write(variable, _query_rows(frame, variable, ()))  # another routine has opened it
     rows = contents.filtered(frame.read(variable), position) if variable else contents.NOTHING
     frame.set_found(rows.filters)
     frame.write(frame.fetched, contents.depending_on(rows.filters))

@@ -12,6 +12,7 @@ from lineage.formats.sql.routines.signatures import family_of
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.variables import LocalRoutine, Variable
 from lineage.formats.sql.scope import mention_column
+from lineage.formats.sql.splitter import name_at
 from lineage.formats.sql.strings import NULL_TEXT
 
 _CURSOR_TYPES = ("refcursor", "sys_refcursor", "cursor", "resultset", "ref")
@@ -92,7 +93,10 @@ def shape_of(frame: Frame, data_type: form.DataType | None, depth: int = 0) -> R
         for field in data_type.fields:
             if field.type and field.type.anchor:
                 shape_of(frame, field.type, depth + 1)
-        return Relation(tuple(Value(field.name, texts=NULL_TEXT) for field in data_type.fields))
+        shape = Relation(tuple(Value(field.name, texts=NULL_TEXT) for field in data_type.fields))
+        for field in data_type.fields if frame.rules.name == "tsql" else ():
+            _note_if_generated(frame, shape, field)
+        return shape
     name = data_type.name
     if not name or family_of(data_type.text.partition("[")[0], frame.rules):
         return contents.NOTHING
@@ -107,6 +111,16 @@ def shape_of(frame: Frame, data_type: form.DataType | None, depth: int = 0) -> R
     if data_type.anchor == "rowtype":
         return _row_type(frame, frame.program.context_in(frame).table(name))
     return named_type(frame, name, depth) or contents.NOTHING
+
+
+def _note_if_generated(frame: Frame, shape: Relation, column: form.Variable) -> None:
+    words = column.span.words()[1:]
+    if words[:1] == ["AS"]:
+        tokens = column.span.tokens[2:]
+        names = (name for token in tokens for name in name_at([token], 0, frame.rules))
+        frame.program.warehouse.generated.add(shape, column.name, names)
+    elif not {"IDENTITY", "ROWVERSION", "TIMESTAMP"}.isdisjoint(words):
+        frame.program.warehouse.generated.add(shape, column.name)
 
 
 def named_type(frame: Frame, name: QualifiedName, depth: int = 0) -> Relation | None:

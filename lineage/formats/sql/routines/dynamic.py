@@ -1,5 +1,8 @@
 """Follows SQL in strings. What is known of a string is read, and an unknown part leaves a gap."""
 
+import re
+from dataclasses import replace
+
 from catalog.gaps import Cause
 from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.gaps import UNKNOWN
@@ -47,6 +50,7 @@ def _run(frame: Frame, node: form.Execute) -> None:
     """Run each text that the string may have, as the branches of an IF are."""
     value = embedded.evaluate(frame, node.text).whole
     arguments = [embedded.evaluate(frame, argument.value) for argument in node.arguments]
+    node = _with_declared_names(frame, node)
     variants = longest(value.texts) if len(value.texts) > _FEW_TEXTS else value.texts
     marked = (text.replace(UNKNOWN, frame.mark_of(value)) for text in variants or [UNKNOWN])
     texts = sorted(marked, key=lambda text: (-len(text), text))
@@ -60,6 +64,28 @@ def _run(frame: Frame, node: form.Execute) -> None:
         after = joined_states(after, frame.state)
     frame.state.become(after or entry)
     frame.state.is_reachable = entry.is_reachable
+
+
+def _with_declared_names(frame: Frame, node: form.Execute) -> form.Execute:
+    """Name sp_executesql's arguments after the parameters that an expression declares."""
+    if node.declaration is None or all(argument.name for argument in node.arguments):
+        return node
+    texts = embedded.evaluate(frame, node.declaration).whole.texts
+    names = re.findall(r"@[\w#$]+", max(sorted(texts), key=len, default=""))
+    if len(names) < len(node.arguments):
+        reason = "The parameters of this SQL are declared at run time."
+        frame.add_gap(
+            node.span.text_without_comments,
+            Cause.BUILT_AT_RUN_TIME,
+            reason,
+            is_problem=not frame.summary,
+        )
+        return node
+    arguments = (
+        replace(argument, name=argument.name or frame.rules.sql_name(name))
+        for argument, name in zip(node.arguments, names, strict=False)
+    )
+    return replace(node, arguments=tuple(arguments))
 
 
 def _run_text(frame: Frame, node: form.Execute, text: str, arguments: list[Relation]) -> None:

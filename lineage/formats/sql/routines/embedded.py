@@ -88,6 +88,7 @@ def run_sql(frame: Frame, span: Span) -> Rows:
     for flow in frame.flows[flows_before:]:
         found.update(flow.filters, *(value.indirect for _, value in flow.assignments))
     frame.set_found(found)
+    frame.last_result = rows.relation
     return rows
 
 

@@ -37,7 +37,9 @@ _FOUND = {
     "snowflake": ("sqlrowcount", "sqlfound", "sqlnotfound"),
     "bigquery": ("@@row_count",),
 }
-_COLLECTION_METHODS = ("count", "first", "last", "limit", "next", "prior")
+_KEY_METHODS = ("first", "last", "next", "prior")
+_COLLECTION_METHODS = ("count", "limit", *_KEY_METHODS)
+_ERROR_MESSAGES = ("sqlerrm", "error_message()", "@@error")
 _REASONS: dict[type[Exception], str] = {
     RecursionError: TOO_DEEP,
     OverBudgetError: "This code takes too many rounds to be followed.",
@@ -63,6 +65,7 @@ class Frame(Locals):
         self.state = State()
         self.found = Variable(self.rules.sql_name("found"))
         self.fetched = Variable(self.rules.sql_name("@@fetch_status"))
+        self.message = Variable(self.rules.sql_name("sqlerrm"))  # of the errors that it raises
         self.exits: list[Exit] = [Activation()]
         self.guards: frozenset[Column] = frozenset()  # the conditions of enclosing IFs and loops
         self.branch_depth = 0
@@ -177,6 +180,8 @@ class Frame(Locals):
             return variable, parts[1:]
         if self.folds_strings and first.text.lower() in _FOUND.get(self.rules.name, ()):
             return self.found, ()
+        if self.folds_strings and first.text.lower() in _ERROR_MESSAGES:
+            return self.message, ()
         if first.key == self.fetched.name.key:
             return self.fetched, ()
         if first.text[:1] == {"mysql": "@", "snowflake": "$"}.get(self.rules.name):
@@ -184,14 +189,19 @@ class Frame(Locals):
         for names, (name, *fields) in self.qualified(parts):
             if variable := names.variables.get(name.key):
                 return variable, tuple(fields)
-        shared = self.summaries.known_session_variable(parts) if self.folds_strings else None
+        may_be_shared = self.folds_strings or self.rules.name == "oracle"  # as SQL*Plus's `:name`
+        shared = self.summaries.known_session_variable(parts) if may_be_shared else None
         return (shared, ()) if shared else None
 
     def qualified(self, parts: QualifiedName) -> Iterator[tuple[Names, QualifiedName]]:
         """Yield each block, routine or package that a name may start with, and the rest of it."""
+        inner = self.names
         for names in self.names.outward() if len(parts) > 1 else ():
             if names.label and names.label.key == parts[0].key:
                 yield names, parts[1:]
+                if self.rules.name == "oracle" and not inner.label:  # a routine's own block
+                    yield inner, parts[1:]
+            inner = names
         has_packages = self.folds_strings and self.rules.name in ("oracle", "db2", "mysql")
         for length in range(1, min(len(parts), 3)) if has_packages else ():
             if package := self.program.routines.find_package(parts[:length]):
@@ -233,6 +243,8 @@ class Frame(Locals):
         content = self.read(variable)
         if table:  # its type is not known, and so it may be used as either
             content = contents.joined(content, table.as_relation())
+        if variable.keys and fields and fields[0].text.lower() in _KEY_METHODS:
+            return contents.filtered(self.read(variable.keys), content.whole.indirect)
         for name in fields:
             content = self._field(content, name, uses)
         return self._as_number(content) if variable.is_number else content
@@ -286,6 +298,9 @@ class Frame(Locals):
             uses.account_for(name)
             uses.carry(result)
         return result
+
+    def as_type(self, name: QualifiedName, content: Relation) -> Relation | None:
+        return self.program.as_type(self, name, content)
 
     def mark_of(self, value: Value) -> str:
         return self.program.marks.mark_of(value)

@@ -47,6 +47,7 @@ class Program:
 
     # A call runs code, and code makes calls. These let the lower modules reach `calls`.
     can_call = staticmethod(calls.can_call)
+    as_type = staticmethod(calls.as_type)
     call_function = staticmethod(calls.function)
     call_procedure = staticmethod(calls.procedure)
     call_trigger_function = staticmethod(calls.call_trigger_function)

@@ -136,9 +136,16 @@ def fit_of(routine: form.Routine, arguments: Sequence[Argument], rules: DialectR
         given = argument.literal_type or _column_type(argument)
         wanted = _type(routine.parameters[position], rules)
         family = family_of(given, rules)
+        fit += _is_row_of(argument, routine.parameters[position].type)
         fit += bool(given) and type_key(given, rules) == wanted
         fit += bool(family) and family == family_of(wanted, rules)
     return fit
+
+
+def _is_row_of(argument: Argument, data_type: form.DataType | None) -> bool:
+    """Whether an argument is a row of the table that a type is named after."""
+    tables = {table.parts[-1].key for table in argument.rows.starred_tables}
+    return bool(data_type and data_type.name and tables == {data_type.name[-1].key})
 
 
 def _column_type(argument: Argument) -> str:

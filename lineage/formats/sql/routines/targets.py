@@ -1,8 +1,9 @@
 """Follows assignments: to variables, to their fields and elements, and to a trigger's new row."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from lineage.formats.sql.model import Flow, Relation, Table, Uses, Value
+from lineage.formats.sql.model import Flow, Relation, Table, Uses, Value, merge_values
 from lineage.formats.sql.routines import contents, embedded
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.syntax import form
@@ -12,9 +13,15 @@ from lineage.formats.sql.routines.variables import Variable
 def assign(frame: Frame, target: form.Target, content: Relation, *, adds: bool = False) -> None:
     """Put content into a target. If it `adds`, or is one element, the old content stays too."""
     variable, fields = frame.find_variable(target.name) or _implicit(frame, target)
-    subscripts = embedded.condition(frame, *target.subscripts).filters
+    keys = merge_values(embedded.evaluate(frame, each).whole for each in target.subscripts)
+    subscripts = keys.origins
+    if keys.direct and frame.rules.name == "oracle":
+        variable.keys = variable.keys or Variable(variable.name)
+        frame.write(
+            variable.keys, contents.joined(frame.read(variable.keys), contents.scalar(keys))
+        )
     if variable.is_cursor:
-        content = contents.filtered(content, frame.own_conditions)
+        content = contents.filtered(contents.unpacked(content), frame.own_conditions)
     else:
         content = contents.flattened(content, frame.own_conditions | subscripts)
     old = frame.read(variable)
@@ -26,9 +33,10 @@ def assign(frame: Frame, target: form.Target, content: Relation, *, adds: bool =
         if variable.table:
             write_row(frame, variable.table, Relation((content.whole.with_name(fields[0]),)))
             return  # the field is the table's column, which the write leads to
+        value = contents.packed(content)
         if adds or len(fields) > 1:
-            content = contents.joined(contents.scalar(field), contents.scalar(content.whole))
-        frame.write(variable, contents.with_field(old, fields[0], content.whole))
+            value = contents.with_inner_field(contents.field_of(old, fields[0]), fields[1:], value)
+        frame.write(variable, contents.with_field(old, fields[0], value))
         return
     note_positions(frame, content, variable.shape)
     if variable.table:
@@ -55,7 +63,7 @@ def assign_row(
     for target, value in zip(targets, values, strict=True):
         if value.unnamed:  # `*` brought it, and the variable would get another without it
             frame.record_need(value.unnamed)
-        plain = Value(direct=value.direct, indirect=value.indirect, texts=value.texts)
+        plain = replace(value, name=Value().name, unnamed=frozenset())
         assign(frame, target, contents.scalar(plain), adds=adds)
 
 

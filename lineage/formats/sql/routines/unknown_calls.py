@@ -23,6 +23,7 @@ _OF_THE_DATABASE = re.compile(
     re.IGNORECASE,
 )
 _FILLS_ITS_ARGUMENTS = re.compile(r"(^|\.)(dbms_lob|dbms_sql|utl_\w+)\.", re.IGNORECASE)
+_SENDS_ITS_ARGUMENTS = re.compile(r"utl_file\.put|dbms_aq\.enqueue|dbms_sql\.bind_", re.IGNORECASE)
 _RUNS_SQL = re.compile(
     r"dbms_sql\.parse|exec_ddl_statement|sp_(prep)?exec|sp_msforeach", re.IGNORECASE
 )
@@ -67,6 +68,9 @@ def outcome_of(frame: Frame, node: form.Call, arguments: Sequence[Argument]) -> 
     passed = any_of(arguments)
     if len(node.name) > 1 and frame.find_variable(node.name[:-1]):
         is_of_collection = node.name[-1].text.lower() in ("extend", "delete", "trim")
+        if not is_of_collection and node.name[-1].text.casefold() in frame.program.announced:
+            reason = f"The method {quoted(node.name[-1].text)} of an object is not followed."
+            frame.add_gap(node.span.text_without_comments, Cause.NOT_UNDERSTOOD, reason)
         if not is_of_collection:
             targets.assign(frame, form.Target(node.name[:-1]), passed, adds=True)
         return Outcome()
@@ -75,7 +79,7 @@ def outcome_of(frame: Frame, node: form.Call, arguments: Sequence[Argument]) -> 
     gap = latent_gap(node.name, frame.owner, frame.line)
     frame.owner.gaps.append(gap)
     is_built_in = bool(_OF_THE_DATABASE.search(name))
-    if not is_built_in:
+    if not is_built_in or _SENDS_ITS_ARGUMENTS.search(name):
         frame.program.gap_inputs.add(frame.owner, gap, [passed.whole])
     if node.insert or (frame.program.is_in_order and frame.summary is None and not is_built_in):
         reason = f"What {quoted(name)} does is not known."

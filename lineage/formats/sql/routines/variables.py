@@ -23,6 +23,7 @@ class Variable:
     names: "Names | None" = None  # those that this query can use
     shared: Relation | None = None  # of a package or a session: stands for all that is ever put in
     table: Table | None = None  # of a trigger's NEW, which is written by assigning to it
+    keys: "Variable | None" = None  # of an associative array: holds what its subscripts have been
 
     @property
     def initial(self) -> Relation:

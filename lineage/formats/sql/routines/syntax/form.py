@@ -147,6 +147,7 @@ class Execute(Node):
     text: Span
     arguments: tuple[Argument, ...] = ()  # USING, or the values passed to sp_executesql
     parameters: tuple[Parameter, ...] = ()  # as sp_executesql declares them, if in a constant
+    declaration: Span | None = None  # else the expression that declares them
     into: tuple[Target, ...] = ()
     is_bulk: bool = False
     insert: Span | None = None  # as in `Call`

@@ -37,8 +37,8 @@ def statement(parser: Parser) -> Parsed:
     parser.position = parser.start
     stream = query(parser)
     verb = plain.main_verb(stream)
-    if verb == "SELECT" and (node := _select_into_variables(stream)):
-        return node
+    if verb == "SELECT" and (nodes := _select_into_variables(stream)):
+        return nodes
     if verb == "UPDATE" and (nodes := _update_of_variables(stream)):
         return nodes
     stream.position = 0
@@ -68,7 +68,8 @@ def _assignment(stream: Stream, *stops: str) -> tuple[form.Target, list[Edit]]:
     return target, [Edit(value - 1, value, "("), Edit(stream.position, stream.position, ")")]
 
 
-def _select_into_variables(stream: Stream) -> form.Sql | None:
+def _select_into_variables(stream: Stream) -> list[form.Statement]:
+    """Read a SELECT that sets variables. It is given twice if one takes what another has set."""
     stream.advance()
     stream.accept_any("ALL", "DISTINCT")
     if stream.accept("TOP"):
@@ -79,19 +80,25 @@ def _select_into_variables(stream: Stream) -> form.Sql | None:
         stream.accept("PERCENT")
         stream.accept("WITH", "TIES")
     if not _is_assignment(stream):
-        return None
+        return []
     targets: list[form.Target] = []
     edits = []
+    names_set: set[str] = set()
+    is_chained = False
     while not targets or stream.accept(","):
+        start = stream.position
         target, value_edits = _assignment(stream, ",", *_AFTER_SELECT_LIST)
+        is_chained |= not names_set.isdisjoint(stream.words[start : stream.position])
+        names_set.add(stream.words[start])
         targets.append(target)
         edits += value_edits
-    return form.Sql(
+    node = form.Sql(
         span=stream.span(),
         sql=edited(stream, edits),
         into=tuple(targets),
         keeps_old_values=stream.has("FROM", "WHERE"),
     )
+    return [node, node] if is_chained else [node]
 
 
 def _update_of_variables(stream: Stream) -> list[form.Statement]:
@@ -187,17 +194,20 @@ def _execution(stream: Stream) -> form.Call | form.Execute:
         result = phrases.target(stream)
         stream.expect("=")
     if stream.peek().startswith("@"):
-        return form.Execute(span=span, text=_call_by_variable(stream))
+        passed = _variables_passed(stream.window(stream.position + 1, len(stream.words)))
+        return form.Execute(span=span, text=_call_by_variable(stream), arguments=passed)
     name = stream.qualified_name()
     arguments = tuple(_argument(item) for item in stream.until("WITH").items())
     stream.skip_until()  # WITH RECOMPILE or RESULT SETS
     if name[-1].key != "sp_executesql" or not arguments:
         return form.Call(span=span, name=name, arguments=arguments, result=result)
+    parameters = _declared(Stream.of(arguments[1].value, stream.rules)) if arguments[1:] else ()
     return form.Execute(
         span=span,
         text=arguments[0].value,
-        parameters=_declared(Stream.of(arguments[1].value, stream.rules)) if arguments[1:] else (),
+        parameters=parameters,
         arguments=arguments[2:],
+        declaration=arguments[1].value if arguments[1:] and not parameters else None,
         link=name[-4].text if len(name) > 3 else "",
         database=name[-3] if len(name) > 2 else None,
     )
@@ -223,6 +233,12 @@ def _call_by_variable(stream: Stream) -> Span:
     arguments = stream.rest().optional_span()
     escaped = arguments.text.replace("'", "''") if arguments else ""
     return span_of(f"'EXEC ' + {variable} + ' {escaped}'", stream.rules, line) or stream.span()
+
+
+def _variables_passed(stream: Stream) -> tuple[form.Argument, ...]:
+    """List the variables among a call's arguments, each to be bound under its own name."""
+    arguments = (_argument(item) for item in stream.until("WITH").items())
+    return tuple(replace(each, name=each.target.name[0]) for each in arguments if each.target)
 
 
 def _argument(stream: Stream) -> form.Argument:
