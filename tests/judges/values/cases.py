@@ -31,15 +31,21 @@ class Case:
     @property
     def faults(self):
         """Examples of each kind of fault that it has, the worst first."""
-        different = self.claimed.direct ^ self.claimed_in_postgres.direct
-        different |= self.claimed.reached ^ self.claimed_in_postgres.reached
         examples = {
             MISSING: self.observed.reached - self.claimed.reached,
             NOT_DIRECT: (self.observed.direct & self.claimed.reached) - self.claimed.direct,
             NOT_FOLLOWED: self.problems,
-            DIFFERENT: different,
+            DIFFERENT: self._differences(),
         }
         return {kind: sorted(found) for kind, found in examples.items() if found}
+
+    def _differences(self):
+        model = self.claimed_in_postgres
+        different = (self.claimed.direct ^ model.direct) | (model.reached - self.claimed.reached)
+        # Oracle's temporary table is in the catalog, and its table-level edges reach further.
+        if not (self.dialect == "oracle" and WRITERS["oracle"](self.program).temporary_tables()):
+            different |= self.claimed.reached - model.reached
+        return different
 
     @property
     def is_wrong(self):
