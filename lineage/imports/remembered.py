@@ -43,7 +43,11 @@ class Choices:
         add: bool,
     ) -> Self:
         check_forgotten(forget)
-        values = {"format": format_name, **asdict(sql)}
+        values = {"format": format_name and format_name.lower(), **asdict(sql)}
+        if sql.dialect:
+            from lineage.formats.sql.dialects import known_dialect  # slow to import
+
+            values["dialect"] = known_dialect(sql.dialect) or sql.dialect  # as the form lists it
         given = {name: values[name] for name in NAMES if values[name]}
         remembered = {} if ALL in forget else remembered_options(source)
         return cls(given, _only(remembered, set(NAMES) - set(forget)), add)

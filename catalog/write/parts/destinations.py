@@ -30,7 +30,9 @@ class Destinations:
         self._found: dict[int, int] = {}
         members = versions.members
         identities = zip(members.parent.tolist(), members.name.tolist(), strict=True)
-        self._children = dict(zip(identities, members.id.tolist(), strict=True))
+        self._children: dict[tuple[int, int], int] = dict(
+            zip(identities, members.id.tolist(), strict=True)
+        )
 
     @property
     def new_entities(self) -> EntityRows:
@@ -80,7 +82,7 @@ class Destinations:
 
     def _child(self, parent: int, name: str) -> int:
         """The child of that name, which is added if there never was one."""
-        (name_id,) = self._texts.ids(Text.Kind.NAME, [name]).tolist()
+        name_id = int(self._texts.ids(Text.Kind.NAME, [name])[0])
         if (parent, name_id) not in self._children:
             entity = len(self._versions.entities) + len(self._added)
             self._added.append((entity, parent, name_id, 0))

@@ -168,7 +168,7 @@ def _in_changed_scripts(snapshot: Snapshot, entities: Ints, plan: Plan) -> tuple
 
 
 def _with_moved(difference: Difference[R], old: R, new: R) -> Difference[R]:
-    moves = np.not_equal(old.key(), new.key()).any(axis=0)
+    moves = np.flatnonzero(np.not_equal(old.key(), new.key()).any(axis=0))
     return replace(
         difference,
         changed_from=old.joined([difference.changed_from, old[moves]]),
