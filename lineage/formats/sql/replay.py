@@ -95,6 +95,8 @@ class Replay:
             self.trees.take_out(step)
             self.run_step(step)
             self.trees.drop(step)
+            # The flows that follow can use the memory of its tokens.
+            step.statement = Statement(step.statement.span.part(0, 1))
         self._steps = []
         self._forget_remarks_of_former_views()
         self._program.finish()
