@@ -9,7 +9,7 @@ from benchmarks import closure, explorer, imports, programs, server_load, sql
 from benchmarks.assets import assets
 from benchmarks.bench import Bench, Ground
 from benchmarks.check import check
-from benchmarks.events import events
+from benchmarks.events import dated_names, events
 from benchmarks.gaps import gaps
 from benchmarks.grants import grants
 from benchmarks.history import history
@@ -30,6 +30,7 @@ BENCHMARKS = {
         history,
         grants,
         events,
+        dated_names,
         gaps,
         check,
         sql.sql,

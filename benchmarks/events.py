@@ -11,9 +11,11 @@ from urllib.parse import quote, urlsplit
 
 from benchmarks.bench import Bench, hub_column, path_of
 from benchmarks.measure import Result, at_most, median_seconds
+from benchmarks.processes import run
 
 _CLIENTS = 8
 _ROUNDS = 20
+_DATED_RUNS = 2_000
 
 
 def sample_events(folder: Path) -> Iterator[dict[str, Any]]:
@@ -101,3 +103,10 @@ def events(bench: Bench) -> Iterator[Result]:
     yield at_most(
         5, "The large closure, first after an event", statistics.median(firsts), warm, "warm"
     )
+
+
+def dated_names(bench: Bench) -> Iterator[Result]:
+    output = run("-m", "benchmarks.dated_names", _DATED_RUNS, home=bench.empty_home()).output
+    early, late = json.loads(output)
+    work = f"An event of a job that has written {_DATED_RUNS:,} dated names"
+    yield at_most(2, work, late, early, "in its tenth run")

@@ -28,6 +28,8 @@ RELATION = "relation"
 RELATION_ATTRIBUTE = "attribute"
 NAMESPACE = "namespace"
 NAME_IN_NAMESPACE = "name in namespace"
+DATASET_TYPE = "dataset type"
+CODE_LOCATION = "code location"
 
 # Properties that Headwater keeps for itself. They are exported, but never shown or searched.
 INTERNAL = "headwater:"

@@ -52,3 +52,7 @@ def join_phrases(phrases: list[str], last: str = "and") -> str:
     """A list in a sentence, as in "a, b and c"."""
     all_but_last = ", ".join(phrases[:-1])
     return f" {last} ".join(filter(None, [all_but_last, *phrases[-1:]]))
+
+
+def revision_span(first: int, last: int) -> str:
+    return f"revision {last}" if first == last else f"revisions {first} to {last}"

@@ -10,6 +10,7 @@ from catalog.models.runs import (
     Observation,
     ObservedName,
     OperationList,
+    RevisionGroup,
     Run,
 )
 from catalog.models.search import SearchText, SearchWord
@@ -37,6 +38,7 @@ __all__ = [
     "Provider",
     "Redirect",
     "Revision",
+    "RevisionGroup",
     "Run",
     "SearchText",
     "SearchWord",

@@ -52,6 +52,7 @@ class Revision(Numbered):
     counts = models.JSONField()
     lineage = reference("catalog.Revision", null=True)  # the last to change claims or edges
     undoes = reference("catalog.Revision", null=True)
+    first_of_group: int | None  # if it is the last of a `RevisionGroup`; the log fills it in
     last_entity = models.IntegerField(help_text="The highest entity id once it was made.")
     read_options = models.JSONField(null=True, help_text="Those of an import, for the next one.")
 

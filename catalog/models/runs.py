@@ -14,6 +14,7 @@ class EventSubject(models.Model):
     facets = models.JSONField(
         db_column="facts", default=dict, help_text="Of the job itself, each with its time."
     )
+    details = models.JSONField(default=dict, help_text="As a run's, of events that have no run.")
     entity = reference("catalog.Entity", null=True)
     synced_version = models.CharField(
         db_column="claimed", max_length=100, blank=True, help_text="What it last committed."
@@ -57,6 +58,7 @@ class Observation(models.Model):
     class Meta:
         db_table = "catalog_sighting"
         constraints = (models.UniqueConstraint(fields=["subject", "digest"], name="one_sighting"),)
+        indexes = (models.Index(fields=["subject", "last_at"], name="sightings_in_order"),)
 
     def __str__(self) -> str:
         return self.digest
@@ -119,6 +121,7 @@ class Run(models.Model):
     facets = models.JSONField(
         db_column="facts", default=dict, help_text="Each with its time, for events that are late."
     )
+    details = models.JSONField(default=dict, help_text="Statistics, tests and tags, with times.")
     state = models.SmallIntegerField(choices=RunState.choices(), default=RunState.UNKNOWN)
     state_at = models.DateTimeField(null=True)
     first_at = models.DateTimeField()
@@ -132,3 +135,22 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class RevisionGroup(models.Model):
+    """The revisions that one import of events made, or its undo. The last stands for them all."""
+
+    first = reference("catalog.Revision")
+    last = models.OneToOneField(
+        "catalog.Revision", models.DO_NOTHING, primary_key=True, related_name="group"
+    )
+    title = models.TextField()
+    runs_before = models.JSONField(help_text="What is needed to take its runs back.")
+
+    def __str__(self) -> str:
+        return self.title
+
+    @classmethod
+    def undos(cls) -> "models.QuerySet[RevisionGroup, dict[str, int]]":
+        """The revisions that each undid a whole group."""
+        return cls.objects.filter(first__undoes__isnull=False).values("first")

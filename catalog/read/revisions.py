@@ -6,10 +6,10 @@ catalog.
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from catalog.errors import ForbiddenError, NotFoundError
-from catalog.models import Revision, Source
+from catalog.models import Revision, RevisionGroup, Source
 from catalog.read.gate import Gate
 
 
@@ -27,7 +27,8 @@ def recent_revisions(gate: Gate) -> QuerySet[Revision]:
     """The revisions up to the reader's that the user may see, newest first."""
     if gate.restricted:
         return Revision.objects.none()
-    return Revision.objects.filter(id__lte=gate.revision).select_related("source").order_by("-id")
+    revisions = Revision.objects.filter(id__lte=gate.revision).select_related("source")
+    return revisions.order_by("-id").annotate(first_of_group=F("group__first"))  # type: ignore[no-redef]
 
 
 def list_revisions(gate: Gate) -> RevisionList:
@@ -47,9 +48,17 @@ def get_revision(gate: Gate, number: int) -> Revision:
     return recent_revisions(gate).get(id=number)
 
 
+def group_of(revision: Revision) -> RevisionGroup | None:
+    """The import of events, or its undo, that made this revision."""
+    groups = RevisionGroup.objects.filter(first__lte=revision.id, last__gte=revision.id)
+    return groups.defer("runs_before").first()
+
+
 def revision_undoing(gate: Gate, revision: Revision) -> Revision | None:
     """The latest revision that undid this one."""
-    return recent_revisions(gate).filter(undoes=revision).first()
+    group = group_of(revision)
+    numbers = [revision.id, group.last_id] if group else [revision.id]
+    return recent_revisions(gate).filter(undoes__in=numbers).first()
 
 
 def may_undo(gate: Gate, revision: Revision) -> bool:

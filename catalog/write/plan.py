@@ -173,7 +173,9 @@ def _add_edges(
 ) -> Difference[EdgeRows]:
     """Add edges to the source's own, after taking back those retracted or at a retracted entity."""
     starts = np.union1d(added.start, retracted_edges.start)
-    touched = own if len(retracted_entities) else own.filter(start__in=among(starts))
+    ends = np.union1d(added.end, retracted_edges.end)
+    named = own.filter(start__in=among(starts), end__in=among(ends))
+    touched = own if len(retracted_entities) else named
     stored = read_rows(touched, EdgeRows)
     is_retracted = np.isin([stored.start, stored.end, stored.via], retracted_entities).any(axis=0)
     is_retracted |= rows_among(stored.key(), retracted_edges.key())

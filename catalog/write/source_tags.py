@@ -28,7 +28,10 @@ class TagChange:
             return cls([], [])
         wanted = {(int(ids[row.owner]), _key(row.name)): row for row in rows if _key(row.name)}
         ending = []
-        for stored in Assignment.objects.filter(OPEN, source=source).select_related("tag"):
+        own = Assignment.objects.filter(OPEN, source=source)
+        if add:
+            own = own.filter(entity__in=among(ids))
+        for stored in own.select_related("tag"):
             key = (stored.entity_id, _key(stored.tag.name))
             row = wanted.get(key)
             if row and row.propagates == stored.propagates and row.attributes == stored.attributes:

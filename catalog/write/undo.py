@@ -16,14 +16,14 @@ from catalog.database.bulk import among, read_columns, read_rows
 from catalog.database.lock import write_lock
 from catalog.errors import ConflictError, HeadwaterError, NotFoundError, quoted
 from catalog.models import Assignment, Block, Claim, Edge, Redirect, Revision, Tag
-from catalog.models.history import OPEN, Versioned
+from catalog.models.history import OPEN, Versioned, valid_at
 from catalog.read.tags import TagTree
 from catalog.snapshot.loader import load_snapshot
 from catalog.snapshot.redirects import Redirects
 from catalog.snapshot.rows import ClaimRows
 from catalog.snapshot.state import State
 from catalog.vocabulary import Strength
-from catalog.words import join_phrases
+from catalog.words import join_phrases, revision_span
 from catalog.write.commit import CommitResult
 from catalog.write.counts import Counts
 from catalog.write.difference import Difference, R, compare
@@ -46,13 +46,15 @@ class UndoConflictError(ConflictError):
         super().__init__(f"Revision {number} cannot be undone: {cause}")
 
 
-def undo(number: int, editor: Editor) -> CommitResult:
+def undo(number: int, editor: Editor, *, first: int | None = None) -> CommitResult:
+    """Take back one revision, or all from `first` up to it."""
+    first = first or number
     with write_lock(wait=editor.wait):
         undone = Revision.objects.filter(id=number).first()
         if undone is None:
             raise NotFoundError(f"There is no revision {number}.")
         state = load_snapshot().state
-        reversal = _Reversal(number)
+        reversal = _Reversal(first, number)
         plan = Plan(
             claims=reversal.of_rows(Claim, state.rows.claims),
             edges=reversal.of_rows(Edge, state.rows.edges),
@@ -77,7 +79,7 @@ def undo(number: int, editor: Editor) -> CommitResult:
         meta = RevisionMeta(
             source=undone.source,
             author=editor.name,
-            summary=f"Undid revision {number}",
+            summary=f"Undid {revision_span(first, number)}",
             undoes=number,
             tags=following.with_tag_counts(counts),
         )
@@ -123,14 +125,23 @@ class _TagRowChange:
 class _Reversal:
     """Works out how to reverse one revision, and collects the later ones that are in the way."""
 
+    first: int  # several revisions in a row are reversed as if they were the last of them
     number: int
     conflicts: set[int] = field(default_factory=set)
+
+    @property
+    def _started(self) -> Q:
+        return Q(since__gte=self.first) & valid_at(self.number)
+
+    @property
+    def _ended(self) -> Q:
+        return Q(since__lt=self.first, until__gte=self.first, until__lte=self.number)
 
     def of_rows(self, model: type[Versioned], valid: R) -> Difference[R]:
         """Reverse the revision in one table. Its rows must still be as it left them."""
         row_type = type(valid)
-        started = read_rows(model._default_manager.filter(since=self.number), row_type)
-        ended = read_rows(model._default_manager.filter(until=self.number), row_type)
+        started = read_rows(model._default_manager.filter(self._started), row_type)
+        ended = read_rows(model._default_manager.filter(self._ended), row_type)
         touched = row_type.joined([started, ended])
         current = valid[rows_among(valid.key(), touched.key())]
         del touched
@@ -140,8 +151,8 @@ class _Reversal:
 
     def of_tag_rows(self, model: type[AssignmentOrBlock]) -> _TagRowChange:
         """As `of_rows`, for assignments or blocks, which are read as model instances."""
-        started: list[AssignmentOrBlock] = list(model.objects.filter(since=self.number))
-        ended: list[AssignmentOrBlock] = list(model.objects.filter(until=self.number))
+        started: list[AssignmentOrBlock] = list(model.objects.filter(self._started))
+        ended: list[AssignmentOrBlock] = list(model.objects.filter(self._ended))
         keys = {row.key() for row in started + ended}
         entities = among(ints([row.entity_id for row in started + ended]))
         versions: list[AssignmentOrBlock] = [

@@ -1,5 +1,6 @@
 """Browsing: the providers, an entity's overview, and its source code."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -14,7 +15,14 @@ from catalog.read.reader import CatalogReader
 from catalog.read.storage_units import security_path, storage_units_by_provider
 from catalog.types.tree import TypeTree
 from catalog.types.values import Attribute
-from catalog.vocabulary import DESCRIPTION, OWNER, ROUTINE_TYPES, SIGNATURE, SOURCE_CODE
+from catalog.vocabulary import (
+    CODE_LOCATION,
+    DESCRIPTION,
+    OWNER,
+    ROUTINE_TYPES,
+    SIGNATURE,
+    SOURCE_CODE,
+)
 from frontend.entities.header import entity_header
 from frontend.entities.processes import process_context
 from frontend.entities.source_code import highlighted
@@ -27,10 +35,12 @@ from lineage.entities.code import code_texts, text_with_line
 from lineage.entities.gaps import gaps_of
 from lineage.entities.relations import relations_of
 from lineage.flows.terms import members_of
+from lineage.runs.history import latest_figures
 
 _CHILDREN_PER_PAGE = 100
 _MOST_MEANINGS = 100
 _MOST_RELATIONS = 25
+_WEB_ADDRESS = re.compile(r"https?://\S+", re.I)
 
 
 class GoForm(forms.Form):
@@ -72,6 +82,8 @@ def overview(request: HttpRequest, reader: CatalogReader, entity_id: int) -> Htt
     if context["gap_count"]:
         gaps_url = reverse("entity-gaps", args=[entity_id])
         context["gaps"] = gap_list(gaps_of(reader, entity_id), gaps_url)
+    if context["properties"].is_from_runs and context["entity"].role == "dataset":
+        context["figures"] = latest_figures(reader, entity_id)
     if context["is_in_lake"]:
         context |= latest_deliveries(reader, entity_id)
     return page_or_fragment(
@@ -103,6 +115,7 @@ def _properties_context(
             for name, given in values.items()
             if name not in shown_elsewhere and given != [properties.description]
         ),
+        "web_addresses": list(filter(_WEB_ADDRESS.fullmatch, values.get(CODE_LOCATION, []))),
         "is_markdown": DESCRIPTION in reader.written_by_hand(entity.id),
     }
 

@@ -13,12 +13,12 @@ from catalog.moments import read_moment
 from catalog.read.reader import CatalogReader
 from catalog.read.revisions import (
     get_revision,
+    group_of,
     list_revisions,
     may_undo,
     require_undoable,
     revision_undoing,
 )
-from catalog.write.undo import undo as undo_revision
 from frontend.pages import editor_of
 from frontend.pagination import paginate
 from frontend.past import is_in_past
@@ -26,7 +26,7 @@ from frontend.requests import checked
 from lineage.diff.comparison import Comparison, comparison_of
 from lineage.diff.lists import ChangedEdge, ChangeList, ChangeRow, diff_of
 from lineage.diff.renames import likely_renames
-from lineage.imports.files import finish_commit
+from lineage.imports.undo import undo_revision, undone_in_words
 
 _REVISIONS_PER_PAGE = 50
 _ROWS_PER_PAGE = 100
@@ -63,7 +63,9 @@ def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
 def detail(request: HttpRequest, reader: CatalogReader, number: int) -> HttpResponse:
     today = _todays_reader(request, reader)
     revision = get_revision(today, number)
-    context = _diff_context(request, Comparison(reader.at(number - 1), reader.at(number)))
+    first = revision.first_of_group or number
+    context = _diff_context(request, Comparison(reader.at(first - 1), reader.at(number)))
+    context["group"] = group_of(revision)
     context["revision"] = revision
     context["undone_by"] = revision_undoing(today, revision)
     context["may_undo"] = may_undo(today, revision)
@@ -85,8 +87,9 @@ def diff(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
 @require_POST
 def undo(request: HttpRequest, reader: CatalogReader, number: int) -> HttpResponse:
     require_undoable(reader, number)
-    result = finish_commit(undo_revision(number, editor_of(request)))
-    messages.success(request, f"Undid revision {number}. This is what that changed.")
+    result = undo_revision(number, editor_of(request))
+    undone = undone_in_words(number, result)
+    messages.success(request, f"Undid {undone}. This is what that changed.")
     for warning in result.warnings:
         messages.warning(request, warning)
     return redirect("revision", result.revision)

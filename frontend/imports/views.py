@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import F
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -34,6 +35,7 @@ _UPLOADS_PER_PAGE = 50
 
 def index(request: HttpRequest, reader: CatalogReader) -> HttpResponse:
     jobs = import_jobs().select_related("created_by").defer("result")
+    jobs = jobs.annotate(event_count=F("result__events"))
     context = {"page": paginate(request, jobs, _UPLOADS_PER_PAGE)}
     return render(request, "frontend/imports/uploads.html", context)
 

@@ -15,8 +15,10 @@ _EDGES_SHOWN = 200
 def runs(request: HttpRequest, reader: CatalogReader, entity_id: int) -> HttpResponse:
     history = runs_of(reader, entity_id)
     edges = edges_of_job(reader, entity_id)
+    page = paginate(request, history.rows, _RUNS_PER_PAGE)
     context = entity_header(reader, entity_id, "runs") | {
-        "page": paginate(request, history.rows, _RUNS_PER_PAGE),
+        "page": page,
+        "has_figures": any(run.figures.rows or run.figures.hidden for run in page),
         "hidden_runs": history.hidden,
         "has_operations": history.has_operations,
         "edges": edges.rows[:_EDGES_SHOWN],

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from catalog.errors import HeadwaterError, quoted
-from catalog.words import pluralise
+from catalog.words import pluralise, revision_span
 from headwater.cli.base import AsJson, editor, reader_at
 from headwater.cli.changes import print_change_lists, print_result, print_result_json
 from headwater.cli.output import print_json, print_message, print_table, print_text
@@ -44,7 +44,10 @@ def _list_revisions(reader: "CatalogReader", limit: int, *, as_json: bool) -> No
     rows: list[tuple[object, ...]] = []
     for revision in revisions.results[:limit]:
         time = revision.made_at.strftime(_TIME_FORMAT)
-        rows.append((revision.id, time, revision.source.name, revision.author, revision.summary))
+        what = revision.summary
+        if first := revision.first_of_group:
+            what += f" (stands for {revision_span(first, revision.id)})"
+        rows.append((revision.id, time, revision.source.name, revision.author, what))
     _print_history(rows, revisions.total, limit)
 
 
@@ -100,17 +103,17 @@ def undo(
     revision: Annotated[int, Argument(metavar="REVISION", min=0, max=2**31 - 1)],
     as_json: AsJson = False,
 ) -> None:
-    """Take a revision back, as a new revision."""
-    from catalog.write.undo import undo as undo_revision
-    from lineage.imports.files import finish_commit
+    """Take a revision back, as a new revision. The last of a file of events takes back all."""
+    from lineage.imports.undo import undo_revision, undone_in_words
 
-    result = finish_commit(undo_revision(revision, editor()))
+    result = undo_revision(revision, editor())
     for message in (*result.notes, *result.warnings):
         print_message(message)
     if as_json:
         print_result_json(result)
     else:
-        print_result(result, f"Undid revision {revision}, as revision {result.revision}.")
+        undone = undone_in_words(revision, result)
+        print_result(result, f"Undid {undone}, as revision {result.revision}.")
 
 
 def sources(

@@ -120,6 +120,8 @@ def import_(
     # Whoever skips bad rows has asked for their list, and they are kept nowhere else.
     problems = [str(problem) for problem in result.problems]
     _print_first("Not read", problems, "problem", in_full=all_problems or skip_bad_rows)
+    if result.event_count and source is not None:
+        print_message("--source does not apply to events: each job is a source.", "yellow")
     _print_first("Warning", result.warnings, "warning", in_full=all_problems)
     if sentences := result.gaps.sentences:
         where = "" if dry_run else "\n`headwater health` lists them, with their code."
@@ -127,6 +129,9 @@ def import_(
 
     if as_json:
         print_result_json(result)
+    elif result.event_count:
+        nothing = "A dry run. Nothing was changed. " if dry_run else ""
+        print_result(result, nothing + result.about_events)
     elif dry_run:
         print_result(result, f"A dry run of “{commit_options.source}”. Nothing was changed.")
     elif result.revision:

@@ -33,11 +33,15 @@ def runs(
             run.duration,
             run.job.name,
             run.access,
+            " ".join(f"{each.dataset.name}: {each}." for each in run.figures.rows),
+            ", ".join(map(str, run.tags.rows)),
             run.error[:200],
         )
         for run in history.rows[:limit]
     ]
-    print_table(("Started (UTC)", "State", "Took", "Job", "Access", "Error"), rows)
+    print_table(
+        ("Started (UTC)", "State", "Took", "Job", "Access", "Figures", "Tags", "Error"), rows
+    )
     print_message(f"{len(rows):,} of {pluralise(history.total, 'run')}.")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from catalog.arrays import NO_ROW, Ints
 from catalog.batch import TagRow
 from catalog.batch.builder import BatchBuilder, Values
-from catalog.vocabulary import EdgeKind, Strength
+from catalog.vocabulary import EdgeKind, Retraction, Strength
 from lineage.formats.resolver import EntityNode, EntityResolver
 
 
@@ -86,6 +86,21 @@ class TreeBatchBuilder:
             complete=complete,
             retracted=retracted,
         )
+
+    def retract(self, node: EntityNode) -> None:
+        """In a batch that adds: drop what the source has claimed of the node so far."""
+        self.builder.amend(self.refer(node), retracts=Retraction.CLAIM)
+
+    def retract_edge(
+        self, start: EntityNode, end: EntityNode, kind: EdgeKind, *, via: EntityNode
+    ) -> None:
+        """In a batch that adds: end an edge, and claim nothing of its ends."""
+        via_row = NO_ROW if via in (start, end) else self.refer(via)
+        self.builder.edge(self.refer(start), self.refer(end), kind, via=via_row, retracted=True)
+
+    @property
+    def mentioned(self) -> set[EntityNode]:
+        return self._mentioned
 
     def assign_ids(self, ids: Ints | Sequence[int]) -> None:
         """Give each node the id that its row got when the batch was committed."""

@@ -17,6 +17,10 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
     time = TimeField(source="made_at")
     source = serializers.CharField(source="source.name")  # type: ignore[assignment]
     undoes = serializers.IntegerField(source="undoes_id", allow_null=True)
+    first_of_group = serializers.IntegerField(
+        allow_null=True,
+        help_text="On the last revision of a file of events: its first. Undo takes back them all.",
+    )
     entities = CountsSerializer(source="counts.entities")
     edges = CountsSerializer(source="counts.edges")
     tags = CountsSerializer(source="counts.tags", required=False)
@@ -31,6 +35,7 @@ class RevisionSerializer(serializers.ModelSerializer[Revision]):
             "summary",
             "file_hash",
             "undoes",
+            "first_of_group",
             "entities",
             "edges",
             "tags",

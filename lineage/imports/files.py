@@ -19,6 +19,7 @@ from catalog.read.lookup import SnapshotLookup
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.loader import load_snapshot
 from catalog.snapshot.postings import postings_of
+from catalog.words import pluralise, revision_span
 from catalog.write.commit import CommitOptions, CommitResult, check_source_name, commit
 from catalog.write.counts import Change
 from catalog.write.editor import Editor
@@ -64,6 +65,26 @@ class ImportResult:
     gaps: GapSummary = field(default_factory=GapSummary)
     remembered: Options = field(default_factory=dict)  # the options taken from before
     notes: list[str] = field(default_factory=list)  # what was done unasked
+    # Events go to the source of each one's job, in revisions of which `revision` is the last.
+    event_count: int = 0
+    sources: list[str] = field(default_factory=list)
+    revisions: list[int] = field(default_factory=list)
+    undone: list[int] = field(default_factory=list)  # by the undo of such an import
+
+    @property
+    def about_events(self) -> str:
+        """What an import of events did, in words."""
+        if not self.event_count:
+            return ""
+        events = pluralise(self.event_count, "event")
+        sources = f"{pluralise(len(self.sources), 'source')}, one for each job"
+        if self.preview:
+            return f"{events} would go to {sources}."
+        if not self.revisions:
+            return f"Stored {events} in {sources}. They show no new lineage, and made no revision."
+        span = revision_span(self.revisions[0], self.revisions[-1])
+        undoing = f"Undoing revision {self.revision} takes back the whole file."
+        return f"Imported {events} into {sources}, as {span}. {undoing}"
 
     @classmethod
     def refused(cls, problems: list[Problem]) -> Self:
@@ -236,22 +257,25 @@ def _import_events(
     events: list[RunEvent], commit_options: CommitOptions, progress: Progress
 ) -> ImportResult:
     """Apply run events. Each job makes its own revisions, so a dry run makes and rolls back all."""
-    from lineage.runs.inbox import apply_events  # pydantic is slow to import
+    from lineage.runs.groups import apply_group  # pydantic is slow to import
 
     with write_lock():
         before = CatalogReader.unrestricted()
-        commits = apply_events(events, commit_options.author, progress)
-        change = sum((committed.change for committed in commits), Change())
+        applied = apply_group(events, commit_options.author, commit_options.summary, progress)
+        change = sum((committed.change for committed in applied.commits), Change())
         comparison = Comparison(before, before.latest())
-        revisions = [committed.revision for committed in commits if committed.revision]
         sources = Revision.objects.filter(id__gt=before.revision).values_list("source", flat=True)
         gaps = summarise_gaps(comparison.gaps, list(sources))
+        result = ImportResult(
+            change=change, gaps=gaps, event_count=len(events), sources=applied.sources
+        )
         if commit_options.dry_run:
             preview = preview_of(comparison)
             transaction.set_rollback(True, using=catalog_alias())
-            return ImportResult(change=change, preview=preview, gaps=gaps)
-    result = finish_commit(CommitResult(max(revisions, default=None), change), progress)
-    return replace(result, gaps=gaps)
+            return replace(result, preview=preview)
+    last = max(applied.revisions, default=None)
+    finish_commit(CommitResult(last, change), progress)
+    return replace(result, revision=last, revisions=applied.revisions)
 
 
 def _in_reading_order(problems: list[Problem]) -> list[Problem]:

@@ -41,9 +41,31 @@ class ImportResultSerializer(NewRevisionSerializer):
     )
     gap_summary = GapSummarySerializer(source="gaps", required=False)
     preview = PreviewSerializer(required=False)
+    events = serializers.IntegerField(
+        source="event_count", required=False, help_text="Only for a file of events: how many."
+    )
+    sources = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Those of the events' jobs."
+    )
+    revisions = serializers.ListField(
+        child=serializers.IntegerField(),
+        required=False,
+        help_text="All that events, or their undo, made. Undoing `revision` takes back them all.",
+    )
+    summary = serializers.CharField(
+        source="about_events", required=False, help_text="The last three in words."
+    )
+    undone = serializers.ListField(
+        child=serializers.IntegerField(), required=False, help_text="The undone file's revisions."
+    )
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         result = super().to_representation(instance)
         if result["preview"] is None:
             del result["preview"]
+        if not (result["events"] or result["undone"]):
+            del result["revisions"]
+        for name in ("events", "sources", "summary", "undone"):
+            if not result[name]:
+                del result[name]
         return result

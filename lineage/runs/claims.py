@@ -1,11 +1,15 @@
 """Builds the batch in which a job claims its lineage."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 
-from catalog.models import EventSubject
+from catalog.arrays import ints
+from catalog.database.bulk import among
+from catalog.models import Claim, EventSubject
+from catalog.models.history import OPEN
 from catalog.vocabulary import AUDITED, DROPPED, GAPS, NAME_IN_NAMESPACE, NAMESPACE
 from lineage.formats.resolver import EntityNode, EntityResolver
-from lineage.formats.runs.facets import job_in_facets
+from lineage.formats.runs.facets import job_in_facets, stated_type
 from lineage.formats.runs.names import field_of, node_of
 from lineage.formats.runs.observations import (
     DatasetRef,
@@ -15,7 +19,9 @@ from lineage.formats.runs.observations import (
     Properties,
 )
 from lineage.formats.tree_batch import TreeBatchBuilder
+from lineage.runs.increments import Increment
 from lineage.runs.job_lineage import JobLineage
+from lineage.runs.job_sources import source_name
 from lineage.runs.store import ref_of, without_times
 
 
@@ -31,6 +37,54 @@ def claims_of(
     for each in lineage.edges:
         claims.add_edge(each.edge, via=job)
     return claims.finish()
+
+
+def claims_of_increment(
+    resolver: EntityResolver,
+    subject: EventSubject,
+    increment: Increment,
+    dropped: list[DatasetRef],
+    folders: Collection[int] = (),
+) -> TreeBatchBuilder:
+    """A batch to add to the job's claims. It replaces those on the job and on private datasets.
+
+    `folders` are further containers that may be left empty, as after a merge.
+    """
+    former = claims_of(resolver, subject, increment.before, []).mentioned
+    batch = claims_of(resolver, subject, increment.after, dropped)
+    job = node_of(resolver, ref_of(subject))
+    datasets = {node_of(resolver, dataset.ref) for dataset in increment.before.datasets}
+    kept = {each.edge.key for each in increment.after.edges}
+    for edge in (each.edge for each in increment.before.edges if each.edge.key not in kept):
+        start = node_of(resolver, edge.start)
+        end = node_of(resolver, edge.end)
+        batch.retract_edge(start, end, edge.kind, via=job)
+
+    own = {node for node in former if any(map(node.lies_in, datasets))}
+    above = {node for node in former if any(dataset.lies_in(node) for dataset in datasets)}
+    above.update(map(resolver.stored, folders))
+    emptied = _emptied((own | above) - batch.mentioned, source_name(subject))
+    for node in {job, *emptied, *(own & batch.mentioned)}:
+        batch.retract(node)
+    return batch
+
+
+def stated_type_of(node: EntityNode, dataset: ObservedDataset) -> str:
+    """The type that a run gives the dataset, unless a scan or a symlink says otherwise."""
+    stated = stated_type(dataset) or node.type
+    is_table_of_files = dataset.other_names and "File" in (stated, node.type)
+    return node.type if node.is_declared or is_table_of_files else stated
+
+
+def _emptied(nodes: set[EntityNode], source: str) -> set[EntityNode]:
+    """Those of the nodes in which the source claims nothing but others of them."""
+    emptied: set[EntityNode] = set()
+    for node in sorted(nodes, key=lambda node: -len(node.parts)):
+        claims = Claim.objects.filter(OPEN, source__name=source, entity__parent=node.id)
+        going = [child.id for child in emptied if child.parent is node]
+        if not claims.exclude(entity__in=among(ints(going))).exists():
+            emptied.add(node)
+    return emptied
 
 
 class _ClaimsBuilder:
@@ -61,6 +115,8 @@ class _ClaimsBuilder:
         for other in [*dataset.former_names, *dataset.other_names]:
             self.batch.row(node_of(self._resolver, other))
         node = self._mention(dataset.ref)
+        node.type = stated_type_of(node, dataset)
+        self.batch.builder.amend(self.batch.row(node), type=node.type)
         self._properties[node] |= dataset.properties
         if is_dropped:
             self._properties[node][DROPPED] = ["yes"]

@@ -18,9 +18,13 @@ from catalog.read.visible_rows import VisibleRows, is_hidden
 from catalog.snapshot.redirects import with_former_ids
 from catalog.vocabulary import RunState
 from lineage.formats.resolver import EntityResolver
+from lineage.formats.runs.details import Detail
 from lineage.formats.runs.names import entity_of
 from lineage.formats.runs.observations import DatasetRef
+from lineage.runs.figures import DatasetFigures, FigureReader, RunTag, detail_of
 from lineage.runs.job_lineage import job_lineage_of
+
+_RUNS_SEARCHED = 200  # for a dataset's latest figures
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +38,9 @@ class RunInfo:
     is_error_hidden: bool
     access: str  # what it did with the dataset that was asked about
     parent_run: str
+    code_version: str
+    tags: VisibleRows[RunTag]
+    figures: VisibleRows[DatasetFigures]  # of each dataset, or of the one that was asked about
 
     @property
     def duration(self) -> str:
@@ -86,13 +93,31 @@ def runs_of(reader: CatalogReader, entity: int) -> RunHistory:
     visible = of_jobs(list(jobs.visible)).defer("facets").order_by("-first_at", "key")
 
     def describe(page: slice) -> list[RunInfo]:
-        return _describe_runs(reader, list(visible[page]), jobs.visible, accesses)
+        return _describe_runs(reader, entity, list(visible[page]), jobs.visible, accesses)
 
     return RunHistory(
         LazyList(visible.count(), describe),
         hidden=of_jobs(jobs.hidden).count() if jobs.hidden else 0,
         has_operations=accesses.filter(observation__operations__isnull=False).exists(),
     )
+
+
+def latest_figures(reader: CatalogReader, dataset: int) -> DatasetFigures | None:
+    """What was last counted and tested in a dataset, by the jobs that the user may see."""
+    accesses = accesses_to(dataset)
+    subjects = EventSubject.objects.filter(id__in=accesses.values("observation__subject"))
+    reporters = jobs_of(reader, subjects).visible
+    visible = among(ints(list(reporters)))
+    runs = Run.objects.filter(subject__in=visible, observation__in=accesses.values("observation"))
+    latest_runs = runs.order_by("-first_at").values_list("subject", "details")[:_RUNS_SEARCHED]
+    without_runs = subjects.filter(id__in=visible).values_list("id", "details")
+    reported = [
+        (reporters[subject].id, details)
+        for subject, details in [*latest_runs, *without_runs]
+        if details
+    ]
+    found = FigureReader(reader, entity_finder(reader)).figures_in(reported, only=dataset)
+    return found.rows[0] if found.rows else None
 
 
 def edges_of_job(reader: CatalogReader, job: int) -> VisibleRows[JobEdgeInfo]:
@@ -160,6 +185,7 @@ def visible_entity(reader: CatalogReader, ref: DatasetRef) -> int:
 
 def _describe_runs(
     reader: CatalogReader,
+    entity: int,
     runs: list[Run],
     jobs: dict[int, EntityInfo],
     accesses: QuerySet[DatasetAccess],
@@ -169,10 +195,12 @@ def _describe_runs(
         access.observation_id: _in_words(access)
         for access in accesses.filter(observation__in=observations)
     }
+    figure_reader = FigureReader(reader, entity_finder(reader))
     described = []
     for run in runs:
         job = jobs[run.subject_id]
         error = reader.redact(job.id, run.error)
+        dataset = None if job.id == entity else entity
         info = RunInfo(
             key=run.key,
             job=job,
@@ -183,9 +211,20 @@ def _describe_runs(
             is_error_hidden=error != run.error,
             access=words.get(run.observation_id, ""),
             parent_run=run.parent_key,
+            code_version=detail_of(run.details, Detail.CODE_VERSION) or "",
+            tags=_tags_of(reader, job, run),
+            figures=figure_reader.figures_in([(job.id, run.details)], only=dataset),
         )
         described.append(info)
     return described
+
+
+def _tags_of(reader: CatalogReader, job: EntityInfo, run: Run) -> VisibleRows[RunTag]:
+    """A tag is free text and may name any dataset of the run, so it is hidden as an error is."""
+    tags = [RunTag(**tag) for tag in detail_of(run.details, Detail.TAGS) or []]
+    if tags and not reader.can_read_code(job.id):
+        return VisibleRows([], hidden=len(tags))
+    return VisibleRows(tags)
 
 
 def _in_words(access: DatasetAccess) -> str:

@@ -14,7 +14,6 @@ from django.utils import timezone
 from catalog.database.lock import write_lock
 from catalog.database.router import catalog_alias
 from catalog.errors import BusyError, HeadwaterError
-from catalog.progress import Progress, silent
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.cache import wait_for_saves
 from catalog.write.commit import CommitResult
@@ -24,7 +23,7 @@ from lineage.formats.runs.events import check_event, read_event
 from lineage.formats.runs.observations import DatasetRef, RunEvent
 from lineage.formats.runs.recordings import read_recording
 from lineage.runs.models import InboxEvent
-from lineage.runs.store import store_events
+from lineage.runs.store import by_subject, store_events
 from lineage.runs.sync import JobSync
 
 log = logging.getLogger(__name__)
@@ -99,17 +98,11 @@ def receive_recording(document: object, author: str) -> list[str]:
     return warnings
 
 
-def apply_events(
-    events: Iterable[RunEvent], author: str, progress: Progress = silent
-) -> list[CommitResult]:
+def apply_events(events: Iterable[RunEvent], author: str) -> list[CommitResult]:
     """Apply events without the inbox: all of them or none. Call it under the write lock."""
-    by_subject = defaultdict(list)
-    for event in events:
-        by_subject[event.subject].append(event)
     sync = JobSync(author)
-    for done, group in enumerate(by_subject.values()):
-        progress("Applying runs", 0.2 + 0.6 * done / len(by_subject))
-        sync.refresh(store_events(group))
+    for group in by_subject(events):
+        sync.apply(store_events(group))
     return sync.results
 
 
@@ -140,7 +133,7 @@ def retry_failed() -> None:
 def _apply_rows(rows: list[InboxEvent]) -> dict[InboxEvent, str]:
     """Apply the rows job by job, and return the errors of those that failed."""
     errors: dict[InboxEvent, str] = {}
-    by_subject: dict[DatasetRef, dict[InboxEvent, RunEvent]] = defaultdict(dict)
+    events: dict[DatasetRef, dict[InboxEvent, RunEvent]] = defaultdict(dict)
     for row in rows:
         read = read_event if row.is_event else read_recording
         try:
@@ -148,10 +141,10 @@ def _apply_rows(rows: list[InboxEvent]) -> dict[InboxEvent, str]:
         except HeadwaterError as error:
             errors[row] = str(error)
         else:
-            by_subject[event.subject][row] = event
+            events[event.subject][row] = event
 
     sync = JobSync(author="")
-    groups = deque(by_subject.values())
+    groups = deque(events.values())
     while groups:
         group = groups.popleft()
         message = _try_to_apply(group, sync)
@@ -173,7 +166,7 @@ def _try_to_apply(group: dict[InboxEvent, RunEvent], sync: JobSync) -> str | Non
     sync.author = next(iter(group)).author
     try:
         with transaction.atomic(using=catalog_alias()):
-            sync.refresh(store_events(list(group.values())))
+            sync.apply(store_events(list(group.values())))
     except (InterfaceError, OperationalError):
         raise  # the database's trouble, and no fault of the event
     except HeadwaterError as error:

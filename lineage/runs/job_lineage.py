@@ -1,5 +1,6 @@
 """Adds up what all the runs of one job have shown."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -18,6 +19,8 @@ from lineage.runs.meanings import Meanings
 from lineage.runs.store import lineage_of, ref_of
 
 Observations = list[tuple[Observation, ObservedLineage]]
+
+_NUMBER = re.compile(r"\d{2,}")
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,15 @@ class JobLineage:
 
 def job_lineage_of(subject: EventSubject) -> JobLineage:
     observations = [(row, lineage_of(row)) for row in subject.observations.all()]
+    return add_up(ref_of(subject), observations)
+
+
+def add_up(job: DatasetRef, observations: Observations) -> JobLineage:
+    """The lineage that the job would have with just these observations."""
     meanings = Meanings([lineage for _, lineage in observations])
     observations = [(row, meanings.restate(row, lineage)) for row, lineage in observations]
     observations.sort(key=_trust)
-    job = ref_of(subject)
-    lifetimes = _Lifetimes(_last_writes(job, observations))
+    lifetimes = _Lifetimes(last_writes(job, observations))
     edges = _current_edges(job, observations, lifetimes)
     return JobLineage(
         observations=observations,
@@ -112,10 +119,16 @@ def _current_gaps(
     # A job that stores any gap must state them all. For another, the catalog derives this one.
     if gaps and incomplete and not any(Gap.decode(gap).is_about_edges for gap in gaps):
         cause = Cause.PARTIAL_LINEAGE
-        ends = sorted({end.name for edge in incomplete for end in (edge.start, edge.end)})
-        key = gap_key(cause, " ".join(ends))
+        # Names that differ only in a date are one, or no acceptance would outlast a run.
+        ends = {_NUMBER.sub("#", end.name) for edge in incomplete for end in (edge.start, edge.end)}
+        key = gap_key(cause, " ".join(sorted(ends)))
         gaps.add(Gap(cause, cause.sentence, key=key, is_about_edges=True).encode())
     return sorted(gaps)
+
+
+def is_about_all_edges(gap: Gap) -> bool:
+    """Whether it is the gap that a job gets for its incomplete edges, and that no run states."""
+    return gap.is_about_edges and gap.reason == gap.cause.sentence
 
 
 def _audited(observations: Observations) -> Observations:
@@ -128,7 +141,7 @@ def _is_audited(observations: Observations, edges: list[JobEdge]) -> bool:
     return bool(audited) and all(each.edge.key in shown for each in edges if each.edge.is_complete)
 
 
-def _last_writes(job: DatasetRef, observations: Observations) -> dict[DatasetRef, datetime]:
+def last_writes(job: DatasetRef, observations: Observations) -> dict[DatasetRef, datetime]:
     """When the job last wrote each of its outputs. It counts as one itself."""
     last_written: dict[DatasetRef, datetime] = {}
     for row, lineage in observations:

@@ -8,7 +8,7 @@ from django.db.models import Q
 from catalog.arrays import ints
 from catalog.database.bulk import among
 from catalog.errors import quoted
-from catalog.models import Claim, Observation, Redirect, Revision, Source
+from catalog.models import Claim, Observation, Redirect, Revision, RevisionGroup, Source
 from catalog.models.history import OPEN, valid_at
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.redirects import with_former_ids
@@ -217,6 +217,7 @@ def _may_merge(one: EntityNode, other: EntityNode) -> bool:
         return False
     by_hand = Q(until__undoes__isnull=False) | Q(until__source__kind=Source.Kind.PEOPLE)
     taken_back = Redirect.objects.filter(by_hand, old__in=ids, new__in=ids)
+    taken_back = taken_back.exclude(until__in=RevisionGroup.undos())
     return not taken_back.exclude(until__summary__startswith=MergeKind.PARTING).exists()
 
 

@@ -4,6 +4,8 @@ import hashlib
 import json
 import math
 from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
@@ -11,6 +13,8 @@ from typing import Any, NamedTuple
 from django.db.models import Max, Min, Q, QuerySet
 from pydantic import TypeAdapter
 
+from catalog.arrays import ints
+from catalog.database.bulk import among
 from catalog.database.lock import write_lock
 from catalog.models import EventSubject, Observation, OperationList, Run
 from catalog.vocabulary import RunState
@@ -42,31 +46,56 @@ class _Span(NamedTuple):
         )
 
 
-def store_events(events: list[RunEvent]) -> EventSubject:
-    """Store events that all have one subject, and return it. Call it under the write lock."""
-    ref = events[0].subject
-    subject, _ = EventSubject.objects.get_or_create(
-        key=digest_of(ref),
-        defaults={"namespace": ref.namespace, "name": ref.name, "is_job": ref.is_job},
-    )
+@dataclass(frozen=True)
+class StoredEvents:
+    """The subject of some events that were just stored, and what it was like before them."""
+
+    subject: EventSubject
+    facets_before: TimedFacets
+    # Each observation that they touched, by its id. One that they made was None.
+    observations_before: dict[int, Observation | None] = field(default_factory=dict)
+
+    def touched(self) -> QuerySet[Observation]:
+        """Those observations as they are now. One that no run shows any longer is gone."""
+        return Observation.objects.filter(pk__in=among(ints(list(self.observations_before))))
+
+    def observation_of(self, facets: Facets, time: datetime) -> Observation:
+        observation, is_new = _observation_of(self.subject, facets, time)
+        self.observations_before.setdefault(observation.pk, None if is_new else observation)
+        return observation
+
+
+def by_subject(events: Iterable[RunEvent]) -> list[list[RunEvent]]:
+    groups = defaultdict(list)
+    for event in events:
+        groups[event.subject].append(event)
+    return list(groups.values())
+
+
+def store_events(events: list[RunEvent]) -> StoredEvents:
+    """Store events that all have one subject. Call it under the write lock."""
+    subject = subject_of(events[0].subject)
+    stored = StoredEvents(subject, dict(subject.facets))
     by_run = defaultdict(list)
     for event in events:
         job_facets = {key: value for key, value in event.facets.items() if is_job_facet(key)}
         _merge_facets(subject.facets, job_facets, event)
         if not event.run or is_self_contained(event):
-            observation = _observation_of(subject, event.facets, event.time)
+            observation = stored.observation_of(event.facets, event.time)
             _extend(observation, _Span(event.time, event.time, event.time), keep=True)
         if event.run:
             by_run[event.run].append(event)
-    subject.save(update_fields=["facets"])
+        else:
+            _merge_facets(subject.details, event.details, event)
+    subject.save(update_fields=["facets", "details"])
 
     for key, run_events in by_run.items():
         run = subject.runs.filter(key=key).first()
         if run is None:
             time = run_events[0].time
             run = Run(subject=subject, key=key, first_at=time, last_at=time)
-        _update_run(run, run_events)
-    return subject
+        _update_run(run, run_events, stored)
+    return stored
 
 
 def prune_runs(before: datetime) -> int:
@@ -85,6 +114,15 @@ def prune_runs(before: datetime) -> int:
             pruned += runs.delete()[0]
 
 
+def subject_of(ref: DatasetRef) -> EventSubject:
+    """The row of a job or a dataset, which is made if it is new."""
+    subject, _ = EventSubject.objects.get_or_create(
+        key=digest_of(ref),
+        defaults={"namespace": ref.namespace, "name": ref.name, "is_job": ref.is_job},
+    )
+    return subject
+
+
 def ref_of(subject: EventSubject) -> DatasetRef:
     return DatasetRef(subject.namespace, subject.name, is_job=subject.is_job)
 
@@ -95,6 +133,10 @@ def lineage_of(observation: Observation) -> ObservedLineage:
 
 def without_times(facets: TimedFacets) -> Facets:
     return {key: value for key, (_, _, value) in facets.items() if key != _ERROR}
+
+
+def error_in(facets: TimedFacets) -> str:
+    return str(facets.get(_ERROR, [""])[-1])
 
 
 def digest_of(value: object) -> str:
@@ -114,14 +156,16 @@ def _merge_facets(stored: TimedFacets, facets: Facets, event: RunEvent) -> None:
             stored[key] = [*order, value]
 
 
-def _update_run(run: Run, events: list[RunEvent]) -> None:
+def _update_run(run: Run, events: list[RunEvent], stored: StoredEvents) -> None:
     former_observation = run.observation_id if run.pk else None
+    if former_observation:
+        stored.observations_before.setdefault(former_observation, run.observation)
     had_written = run.state in _STATES_THAT_WROTE
     for event in events:
         _merge_event(run, event)
-    run.error = run.facets.get(_ERROR, [""])[-1]
+    run.error = error_in(run.facets)
     facets = {} if is_self_contained(events[0]) else without_times(run.facets)
-    run.observation = _observation_of(run.subject, facets, run.first_at)
+    run.observation = stored.observation_of(facets, run.first_at)
     run.facets.pop(OPERATIONS, None)  # the list is stored once, and comes whole each time
     run.save()
 
@@ -129,11 +173,12 @@ def _update_run(run: Run, events: list[RunEvent]) -> None:
     _extend(run.observation, _Span(run.first_at, run.last_at, run.last_at if has_written else None))
     has_moved = former_observation != run.observation_id
     if former_observation and (has_moved or (had_written and not has_written)):
-        _recompute_span(Observation.objects.get(pk=former_observation))
+        recompute_span(Observation.objects.get(pk=former_observation))
 
 
 def _merge_event(run: Run, event: RunEvent) -> None:
     _merge_facets(run.facets, event.facets, event)
+    _merge_facets(run.details, event.details, event)
     if event.error:
         _merge_facets(run.facets, {_ERROR: event.error}, event)
     run.first_at = min(run.first_at, event.time)
@@ -150,19 +195,22 @@ def _state_rank(state: RunState, time: datetime) -> tuple[int, datetime, int]:
     return min(state, RunState.COMPLETE), time, state
 
 
-def _observation_of(subject: EventSubject, facets: Facets, time: datetime) -> Observation:
-    """The row that holds the lineage of these facets. It is made if no run showed that before."""
+def _observation_of(
+    subject: EventSubject, facets: Facets, time: datetime
+) -> tuple[Observation, bool]:
+    """The row that holds the lineage of these facets, and whether it had to be made."""
     digest, lineage = _dump_lineage(ref_of(subject), json.dumps(facets, sort_keys=True))
-    if found := subject.observations.defer("lineage").filter(digest=digest).first():
-        return found
+    if found := subject.observations.filter(digest=digest).first():
+        return found, False
     operation_list = None
     if lineage["operations"]:
         operation_list, _ = OperationList.objects.get_or_create(
             fingerprint=lineage["operations"], defaults={"operations": facets[OPERATIONS]}
         )
-    return subject.observations.create(
+    made = subject.observations.create(
         digest=digest, lineage=lineage, operations=operation_list, first_at=time, last_at=time
     )
+    return made, True
 
 
 @lru_cache(maxsize=128)
@@ -194,7 +242,7 @@ def _extend(observation: Observation, span: _Span, *, keep: bool = False) -> Non
     Observation.objects.filter(pk=observation.pk).update(**changes)
 
 
-def _recompute_span(observation: Observation) -> None:
+def recompute_span(observation: Observation) -> None:
     """Set an observation's times anew after a run has changed, or delete it if none shows it."""
     span = _kept_span(observation).including(_span_of(observation.runs.all()))
     if span.first_at and span.last_at:

@@ -12,7 +12,6 @@ from catalog.models import Source
 from catalog.read.revisions import list_revisions, require_undoable
 from catalog.read.sources import list_sources
 from catalog.write.sources import remove_source
-from catalog.write.undo import undo
 from headwater.api.base import BaseAPIView
 from headwater.api.pagination import OptionalPageQuery, PageQuery
 from headwater.api.permissions import CuratorsWrite
@@ -27,6 +26,7 @@ from lineage.history.serializers import (
 )
 from lineage.imports.files import finish_commit
 from lineage.imports.serializers import ImportResultSerializer
+from lineage.imports.undo import undo_revision
 from lineage.serializers import BaseSerializer
 
 
@@ -74,7 +74,7 @@ class UndoView(BaseAPIView):
     def post(self, request: Request, number: int) -> Response:
         """Take a revision back. A conflict answers 409, with the later `revisions`."""
         require_undoable(self.reader, number)
-        result = finish_commit(undo(number, self.editor))
+        result = undo_revision(number, self.editor)
         return self.respond(ImportResultSerializer, result)
 
 

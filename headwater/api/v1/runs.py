@@ -12,8 +12,8 @@ from rest_framework.response import Response
 from headwater.api.base import BaseAPIView
 from headwater.api.pagination import PageQuery
 from headwater.api.serializers import READ_ERRORS, name_field
-from lineage.runs.history import edges_of_job, runs_of
-from lineage.runs.serializers import RunListSerializer
+from lineage.runs.history import edges_of_job, latest_figures, runs_of
+from lineage.runs.serializers import DatasetFiguresSerializer, RunListSerializer
 from lineage.serializers import (
     BaseSerializer,
     ExactTimeField,
@@ -39,6 +39,9 @@ class JobEdgeSerializer(BaseSerializer):
 class RunsAndEdgesSerializer(RunListSerializer):
     edges = JobEdgeSerializer(many=True, help_text="Those that a job's runs have shown.")
     hidden_edges = HiddenCountField()
+    latest_figures = DatasetFiguresSerializer(
+        required=False, help_text="Of a dataset that has any."
+    )
 
 
 class RunsView(BaseAPIView):
@@ -56,6 +59,8 @@ class RunsView(BaseAPIView):
             "edges": edges.rows,
             "hidden_edges": edges.hidden,
         }
+        if figures := latest_figures(self.reader, entity):
+            answer["latest_figures"] = figures
         return self.respond(RunsAndEdgesSerializer, answer, page=query)
 
 

@@ -19,6 +19,7 @@ from pydantic import (
 
 from catalog.vocabulary import RunState
 from lineage.formats.documents import Document, MalformedError, NameText, checked
+from lineage.formats.runs.details import details_in
 from lineage.formats.runs.naming import as_table
 from lineage.formats.runs.observations import DatasetRef, Facets, RunEvent
 from lineage.formats.runs.other_facets import notes_on
@@ -143,6 +144,17 @@ class Lifecycle(Facet):
     previous: Annotated[Named | None, Dispensable] = Field(None, alias="previousIdentifier")
 
 
+class DatasetType(Facet):
+    kind: Annotated[str, UpperCased] = Field("", alias="datasetType")
+    subtype: Annotated[str, UpperCased] = Field("", alias="subType")
+
+
+class CodeLocation(Facet):
+    url: str = ""
+    repository: str = Field("", alias="repoUrl")
+    path: str = ""
+
+
 class Tag(Document):
     key: str
     value: str | bool = ""
@@ -205,12 +217,16 @@ class DatasetFacets(SharedFacets):
     lineage: Lineage | None = None
     symlinks: Annotated[Symlinks | None, Dispensable] = None
     lifecycle: Lifecycle | None = Field(None, alias="lifecycleStateChange")
+    dataset_type: Annotated[DatasetType | None, Dispensable] = Field(None, alias="datasetType")
 
 
 class JobFacets(SharedFacets):
     sql: Sql | None = None
     job_type: JobType | None = Field(None, alias="jobType")
     lineage: JobLineage | None = None
+    code_location: Annotated[CodeLocation | None, Dispensable] = Field(
+        None, alias="sourceCodeLocation"
+    )
     parent: Parent | None = None  # a run's facet, which is kept with the job's
 
 
@@ -259,14 +275,15 @@ def check_event(document: object) -> Event:
 def read_event(document: object) -> RunEvent:
     event = check_event(document)
     facets = _dataset_facets(event)
+    details = details_in(document)
     if event.job is None:
         assert event.dataset  # noqa: S101 - it was checked
-        return RunEvent(subject=event.dataset.ref, time=event.time, facets=facets)
+        return RunEvent(subject=event.dataset.ref, time=event.time, facets=facets, details=details)
 
     facets |= _dump_facets(event.job.facets, "job")
     facets |= {facet_key("note", *key): note for key, note in notes_on(document).items()}
     if event.run is None:
-        return RunEvent(subject=event.job.ref, time=event.time, facets=facets)
+        return RunEvent(subject=event.job.ref, time=event.time, facets=facets, details=details)
 
     parent = event.run.facets.parent or Parent()
     if parent.job and parent.job.ref._replace(is_job=True) != event.job.ref:
@@ -279,6 +296,7 @@ def read_event(document: object) -> RunEvent:
         state=_STATES[event.type],
         error=event.run.facets.failure.message,
         parent_run=parent.run.id if parent.run else "",
+        details=details,
     )
 
 

@@ -1,11 +1,20 @@
 """Reads a job, its datasets and their lineage from the merged facets of OpenLineage events."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from catalog.vocabulary import DATA_TYPE, DESCRIPTION, OWNER, POSITION, SOURCE_CODE
+from catalog.vocabulary import (
+    CODE_LOCATION,
+    DATA_TYPE,
+    DATASET_TYPE,
+    DESCRIPTION,
+    OWNER,
+    POSITION,
+    SOURCE_CODE,
+)
 from lineage.formats.runs.edges import lineage_of_run
 from lineage.formats.runs.events import (
     DatasetFacets,
@@ -26,6 +35,15 @@ from lineage.formats.runs.observations import (
     Properties,
 )
 from lineage.formats.runs.other_facets import Notes
+
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
+_ENTITY_TYPES = {
+    "TABLE": "Table",
+    "VIEW": "View",
+    "FILE": "File",
+    "TOPIC": "Topic",
+    "STREAM": "Topic",
+}
 
 
 def lineage_in_facets(subject: DatasetRef, facets: Facets) -> ObservedLineage:
@@ -64,11 +82,22 @@ def job_in_facets(facets: Facets) -> ObservedJob:
     if job.job_type:
         properties["integration"] = [job.job_type.integration]
         properties["processing"] = [job.job_type.processing]
+    if location := job.code_location:
+        properties[CODE_LOCATION] = [_CREDENTIALS.sub("", location.url or location.repository)]
+        properties["code path"] = [location.path]
     parents = []
     if job.parent and job.parent.job:
         parents.append(job.parent.job.ref._replace(is_job=True))
     properties["parent"] = [parent.name for parent in parents]
     return ObservedJob(properties, _tags(job) or [], parents)
+
+
+def stated_type(dataset: ObservedDataset) -> str | None:
+    """The entity type that a run gave the dataset, if it is one that the catalog has."""
+    stated = " ".join(dataset.properties.get(DATASET_TYPE, []))
+    if stated == "VIEW (MATERIALIZED)":
+        return "Materialized View"
+    return _ENTITY_TYPES.get(stated.partition(" ")[0])
 
 
 def _job_facets(facets: Facets) -> JobFacets:
@@ -84,12 +113,19 @@ def _dataset(ref: DatasetRef, uses: set[str], facets: DatasetFacets) -> Observed
         is_read="input" in uses,
         is_written="output" in uses or bool(lifecycle.change),
         is_dropped=lifecycle.change == "DROP",
-        properties=_properties(facets),
+        properties=_properties(facets) | _type_property(facets),
         columns=list(_columns(facets.columns.fields)) if facets.columns else None,
         tags=_tags(facets),
         other_names=facets.symlinks.refs if facets.symlinks else [],
         former_names=[previous.ref] if previous else [],
     )
+
+
+def _type_property(facets: DatasetFacets) -> Properties:
+    given = facets.dataset_type
+    if given is None:
+        return {}
+    return {DATASET_TYPE: [f"{given.kind} ({given.subtype})" if given.subtype else given.kind]}
 
 
 def _properties(facets: SharedFacets) -> Properties:

@@ -36,6 +36,7 @@ class RunEvent:
     state: RunState = RunState.UNKNOWN
     error: str = ""
     parent_run: str = ""
+    details: Facets = field(default_factory=dict)  # by `details.detail_key`
 
 
 @dataclass(frozen=True)

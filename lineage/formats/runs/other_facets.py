@@ -13,19 +13,20 @@ from catalog.gaps import ANY
 
 _FOLLOWED = frozenset(
     [
-        "columnLineage", "documentation", "errorMessage", "jobType", "lifecycleStateChange",
-        "lineage", "ownership", "parent", "parentRun", "schema", "sql", "symlinks", "tags",
+        "columnLineage", "datasetType", "documentation", "errorMessage", "jobType",
+        "lifecycleStateChange", "lineage", "ownership", "parent", "parentRun", "schema",
+        "sourceCodeLocation", "sql", "symlinks", "tags",
     ]
 )  # fmt: skip
 # These tell where, when and how much, and use no column.
 _HARMLESS = frozenset(
     [
         "airflow", "airflowDagRun", "airflowState", "catalog", "dataQualityMetrics", "dataSource",
-        "datasetType", "dbt_run", "dbt_version", "environment-properties", "environmentVariables",
+        "dbt_run", "dbt_version", "environment-properties", "environmentVariables",
         "externalQuery", "flink_job", "gcp_composer_job", "gcp_composer_run", "gcp_dataproc",
         "gcp_dataproc_spark", "gcp_lineage", "hierarchy", "icebergCommitReport", "inputStatistics",
         "jobDependencies", "nominalTime", "outputStatistics", "processing_engine",
-        "sourceCodeLocation", "spark_applicationDetails", "spark_jobDetails", "spark_properties",
+        "spark_applicationDetails", "spark_jobDetails", "spark_properties",
         "spark_version", "starrocks_session", "starrocks_statistics", "storage", "version",
     ]
 )  # fmt: skip

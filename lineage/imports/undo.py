@@ -1,0 +1,39 @@
+"""Takes back a revision, or the whole import of events that it stands for."""
+
+from dataclasses import replace
+
+from catalog.database.lock import write_lock
+from catalog.models import RevisionGroup
+from catalog.words import revision_span
+from catalog.write.commit import CommitResult
+from catalog.write.counts import Change
+from catalog.write.editor import Editor
+from catalog.write.undo import undo
+from lineage.imports.files import ImportResult, finish_commit
+
+
+def undo_revision(number: int, editor: Editor) -> ImportResult:
+    group = RevisionGroup.objects.filter(last=number).first()
+    if group is None:
+        return finish_commit(undo(number, editor))
+    from lineage.runs.groups import undo_group  # pydantic is slow to import
+
+    with write_lock(wait=editor.wait):
+        undone = undo_group(group, editor)
+    change = sum((committed.change for committed in undone.commits), Change())
+    result = finish_commit(CommitResult(undone.revisions[-1], change))
+    warnings = list(result.warnings)
+    if again := undone.revisions[1:]:
+        warnings.append(
+            "Other runs have shown some of the same lineage. "
+            f"It stays, as {revision_span(again[0], again[-1])}."
+        )
+    taken_back = list(range(group.first_id, number + 1))
+    return replace(result, warnings=warnings, revisions=undone.revisions, undone=taken_back)
+
+
+def undone_in_words(number: int, result: ImportResult) -> str:
+    """What undoing this revision took back, such as "revisions 4 to 9, and their runs"."""
+    if not result.undone:
+        return f"revision {number}"
+    return f"{revision_span(result.undone[0], number)} together with the file's runs"
