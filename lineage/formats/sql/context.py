@@ -104,7 +104,10 @@ class StatementContext:
         """Return the name in a table's node, which may have a list of columns too."""
         table = node.this if isinstance(node, exp.Schema) else node
         parts = self.rules.parts_of(table) if isinstance(table, exp.Table) else ()
-        if not parts:
+        is_call = isinstance(table.this, exp.Func) or any(
+            each.is_string for each in node.expressions
+        )
+        if not parts or (is_call and self.rules.name == "tsql"):
             raise NotFollowedError("What this statement writes to is not a table.")
         return parts
 

@@ -15,6 +15,7 @@ from lineage.formats.sql.dialects import Name, QualifiedName
 from lineage.formats.sql.model import Column, Relation, Table, Value
 from lineage.formats.sql.objects.clauses import link_created
 from lineage.formats.sql.precedence import may_replace
+from lineage.formats.sql.routines.contents import joined
 from lineage.formats.sql.routines.syntax.stream import UnreadableError
 
 _DIALECTS_WITH_LASTING_TEMPORARY_TABLES = ("oracle", "db2")
@@ -148,7 +149,10 @@ def define_table(
 ) -> Table:
     """Create or replace a table. It has the named columns and those of `rows`, which fill it."""
     if is_temporary or parts[-1].text.startswith("#"):
-        table = context.add_temporary_table(parts, rows or Relation(tuple(map(Value, names))))
+        held = rows or Relation(tuple(map(Value, names)))
+        table = context.add_temporary_table(
+            parts, _with_earlier_rows(context, parts, held) if if_not_exists else held
+        )
         context.record_flow("create", None, [], rows or Relation())
         return table
     table = context.warehouse.define(parts, context.statement.search_path)
@@ -171,6 +175,16 @@ def define_table(
     kind = "view" if table.is_view else "create"
     _fill_table(context, table, kind, rows, names, keeps_columns=keeps_columns)
     return table
+
+
+def _with_earlier_rows(context: StatementContext, parts: QualifiedName, rows: Relation) -> Relation:
+    """Add what a temporary table holds if it exists already, as a caller may have made it."""
+    existing = context.temporary_tables.get(parts[-1].key)
+    if existing:
+        return joined(existing.as_relation(), rows)
+    if "COMMIT" not in context.statement.span.words():
+        context.locals.wants_temporary_table(parts[-1])
+    return rows
 
 
 def _fill_table(

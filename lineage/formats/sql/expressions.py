@@ -20,6 +20,8 @@ _INDIRECT_ARGUMENTS: dict[type[exp.Expr], set[str]] = {
     exp.Filter: {"expression"},
     exp.Case: {"this"},
     exp.If: {"this"},
+    exp.Nullif: {"expression"},
+    exp.Nvl2: {"this"},
     exp.Order: {"expressions"},
 }
 # Aggregates whose ORDER BY does supply their value.
@@ -80,7 +82,7 @@ class ExpressionAnalyser:
         """Analyse an expression as a variable would hold it, so that a record keeps its fields."""
         while isinstance(node, exp.Paren):
             node = node.this
-        if (rows := self.record(node, scope)) is not None:
+        if (rows := self.record(node, scope, wants_rows=scope.locals.folds_strings)) is not None:
             return rows
         is_row = isinstance(node, exp.Anonymous) and node.name.upper() == "ROW"
         if is_row or isinstance(node, exp.Tuple):
@@ -214,7 +216,19 @@ class ExpressionAnalyser:
             if len(result.columns) > 1 or node.unnest().text("kind") == "STRUCT":
                 row = structs.with_fields(row, result.columns)
             return replace(row, indirect=row.indirect | result.filters, unnamed=frozenset())
-        if members := structs.members(node):
+        if isinstance(node, exp.PropertyEQ) and isinstance(node.this, exp.Parameter):
+            value = self.value(node.expression, scope)
+            for name in dotted_name(node.this, self._rules) or ():
+                scope.locals.add_to_variable(
+                    name, Value(direct=dict.fromkeys(value.direct), indirect=value.indirect)
+                )
+            return value
+        if names := structs.declared_names(node, self._rules):
+            value = self.value(node.this, scope)
+            if len(value.fields) != len(names):
+                return replace(value, fields=())
+            return structs.with_fields(value, map(Value.with_name, value.fields, names))
+        if members := structs.members(node, self._rules):
             return self._struct(node, members, scope)
         if path := structs.path_taken(node, self._rules):
             return self._field(node, path, scope)

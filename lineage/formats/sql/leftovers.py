@@ -78,6 +78,7 @@ class Leftovers:
     def _used(self) -> set[Column]:
         used = set(self._context.uses.named)
         for flow in self._flows:
+            used |= flow.uses.named  # as by an OUTPUT clause, which has flows of its own
             if flow.kind in _WRITING_KINDS:
                 used.update(column for column, _ in flow.assignments)
             elif flow.target and flow.kind != "delete":  # it defines them

@@ -71,6 +71,9 @@ class Locals:
         """Return a function's result, or None if no function takes such arguments."""
         return None
 
+    def add_to_variable(self, name: Name, value: Value) -> None:
+        """Let a session's variable also hold a value, as `@name := value` in a query does."""
+
     def as_type(self, name: QualifiedName, content: Relation) -> Relation | None:
         """Put content into the fields of a type. Return None if the type has none."""
         return None

@@ -89,6 +89,7 @@ _REWRITES = (
         "tsql", "SELECT VALUES SET WHERE DELETE", r"\$\d+(?: \. \d+)?", "0"
     ),  # an amount of money
     _rule("tsql", "!", r"! [<>]", "<"),
+    _rule("oracle", "UPDATE", r"^(UPDATE \( SELECT .*? \)) SET", "{0} written SET"),
     _rule("oracle", "^", r"\^ =", "<>"),
     _rule(
         "oracle",

@@ -100,8 +100,21 @@ def path_taken(node: exp.Expr, rules: DialectRules) -> QualifiedName:
     return ()
 
 
-def members(node: exp.Expr) -> list[exp.Expr]:
+def declared_names(node: exp.Expr, rules: DialectRules) -> list[Name]:
+    """List the names that `STRUCT<a T, b T>(…)`, which is read as a cast, gives by position."""
+    if not (
+        isinstance(node, exp.Cast)
+        and isinstance(node.this, exp.Struct)
+        and rules.name == "bigquery"
+    ):
+        return []
+    return [rules.name_of(each) for each in node.to.expressions if isinstance(each, exp.ColumnDef)]
+
+
+def members(node: exp.Expr, rules: DialectRules) -> list[exp.Expr]:
     """List the members of a struct that is written out, or none for any other expression."""
+    if isinstance(node, exp.Tuple) and rules.name == "bigquery":
+        return node.expressions
     if not isinstance(node, exp.Struct):
         return []
     keys = [each.this for each in node.expressions if isinstance(each, exp.PropertyEQ)]

@@ -96,6 +96,11 @@ class DeferredCalls:
             }
             promised.tables = {key: promise(rows) for key, rows in shapes.items() if key[:1] != "@"}
             promised.shared = {variable for variable in frame.state.contents if variable.shared}
+        elif routines and frame.rules.name == "oracle":  # whose functions may set arguments too
+            parameters = enumerate(routines[0].form.parameters)
+            outputs = {number: contents.NOTHING for number, each in parameters if each.mode != "in"}
+            for number in by_argument(routines[0].form, invocation.arguments, outputs):
+                promised.outputs[number] = promise(invocation.arguments[number].rows)
         return promised
 
     def resolve(self, summaries: Summaries) -> None:

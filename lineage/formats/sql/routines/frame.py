@@ -222,6 +222,18 @@ class Frame(Locals):
             if self.summary:
                 self.summary.outcome.shared.add(variable)
 
+    def keys_of(self, variable: Variable) -> Variable | None:
+        """Return what holds an associative array's keys. Those of a package's are shared too."""
+        if variable.shared and not variable.keys:
+            variable.keys = Variable(
+                variable.name, shared=contents.placeholders_like(contents.NOTHING, variable.name)
+            )
+        return variable.keys
+
+    def add_to_variable(self, name: Name, value: Value) -> None:
+        variable = self.summaries.session_variable(name)
+        self.write(variable, contents.joined(self.read(variable), contents.scalar(value)))
+
     def set_found(self, columns: Iterable[Column]) -> None:
         self.write(self.found, contents.depending_on(columns))
 
@@ -243,8 +255,11 @@ class Frame(Locals):
         content = self.read(variable)
         if table:  # its type is not known, and so it may be used as either
             content = contents.joined(content, table.as_relation())
-        if variable.keys and fields and fields[0].text.lower() in _KEY_METHODS:
-            return contents.filtered(self.read(variable.keys), content.whole.indirect)
+        gives_a_key = (
+            fields and fields[0].text.lower() in _KEY_METHODS and not content.find(fields[0])
+        )
+        if gives_a_key and self.rules.name == "oracle" and (keys := self.keys_of(variable)):
+            return contents.filtered(self.read(keys), content.filters | content.whole.indirect)
         for name in fields:
             content = self._field(content, name, uses)
         return self._as_number(content) if variable.is_number else content

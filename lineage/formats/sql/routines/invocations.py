@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.locals import Argument
 from lineage.formats.sql.model import Column, Relation, Script, Table, Uses, Value
 from lineage.formats.sql.routines import contents, signatures
@@ -12,6 +13,8 @@ from lineage.formats.sql.routines.model import Routine
 from lineage.formats.sql.routines.summaries import Summaries, Summary, Variant
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.strings import is_wholly_unknown, without_marks
+
+_TYPES_OF_ANY_ROW = ("sys_refcursor", "refcursor", "record", "anyelement")
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,7 @@ def by_argument(
 def _invoke(summaries: Summaries, routine: Routine, call: Invocation) -> Outcome:
     given = by_parameter(routine.form, call.arguments)
     summary = summaries.of(routine, caller=call.caller, sponsor=call.owner)
-    variant = _variant(summary.outcome, given, call)
+    variant = replace(_variant(summary.outcome, given, call), records=_records(routine, given))
     if (routine, variant) not in summaries.all and not call.affords(variant):
         variant = replace(variant, constants=())
     if variant != Variant():
@@ -137,6 +140,21 @@ def _variant(wanted: Outcome, given: Mapping[int, Relation], call: Invocation) -
         elif call.caller:
             call.caller.outcome.wanted_tables.add(key)
     return Variant(tuple(constants), tuple(tables))
+
+
+def _records(
+    routine: Routine, given: Mapping[int, Relation]
+) -> tuple[tuple[int, tuple[Name, ...]], ...]:
+    """List the fields of the rows that go to parameters whose type may have any."""
+    records = []
+    for position, content in sorted(given.items()):
+        data_type = routine.form.parameters[position].type
+        takes_any = data_type and data_type.text.lower() in _TYPES_OF_ANY_ROW
+        names = tuple(value.name for value in content.columns)
+        are_known = not (content.open_tables or content.unlisted) and len(set(names)) == len(names)
+        if takes_any and are_known and len(names) > 1:
+            records.append((position, names))
+    return tuple(records)
 
 
 def _named_in(routine: Routine, rows: Relation) -> set[Column]:

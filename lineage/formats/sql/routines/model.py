@@ -24,6 +24,7 @@ class Routine(Script):
     node: EntityNode | None = None  # its entity in the catalog, once that is known
     table: Table | None = None  # a trigger's
     is_dropped: bool = False
+    is_offered: bool = False  # its package's specification declares it, and any body defines it
     ports: dict[tuple[str, str], Port] = field(default_factory=dict, repr=False)
 
     @property
@@ -90,3 +91,4 @@ class RoutineChange:
     new: Routine | None = None
     if_exists: bool = False
     cascades: bool = False
+    lost_declarations: tuple[Name, ...] = ()  # a specification's constants, types and the like

@@ -103,7 +103,10 @@ class RoutineRegistry:
         package = self.find_package(parts) or self._add_package(Package(parts))
         part = PackagePart(node, script.name, self._path_in(parts, path), script)
         before = {(_folded(each.parts), each.key): each for each in package.routines}
+        lost = _lost_declarations(package, node)
         self._set_part(package, part)
+        if lost:
+            self.changes.append(RoutineChange(node.name, lost_declarations=lost))
         for routine in package.routines:
             old = before.pop((_folded(routine.parts), routine.key), None)
             routine.node = old.node if old else None
@@ -215,10 +218,15 @@ class RoutineRegistry:
                 key = (_folded(routine.parts), routine.key)
                 if declared := members.get(key):  # the body need not repeat its defaults
                     routine.form = replace(node, parameters=declared.form.parameters)
+                routine.is_offered = (
+                    declared is not None and declared.is_offered
+                ) or each is package.specification
                 members[key] = routine
             package.initialisers.append(self._member(package, each, self._initialiser(each.form)))
         package.routines = list(members.values())
         for routine in package.routines:
+            is_defined = routine.form.body or routine.form.foreign_body or not package.body
+            routine.is_offered &= bool(is_defined)
             self._routines[_folded(routine.parts)].append(routine)
 
     def _member(self, package: Package, part: PackagePart, node: form.Routine) -> Routine:
@@ -254,6 +262,16 @@ class RoutineRegistry:
             if package.initialisers:
                 self._add_package(package)
                 stored.find_member_nodes(package, self._warehouse)
+
+
+def _lost_declarations(package: Package, new: form.Package) -> tuple[Name, ...]:
+    """List what a new specification no longer declares, apart from routines."""
+    if new.is_body or package.specification is None:
+        return ()
+    kinds = (form.Variable, form.TypeDeclaration, form.Cursor)
+    kept = {each.name.key for each in new.declarations if isinstance(each, kinds)}
+    old = (each.name for each in package.specification.form.declarations if isinstance(each, kinds))
+    return tuple(name for name in old if name.key not in kept)
 
 
 def _folded(parts: QualifiedName) -> str:

@@ -8,7 +8,7 @@ from lineage.formats.sql.routines.syntax.texts import Edit, edited, span_of
 from lineage.formats.sql.splitter import Span
 
 _ATTRIBUTES = ("FOUND", "NOTFOUND", "ISOPEN", "ROWCOUNT", "BULK_ROWCOUNT", "BULK_EXCEPTIONS")
-_SIGNS = frozenset([":", "%", "CURRENT", "UPDATE", "EXISTS", ")"])
+_SIGNS = frozenset([":", "%", "CURRENT", "UPDATE", "EXISTS", "NEW", ")"])
 
 
 def for_sqlglot(span: Span, rules: DialectRules, *, is_expression: bool) -> Span:
@@ -41,6 +41,13 @@ def _edits(stream: Stream, *, is_expression: bool) -> Iterator[Edit]:
             yield Edit(position, position + 1)
         elif word == "%" and stream.peek(1) in _ATTRIBUTES:
             yield Edit(position, position + 2, f'."%{stream.peek(1)}"')
+        elif (
+            word == "NEW"
+            and stream.peek(1).isidentifier()
+            and stream.peek(2) in ("(", ".")
+            and stream.peek(-1) in ("", "(", ",", "SELECT")
+        ):
+            yield Edit(position, position + 1)  # before a constructor
         elif word == "EXISTS" and stream.peek(-1) == ".":
             yield Edit(position, position + 1, '"%EXISTS"')
         elif stream.at(")", "(") and is_expression:  # list(i)(j)

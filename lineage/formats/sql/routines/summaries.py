@@ -3,7 +3,7 @@
 A summary holds the routine's flows, and what it gives back in terms of those placeholders. Each
 call puts its own arguments in their place, so callers never mix. A routine gets further summaries
 only where more than origins matter: for the constants that it builds SQL from, for the columns of
-a caller's temporary tables, and for each trigger that it serves.
+a caller's temporary tables and cursors, and for each trigger that it serves.
 """
 
 import heapq
@@ -46,6 +46,9 @@ class Variant:
     constants: tuple[tuple[int, Texts], ...] = ()  # by the parameters' positions
     tables: tuple[tuple[Name, tuple[Name, ...]], ...] = ()  # each temporary one, with its columns
     trigger: Routine | None = None
+    records: tuple[
+        tuple[int, tuple[Name, ...]], ...
+    ] = ()  # the fields of untyped rows, by position
 
 
 @dataclass(eq=False)
@@ -214,7 +217,9 @@ def _input(summary: Summary, position: int, variable: Variable) -> Relation | No
     if parameter.mode == "out":
         return None
     if position not in summary.inputs:
-        content = contents.placeholders_like(variable.shape, variable.name)
+        names = dict(summary.variant.records).get(position)
+        shape = Relation(tuple(map(Value, names))) if names else variable.shape
+        content = contents.placeholders_like(shape, variable.name)
         data_type = parameter.type.text if parameter.type else ""
         port = summary.routine.port(variable.name, PARAMETER_TYPE, data_type)
         for placeholder in content.whole.direct:

@@ -16,7 +16,7 @@ def assign(frame: Frame, target: form.Target, content: Relation, *, adds: bool =
     keys = merge_values(embedded.evaluate(frame, each).whole for each in target.subscripts)
     subscripts = keys.origins
     if keys.direct and frame.rules.name == "oracle":
-        variable.keys = variable.keys or Variable(variable.name)
+        variable.keys = frame.keys_of(variable) or Variable(variable.name)
         frame.write(
             variable.keys, contents.joined(frame.read(variable.keys), contents.scalar(keys))
         )
@@ -34,6 +34,8 @@ def assign(frame: Frame, target: form.Target, content: Relation, *, adds: bool =
             write_row(frame, variable.table, Relation((content.whole.with_name(fields[0]),)))
             return  # the field is the table's column, which the write leads to
         value = contents.packed(content)
+        if content.columns and value.unnamed:
+            frame.record_need(value.unnamed)
         if adds or len(fields) > 1:
             value = contents.with_inner_field(contents.field_of(old, fields[0]), fields[1:], value)
         frame.write(variable, contents.with_field(old, fields[0], value))
@@ -93,7 +95,9 @@ def _takes_a_row(frame: Frame, target: form.Target, rows: Relation) -> bool:
     if found is None:
         return True
     variable, fields = found
-    if fields or variable.is_scalar:
+    if fields:
+        return len(rows.columns) > 1
+    if variable.is_scalar:
         return False
     is_one_record = len(rows.columns) == 1 and len(variable.shape.columns) > 1
     return not is_one_record
