@@ -57,8 +57,14 @@ def check(
 def _read_files(paths: list[Path]) -> list[tuple[str, str]]:
     """The name and text of each SQL file at these paths, in the order in which they will run."""
     from lineage.formats.base import ReadContext
-    from lineage.formats.files import files_at
-    from lineage.formats.sql.scripts import code_in, in_reading_order, sql_files, text_of
+    from lineage.formats.files import files_at, set_aside_beside
+    from lineage.formats.sql.scripts import (
+        code_in,
+        in_reading_order,
+        sql_files,
+        text_of,
+        warn_of_left_out,
+    )
 
     context = ReadContext()
     found = []
@@ -66,6 +72,7 @@ def _read_files(paths: list[Path]) -> list[tuple[str, str]]:
         for path in paths:
             files = files_at([path])
             chosen = in_reading_order(files, context)
+            warn_of_left_out(set_aside_beside(files), "for being hidden or a backup", context)
             # A migration in another language is not understood, and must not pass for safe.
             others = [file for file in files if file not in chosen and not sql_files([file])]
             for file in [*chosen, *filter(code_in, others)]:

@@ -162,6 +162,24 @@ def _is_junk(name: str) -> bool:
     return hidden or name == "__MACOSX" or name.endswith(("~", ".bak"))
 
 
+def set_aside_beside(files: Sequence[InputFile]) -> list[str]:
+    """Name the hidden files and backups with SQL that lie in the folders of these files."""
+    found = (file for file in files if not file.named_by_user)
+    folders = {file.folder: PurePosixPath(file.name).parent for file in found if file.folder}
+    return sorted(
+        (shown / path.name).as_posix().encode(errors="replace").decode()
+        for folder, shown in folders.items()
+        for path in folder.iterdir()
+        if _is_junk(path.name) and _holds_sql(path)
+    )
+
+
+def _holds_sql(path: Path) -> bool:
+    if path.is_dir():
+        return any(path.glob("*.sql")) or any(path.glob("*/*.sql"))
+    return ".sql" in path.name.lower() and not path.name.startswith(("._", ".sqlfluff"))
+
+
 def fingerprint(files: Sequence[InputFile]) -> str:
     """Return the SHA-256 of one file, or of several files' SHA-256s."""
     digests = [file.digest() for file in files]

@@ -16,6 +16,8 @@ ESTATES = tomllib.loads(Path(__file__).with_name("verdicts.toml").read_text())
 def test_each_migration_gets_its_verdict_with_a_reason(catalog, tmp_path, name):
     estate = ESTATES[name]
     options = SqlOptions(estate["dialect"])
+    for file in estate["files"]:
+        (tmp_path / name / file).parent.mkdir(parents=True, exist_ok=True)
     catalog.import_path(write_files(tmp_path / name, **estate["files"]), sql=options)
     reader = CatalogReader.unrestricted()
     wrong = []

@@ -21,6 +21,8 @@ def judge_alteration(migration: Migration, context: StatementContext, change: Al
         return
     if _renames_constraint(migration, context, change):
         change = as_constraint_rename(change)
+    elif _renames_column(context, change):
+        change = replace(change, target=change.target[:-1], column=change.target[-1])
     migration.changed_names.add(fold(change.target[-1]))
     table = context.find_table(change.target) if change.kind == "TABLE" else None
     is_new = bool(table and change.column and not table.find(change.column))
@@ -60,11 +62,23 @@ def judge_alteration(migration: Migration, context: StatementContext, change: Al
             migration.filled.add(column)
 
 
+def _renames_no_table(context: StatementContext, change: Alteration) -> bool:
+    """Whether this is an `sp_rename` that does not say what it renames, and names no table."""
+    is_rename = change.action == Action.RENAME and change.kind == "TABLE" and not change.column
+    return is_rename and context.rules.name == "tsql" and not context.find_table(change.target)
+
+
+def _renames_column(context: StatementContext, change: Alteration) -> bool:
+    if len(change.target) < 2 or not _renames_no_table(context, change):
+        return False
+    table = context.find_table(change.target[:-1])
+    return bool(table and table.find(change.target[-1]))
+
+
 def _renames_constraint(
     migration: Migration, context: StatementContext, change: Alteration
 ) -> bool:
-    is_rename = change.action == Action.RENAME and change.kind == "TABLE" and not change.column
-    if not is_rename or context.rules.name != "tsql" or context.find_table(change.target):
+    if not _renames_no_table(context, change):
         return False
     name = fold(change.target[-1])
     constraints.load_holders(migration, name)

@@ -28,12 +28,13 @@ from lineage.formats.sql.model import Column, Table
 from lineage.needs.dependents import Need, needs_of
 from lineage.needs.index import constraint_key
 from lineage.needs.traits import Trait
-from lineage.needs.usage import inserters_of, users_of, writers_of
+from lineage.needs.usage import inserters_of, readers_of, users_of, writers_of
 
 _UPSERTS = re.compile(
     r"\bon\s+(conflict|duplicate\s+key)\b|\breplace\s+into\b|\binsert\s+(or\s+)?(ignore|replace)\b",
     re.IGNORECASE,
 )
+_SEARCHES_TEXT = re.compile(r"\)\s*against\s*\(", re.IGNORECASE)
 _LOOSENS = "It only allows more, and nothing that was loaded counts on it."
 
 
@@ -142,6 +143,15 @@ def _judge_drop(migration: Migration, table: Table, constraint: Constraint) -> N
             finding.doubts.append("It is a part of the primary key.")
     else:
         finding.assurance = "No statement that was loaded names it. Queries may get slower."
+        _note_text_searches(migration, finding, constraint.columns_in(table))
+
+
+def _note_text_searches(migration: Migration, finding: Finding, columns: list[Column]) -> None:
+    """MySQL's MATCH … AGAINST fails without a full-text index."""
+    readers = readers_of(migration.finder, migration.ids_of(*columns))
+    searchers = migration.stored.matching(readers.dependent, _SEARCHES_TEXT)
+    sentence = "{} searches text, and may need this index for it."
+    finding.suspect(sentence, needs_of(searchers, finding.entity, Need.NAMES))
 
 
 def _note_named_uses(migration: Migration, finding: Finding, constraint: Constraint) -> None:

@@ -17,6 +17,7 @@ from lineage.formats.sql.edges import edges_of
 from lineage.formats.sql.loading import load_scripts
 from lineage.formats.sql.model import Script
 from lineage.formats.sql.replay import Replay
+from lineage.formats.sql.session_paths import add_gaps_of_session_paths
 from lineage.formats.sql.splitter import name_at, split
 from lineage.formats.sql.warehouse import Destination, Warehouse
 
@@ -42,7 +43,9 @@ def _claim_scripts(files: Sequence[InputFile], context: ReadContext) -> BatchBui
         context.progress(f"Reading {passage.script.name}", 0.2 * min(done / len(scripts), 1))
         for step in replay.add(passage.script, passage.statements, passage.session):
             replay.trees.put_away(step)
-    edges = edges_of(replay.run(), rules)
+    flows = replay.run()
+    add_gaps_of_session_paths(scripts, warehouse, flows)
+    edges = edges_of(flows, rules)
     add_problems([*scripts, *replay.routines.defined], context)
     _add_notes(scripts, context)
     if context.problems and not context.sql.dialect:

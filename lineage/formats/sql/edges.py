@@ -24,8 +24,9 @@ from lineage.formats.sql.objects.struct_columns import with_later_fields
 
 # These statements name the columns that they write, so they fail without them.
 _WRITING_KINDS = ("insert", "update", "merge", "copy")
+_MOVING_KINDS = ("move", "swap", "unload")
 # Once these have run, nothing is left of them but their data.
-_PASSING_KINDS = (*_WRITING_KINDS, "delete", "select", "create", "with", "truncate")
+_PASSING_KINDS = (*_WRITING_KINDS, "delete", "select", "create", "with", "truncate", *_MOVING_KINDS)
 _USES = list(Use)
 _MOST_KEPT = 1_000  # lines or expressions of one edge
 

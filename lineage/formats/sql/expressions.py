@@ -30,6 +30,7 @@ _ORDERED_SET = (exp.PercentileCont, exp.PercentileDisc, exp.Mode)
 _WRAPPERS = (exp.Paren, exp.Cast, exp.Window, exp.Filter, exp.WithinGroup, exp.Bracket, exp.Collate)
 _NAMED_ARGUMENTS = (exp.Kwarg, exp.PropertyEQ)
 _VARIABLES = (exp.Parameter, exp.Placeholder)
+_NUMBERED_COLUMNS = {"snowflake": exp.Parameter, "duckdb": exp.PositionalColumn}
 _XML_METHODS = ("value", "query", "nodes", "exist", "modify")
 _FILLS_A_RECORD = re.compile(r"(jsonb?_)?populate_record(set)?")
 _XQUERY_VALUE = re.compile(r'sql:(?:variable|column)\s*\(\s*"([^"]+)"')
@@ -196,6 +197,10 @@ class ExpressionAnalyser:
 
     def _leaf_value(self, node: exp.Expr, scope: Scope) -> Value | None:
         """Return the value of a column, variable, star, subquery or routine's call, else None."""
+        if numbered := self._numbered_column(node, scope):
+            return numbered
+        if isinstance(node, exp.Columns):
+            scope.uses.warn("Which columns COLUMNS(…) chooses is not followed.")
         if isinstance(node, exp.Column):
             if node.is_star:
                 return scope.use_whole_row(self.starred_rows(node, scope))
@@ -232,10 +237,6 @@ class ExpressionAnalyser:
             return self._struct(node, members, scope)
         if path := structs.path_taken(node, self._rules):
             return self._field(node, path, scope)
-        is_position = isinstance(node, exp.Parameter) and node.name.isdecimal()
-        if is_position and self._rules.name == "snowflake" and 0 < int(node.name) <= len(scope.row):
-            scope.uses.use_positions(scope.as_relation())
-            return scope.use_by_name(scope.row[int(node.name) - 1])
         if isinstance(node, (exp.Func, exp.Dot, *_VARIABLES)):
             rows = self.record(node, scope)
             return scope.use_whole(rows) if rows else None
@@ -245,6 +246,24 @@ class ExpressionAnalyser:
         """Whether it is T-SQL's `IDENTITY(int, 1, 1)`, whose first argument is a type."""
         is_call = isinstance(node, exp.Anonymous) and self._rules.name == "tsql"
         return is_call and node.name.upper() == "IDENTITY"
+
+    def _numbered_column(self, node: exp.Expr, scope: Scope) -> Value | None:
+        """Resolve Snowflake's `$2` or `t.$2`, or DuckDB's `#2`."""
+        if self._rules.name not in _NUMBERED_COLUMNS:
+            return None
+        number = node.this if isinstance(node, exp.Column) else node
+        if not (
+            isinstance(number, _NUMBERED_COLUMNS[self._rules.name]) and number.name.isdecimal()
+        ):
+            return None
+        table = node.args.get("table")
+        rows = scope.find_relation((self._rules.name_of(table),)) if table else scope.as_relation()
+        count = int(number.name)
+        if rows is None or not 0 < count <= len(rows.columns) or rows.open_tables:
+            scope.uses.is_complete &= not (rows and rows.open_tables)
+            return None
+        scope.uses.use_positions(Relation(rows.columns[:count]))
+        return scope.use_by_name(rows.columns[count - 1])
 
     def _struct(self, node: exp.Expr, members: list[exp.Expr], scope: Scope) -> Value:
         fields = []

@@ -11,7 +11,7 @@ from sqlglot import exp
 from catalog.errors import BadInputError, unreadable
 from catalog.gaps import LONGEST_CODE, Cause
 from lineage.formats.base import ReadContext
-from lineage.formats.files import InputFile
+from lineage.formats.files import InputFile, set_aside_beside
 from lineage.formats.sql import scripts as choice
 from lineage.formats.sql.dialects import DialectRules, guess_dialect, rules_of
 from lineage.formats.sql.gaps import gap_in
@@ -54,6 +54,7 @@ def load_scripts(files: Sequence[InputFile], context: ReadContext) -> LoadedScri
     rules = rules_of(context.sql.dialect or guess_dialect([script.text for script in scripts]))
     names = {file.name for file in chosen} | rollbacks_among([file.name for file in files])
     others = [file for file in files if file.name not in names]
+    choice.warn_of_left_out(set_aside_beside(files), "for being hidden or a backup", context)
     return LoadedScripts(
         scripts=[*scripts, *_unread_scripts(others, context)],
         rules=rules,

@@ -2,12 +2,14 @@
 
 import re
 
-# Names that a tool requires of a file which it runs once. A number at the front is not enough.
+# Names that a tool requires of a file which it runs once. A number at the front is not enough,
+# unless the folder's name says so too.
 _RUNS_ONCE_BY_NAME = re.compile(
     r"(?:^|/)[VB]\d+(?:[._]\d+)*__[^/]*$"  # Flyway, and schemachange
     r"|(?:^|/)\d+[^/]*\.up\.sql$"  # golang-migrate, and SQLx
     r"|(?:^|/)\d{4}[\d_-]{4,}[^/]*/(?:up|migration)\.sql$"  # Diesel, Hasura and Prisma
     r"|(?:^|/)\d+\.do(?:\.[^/]*)?\.sql$"  # Postgrator
+    r"|(?:^|/)(?:[Mm]igrations|db/migrat(?:e|ion))/[Vv]?\d[^/]*$"  # Supabase, Atlas and others
 )
 _UP = r"\+(?:goose|migrate)[ \t]+up|migrate:up|!ups"
 _DOWN = r"\+(?:goose|migrate)[ \t]+down|migrate:down|!downs|//[ \t]*@undo"

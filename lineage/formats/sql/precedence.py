@@ -13,6 +13,10 @@ IN_ORDER = ""  # the sequence of migrations, and of the files of a check
 
 _UP_TO_A_NUMBER = re.compile(r"((?:[^/]*/)*?)v?\d", re.IGNORECASE)
 _DROPS_A_TABLE = re.compile(r"^\s*drop\s+table\b", re.IGNORECASE | re.MULTILINE)
+_NAMED_AS_TEARDOWN = re.compile(
+    r"^[\d\W_]*(tear[-_ ]?down|clean[-_ ]?up|reset|uninstall|destroy|drop[-_ ]?all)\.",
+    re.IGNORECASE,
+)
 _BUILDS = re.compile(r"^\s*(create|insert|update|merge)\b", re.IGNORECASE | re.MULTILINE)
 
 
@@ -52,4 +56,6 @@ def kept_despite_drop(name: str, script: Script, maker: Script) -> str:
 
 
 def _is_teardown(script: Script) -> bool:
-    return len(_DROPS_A_TABLE.findall(script.text)) > 1 and not _BUILDS.search(script.text)
+    drops_tables = len(_DROPS_A_TABLE.findall(script.text)) > 1
+    is_named_so = bool(_NAMED_AS_TEARDOWN.search(script.name.rpartition("/")[2]))
+    return (drops_tables or is_named_so) and not _BUILDS.search(script.text)

@@ -223,6 +223,10 @@ def _column_constraint(item: Stream) -> Constraint | None:
         return Constraint(Kind.CHECK, words=words_in(item.bracketed().tokens))
     if item.accept("REFERENCES"):
         return _with_reference(Constraint(Kind.FOREIGN_KEY), item)
+    if item.accept("MASKING", "POLICY"):
+        item.qualified_name()
+        if item.accept("USING"):  # other columns decide what it shows
+            return Constraint(Kind.POLICY, words=words_in(item.bracketed().tokens))
     return default_in(item) if item.accept("DEFAULT") else None
 
 

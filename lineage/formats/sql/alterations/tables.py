@@ -29,12 +29,19 @@ _VERBS = ("ADD", "DROP", "ALTER", "MODIFY", "CHANGE", "RENAME")
 _DIALECTS_WITH_ONE_VERB = ("tsql", "snowflake", "spark", "databricks")
 _DIALECTS_THAT_REDEFINE = ("mysql", "doris", "starrocks")
 _NOT_COLUMNS = ("PARTITION", "LOB", "PRIMARY", "INDEX", "ORDER", "TTL", "SETTING", "QUERY", "CHECK")
+_ADDS_NO_COLUMN = (
+    ("SYSTEM", "VERSIONING"),
+    ("SEARCH", "OPTIMIZATION"),
+    ("DATA", "METRIC"),
+    ("STORAGE", "LIFECYCLE"),
+)
 _LIST = r"\( [^()]* \)"
 _SETTINGS = re.compile(
     rf"OWNER TO \S+|(SET|RESET) (?!.*(SYSTEM_VERSIONING|SECURITY_INVOKER|CHECK_OPTION)){_LIST}"
     r"|SET (TABLESPACE \S+|(UN)?LOGGED|WITH(OUT)? (CLUSTER|OIDS)|ACCESS METHOD \S+)|CLUSTER ON \S+"
     rf"|(UN)?SET (TBLPROPERTIES|OPTIONS) {_LIST}|(SET )?COMMENT( =)? \?|REPLICA IDENTITY FULL"
-    r"|(ENGINE|AUTO_INCREMENT|ALGORITHM|LOCK|ROW_FORMAT)( =)? \S+|(EN|DIS)ABLE (KEYS|ROW MOVEMENT)"
+    r"|(AUTO_INCREMENT|ALGORITHM|LOCK|ROW_FORMAT)( =)? \S+|(EN|DIS)ABLE (KEYS|ROW MOVEMENT)"
+    r"|ENGINE( =)? INNODB"
     r"|FORCE|ADD( IF NOT EXISTS)? PARTITION .*|RECOVER PARTITIONS|REBUILD( .*)?|COMPILE"
     r"|(NO)?(LOGGING|PARALLEL|CACHE|MONITORING|COMPRESS)( \d+)?|MOVE( TABLESPACE \S+)?"
 )
@@ -43,7 +50,7 @@ _COLUMN_SETTINGS = re.compile(
     r"|(SET )?COMMENT \?"
 )
 _CHANGES_ROWS = re.compile(
-    r"((EN|DIS)ABLE|(NO )?FORCE) ROW LEVEL SECURITY"
+    r"((EN|DIS)ABLE|(NO )?FORCE) ROW LEVEL SECURITY|ENGINE( =)? \S+"
     r"|(EN|DIS)ABLE( \w+)? (TRIGGER|RULE|CONSTRAINT) .*"
     r"|(EN|DIS)ABLE (ALL TRIGGERS|PRIMARY KEY)|((NO)?CHECK|VALIDATE) CONSTRAINT .*"
     r"|REPLICA IDENTITY (DEFAULT|NOTHING)|(DROP|TRUNCATE)( IF EXISTS)? (SUB)?PARTITION .*"
@@ -137,7 +144,7 @@ class _ActionReader:
     def _add(self, item: Stream) -> Iterator[Alteration]:
         if is_constraint(item):
             yield self._change(Action.ADD_CONSTRAINT, table_constraint(item.rest()))
-        elif item.at("SYSTEM", "VERSIONING") or item.at("SEARCH", "OPTIMIZATION"):
+        elif any(item.at(*words) for words in _ADDS_NO_COLUMN):
             raise item.unexpected()
         else:
             definition = column_definition(item)

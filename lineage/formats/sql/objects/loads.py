@@ -67,6 +67,12 @@ class Unload(MovesRows):
         if self.query.tree is None:
             raise NotFollowedError(self.query.error or "What this unloads is not understood.")
         rows = context.queries.result(self.query.tree, context.scope)
+        # What reads the file is seldom known, and gets whatever `*` gives.
+        if self.is_by_name:
+            context.scope.use_whole_row(rows)
+            context.uses.starred -= context.uses.in_whole_rows
+        else:
+            context.uses.use_positions(rows)
         file = files.dataset(context, self.location)
         names = [value.name for value in rows.columns]
         fields = files.fields(file, context.rules, names, is_by_name=self.is_by_name)

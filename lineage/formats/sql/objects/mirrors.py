@@ -185,7 +185,14 @@ def written_through(
     return table, [(table.column(column.name), value) for column, value in assignments]
 
 
-def copy_rows(context: "StatementContext", kind: str, source: Table, target: Table) -> None:
+def copy_rows(
+    context: "StatementContext",
+    kind: str,
+    source: Table,
+    target: Table,
+    *,
+    must_be_alike: bool = False,
+) -> None:
     """Record that all rows of one table go into another, each column into that of its name."""
     rows = source.as_relation()
     own = context.part()
@@ -194,5 +201,8 @@ def copy_rows(context: "StatementContext", kind: str, source: Table, target: Tab
     own.uses.is_complete = source.is_closed
     shared = [value for value in rows.columns if target.find(value.name) or not target.is_closed]
     assignments = [(target.column(value.name), value) for value in shared]
-    own.record_flow(kind, target, assignments, Relation(filters=rows.filters))
+    if must_be_alike:
+        own.uses.use_positions(rows)
+    filters = Relation(filters=rows.filters)
+    own.record_flow(kind, target, assignments, filters, fills_by_position=must_be_alike)
     account_for(context, source, target)

@@ -60,7 +60,8 @@ class Move(OfTwoTables):
     """Puts rows of the first table into the second."""
 
     def apply(self, context: StatementContext) -> None:
-        copy_rows(context, "move", context.table(self.first), context.table(self.second))
+        source, target = map(context.table, self.needs())
+        copy_rows(context, "move", source, target, must_be_alike=True)
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,8 @@ class Swap(OfTwoTables):
         if self.with_columns:
             _swap_columns(first, second)
         # Either table may be dropped next, and what it holds has then gone on into the other.
-        copy_rows(context, "swap", first, second)
-        copy_rows(context, "swap", second, first)
+        copy_rows(context, "swap", first, second, must_be_alike=not self.with_columns)
+        copy_rows(context, "swap", second, first, must_be_alike=not self.with_columns)
 
 
 def _swap_columns(first: Table, second: Table) -> None:

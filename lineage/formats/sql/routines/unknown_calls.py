@@ -22,6 +22,14 @@ _OF_THE_DATABASE = re.compile(
     r"(^|\.)(sp_|xp_|dbms_|utl_|owa_|apex_|ht[pf]\.|sys\.|sysproc\.|pg_|bq\.|system\$)",
     re.IGNORECASE,
 )
+# Of the database's own procedures, those that change no table, and no rule or job on one.
+_CHANGES_NO_TABLE = re.compile(
+    r"(^|\.)(dbms_(output|stats|lock|session|application_info|lob|random|sql|metadata)\."
+    r"|dbms_utility\.(compile_schema|exec_ddl_statement)|utl_|ht[pf]\.|pg_"
+    r"|sp_(\w+extendedproperty|refresh(view|sqlmodule)|\w+applock|recompile|updatestats"
+    r"|addrolemember|(prep)?exec(ute(sql)?)?|help(text|index)?|set_session_context)$)",
+    re.IGNORECASE,
+)
 _FILLS_ITS_ARGUMENTS = re.compile(r"(^|\.)(dbms_lob|dbms_sql|utl_\w+)\.", re.IGNORECASE)
 _SENDS_ITS_ARGUMENTS = re.compile(r"utl_file\.put|dbms_aq\.enqueue|dbms_sql\.bind_", re.IGNORECASE)
 _RUNS_SQL = re.compile(
@@ -81,7 +89,8 @@ def outcome_of(frame: Frame, node: form.Call, arguments: Sequence[Argument]) -> 
     is_built_in = bool(_OF_THE_DATABASE.search(name))
     if not is_built_in or _SENDS_ITS_ARGUMENTS.search(name):
         frame.program.gap_inputs.add(frame.owner, gap, [passed.whole])
-    if node.insert or (frame.program.is_in_order and frame.summary is None and not is_built_in):
+    is_run_by_migration = frame.program.is_in_order and frame.summary is None
+    if node.insert or (is_run_by_migration and not _CHANGES_NO_TABLE.search(name)):
         reason = f"What {quoted(name)} does is not known."
         text = node.insert.text_without_comments + " VALUES" if node.insert else name
         frame.add_gap(text, Cause.UNKNOWN_ROUTINE, reason, is_problem=frame.summary is None)
