@@ -51,6 +51,28 @@ def test_each_file_is_read_or_is_a_gap_or_is_named(tmp_path):
     assert all(name in warnings[0] for name in others)
 
 
+def test_hidden_sql_and_backups_are_named(tmp_path):
+    names = ["a.sql", "a.sql.bak", ".old/b.sql", ".git/config", ".DS_Store"]
+    _, warnings = load(write(tmp_path, dict.fromkeys(names, VIEW)))
+    assert warnings == ["Passed over 2 files for being hidden or a backup: .old, a.sql.bak."]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'query = ("SELECT x "\n    "FROM a")',
+        '{"cells": [{"source": ["select\\n", "x\\n", "from a\\n"]}]}',
+        "<property>SELECT x&#xA;FROM a</property>",
+        'query = "select " + ", ".join(names) + " from a"',
+        "psql -c \"\\copy a from 'rows.csv'\"",
+    ],
+)
+def test_sql_in_pieces_of_strings_is_a_gap(tmp_path, code):
+    loaded, _ = load(write(tmp_path, {"a.sql": VIEW, "job": code}))
+    gaps = loaded.scripts[1].gaps
+    assert any(("a",) in gap.tables and {"x", "*"} & set(gap.columns) for gap in gaps)
+
+
 def test_a_script_that_is_not_text_is_a_gap_over_what_it_names(tmp_path):
     loaded, _ = load(write(tmp_path, {"a.sql": f"{VIEW}\0"}))
     assert ("a",) in loaded.scripts[0].gaps[0].tables

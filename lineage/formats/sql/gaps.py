@@ -11,7 +11,7 @@ _WORD = rf"[\w$#{UNKNOWN}]+"
 _QUOTED = r'"([^"\n]{1,200})"|`([^`\n]{1,200})`|\[([^\[\]\n]{1,200})\]'
 _DOTTED_WORDS = re.compile(rf"{_WORD}(?:[\]\"`]?[ \t]*\.+[ \t]*[\[\"`]?{_WORD})*")
 _QUOTED_NAME = re.compile(_QUOTED)
-_ESCAPE = re.compile(r"\\[nrt]")
+_ESCAPE = re.compile(r"\\[nrt]|&#x?[0-9A-D]{1,2};")
 # Forms that take columns without naming them: by `*`, as a whole row, or by position.
 _TAKES_EVERY_COLUMN = re.compile(
     r"(?:\b(?:select|distinct|all|returning|percent|ties|top\s*\(?\s*\d+\s*\)?)|[.,])\s*\*"
@@ -19,7 +19,7 @@ _TAKES_EVERY_COLUMN = re.compile(
     r"|\b(?:row_to_json|to_jsonb?|jsonb?_agg|hstore|to_json_string)\s*\(\s*\w+\s*\)"
     r"|\b(?:insert|replace)\s+(?:(?:into|overwrite|table|ignore)\s+)*+[^\s(]++\s*+"
     r"(?:values?|select|with|exec|execute|table|from|as|partition|\(\s*(?:select|with))\b"
-    r"|\binsert\s+(?:values\b|row\b|\*)|\b(?:union|all|as|except|intersect)\s+table\b"
+    r"|\binsert\s+(?:values\b|row\b|\*)|(?:^|\b(?:union|all|as|except|intersect)\s+)table\b"
     r"|\bcopy\s+(?:into\s+)?[^\s(]++\s+(?:from|to)\b|\bcopy\s+into\s+[@']|\b(?:bulk\s+insert|load\s+data)\b",
     re.IGNORECASE,
 )

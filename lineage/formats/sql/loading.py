@@ -14,6 +14,7 @@ from lineage.formats.base import ReadContext
 from lineage.formats.files import InputFile, set_aside_beside
 from lineage.formats.sql import scripts as choice
 from lineage.formats.sql.dialects import DialectRules, guess_dialect, rules_of
+from lineage.formats.sql.foreign_code import gaps_of_built_sql
 from lineage.formats.sql.gaps import gap_in
 from lineage.formats.sql.migration_tools import has_run, rollbacks_among
 from lineage.formats.sql.model import Script
@@ -99,7 +100,9 @@ def _unread_scripts(files: list[InputFile], context: ReadContext) -> list[Script
             text, start = code
             reason = "This file uses tables, in another language than SQL. It is not followed."
             line = text.count("\n", 0, start) + 1
-            scripts.append(_with_gap(file, Cause.OTHER_LANGUAGE, reason, text, line, start))
+            script = _with_gap(file, Cause.OTHER_LANGUAGE, reason, text, line, start)
+            script.gaps += gaps_of_built_sql(text, reason, file=file.name, line=line)
+            scripts.append(script)
         else:
             left_out.append(file.name)
     choice.warn_of_left_out(left_out, "without SQL that is run", context)

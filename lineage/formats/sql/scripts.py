@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from catalog.words import natural_order, pluralise
 from lineage.formats.base import ReadContext
 from lineage.formats.files import InputFile
+from lineage.formats.sql.foreign_code import with_strings_joined
 from lineage.formats.sql.migration_tools import rollbacks_among
 from lineage.formats.text import as_utf8, sample_text
 
@@ -50,6 +51,8 @@ _STARTS_WITH_A_VERB = re.compile(
 _USES_TABLES = re.compile(
     rf"\b(?:{_STATEMENT}|INTO\s+TABLE\s|tableName\s*[=:\"]|(?:read_sql_table|to_sql|saveAsTable"
     r"|insertInto|(?:spark|session|read)\.table)\s*\(|bcp\s+\S+\s+(?:in|out)\s|__tablename__"
+    r"|COPY\s+[\w.\"]++\s*+(?:\([^()]{1,2000}\)\s*+)?(?:FROM|TO)\s+(?:\\?'|P?STD(?:IN|OUT)|PROGRAM)"
+    r"|(?:save_as_table|write_pandas|copy_from|copy_to)\s*\("
     r"|op\.(?:drop|alter|rename)_|migrations\.(?:Remove|Rename|Alter|Delete)|(?:remove|rename|change)_column)",
     re.I,
 )
@@ -81,7 +84,7 @@ def code_in(file: InputFile) -> tuple[str, int] | None:
     if "\0" in sample_text(file.head(1024)):
         return None
     text = sample_text(file.head(_LONGEST_CODE))
-    found = _USES_TABLES.search(text)
+    found = _USES_TABLES.search(text) or _USES_TABLES.search(with_strings_joined(text))
     return (text, found.start()) if found else None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from catalog.gaps import Cause
+from lineage.formats.sql.foreign_code import gaps_of_built_sql
 from lineage.formats.sql.model import Column, Relation, Table, Value
 from lineage.formats.sql.routines import contents, control, declarations, embedded, results
 from lineage.formats.sql.routines.exits import Activation
@@ -101,6 +102,7 @@ def _run_unread_body(frame: Frame, routine: form.Routine, activation: Activation
     if routine.foreign_body:
         reason = f"Code in {routine.language} is not followed."
         text = f"{routine.foreign_body.text}\n{name}"
+        frame.owner.gaps += gaps_of_built_sql(text, reason, file=frame.owner.name, line=frame.line)
         frame.add_gap(text, Cause.OTHER_LANGUAGE, reason, is_problem=frame.summary is None)
     else:
         reason = "This routine is declared, but its body was not given."

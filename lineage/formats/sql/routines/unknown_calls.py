@@ -9,7 +9,7 @@ from catalog.gaps import ANY, Cause, Gap, gap_key
 from catalog.routines import text_digest
 from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.folding import looks_like_sql
-from lineage.formats.sql.gaps import folded
+from lineage.formats.sql.gaps import folded, gap_in
 from lineage.formats.sql.locals import Argument
 from lineage.formats.sql.model import Relation, Script, Value, merge_values
 from lineage.formats.sql.routines import contents, targets
@@ -35,6 +35,8 @@ _SENDS_ITS_ARGUMENTS = re.compile(r"utl_file\.put|dbms_aq\.enqueue|dbms_sql\.bin
 _RUNS_SQL = re.compile(
     r"dbms_sql\.parse|exec_ddl_statement|sp_(prep)?exec|sp_msforeach", re.IGNORECASE
 )
+_LIST_OF_NAMES = re.compile(r'[\w$#."\[\]]++(, *+[\w$#."\[\]]++)*+')
+_ADDS_A_PREDICATE = re.compile(r"dbms_rls\.add_", re.IGNORECASE)  # that a function builds later
 _HARMLESS_TRIGGER_FUNCTIONS = ("suppress_redundant_updates_trigger",)
 
 
@@ -87,6 +89,8 @@ def outcome_of(frame: Frame, node: form.Call, arguments: Sequence[Argument]) -> 
     gap = latent_gap(node.name, frame.owner, frame.line)
     frame.owner.gaps.append(gap)
     is_built_in = bool(_OF_THE_DATABASE.search(name))
+    if is_built_in and not _CHANGES_NO_TABLE.search(name):
+        _note_named_tables(frame, name, arguments)
     if not is_built_in or _SENDS_ITS_ARGUMENTS.search(name):
         frame.program.gap_inputs.add(frame.owner, gap, [passed.whole])
     is_run_by_migration = frame.program.is_in_order and frame.summary is None
@@ -128,6 +132,22 @@ def _may_be_filled(frame: Frame, node: form.Call, number: int) -> bool:
     return not frame.read(found[0]).whole.direct or bool(
         _FILLS_ITS_ARGUMENTS.search(_text_of(node.name))
     )
+
+
+def _note_named_tables(frame: Frame, name: str, arguments: Sequence[Argument]) -> None:
+    """Leave a gap for the tables and columns that a procedure of the database gets by name."""
+    texts = (text for argument in arguments for text in sorted(argument.rows.whole.texts))
+    names = [text for text in texts if _LIST_OF_NAMES.fullmatch(text)]
+    if names:
+        gap = gap_in(
+            " ".join(names),
+            Cause.UNACCOUNTED,
+            f"What {quoted(name)} does with the tables that it is given is not known.",
+            file=frame.owner.name,
+            line=frame.line,
+            takes_every_column=bool(_ADDS_A_PREDICATE.search(name)),
+        )
+        frame.owner.gaps.append(replace(gap, is_latent=True))
 
 
 def _note_sql(frame: Frame, node: form.Call, arguments: Sequence[Argument]) -> None:
