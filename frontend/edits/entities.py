@@ -37,7 +37,10 @@ class EditForm(StyledForm):
         help_text="Markdown works. Empty it to show the imported description again.",
     )
     owners = forms.CharField(
-        required=False, widget=text_area(2), show_hidden_initial=True, help_text="One to a line."
+        required=False,
+        widget=text_area(2),
+        show_hidden_initial=True,
+        help_text="One to a line. With none, it has the owners of what holds it.",
     )
     imported_owners = forms.BooleanField(required=False, label="Use the imported owners again")
     version = forms.CharField(required=False, widget=forms.HiddenInput)

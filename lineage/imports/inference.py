@@ -1,6 +1,7 @@
-"""Works out from a source's claims which options an earlier release read it with.
+"""Works out which options an earlier release read a source with.
 
-That release stored no options. Only what the claims leave no doubt of is given.
+That release stored them only with an upload, while that is kept. Of any other source, only what
+the claims leave no doubt of is given.
 """
 
 import re
@@ -9,16 +10,23 @@ from collections import Counter
 import numpy as np
 
 from catalog.arrays import Ints
-from catalog.models import Source
+from catalog.models import Revision, Source
 from catalog.properties import PropertySet
 from catalog.read.gaps.earlier import earlier_processes
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Role, Strength
+from lineage.jobs.models import Job
 
+_UPLOADED = ("format", "dialect", "provider", "schema")
 _PLAIN_NAME = re.compile(r"[A-Za-z_]\w*")
 
 
 def infer_options(source: str) -> dict[str, str | bool]:
+    last = Revision.objects.filter(source__name=source, undoes=None).order_by("-id").first()
+    upload = Job.objects.filter(pk=last.key, kind=Job.Kind.IMPORT).first() if last else None
+    if upload and not upload.arguments.get("add"):
+        return {name: upload.arguments[name] for name in _UPLOADED if upload.arguments.get(name)}
+
     reader = CatalogReader.unrestricted()
     source_id = Source.objects.get(name=source).pk
     earlier = earlier_processes(reader)

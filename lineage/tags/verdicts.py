@@ -13,7 +13,7 @@ from catalog.database.bulk import read_columns
 from catalog.entity import EntityInfo
 from catalog.errors import NotFoundError
 from catalog.lazy_list import LazyList
-from catalog.models import AttributeDefinition, Tag
+from catalog.models import AttributeDefinition, Redirect, Source, Tag
 from catalog.read.reader import CatalogReader
 from catalog.read.tags import TagTree
 from catalog.write.editor import Editor
@@ -78,7 +78,28 @@ def read_rejections(reader: CatalogReader) -> tuple[Ints, Ints, Ints]:
     stored = Rejection.objects.filter(tag_id__in=list(TagTree.load().by_id)).order_by("-id")
     ids, columns, tags = read_columns(stored, "id", "entity_id", "tag_id")
     existed = columns < len(reader.visible)  # not so at an earlier revision
-    return ids[existed], reader.follow_redirects(columns[existed]), tags[existed]
+    columns = _past_reused_names(ids[existed], columns[existed], reader.revision)
+    return ids[existed], reader.follow_redirects(columns), tags[existed]
+
+
+def _past_reused_names(ids: Ints, columns: Ints, revision: int) -> Ints:
+    """Follow the later renames whose old names a source has since given to something new."""
+    ended = Redirect.objects.filter(until__lte=revision, until__undoes=None)
+    reused = ended.exclude(until__source__name=Source.PEOPLE).order_by("id")
+    renames = list(reused.values_list("old", "new", "since__made_at"))
+    if not renames:
+        return columns
+    times = dict(Rejection.objects.values_list("id", "made_at"))
+    at_column = defaultdict(list)
+    for position, column in enumerate(columns.tolist()):
+        at_column[column].append(position)
+    columns = columns.copy()
+    for old, new, renamed_at in renames:
+        for position in at_column.pop(old, []):
+            if times.get(ids[position], renamed_at) < renamed_at:
+                columns[position] = new
+            at_column[int(columns[position])].append(position)
+    return columns
 
 
 def rejections(reader: CatalogReader) -> LazyList[RejectionInfo]:

@@ -113,3 +113,12 @@ def test_an_owner_lifts_a_block_and_is_removed_although_imported(catalog, cast):
     assert owners_after({"owners": "", "initial-owners": "viewer"}) == []
     assert cast.viewer.get(f"/entities/{table}/edit").status_code == 403
     assert owners_after({"imported_owners": "on"}) == ["viewer"]
+
+
+def test_a_rejection_stays_with_a_renamed_table_whose_name_is_used_again(catalog, cast):
+    catalog.load("orders.email")
+    verdict = {"entity": "orders.email", "tag": "Email"}
+    post(cast.steward, "suggestions", {"accept": False, "suggestions": [verdict]})
+    catalog.rename("orders", "orders_old")
+    catalog.load("orders.email", "orders_old.email")
+    assert set(suggested(cast.viewer)) == {"/P/orders/email"}
