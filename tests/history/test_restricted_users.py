@@ -33,8 +33,11 @@ def test_health_names_the_checks_that_it_skipped(catalog, cast):
     skipped = [
         "failed_import",
         "unapplied_report",
+        "wrong_merge",
+        "unjoined_name",
         "stale_source",
         "earlier_source",
+        "unsure_grant",
         "dropped_but_claimed",
     ]
     assert cast.viewer.get("/api/v1/health").json()["skipped"] == skipped
