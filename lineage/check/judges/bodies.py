@@ -14,18 +14,20 @@ from lineage.formats.sql.replay import Replay
 from lineage.formats.sql.routines.model import Routine
 from lineage.needs.dependents import Need, needs_of
 
+_NO_SUCH_COLUMN = re.compile(r"has (a|no) column")
 _FIELD_OF_ROW = re.compile(r"\b(?:new|old)\s*\.\s*\"?(\w+)")
 
 
 def judge_bodies(migration: Migration, replay: Replay) -> None:
-    if not (migration.lost_names or migration.changed_names):
-        return
+    changes_tables = migration.lost_names or migration.changed_names
     for routine, place in migration.routines.items():
-        if not routine.is_living:
+        if not routine.is_living or not (changes_tables or routine.node):
             continue
         flows = replay.flows_of(routine)
         failures = _failures(migration, routine, flows)
         doubts = _doubts(migration, routine, flows)
+        if routine.node and not (failures or routine.is_stored):  # it takes a working one's place
+            doubts += [text for _, text in routine.warnings if _NO_SUCH_COLUMN.search(text)]
         if failures or doubts:
             entity = routine.node.id if routine.node else 0
             finding = migration.note(Action.REPLACE if entity else Action.ADD, entity, place)

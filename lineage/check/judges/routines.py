@@ -4,6 +4,7 @@ import numpy as np
 
 from catalog.arrays import Mask, ints
 from catalog.batch.properties import decode
+from catalog.errors import quoted
 from catalog.routines import CallForm
 from catalog.vocabulary import CALLABLE_TYPES, CALLS, RESULT_TYPE, EdgeKind, Role
 from lineage.check.findings import MAY_BE_HIDDEN, Finding
@@ -23,6 +24,11 @@ from lineage.needs.usage import readers_of, writers_of
 
 def judge_routine(migration: Migration, replay: Replay, change: RoutineChange, span: Span) -> None:
     """Judge a change that has just been replayed."""
+    if change.lost_declarations:
+        lost = quoted(change.lost_declarations[0].text)
+        reason = f"{written(change.name)} no longer declares {lost}. What uses that is not known."
+        migration.doubt(Action.UNKNOWN, reason)
+        return
     old = change.old
     new = change.new
     name = fold(change.name[-1])
@@ -94,6 +100,7 @@ def _judge_stored(
 
     def living() -> list[Routine]:
         found = replay.routines.find(old.parts, old.search_path, types, old.package)
+        found = [each for each in found if each.is_offered or not old.is_offered]
         return [each for each in found if list(map(fold, each.parts)) == list(map(fold, old.parts))]
 
     if migration.will_run(span, fold(old.parts[-1])):
