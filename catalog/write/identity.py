@@ -78,8 +78,8 @@ class Matcher:
         """Of these former names of datasets, those that the source means as datasets of their own.
 
         A source that already declares the survivor only has not heard of the merge. Another means
-        a new dataset if the name was a mere symlink, or if a rename has left it to a sibling that
-        some source declares.
+        a new dataset if a rename has left the name to a sibling that some source declares. A merge
+        that a job made ends in any case: the job makes it again, unless both are now declared.
         """
         if not len(old):
             return ints()
@@ -87,12 +87,13 @@ class Matcher:
         declared, source = read_columns(claims, "entity", "source")
         is_newcomer = ~np.isin(survivors, declared[source == self.source])
         is_taken = np.isin(survivors, declared)
-        was_symlink = Q(
-            source__kind=Source.Kind.PROGRAM, since__summary__startswith=MergeKind.SYMLINK
+        by_job = Q(source__kind=Source.Kind.PROGRAM) & (
+            Q(since__summary__startswith=MergeKind.SYMLINK)
+            | Q(since__summary__startswith=MergeKind.RENAME)
         )
         was_sibling = Q(old__in=among(old[is_taken]), old__parent=F("new__parent"))
         redirects = Redirect.objects.filter(OPEN, old__in=among(old[is_newcomer]))
-        (anew,) = read_columns(redirects.filter(was_symlink | was_sibling), "old")
+        (anew,) = read_columns(redirects.filter(by_job | was_sibling), "old")
         return anew
 
     def _match_levels(self, redirects: Redirects) -> tuple[Ints, Ints, EntityRows]:

@@ -121,7 +121,7 @@ class _Parting:
         was_its_own = rows_among(at_survivor.key(), at_survivor[~was_moved].key())
         leaves = still_holds & ~was_its_own & self._has_fate(before.source, Fate.RETURN)
         at_home.properties[leaves] = valid.properties[today[leaves]]
-        if isinstance(before, ClaimRows):  # a provider that became a schema lost its own claim
+        if isinstance(at_survivor, ClaimRows):  # a provider that became a schema lost its claim
             is_provider = was_moved & (at_survivor.entity == at_survivor.provider)
             still_holds |= is_provider & np.isin(before.source, before.source[still_holds])
 

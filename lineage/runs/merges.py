@@ -121,7 +121,8 @@ def take_back(wrong: WrongMerge, author: str) -> list[int]:
 
 
 def is_by_event(redirect: Redirect, kind: MergeKind) -> bool:
-    return redirect.source.kind == Source.Kind.PROGRAM and redirect.since.summary.startswith(kind)
+    summary: str = redirect.since.summary
+    return summary.startswith(kind) and redirect.source.kind == Source.Kind.PROGRAM
 
 
 def redirects_from(resolver: EntityResolver, name: DatasetRef) -> list[Redirect]:

@@ -64,7 +64,7 @@ def _groups(sets: list[set[Hashable]]) -> list[Hashable]:
     """For each set, a value that it has in common with all the sets that overlaps link it to."""
     from networkx.utils import UnionFind  # slow to import
 
-    groups = UnionFind()
+    groups: UnionFind[Hashable] = UnionFind()
     for members in sets:
         groups.union(*members)
     return [groups[next(iter(members))] for members in sets]

@@ -67,6 +67,12 @@ PARTS = [
         ],
         "w1>one w2>two",
     ),
+    (
+        ["BILLS"],
+        [flow("s.b1", "s.bills"), rename("s.bills", "s.paid", 1), flow("s.b2", "s.bills", 2)],
+        "b1>paid b2>BILLS",
+    ),
+    (["DRAFT"], [flow("s.d", "s.draft"), rename("s.draft", "s.final", 1)], "d>final"),
     ([], [flow("s.in", "s.to"), rename("s.to", "s.fro", 1), rename("s.fro", "s.to", 2)], "in>to"),
     (
         ["Z"],
@@ -110,15 +116,14 @@ def lineage():
     return (
         {f"{start.name}>{end.name}" for start, end in edges if start.role == end.role},
         {(start.path, end.path) for start, end in edges},
-        {entity.path for entity in entities if entity.role == "dataset"},
+        {entity.path for entity in entities if entity.role in ("dataset", "field")},
     )
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_any_order_ends_in_the_same_lineage(catalog, seed):
     chance = random.Random(seed)
-    parts = [PARTS[(seed * 3 + step * (1 + seed // 3)) % len(PARTS)] for step in range(3)]
-    parts = [part for part in PARTS if part in parts]
+    parts = (PARTS * 2)[seed * 3 % len(PARTS) :][:3]
     scan(catalog, "live", [])
     scan(catalog, "test", ["MAIL", "STOCK", "SALES"], "Test")
     results = []
