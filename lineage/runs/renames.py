@@ -8,7 +8,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import Exists, Max, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
 
 from catalog.models import Observation, Run
 from catalog.vocabulary import RunState
@@ -31,6 +32,10 @@ class NameHistory:
     arrivals: list[Rename] = field(default_factory=list)  # of other datasets, or of its own again
     written_at: datetime | None = None
     written_in: set[int] = field(default_factory=set)  # those observations that also rename it
+
+    @cached_property
+    def renamed_in(self) -> set[int]:
+        return {departure.observation for departure in self.departures}
 
     @cached_property
     def is_in_use(self) -> bool:
@@ -76,13 +81,18 @@ class Renames:
             key: NameHistory(sorted(renames), arrivals[key]) for key, renames in departures.items()
         }
         self.keys = {*departures, *arrivals}
+        self._wrote_at = {
+            rename.observation: rename.time
+            for renames in arrivals.values()
+            for rename in sorted(renames)
+        }
         for rows in rows_of(self.histories, Use.WRITTEN):
-            for key, time in rows.values_list("key").annotate(Max("observation__wrote_at")):
-                self.histories[key].written_at = time
-            renaming = rows.filter(observation__names__use=Use.RENAMED)
-            for key, observation in renaming.values_list("key", "observation").distinct():
+            for key, observation, time in rows.values_list("key", "observation", _wrote_at()):
                 history = self.histories[key]
-                if any(rename.observation == observation for rename in history.departures):
+                if time:
+                    self._wrote_at[observation] = time
+                    history.written_at = max(time, history.written_at or time)
+                if observation in history.renamed_in:
                     history.written_in.add(observation)
 
     def is_former_name(self, name: DatasetRef) -> bool:
@@ -98,7 +108,7 @@ class Renames:
         history = self.histories[key_of(name)]
         if row.pk in history.written_in:
             return [name]
-        last = row.wrote_at or row.last_at
+        last = self._wrote_at.get(row.pk, row.last_at)
         first_departure = history.next_departure(row.first_at, row.pk)
         if row.wrote_at and first_departure and first_departure.time < last:
             passed = [
@@ -144,6 +154,18 @@ class Renames:
         return names[0] if all(map(self.is_former_name, names[:-1])) else names[-1]
 
 
+def _wrote_at() -> Coalesce:
+    """When the runs of an index row's observation last wrote.
+
+    The observation's own time will not do, since any late event about a finished run moves that.
+    """
+    runs = Run.objects.filter(
+        observation=OuterRef("observation"), state__in=(RunState.RUNNING, RunState.COMPLETE)
+    )
+    latest = runs.order_by("-state_at").values("state_at")[:1]
+    return Coalesce(Subquery(latest), "observation__wrote_at")
+
+
 _ByName = dict[str, list[Rename]]
 
 
@@ -153,7 +175,7 @@ def _linked_renames(keys: Collection[str]) -> tuple[_ByName, _ByName]:
     arrivals: _ByName = defaultdict(list)
     untyped = Run.objects.filter(observation=OuterRef("observation"), state=RunState.UNKNOWN)
     happened = Q(observation__wrote_at__isnull=False) | Exists(untyped)
-    times = ("observation__first_at", "observation__wrote_at", "observation__last_at")
+    times = ("observation__first_at", _wrote_at(), "observation__last_at")
     seen = set(keys)
     frontier = set(keys)
     while frontier:

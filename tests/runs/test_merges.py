@@ -84,6 +84,12 @@ def test_a_swap_in_one_run_keeps_the_readers_on_the_name(catalog):
     assert flows() == {"a > old", "b > live", "live > report"}
 
 
+def test_a_late_word_about_a_finished_run_writes_nothing_anew(catalog):
+    send(flow("a", "b", job="load"), rename("b", "c", 1))
+    assert send(event("OTHER", run="load-0", day=2)) == 0
+    assert flows() == {"a > c"}
+
+
 def test_a_rename_that_failed_did_not_happen(catalog):
     send(flow("a", "b"), rename("b", "c", 1, "START"), rename("b", "c", 1, "FAIL"))
     assert flows() == {"a > b"}
