@@ -36,7 +36,7 @@ def dependency_edges(
             continue
         is_known = isinstance(start, Script) or _uses_no_columns(process, start, tables.nodes[key])
         kind = EdgeKind.FILTER if is_known else EdgeKind.DIRECT
-        yield SqlEdge(start, end, kind, script, is_complete=is_known, statements={"model"})
+        yield SqlEdge(start, end, kind, script, is_complete=is_known, statements=("model",))
 
 
 def _uses_no_columns(process: Process, parent: Table, parent_node: Node) -> bool:
@@ -61,15 +61,15 @@ def _uses_no_columns(process: Process, parent: Table, parent_node: Node) -> bool
 def need_edges(process: Process) -> Iterator[SqlEdge]:
     script = process.script
     for column in process.needs:
-        yield SqlEdge(column, script, EdgeKind.FILTER, script, statements={"setting"})
+        yield SqlEdge(column, script, EdgeKind.FILTER, script, statements=("setting",))
 
 
 def seed_edges(process: Process, table: Table) -> Iterator[SqlEdge]:
     """dbt loads a seed into the table that it has, by the names in the file."""
     script = process.script
     for column in table.columns:
-        yield SqlEdge(script, column, EdgeKind.DIRECT, script, statements={"copy"})
-    yield SqlEdge(script, table, EdgeKind.DIRECT, script, table.is_closed, statements={"copy"})
+        yield SqlEdge(script, column, EdgeKind.DIRECT, script, statements=("copy",))
+    yield SqlEdge(script, table, EdgeKind.DIRECT, script, table.is_closed, statements=("copy",))
 
 
 def follow_test(process: Process, tables: ProjectTables) -> None:
