@@ -58,6 +58,7 @@ def gaps_after(
     if whole.derived != before.derived:
         return None
     if whole.derived and has_other_incomplete_edges():
+        # The gap stays. Its key may cover more edges than are left, until all is added up anew.
         return None if after.derived else sorted(gaps)
     return sorted((gaps - before.derived) | after.derived)
 
