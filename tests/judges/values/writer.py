@@ -51,7 +51,7 @@ class Writer:
         self.declarations = {}
         self.cursors = []
         body = self.block(routine.body)
-        for variable in sorted(set(re.findall(r"@v\d", " ".join(body)))):
+        for variable in sorted(set(re.findall(r"@v\d", " ".join([*body, *self.cursors])))):
             self.declarations[variable] = self.text_type
         return "\n".join(self.routine(routine, body))
 
