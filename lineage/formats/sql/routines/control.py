@@ -91,7 +91,8 @@ def _run_with_handlers(frame: Frame, node: form.Block) -> None:
         for handler in node.handlers:
             frame.state.become(at_error)
             has_grown |= _run_handler(frame, handler)
-            after.join(frame.state)
+            # One that goes on does not end the block. What it assigns is in `frame.ambient`.
+            after.join(State(tables=frame.state.tables) if handler.goes_on else frame.state)
         frame.state.become(entry if has_grown else after)
         if not has_grown:
             break
