@@ -109,7 +109,7 @@ def loss_of(finder: FlowFinder, entities: Ints) -> Loss:
         readers(finder, by_star[fills_column & by_star.have(Trait.WRITES)], Need.COPIES_BY_STAR),
         writers(finder, finder.entering(lost), Need.WRITES),
         by_position(finder, tables),
-        constraints_on(finder, data),
+        constraints_on(finder, lost),
         callers(finder, gone[is_process]),
     ]
     needs = Needs.joined(found)

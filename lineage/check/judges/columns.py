@@ -43,6 +43,15 @@ def judge_column(migration: Migration, table: Table, name: Name, change: Alterat
         _judge_retype(migration, column, change)
     elif migration.entity_of(table):
         additions.judge_reordering(migration, column)
+    if column and change.action in (Action.DROP, Action.RENAME, Action.RETYPE):
+        _judge_inherited(migration, column, change.action)
+
+
+def _judge_inherited(migration: Migration, column: Column, action: Action) -> None:
+    """A child's or a partition's column can be changed only through its parent."""
+    if migration.finder.leaving(migration.ids_of(column)).have(Trait.PARTITION).any():
+        reason = "The database refuses this while the table inherits the column."
+        migration.doubt(action, reason, migration.entity_of(column)).has_impact = False
 
 
 def _judge_missing(migration: Migration, table: Table, name: Name, change: Alteration) -> None:

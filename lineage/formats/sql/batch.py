@@ -12,6 +12,7 @@ from lineage.formats.base import ReadContext, SqlOptions, garbage_collection_pau
 from lineage.formats.files import InputFile
 from lineage.formats.resolver import EntityNode, EntityResolver
 from lineage.formats.sql.claims import SqlClaims
+from lineage.formats.sql.constraint_claims import name_constrained_copies
 from lineage.formats.sql.dialects import DialectRules, QualifiedName
 from lineage.formats.sql.edges import edges_of
 from lineage.formats.sql.loading import load_scripts
@@ -44,6 +45,7 @@ def _claim_scripts(files: Sequence[InputFile], context: ReadContext) -> BatchBui
         for step in replay.add(passage.script, passage.statements, passage.session):
             replay.trees.put_away(step)
     flows = replay.run()
+    name_constrained_copies(flows)
     add_gaps_of_session_paths(scripts, warehouse, flows)
     edges = edges_of(flows, rules)
     add_problems([*scripts, *replay.routines.defined], context)

@@ -9,7 +9,7 @@ from lineage.formats.resolver import EntityNode
 from lineage.formats.sql.behaviour import Behaviour, behaviour_of
 from lineage.formats.sql.columns import primary_key_of
 from lineage.formats.sql.constraints import Constraint, fold
-from lineage.formats.sql.model import Column, Table
+from lineage.formats.sql.model import Column, Flow, Table
 from lineage.formats.sql.warehouse import Warehouse
 from lineage.formats.tree_batch import TreeBatchBuilder
 
@@ -38,6 +38,16 @@ def claim_constraints(warehouse: Warehouse, batch: TreeBatchBuilder, node_of: No
             _claim_relations(warehouse, table, constraint, batch, node_of)
         for column, values in labels.items():
             batch.describe(node_of(column), {NEEDED_BY: values})
+
+
+def name_constrained_copies(flows: list[Flow]) -> None:
+    """Count as named what `*` copies into a column that gets an index or another constraint."""
+    for flow in flows:
+        if flow.kind == "create" and flow.target and flow.target.constraints:
+            constraints = flow.target.constraints
+            for column, value in flow.assignments:
+                if value.unnamed and any(each.involves(column) for each in constraints):
+                    flow.uses.named |= value.unnamed
 
 
 def needed_columns(table: Table, constraint: Constraint, behaviour: Behaviour) -> list[Column]:
