@@ -67,7 +67,10 @@ def sql(query):
         (copy(SERVER, **SPARK, **sql("insert into s.b select x from a")), "yz"),
         (copy(SERVER, **sql("insert into s.b select x from s.a where z")), "z"),
         (copy(written="x one", **sql("insert into s.b select x, 1 from s.a")), ""),
-        (copy(**sql("insert into log (y) select y from s.a; insert into s.b select x from s.a")), "y"),
+        (
+            copy(**sql("insert into log (y) select y from s.a; insert into s.b select x from s.a")),
+            "y",
+        ),
         (copy(**sql("frobnicate s.a")), "yz"),
         (copy(**sql("select x from s.a" + " " * 200_000)), "yz"),
         (copy(run_facets={"ours": {"checked": ["Y"]}, "nominalTime": {"zone": "z"}}), "y"),

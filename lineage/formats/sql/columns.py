@@ -1,7 +1,7 @@
 """Gives a table's columns their types and formulas, and the table its constraints."""
 
 from dataclasses import replace
-from itertools import count
+from itertools import count, pairwise
 
 import sqlglot
 
@@ -15,6 +15,7 @@ from lineage.formats.sql.parser import SQLGLOT_FAILURES
 from lineage.formats.sql.splitter import Span, name_at
 
 _LONGEST_NAME = 63
+_DIALECTS_WITH_COLUMNS_IN_DEFAULTS = ("mysql", "clickhouse", "snowflake")
 # How PostgreSQL ends the name that it gives a constraint.
 _SUFFIXES = {
     Kind.UNIQUE: "key",
@@ -38,6 +39,17 @@ def define_column(context: StatementContext, column: Column, definition: ColumnD
         context.warehouse.generated.add(column.table.as_relation(), column.name, names)
     elif definition.formula:
         _record_formula(context, column, definition.formula)
+    elif definition.default and _names_other_column(context, column, definition.default):
+        _record_formula(context, column, definition.default)
+
+
+def _names_other_column(context: StatementContext, column: Column, default: Span) -> bool:
+    if context.rules.name not in _DIALECTS_WITH_COLUMNS_IN_DEFAULTS or column.table.is_temporary:
+        return False
+    tokens = default.tokens
+    not_calls = [token for token, after in pairwise([*tokens, tokens[-1]]) if after.text != "("]
+    words = words_in(not_calls)
+    return any(fold(other.name) in words for other in column.table.columns if other is not column)
 
 
 def _record_formula(context: StatementContext, column: Column, formula: Span) -> None:

@@ -189,9 +189,12 @@ def column_details(column: ColumnDefinition, item: Stream) -> ColumnDefinition:
     column = replace(column, data_type=_data_type(type_words))
     name = ""
     while not item.is_done:
+        start = item.position
         if item.accept("CONSTRAINT"):
             name = fold(item.name())
         elif constraint := _column_constraint(item):
+            if constraint.kind == Kind.DEFAULT and constraint.words:
+                column = replace(column, default=item.window(start + 1, item.position).span())
             constraints.append(replace(constraint, name=name, columns=on))
             name = ""
         elif item.accept_any("AS", "MATERIALIZED", "ALIAS"):

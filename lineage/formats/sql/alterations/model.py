@@ -37,6 +37,7 @@ class ColumnDefinition:
     data_type: str = ""
     comment: str = ""
     formula: Span | None = None  # of a generated column
+    default: Span | None = None
     constraints: tuple[Constraint, ...] = ()
     allows_null: bool = False  # it says so
     is_first: bool = False
