@@ -86,6 +86,9 @@ def _run_with_handlers(frame: Frame, node: form.Block) -> None:
         assigned = frame.watchers.pop()
         at_error = entry.copy()
         at_error.join(State(assigned, frame.state.tables))
+        if frame.fetched in assigned and frame.rules.name != "tsql":
+            # A row that was missing before the block sets off none of its handlers.
+            at_error.contents[frame.fetched] = assigned[frame.fetched]
         after = frame.state.copy()
         has_grown = False
         for handler in node.handlers:
