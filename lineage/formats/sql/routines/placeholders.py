@@ -108,7 +108,7 @@ class PlaceholderResolver:
                 stack.append((new, self._start(new)))
 
     def _start(self, placeholder: Placeholder) -> Iterator[Placeholder]:
-        """Merge a placeholder's supplies, which many calls repeat. Return the placeholders there."""
+        """Merge a placeholder's supplies, which calls repeat. Return the placeholders there."""
         supplied = _Origins()
         for value in placeholder.supplies:
             supplied.direct.update(value.direct)
