@@ -1,6 +1,8 @@
-"""Sets aside what today's answers add to a release's lists, so that the rest can be compared."""
+"""Sets aside how today's lists differ on purpose from a release's, to compare the rest."""
 
 from tests.release.comparison import ANY_NUMBER
+
+_COPY_OF_REJECTED = "/Warehouse/analytics/staging/stg_customers/phone"
 
 
 def without_additions(request, recorded, today, *, after_reports):
@@ -14,6 +16,8 @@ def without_additions(request, recorded, today, *, after_reports):
         now["findings"] = [each for each in now["findings"] if each["kind"] in before["totals"]]
     elif target.startswith(("check", "/api/v1/check")):
         _drop_new_reasons(before, now)
+    elif target.startswith(("suggest", "/api/v1/suggestions")) and "results" in before:
+        _drop_copy_of_rejected(before)
     elif target.startswith("/impact/download.csv"):
         effect = now[0].index("effect")
         today["body"] = [row for row in now if row[effect] != "gap"]
@@ -28,6 +32,14 @@ def _drop_new_reasons(before, now):
     for old, new in zip(before.get("changes", []), now.get("changes", []), strict=False):
         if new["reasons"]:
             old.pop("reasons", None)
+
+
+def _drop_copy_of_rejected(before):
+    """A rejection now holds for the column's plain copies too."""
+    kept = [each for each in before["results"] if each["path"] != _COPY_OF_REJECTED]
+    if "total" in before:
+        before["total"] -= len(before["results"]) - len(kept)
+    before["results"] = kept
 
 
 def _drop_audited_jobs(before, now):
