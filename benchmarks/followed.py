@@ -16,13 +16,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lineage.formats.base import ReadContext, SqlOptions
 from lineage.formats.files import files_at
-from lineage.formats.sql.loading import load_scripts
-from lineage.formats.sql.parser import Statement
+from lineage.formats.sql.files.loading import load_scripts
+from lineage.formats.sql.parsing.parser import Statement
 from lineage.formats.sql.routines.commands import Run
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.syntax.walk import walk
-from lineage.formats.sql.statements import passages
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.statements import passages
+from lineage.formats.sql.splitting.tokens import Span
 from tests.judges.home import scratch_home
 
 if TYPE_CHECKING:

@@ -58,7 +58,7 @@ def _read_files(paths: list[Path]) -> list[tuple[str, str]]:
     """The name and text of each SQL file at these paths, in the order in which they will run."""
     from lineage.formats.base import ReadContext
     from lineage.formats.files import files_at, set_aside_beside
-    from lineage.formats.sql.scripts import (
+    from lineage.formats.sql.files.scripts import (
         code_in,
         in_reading_order,
         sql_files,

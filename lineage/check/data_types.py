@@ -7,7 +7,7 @@ from math import inf
 from sqlglot import exp
 
 from lineage.formats.sql.dialects import rules_of
-from lineage.formats.sql.parser import SQLGLOT_FAILURES
+from lineage.formats.sql.parsing.parser import SQLGLOT_FAILURES
 
 # The number of decimal digits that the type's values may have, and that it can always hold.
 _INTEGERS = {"TINYINT": 3, "SMALLINT": 5, "MEDIUMINT": 7, "INT": 10, "BIGINT": 19}

@@ -8,10 +8,11 @@ from typing import Self
 from catalog import limits
 from catalog.arrays import Ints
 from lineage.check.stored import StoredCode
-from lineage.formats.sql.constraints import fold
 from lineage.formats.sql.dialects import DialectRules, Name
 from lineage.formats.sql.routines.syntax.stream import Stream, UnreadableError
-from lineage.formats.sql.splitter import Span, Token, split
+from lineage.formats.sql.schema.constraints import fold
+from lineage.formats.sql.splitting.splitter import split
+from lineage.formats.sql.splitting.tokens import Span, Token
 
 Words = tuple[str, ...]
 

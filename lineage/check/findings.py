@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from catalog.arrays import Ints, Mask, ints
-from lineage.formats.sql.alterations import Action
+from lineage.formats.sql.schema.alterations import Action
 from lineage.needs.dependents import Needs
 
 MAY_BE_HIDDEN = "Part of the catalog is hidden from you, and it may be there."

@@ -11,14 +11,14 @@ from catalog.read.reader import CatalogReader
 from lineage.check.findings import MAY_BE_HIDDEN, Finding, Place
 from lineage.check.stored import StoredCode
 from lineage.formats.resolver import EntityResolver
-from lineage.formats.sql.alterations import Action
-from lineage.formats.sql.behaviour import Behaviour, behaviour_of
-from lineage.formats.sql.constraints import Constraint, fold
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.dialects import Name, QualifiedName, SearchPath, known_dialect
 from lineage.formats.sql.model import Column, Flow, Table
 from lineage.formats.sql.routines.model import Routine
-from lineage.formats.sql.splitter import Span
+from lineage.formats.sql.schema.alterations import Action
+from lineage.formats.sql.schema.behaviour import Behaviour, behaviour_of
+from lineage.formats.sql.schema.constraints import Constraint, fold
+from lineage.formats.sql.splitting.tokens import Span
 from lineage.formats.sql.warehouse import Warehouse
 from lineage.needs.index import FlowFinder, constraint_key
 

@@ -12,9 +12,9 @@ from catalog.vocabulary import LINES, EdgeKind, Role
 from lineage.check.findings import Finding, Suspects
 from lineage.check.judges.replacements import judge_replacements
 from lineage.check.migration import Migration
-from lineage.formats.sql.alterations import Action
-from lineage.formats.sql.constraints import fold
 from lineage.formats.sql.model import Table
+from lineage.formats.sql.schema.alterations import Action
+from lineage.formats.sql.schema.constraints import fold
 from lineage.needs.dependents import Need, Needs
 from lineage.needs.traits import Trait
 

@@ -14,17 +14,17 @@ from lineage.check.judges.bodies import judge_bodies, missing_names
 from lineage.check.judges.creations import judge_flow, judge_redefinition, note_definition
 from lineage.check.judges.routines import judge_routine
 from lineage.check.migration import Migration
-from lineage.formats.sql.alterations import Action, Alteration, alterations_in
-from lineage.formats.sql.constraints import fold
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.model import Flow, Script, Table
 from lineage.formats.sql.order import Step
-from lineage.formats.sql.parser import excerpt_of
+from lineage.formats.sql.parsing.parser import excerpt_of
 from lineage.formats.sql.replay import Replay
 from lineage.formats.sql.routines.commands import Code
 from lineage.formats.sql.routines.embedded import NestedStep
-from lineage.formats.sql.splitter import Span, name_at
-from lineage.formats.sql.statements import passages
+from lineage.formats.sql.schema.alterations import Action, Alteration, alterations_in
+from lineage.formats.sql.schema.constraints import fold
+from lineage.formats.sql.splitting.statements import passages
+from lineage.formats.sql.splitting.tokens import Span, name_at
 
 # Of the statements that bear on no lineage, these take nothing away either.
 _HARMLESS = re.compile(

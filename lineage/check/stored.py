@@ -10,7 +10,7 @@ from catalog.arrays import Ints, ints
 from catalog.batch.properties import Properties, decode
 from catalog.snapshot.loader import Snapshot
 from catalog.vocabulary import CONSTRAINTS, HAS_RUN, SOURCE_CODE
-from lineage.formats.sql.constraints import Constraint
+from lineage.formats.sql.schema.constraints import Constraint
 
 _NAME = r"[\"`\[]?([\w$#]+)"
 _USES_CONSTRAINT = re.compile(

@@ -8,7 +8,7 @@ from catalog.gaps import ANY, Cause
 from lineage.formats.sql.dialects import rules_of
 from lineage.formats.sql.model import Script
 from lineage.formats.sql.replay import Replay
-from lineage.formats.sql.statements import statements_of
+from lineage.formats.sql.splitting.statements import statements_of
 from lineage.formats.sql.warehouse import Warehouse
 
 TABLES = """

@@ -3,12 +3,12 @@
 import pytest
 
 from catalog.gaps import Cause
-from lineage.formats.sql.clients.base import Session
 from lineage.formats.sql.dialects import rules_of
 from lineage.formats.sql.model import Script
-from lineage.formats.sql.splitter import Splitter
-from lineage.formats.sql.statements import passages, statements_of
-from lineage.formats.sql.unfollowed import Unfollowed
+from lineage.formats.sql.splitting.clients.base import Session
+from lineage.formats.sql.splitting.splitter import Splitter
+from lineage.formats.sql.splitting.statements import passages, statements_of
+from lineage.formats.sql.splitting.unfollowed import Unfollowed
 from tests.support.sql import Replayed
 
 LOAD = "INSERT INTO t SELECT x FROM a"

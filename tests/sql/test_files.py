@@ -8,8 +8,8 @@ from catalog.errors import BadInputError
 from catalog.gaps import Cause
 from lineage.formats.base import ReadContext, SqlOptions
 from lineage.formats.files import files_at, with_archives_opened
-from lineage.formats.sql.loading import load_scripts
-from lineage.formats.sql.migration_tools import has_run, rollbacks_among
+from lineage.formats.sql.files.loading import load_scripts
+from lineage.formats.sql.files.migration_tools import has_run, rollbacks_among
 from lineage.formats.sql.replay import Replay
 from lineage.formats.sql.warehouse import Warehouse
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from lineage.formats.sql import tree_store
 from lineage.formats.sql.dialects import guess_dialect, rules_of
 from lineage.formats.sql.model import Script
+from lineage.formats.sql.parsing import tree_store
 from lineage.formats.sql.replay import Replay
-from lineage.formats.sql.statements import statements_of
+from lineage.formats.sql.splitting.statements import statements_of
 from lineage.formats.sql.warehouse import Warehouse
 from tests.support.sql import Replayed
 

@@ -8,11 +8,11 @@ from catalog.vocabulary import EdgeKind
 from lineage.check.findings import Finding
 from lineage.check.judges.losses import judge_locked_table
 from lineage.check.migration import Migration
-from lineage.formats.sql.alterations import Action, Alteration
-from lineage.formats.sql.alterations.model import ColumnDefinition
-from lineage.formats.sql.constraints import KEYS, fold
 from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.model import Column, Table
+from lineage.formats.sql.schema.alterations import Action, Alteration
+from lineage.formats.sql.schema.alterations.model import ColumnDefinition
+from lineage.formats.sql.schema.constraints import KEYS, fold
 from lineage.needs.dependents import Need, readers
 from lineage.needs.traits import Trait
 from lineage.needs.usage import (

@@ -5,11 +5,11 @@ from dataclasses import replace
 from catalog.vocabulary import ConstraintKind
 from lineage.check.judges import columns, constraints, data, datasets, new_constraints, objects
 from lineage.check.migration import Migration
-from lineage.formats.sql.alterations import Action, Alteration
-from lineage.formats.sql.altering import alter, as_constraint_rename
-from lineage.formats.sql.constraints import Constraint, fills_itself, fold
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.model import Table
+from lineage.formats.sql.schema.alterations import Action, Alteration
+from lineage.formats.sql.schema.altering import alter, as_constraint_rename
+from lineage.formats.sql.schema.constraints import Constraint, fills_itself, fold
 
 
 def judge_alteration(migration: Migration, context: StatementContext, change: Alteration) -> None:

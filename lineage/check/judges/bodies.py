@@ -7,11 +7,11 @@ from catalog.errors import quoted
 from catalog.gaps import ANY, Gap
 from lineage.check.findings import Finding
 from lineage.check.migration import Migration
-from lineage.formats.sql.alterations import Action
-from lineage.formats.sql.constraints import fills_itself, fold, is_required
 from lineage.formats.sql.model import Flow
 from lineage.formats.sql.replay import Replay
 from lineage.formats.sql.routines.model import Routine
+from lineage.formats.sql.schema.alterations import Action
+from lineage.formats.sql.schema.constraints import fills_itself, fold, is_required
 from lineage.needs.dependents import Need, needs_of
 
 _NO_SUCH_COLUMN = re.compile(r"has (a|no) column")

@@ -19,11 +19,11 @@ from lineage.check.judges.losses import (
     referring_keys,
 )
 from lineage.check.migration import Migration, written
-from lineage.formats.sql.alterations import Action, Alteration
-from lineage.formats.sql.constraint_claims import needed_columns
-from lineage.formats.sql.constraints import KEYS, constraints_on, fold
 from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.model import Column, Table
+from lineage.formats.sql.schema.alterations import Action, Alteration
+from lineage.formats.sql.schema.constraint_claims import needed_columns
+from lineage.formats.sql.schema.constraints import KEYS, constraints_on, fold
 from lineage.needs.dependents import Loss, Need, Needs, loss_of
 from lineage.needs.traits import Trait
 from lineage.needs.usage import copies_of, name_takers, positional_loads, whole_row_readers

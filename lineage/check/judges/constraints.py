@@ -11,9 +11,11 @@ from lineage.check.judges.data import judge_other_rows
 from lineage.check.judges.losses import judge_locked_table, referring_keys
 from lineage.check.judges.new_constraints import judge_new_constraint, loads_omitting, note_on_table
 from lineage.check.migration import Migration, written
-from lineage.formats.sql.alterations import Action, Alteration
-from lineage.formats.sql.altering import holders_of
-from lineage.formats.sql.constraints import (
+from lineage.formats.sql.context import StatementContext
+from lineage.formats.sql.model import Column, Table
+from lineage.formats.sql.schema.alterations import Action, Alteration
+from lineage.formats.sql.schema.altering import holders_of
+from lineage.formats.sql.schema.constraints import (
     KEYS,
     OF_A_COLUMN,
     Constraint,
@@ -23,8 +25,6 @@ from lineage.formats.sql.constraints import (
     is_required,
     unique_sets,
 )
-from lineage.formats.sql.context import StatementContext
-from lineage.formats.sql.model import Column, Table
 from lineage.needs.dependents import Need, needs_of
 from lineage.needs.index import constraint_key
 from lineage.needs.traits import Trait

@@ -7,11 +7,11 @@ from lineage.check.findings import MAY_BE_HIDDEN
 from lineage.check.judges import data
 from lineage.check.judges.alterations import note_foreign_keys
 from lineage.check.migration import Migration, written
-from lineage.formats.sql.alterations import Action
-from lineage.formats.sql.constraints import fold
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.model import Column, Flow, Table
+from lineage.formats.sql.schema.alterations import Action
+from lineage.formats.sql.schema.constraints import fold
 
 _REPLACES = re.compile(r"CREATE OR (REPLACE|ALTER)\b|ALTER\b|REPLACE (TABLE|VIEW)")
 _WRITES = ("insert", "update", "delete", "merge", "copy")

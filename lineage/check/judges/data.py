@@ -10,10 +10,10 @@ from catalog.words import join_phrases
 from lineage.check.findings import Finding
 from lineage.check.judges.losses import referring_keys
 from lineage.check.migration import Migration
-from lineage.formats.sql.alterations import Action
-from lineage.formats.sql.constraints import RULES, constraints_on, fills_itself, is_required
 from lineage.formats.sql.model import Column, Flow, Table, Value
-from lineage.formats.sql.parser import Statement
+from lineage.formats.sql.parsing.parser import Statement
+from lineage.formats.sql.schema.alterations import Action
+from lineage.formats.sql.schema.constraints import RULES, constraints_on, fills_itself, is_required
 from lineage.needs.usage import readers_of, users_of
 
 _REPLACES_ROWS = re.compile(r"REPLACE\b|INSERT (OR REPLACE|OVERWRITE)\b")

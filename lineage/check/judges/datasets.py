@@ -9,12 +9,12 @@ from catalog.vocabulary import ConstraintKind, Role
 from lineage.check.findings import Finding
 from lineage.check.judges.losses import are_obstacles, judge_locked_table, judge_own_dependents
 from lineage.check.migration import Migration, written
-from lineage.formats.sql.alterations import Action, Alteration
-from lineage.formats.sql.alterations.phrases import words_in
-from lineage.formats.sql.behaviour import behaviour_of
-from lineage.formats.sql.constraints import fold
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.model import Table
+from lineage.formats.sql.schema.alterations import Action, Alteration
+from lineage.formats.sql.schema.alterations.phrases import words_in
+from lineage.formats.sql.schema.behaviour import behaviour_of
+from lineage.formats.sql.schema.constraints import fold
 from lineage.needs.dependents import Need, Needs, callers, loss_of, needs_of
 from lineage.needs.traits import Trait
 from lineage.needs.usage import users_of

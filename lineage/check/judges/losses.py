@@ -8,9 +8,9 @@ from catalog.arrays import Mask
 from catalog.vocabulary import ConstraintKind as Kind
 from lineage.check.findings import Finding
 from lineage.check.migration import Migration
-from lineage.formats.sql.constraint_claims import referenced_by
-from lineage.formats.sql.constraints import CREATED_AS_INDEX, fold
 from lineage.formats.sql.model import Column, Flow, Table
+from lineage.formats.sql.schema.constraint_claims import referenced_by
+from lineage.formats.sql.schema.constraints import CREATED_AS_INDEX, fold
 from lineage.needs.dependents import Need, Needs, constraints_on, needs_of
 from lineage.needs.index import CONSTRAINT_KINDS
 from lineage.needs.traits import Trait

@@ -12,9 +12,10 @@ from lineage.check.judges.additions import judge_omissions
 from lineage.check.judges.data import judge_other_rows
 from lineage.check.judges.losses import judge_locked_table
 from lineage.check.migration import Migration
-from lineage.formats.sql.alterations import Action
-from lineage.formats.sql.constraint_claims import referenced_by
-from lineage.formats.sql.constraints import (
+from lineage.formats.sql.model import Column, Table
+from lineage.formats.sql.schema.alterations import Action
+from lineage.formats.sql.schema.constraint_claims import referenced_by
+from lineage.formats.sql.schema.constraints import (
     CREATED_AS_INDEX,
     KEYS,
     RULES,
@@ -25,7 +26,6 @@ from lineage.formats.sql.constraints import (
     is_required,
     unique_sets,
 )
-from lineage.formats.sql.model import Column, Table
 from lineage.needs.dependents import Need, Needs, needs_of
 from lineage.needs.traits import Trait
 from lineage.needs.usage import inserters_of, readers_of, writers_of

@@ -7,12 +7,12 @@ from catalog.vocabulary import ConstraintKind as Kind
 from lineage.check.findings import MAY_BE_HIDDEN, Finding
 from lineage.check.judges.data import judge_other_rows
 from lineage.check.migration import Migration, written
-from lineage.formats.sql.alterations import Action, Alteration
-from lineage.formats.sql.alterations.phrases import as_string_word
-from lineage.formats.sql.constraints import Constraint, fold
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.model import Table
 from lineage.formats.sql.routines.syntax.stream import Stream, UnreadableError
+from lineage.formats.sql.schema.alterations import Action, Alteration
+from lineage.formats.sql.schema.alterations.phrases import as_string_word
+from lineage.formats.sql.schema.constraints import Constraint, fold
 from lineage.needs.dependents import Need, needs_of
 from lineage.needs.usage import users_of
 

@@ -11,10 +11,10 @@ from lineage.check.findings import Finding
 from lineage.check.judges.additions import judge_growth
 from lineage.check.judges.columns import note_loss
 from lineage.check.migration import Migration, Vacancy
-from lineage.formats.sql.alterations import Action
-from lineage.formats.sql.constraints import fold
 from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.model import Column, Flow, Table, Value
+from lineage.formats.sql.schema.alterations import Action
+from lineage.formats.sql.schema.constraints import fold
 from lineage.formats.sql.warehouse import suffixes_match
 from lineage.needs.dependents import Need
 from lineage.needs.traits import Trait

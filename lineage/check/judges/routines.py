@@ -10,13 +10,13 @@ from catalog.vocabulary import CALLABLE_TYPES, CALLS, RESULT_TYPE, EdgeKind, Rol
 from lineage.check.findings import MAY_BE_HIDDEN, Finding
 from lineage.check.judges.objects import constraints_naming
 from lineage.check.migration import Migration, written
-from lineage.formats.sql.alterations import Action
-from lineage.formats.sql.behaviour import behaviour_of
-from lineage.formats.sql.constraints import fold
 from lineage.formats.sql.replay import Replay
 from lineage.formats.sql.routines.model import Routine, RoutineChange
 from lineage.formats.sql.routines.signatures import type_key
-from lineage.formats.sql.splitter import Span
+from lineage.formats.sql.schema.alterations import Action
+from lineage.formats.sql.schema.behaviour import behaviour_of
+from lineage.formats.sql.schema.constraints import fold
+from lineage.formats.sql.splitting.tokens import Span
 from lineage.needs.dependents import Need, Needs, callers, needs_of
 from lineage.needs.traits import Trait
 from lineage.needs.usage import readers_of, writers_of

@@ -10,7 +10,8 @@ from lineage.formats.dbt.tables import ProjectTables
 from lineage.formats.dbt.templates import Rendering
 from lineage.formats.sql.gaps import UNKNOWN, gap_in, names_in
 from lineage.formats.sql.model import Script
-from lineage.formats.sql.splitter import Span, split
+from lineage.formats.sql.splitting.splitter import split
+from lineage.formats.sql.splitting.tokens import Span
 
 _HOOK_SETTINGS = ("sql_header", "pre_hook", "post_hook")
 # Of the strings in macros, these may end up in a statement. Others are messages.

@@ -8,7 +8,7 @@ from lineage.formats.dbt.process import Process, columns_named, strings_in
 from lineage.formats.dbt.stand_ins import snapshot_columns
 from lineage.formats.dbt.tables import ProjectTables
 from lineage.formats.sql.model import Column, Table
-from lineage.formats.sql.scope import mention_column
+from lineage.formats.sql.query.scope import mention_column
 
 # These make their table anew, with whatever columns the query has.
 _REBUILT = frozenset(

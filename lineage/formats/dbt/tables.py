@@ -10,7 +10,8 @@ from lineage.formats.dbt.templates import Relation
 from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.gaps import folded, names_in
 from lineage.formats.sql.model import Column, Table
-from lineage.formats.sql.splitter import name_at, split
+from lineage.formats.sql.splitting.splitter import split
+from lineage.formats.sql.splitting.tokens import name_at
 from lineage.formats.sql.warehouse import Warehouse
 
 _TABLE_TYPES = {"view": "View", "materialized_view": "Materialized View"}

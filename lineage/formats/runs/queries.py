@@ -16,8 +16,8 @@ from lineage.formats.sql.dialects import guess_dialect, known_dialect, rules_of
 from lineage.formats.sql.edges import EdgeEnd, SqlEdge, edges_of
 from lineage.formats.sql.gaps import folded, gap_in
 from lineage.formats.sql.model import Column, Flow, Script, Table
+from lineage.formats.sql.query.scope import mention_column
 from lineage.formats.sql.replay import Replay
-from lineage.formats.sql.scope import mention_column
 from lineage.formats.sql.warehouse import Warehouse, suffixes_match
 
 _QUERY_STARTS = ("SELECT", "WITH", "(")

@@ -15,7 +15,7 @@ from lineage.formats.sql.leftovers import Leftovers
 from lineage.formats.sql.model import Flow, Table
 from lineage.formats.sql.objects import places
 from lineage.formats.sql.outline import Outline
-from lineage.formats.sql.strings import without_marks
+from lineage.formats.sql.query.strings import without_marks
 
 _NAMES_PER_REASON = 3
 

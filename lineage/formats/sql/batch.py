@@ -12,14 +12,15 @@ from lineage.formats.base import ReadContext, SqlOptions, garbage_collection_pau
 from lineage.formats.files import InputFile
 from lineage.formats.resolver import EntityNode, EntityResolver
 from lineage.formats.sql.claims import SqlClaims
-from lineage.formats.sql.constraint_claims import name_constrained_copies
 from lineage.formats.sql.dialects import DialectRules, QualifiedName
 from lineage.formats.sql.edges import edges_of
-from lineage.formats.sql.loading import load_scripts
+from lineage.formats.sql.files.loading import load_scripts
 from lineage.formats.sql.model import Script
 from lineage.formats.sql.replay import Replay
-from lineage.formats.sql.session_paths import add_gaps_of_session_paths
-from lineage.formats.sql.splitter import name_at, split
+from lineage.formats.sql.schema.constraint_claims import name_constrained_copies
+from lineage.formats.sql.splitting.session_paths import add_gaps_of_session_paths
+from lineage.formats.sql.splitting.splitter import split
+from lineage.formats.sql.splitting.tokens import name_at
 from lineage.formats.sql.warehouse import Destination, Warehouse
 
 _SCRIPTS_FOLDER = "SQL scripts"

@@ -15,13 +15,13 @@ from catalog.vocabulary import (
     Role,
 )
 from lineage.formats.resolver import EntityNode
-from lineage.formats.sql.constraint_claims import claim_constraints
 from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.edges import EdgeEnd, SqlEdge
 from lineage.formats.sql.model import Column, Port, Script, Table
 from lineage.formats.sql.routines.claims import RoutineClaims
 from lineage.formats.sql.routines.model import Routine
 from lineage.formats.sql.routines.registry import RoutineRegistry
+from lineage.formats.sql.schema.constraint_claims import claim_constraints
 from lineage.formats.sql.warehouse import Destination, Warehouse
 from lineage.formats.tree_batch import TreeBatchBuilder
 

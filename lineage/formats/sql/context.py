@@ -10,7 +10,6 @@ from sqlglot.errors import SqlglotError
 from catalog.gaps import Cause, Gap
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
 from lineage.formats.sql.gaps import gap_in
-from lineage.formats.sql.locals import Locals
 from lineage.formats.sql.model import (
     Assignments,
     Expression,
@@ -23,10 +22,11 @@ from lineage.formats.sql.model import (
     merge_values,
 )
 from lineage.formats.sql.objects import lookup, mirrors, struct_columns
-from lineage.formats.sql.parser import Statement
-from lineage.formats.sql.queries import QueryAnalyser
-from lineage.formats.sql.scope import Scope
-from lineage.formats.sql.strings import MARK, without_marks
+from lineage.formats.sql.parsing.parser import Statement
+from lineage.formats.sql.query.locals import Locals
+from lineage.formats.sql.query.queries import QueryAnalyser
+from lineage.formats.sql.query.scope import Scope
+from lineage.formats.sql.query.strings import MARK, without_marks
 from lineage.formats.sql.warehouse import Warehouse
 
 TEMPORARY_SIGNS = ("#", "@")  # of a temporary table and a table variable in T-SQL

@@ -10,7 +10,7 @@ from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect, Dialects, NormalizationStrategy
 
 from catalog.errors import HeadwaterError, quoted
-from lineage.formats.sql.guessing import likeliest_dialect
+from lineage.formats.sql.files.guessing import likeliest_dialect
 
 _ALIASES = {
     "postgresql": "postgres",

@@ -15,7 +15,7 @@ from lineage.formats.sql.gaps import names_in
 from lineage.formats.sql.keywords import DATA_FUNCTIONS, built_in_functions_of, keywords_of
 from lineage.formats.sql.model import Column, Flow, Table
 from lineage.formats.sql.outline import Outline
-from lineage.formats.sql.splitter import Token
+from lineage.formats.sql.splitting.tokens import Token
 
 _BEFORE_A_TABLE = {"FROM", "JOIN", "INTO", "UPDATE", "TABLE", "USING", "LIKE", "CLONE"}
 _BEFORE_A_NEW_NAME = {"AS", "CONSTRAINT", "COLLATE", ":", "@"}

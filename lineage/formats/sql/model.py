@@ -16,9 +16,9 @@ from catalog.batch.properties import Properties
 from catalog.gaps import Gap
 from catalog.routines import CallForm
 from lineage.formats.resolver import EntityNode
-from lineage.formats.sql.constraints import Constraint, fold
 from lineage.formats.sql.dialects import Name, QualifiedName, only_match
-from lineage.formats.sql.strings import Texts, either
+from lineage.formats.sql.query.strings import Texts, either
+from lineage.formats.sql.schema.constraints import Constraint, fold
 
 if TYPE_CHECKING:
     from lineage.formats.sql.objects.mirrors import Mirror

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from lineage.formats.sql.alterations import Action
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.dialects import Name, QualifiedName
 from lineage.formats.sql.model import Script, Table
 from lineage.formats.sql.outline import Outline
-from lineage.formats.sql.parser import Statement
+from lineage.formats.sql.parsing.parser import Statement
 from lineage.formats.sql.precedence import IN_ORDER, sequence_of
+from lineage.formats.sql.schema.alterations import Action
 from lineage.formats.sql.warehouse import Warehouse, suffixes_match
 
 _TEMPORARY = {"TEMP", "TEMPORARY", "VOLATILE"}

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from lineage.formats.sql.alterations import Action, Alteration, alterations_of
 from lineage.formats.sql.dialects import DialectRules, QualifiedName
-from lineage.formats.sql.from_clause import names_a_table
-from lineage.formats.sql.locals import function_call
-from lineage.formats.sql.parser import Statement
-from lineage.formats.sql.splitter import Span, name_at
+from lineage.formats.sql.parsing.parser import Statement
+from lineage.formats.sql.query.from_clause import names_a_table
+from lineage.formats.sql.query.locals import function_call
+from lineage.formats.sql.schema.alterations import Action, Alteration, alterations_of
+from lineage.formats.sql.splitting.tokens import Span, name_at
 
 _BEFORE_A_NAME = {"IF", "NOT", "EXISTS", "ONLY", "TABLE", "INTO", "OVERWRITE", "FROM", "LATERAL"}
 _ENDS_FROM = {"WHERE", "GROUP", "ORDER", "HAVING", "UNION", "SELECT", "SET", "LIMIT", "WINDOW"}

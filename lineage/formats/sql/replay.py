@@ -6,9 +6,6 @@ from typing import Any
 from sqlglot import exp
 
 from catalog.gaps import Cause
-from lineage.formats.sql import ddl, dml
-from lineage.formats.sql.alterations import Action
-from lineage.formats.sql.altering import alter
 from lineage.formats.sql.audit import audit
 from lineage.formats.sql.context import NotFollowedError, StatementContext
 from lineage.formats.sql.dialects import QualifiedName
@@ -16,7 +13,8 @@ from lineage.formats.sql.model import Flow, Relation, Script, Value
 from lineage.formats.sql.objects.settling import settle
 from lineage.formats.sql.order import Order, Step
 from lineage.formats.sql.outline import guess_tables, outline_of
-from lineage.formats.sql.parser import SQLGLOT_FAILURES, TOO_DEEP, Statement
+from lineage.formats.sql.parsing.parser import SQLGLOT_FAILURES, TOO_DEEP, Statement
+from lineage.formats.sql.parsing.tree_store import TreeStore
 from lineage.formats.sql.routines.commands import Code
 from lineage.formats.sql.routines.embedded import NestedStep
 from lineage.formats.sql.routines.frame import Frame
@@ -25,10 +23,13 @@ from lineage.formats.sql.routines.program import Program
 from lineage.formats.sql.routines.registry import RoutineRegistry
 from lineage.formats.sql.routines.remarks import Remarks
 from lineage.formats.sql.routines.unknown_calls import latent_gap
-from lineage.formats.sql.statements import statements_of
-from lineage.formats.sql.tree_store import TreeStore
-from lineage.formats.sql.updatable_views import flows_through_views
+from lineage.formats.sql.schema import ddl
+from lineage.formats.sql.schema.alterations import Action
+from lineage.formats.sql.schema.altering import alter
+from lineage.formats.sql.splitting.statements import statements_of
 from lineage.formats.sql.warehouse import Warehouse
+from lineage.formats.sql.writes import dml
+from lineage.formats.sql.writes.updatable_views import flows_through_views
 
 _HANDLERS: dict[type[exp.Expr], Callable[[StatementContext, Any], object]] = {
     exp.Create: ddl.create,

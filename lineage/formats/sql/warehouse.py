@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from catalog.vocabulary import CONSTRAINTS, DATA_TYPE, DIALECT, ConstraintKind, Role
 from lineage.formats.resolver import EntityNode, EntityResolver
-from lineage.formats.sql.constraints import Constraint, fold
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName, SearchPath, names_match
-from lineage.formats.sql.generated import GeneratedColumns
 from lineage.formats.sql.model import Column, Table
+from lineage.formats.sql.schema.constraints import Constraint, fold
+from lineage.formats.sql.schema.generated import GeneratedColumns
 
 
 def suffixes_match(one: QualifiedName, other: QualifiedName) -> bool:

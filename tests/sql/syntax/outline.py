@@ -3,7 +3,7 @@
 from lineage.formats.sql.dialects import rules_of
 from lineage.formats.sql.routines.syntax import form, parse
 from lineage.formats.sql.routines.syntax.texts import span_of
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 
 def parsed(dialect, text):

@@ -9,7 +9,7 @@ from catalog import limits
 from lineage.formats.sql.dialects import Name, rules_of
 from lineage.formats.sql.routines.syntax import form, parse_text
 from lineage.formats.sql.routines.syntax.walk import walk
-from lineage.formats.sql.tokens import Span, tokenize
+from lineage.formats.sql.splitting.tokens import Span, tokenize
 from tests.sql.syntax.outline import outline, parsed
 
 CASES = [

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from lineage.formats.sql.context import StatementContext
-from lineage.formats.sql.parser import Command, Statement
+from lineage.formats.sql.parsing.parser import Command, Statement
 from lineage.formats.sql.routines.syntax.stream import Stream
 from lineage.formats.sql.routines.syntax.texts import unquoted
 

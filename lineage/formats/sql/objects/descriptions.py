@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.dialects import Name, QualifiedName
 from lineage.formats.sql.objects.commands import Nothing, at_text, text
-from lineage.formats.sql.parser import Command
+from lineage.formats.sql.parsing.parser import Command
 from lineage.formats.sql.routines.syntax.stream import Stream
 
 _PARAMETERS = (

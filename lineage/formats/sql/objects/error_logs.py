@@ -7,10 +7,10 @@ from sqlglot import exp
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.dialects import DialectRules
 from lineage.formats.sql.model import Flow, Relation
-from lineage.formats.sql.parser import Statement, parse_statement
+from lineage.formats.sql.parsing.parser import Statement, parse_statement
 from lineage.formats.sql.routines.syntax.stream import Stream
 from lineage.formats.sql.routines.syntax.texts import Edit, edited, wrapped
-from lineage.formats.sql.tokens import Span, name_at
+from lineage.formats.sql.splitting.tokens import Span, name_at
 
 CLAUSE = "error_log"  # the argument of a write's tree that holds the table
 

@@ -7,7 +7,7 @@ from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.model import Relation, Table, Value
 from lineage.formats.sql.objects import files, places
 from lineage.formats.sql.objects.commands import texts_of
-from lineage.formats.sql.parser import Statement, parse_statement
+from lineage.formats.sql.parsing.parser import Statement, parse_statement
 from lineage.formats.sql.routines.syntax.stream import Stream
 from lineage.formats.sql.routines.syntax.texts import Edit, edited
 

@@ -7,8 +7,8 @@ from sqlglot import exp
 
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
 from lineage.formats.sql.objects import places
-from lineage.formats.sql.parser import parse_statement
-from lineage.formats.sql.tokens import Span, tokenize
+from lineage.formats.sql.parsing.parser import parse_statement
+from lineage.formats.sql.splitting.tokens import Span, tokenize
 
 _READS_FILE = re.compile(r"read_(csv|parquet|json|ndjson|xlsx|files)(_auto)?|(parquet|delta)_scan")
 _READS_FILE_IN_CLICKHOUSE = ("s3", "file", "url", "hdfs", "gcs")

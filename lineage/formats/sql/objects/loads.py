@@ -8,7 +8,7 @@ from lineage.formats.sql.model import Column, Relation, Table, Value, merge_valu
 from lineage.formats.sql.objects import files
 from lineage.formats.sql.objects.commands import MovesRows
 from lineage.formats.sql.objects.files import Location
-from lineage.formats.sql.parser import Statement
+from lineage.formats.sql.parsing.parser import Statement
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from catalog import limits
 from lineage.formats.sql.model import Assignments, Column, Flow, Relation, Table, Uses, Value
-from lineage.formats.sql.scope import mention_column
+from lineage.formats.sql.query.scope import mention_column
 
 if TYPE_CHECKING:
     from lineage.formats.sql.context import StatementContext

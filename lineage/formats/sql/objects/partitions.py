@@ -14,7 +14,7 @@ from lineage.formats.sql.objects.mirrors import (
     copy_rows,
     remove_mirrors,
 )
-from lineage.formats.sql.parser import Command
+from lineage.formats.sql.parsing.parser import Command
 from lineage.formats.sql.routines.syntax.stream import Stream, phrase
 
 _VERSIONING = phrase(r"SET \( SYSTEM_VERSIONING|ADD VERSIONING")

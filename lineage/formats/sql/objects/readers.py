@@ -13,9 +13,9 @@ from lineage.formats.sql.objects import (
     typed_tables,
 )
 from lineage.formats.sql.objects.commands import Rule, nothing
-from lineage.formats.sql.parser import Command, Statement
+from lineage.formats.sql.parsing.parser import Command, Statement
 from lineage.formats.sql.routines.syntax.stream import Stream, UnreadableError
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 _CREATE = r"CREATE( OR (REPLACE|ALTER))?"
 _NAME = r"\S+( \.( \.)? \S+)*"

@@ -6,10 +6,10 @@ from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.objects import files, places
 from lineage.formats.sql.objects.commands import move_past, texts_of
-from lineage.formats.sql.parser import Command, Statement, parse_statement
+from lineage.formats.sql.parsing.parser import Command, Statement, parse_statement
 from lineage.formats.sql.routines.syntax.stream import Stream
 from lineage.formats.sql.routines.syntax.texts import Edit, edited, unquoted
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 _BEFORE_A_TABLE = ("FROM", "JOIN", "USING", ",")
 

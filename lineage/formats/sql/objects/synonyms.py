@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from lineage.formats.sql.altering import drop_table
 from lineage.formats.sql.context import NotFollowedError, StatementContext
 from lineage.formats.sql.dialects import QualifiedName, SearchPath
 from lineage.formats.sql.model import Table
@@ -15,8 +14,9 @@ from lineage.formats.sql.objects.mirrors import (
     behind_synonyms,
     remove_mirrors,
 )
-from lineage.formats.sql.parser import Command
+from lineage.formats.sql.parsing.parser import Command
 from lineage.formats.sql.routines.syntax.stream import Stream
+from lineage.formats.sql.schema.altering import drop_table
 
 _NO_SCHEMA: SearchPath = ((),)  # a name without a schema is found from every schema
 _STREAM_COLUMNS = ("METADATA$ACTION", "METADATA$ISUPDATE", "METADATA$ROW_ID")

@@ -8,10 +8,10 @@ from lineage.formats.sql.objects.commands import at_text, move_past, text
 from lineage.formats.sql.objects.files import Location
 from lineage.formats.sql.objects.loads import Load, Unload
 from lineage.formats.sql.outline import outline_of
-from lineage.formats.sql.parser import Command, Statement, parse_statement
+from lineage.formats.sql.parsing.parser import Command, Statement, parse_statement
 from lineage.formats.sql.routines.syntax.stream import Stream
 from lineage.formats.sql.routines.syntax.texts import Edit, edited, string_content, wrapped
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 _NAMES_FIELDS = re.compile(
     r"\b(parquet|avro|orc|(nd)?json|jsonl|newline_delimited_json|xml|match_by_column_name)\b", re.I

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from lineage.formats.sql.context import NotFollowedError, StatementContext
-from lineage.formats.sql.ddl import define_table
 from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.model import Relation
 from lineage.formats.sql.objects.commands import move_past
-from lineage.formats.sql.parser import Command
+from lineage.formats.sql.parsing.parser import Command
 from lineage.formats.sql.routines.syntax.stream import Stream
+from lineage.formats.sql.schema.ddl import define_table
 
 
 @dataclass(frozen=True)

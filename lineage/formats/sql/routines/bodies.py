@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from catalog.gaps import Cause
-from lineage.formats.sql.foreign_code import gaps_of_built_sql
+from lineage.formats.sql.files.foreign_code import gaps_of_built_sql
 from lineage.formats.sql.model import Column, Relation, Table, Value
 from lineage.formats.sql.routines import contents, control, declarations, embedded, results
 from lineage.formats.sql.routines.exits import Activation

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from catalog.gaps import Cause
 from lineage.formats.sql.dialects import QualifiedName
-from lineage.formats.sql.kinds import READERS
-from lineage.formats.sql.locals import Argument
 from lineage.formats.sql.model import NO_TABLE, Placeholder, Relation, Table, Uses, Value
+from lineage.formats.sql.parsing.kinds import READERS
+from lineage.formats.sql.query.locals import Argument
 from lineage.formats.sql.routines import (
     contents,
     declarations,

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from lineage.formats.sql.dialects import DialectRules, QualifiedName
-from lineage.formats.sql.parser import Command, Statement
+from lineage.formats.sql.parsing.parser import Command, Statement
 from lineage.formats.sql.routines.signatures import key_of_parameters
 from lineage.formats.sql.routines.syntax import form, phrases
 from lineage.formats.sql.routines.syntax.stream import Stream, UnreadableError, phrase
-from lineage.formats.sql.splitter import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 _KINDS = "FUNCTION|PROCEDURE|PROC|ROUTINE|TRIGGER|RULE|PACKAGE|TASK|EVENT|MACRO|MODULE"
 _KIND = phrase(rf"((TEMP|TEMPORARY|TABLE|EVENT(?= TRIGGER)) )?({_KINDS}|TYPE(?= BODY))")

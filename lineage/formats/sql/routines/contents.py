@@ -10,8 +10,8 @@ from itertools import zip_longest
 from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.model import NO_TABLE, Column, Placeholder, Relation, Value, merge_values
 from lineage.formats.sql.objects import structs
-from lineage.formats.sql.scope import mention_column
-from lineage.formats.sql.strings import NULL_TEXT, without_marks
+from lineage.formats.sql.query.scope import mention_column
+from lineage.formats.sql.query.strings import NULL_TEXT, without_marks
 
 NOTHING = Relation(unlisted=Value())  # a value that comes from no column
 UNSET = Relation(unlisted=Value(texts=NULL_TEXT))

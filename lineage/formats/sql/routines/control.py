@@ -20,7 +20,7 @@ from lineage.formats.sql.routines.exits import Exit
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.variables import Names, State, Variable, joined_states
-from lineage.formats.sql.splitter import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 _ON_MISSING_ROW = re.compile(r"NOT FOUND|NO_DATA_FOUND|TOO_MANY_ROWS|02000|1329", re.IGNORECASE)
 

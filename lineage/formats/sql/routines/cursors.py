@@ -11,7 +11,7 @@ from lineage.formats.sql.routines import contents, declarations, dynamic, embedd
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.variables import Names, Variable
-from lineage.formats.sql.splitter import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 
 def declare(frame: Frame, node: form.Cursor) -> None:

@@ -6,14 +6,14 @@ from catalog.errors import quoted
 from catalog.gaps import Cause
 from lineage.formats.sql.dialects import Name, QualifiedName
 from lineage.formats.sql.model import Relation, Table, Value
+from lineage.formats.sql.query.scope import mention_column
+from lineage.formats.sql.query.strings import NULL_TEXT
 from lineage.formats.sql.routines import contents, embedded
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.signatures import family_of
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.variables import LocalRoutine, Variable
-from lineage.formats.sql.scope import mention_column
-from lineage.formats.sql.splitter import name_at
-from lineage.formats.sql.strings import NULL_TEXT
+from lineage.formats.sql.splitting.tokens import name_at
 
 _CURSOR_TYPES = ("refcursor", "sys_refcursor", "cursor", "resultset", "ref")
 _DEEPEST_TYPE = 10

@@ -6,8 +6,9 @@ from dataclasses import replace
 from catalog.gaps import Cause
 from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.gaps import UNKNOWN
-from lineage.formats.sql.harmless import is_harmless
 from lineage.formats.sql.model import Relation, Value
+from lineage.formats.sql.parsing.harmless import is_harmless
+from lineage.formats.sql.query.strings import MARK, NULL, is_wholly_unknown, longest
 from lineage.formats.sql.routines import contents, declarations, embedded, syntax, targets
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.remarks import Remarks
@@ -15,8 +16,7 @@ from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.syntax.stream import Stream
 from lineage.formats.sql.routines.syntax.texts import Edit, edited, span_of
 from lineage.formats.sql.routines.variables import Names, State, Variable, joined_states
-from lineage.formats.sql.splitter import Span
-from lineage.formats.sql.strings import MARK, NULL, is_wholly_unknown, longest
+from lineage.formats.sql.splitting.tokens import Span
 
 _FEW_TEXTS = 8
 _DEEPEST_STRING = 4  # strings that run strings

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from catalog.gaps import Cause
-from lineage.formats.sql import dml
 from lineage.formats.sql.context import StatementContext
-from lineage.formats.sql.folding import looks_like_sql
 from lineage.formats.sql.gaps import UNKNOWN
-from lineage.formats.sql.kinds import plain_statement
 from lineage.formats.sql.model import Relation, Uses, Value, merge_values
 from lineage.formats.sql.order import Step
 from lineage.formats.sql.outline import Outline, outline_of
-from lineage.formats.sql.parser import Statement, parse_statement
+from lineage.formats.sql.parsing.kinds import plain_statement
+from lineage.formats.sql.parsing.parser import Statement, parse_statement
+from lineage.formats.sql.query.folding import looks_like_sql
+from lineage.formats.sql.query.strings import MARK, without_marks
 from lineage.formats.sql.routines import contents, schema_changes
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.plain_expressions import (
@@ -26,9 +26,9 @@ from lineage.formats.sql.routines.plain_expressions import (
 from lineage.formats.sql.routines.rewriting import as_query, for_sqlglot
 from lineage.formats.sql.routines.syntax.stream import Stream
 from lineage.formats.sql.routines.syntax.texts import Edit, edited
-from lineage.formats.sql.search_path import search_path_after
-from lineage.formats.sql.splitter import Span, name_at
-from lineage.formats.sql.strings import MARK, without_marks
+from lineage.formats.sql.splitting.search_path import search_path_after
+from lineage.formats.sql.splitting.tokens import Span, name_at
+from lineage.formats.sql.writes import dml
 
 _RUNS_SQL = re.compile(r"\b(dblink|query_to_xml|crosstab|ts_stat|dbms_xml|dbms_sql)", re.IGNORECASE)
 _DATA_STATEMENTS = (exp.Query, exp.Values, exp.MultitableInserts, *dml.WRITES)

@@ -9,10 +9,11 @@ from catalog.errors import quoted
 from catalog.gaps import Cause
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName, SearchPath
 from lineage.formats.sql.gaps import gap_in
-from lineage.formats.sql.locals import Argument, Locals
 from lineage.formats.sql.model import Column, Flow, Relation, Script, Table, Uses, Value
 from lineage.formats.sql.outline import Outline
-from lineage.formats.sql.parser import SQLGLOT_FAILURES, TOO_DEEP, Statement
+from lineage.formats.sql.parsing.parser import SQLGLOT_FAILURES, TOO_DEEP, Statement
+from lineage.formats.sql.query.locals import Argument, Locals
+from lineage.formats.sql.query.strings import MARK, without_marks
 from lineage.formats.sql.routines import contents
 from lineage.formats.sql.routines.budget import Budget, OverBudgetError
 from lineage.formats.sql.routines.exits import Activation, Exit
@@ -20,7 +21,6 @@ from lineage.formats.sql.routines.model import Package
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.syntax.stream import UnreadableError
 from lineage.formats.sql.routines.variables import Names, State, Variable
-from lineage.formats.sql.strings import MARK, without_marks
 
 if TYPE_CHECKING:
     from lineage.formats.sql.routines.program import Program

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from lineage.formats.sql.dialects import Name
-from lineage.formats.sql.locals import Argument
 from lineage.formats.sql.model import Column, Relation, Script, Table, Uses, Value
+from lineage.formats.sql.query.locals import Argument
+from lineage.formats.sql.query.strings import is_wholly_unknown, without_marks
 from lineage.formats.sql.routines import contents, signatures
 from lineage.formats.sql.routines.bodies import Outcome
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.model import Routine
 from lineage.formats.sql.routines.summaries import Summaries, Summary, Variant
 from lineage.formats.sql.routines.syntax import form
-from lineage.formats.sql.strings import is_wholly_unknown, without_marks
 
 _TYPES_OF_ANY_ROW = ("sys_refcursor", "refcursor", "record", "anyelement")
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from lineage.formats.sql.model import Value, merge_values
-from lineage.formats.sql.strings import MARK, mark
+from lineage.formats.sql.query.strings import MARK, mark
 
 
 class Marks:

@@ -2,10 +2,10 @@
 
 from catalog.gaps import Cause
 from lineage.formats.sql.model import Relation, Uses, Value, merge_values
+from lineage.formats.sql.query.strings import without_marks
 from lineage.formats.sql.routines import contents
 from lineage.formats.sql.routines.frame import Frame
-from lineage.formats.sql.splitter import Span, name_at
-from lineage.formats.sql.strings import without_marks
+from lineage.formats.sql.splitting.tokens import Span, name_at
 
 _OPERATORS = frozenset([*"+-*/<>=!.", "AND", "OR", "NOT", "IS", "NULL", "TRUE", "FALSE", "BETWEEN"])
 

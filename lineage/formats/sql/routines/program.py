@@ -11,7 +11,7 @@ from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.model import Flow, Relation, Script
 from lineage.formats.sql.order import Step
 from lineage.formats.sql.outline import Outline
-from lineage.formats.sql.parser import Statement
+from lineage.formats.sql.parsing.parser import Statement
 from lineage.formats.sql.routines import calls, control, sessions, triggers
 from lineage.formats.sql.routines.commands import Code, DefineType, Drop, Rename, Run
 from lineage.formats.sql.routines.deferred import DeferredCalls
@@ -28,7 +28,7 @@ from lineage.formats.sql.routines.summaries import Summaries, Summary, Variant
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.syntax.walk import walk
 from lineage.formats.sql.routines.unknown_calls import stale_gap
-from lineage.formats.sql.splitter import Span, Token
+from lineage.formats.sql.splitting.tokens import Span, Token
 from lineage.formats.sql.warehouse import Warehouse, suffixes_match
 
 _ROUTINES_PER_COLLECTION = 50

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lineage.formats.sql.dialects import DialectRules
 from lineage.formats.sql.routines.syntax.stream import Stream
 from lineage.formats.sql.routines.syntax.texts import Edit, edited, span_of
-from lineage.formats.sql.splitter import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 _ATTRIBUTES = ("FOUND", "NOTFOUND", "ISOPEN", "ROWCOUNT", "BULK_ROWCOUNT", "BULK_EXCEPTIONS")
 _SIGNS = frozenset([":", "%", "CURRENT", "UPDATE", "EXISTS", "NEW", ")"])

@@ -9,16 +9,16 @@ from functools import partial
 
 from sqlglot import exp
 
-from lineage.formats.sql.alterations import Action
 from lineage.formats.sql.context import TEMPORARY_SIGNS, StatementContext
 from lineage.formats.sql.dialects import QualifiedName
 from lineage.formats.sql.model import Relation, Table
 from lineage.formats.sql.objects.commands import MovesRows
 from lineage.formats.sql.order import Step
+from lineage.formats.sql.query.strings import MARK
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.model import Routine
-from lineage.formats.sql.splitter import name_at
-from lineage.formats.sql.strings import MARK
+from lineage.formats.sql.schema.alterations import Action
+from lineage.formats.sql.splitting.tokens import name_at
 
 _TEMPORARY = frozenset(["TEMP", "TEMPORARY", "VOLATILE"])
 

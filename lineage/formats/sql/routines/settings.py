@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from lineage.formats.sql.dialects import Name, QualifiedName
 from lineage.formats.sql.gaps import UNKNOWN
-from lineage.formats.sql.locals import Argument
 from lineage.formats.sql.model import Relation, Value, merge_values
+from lineage.formats.sql.query.locals import Argument
+from lineage.formats.sql.query.strings import without_marks
 from lineage.formats.sql.routines import contents
 from lineage.formats.sql.routines.frame import Frame
-from lineage.formats.sql.strings import without_marks
 
 # By dialect and function: how many arguments name the setting. A setter's value comes next.
 _SETTERS = {

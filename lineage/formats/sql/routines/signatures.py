@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from catalog.routines import CallForm
 from lineage.formats.sql.dialects import DialectRules, Name
-from lineage.formats.sql.locals import Argument
+from lineage.formats.sql.query.locals import Argument
 from lineage.formats.sql.routines.syntax import form
 
 _WITHOUT_OVERLOADS = ("tsql", "mysql", "bigquery", "spark", "databricks")

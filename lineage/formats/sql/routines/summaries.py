@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 from catalog import limits
 from catalog.vocabulary import PARAMETER_TYPE
 from lineage.formats.sql.dialects import Name
-from lineage.formats.sql.folding import looks_like_sql
 from lineage.formats.sql.model import (
     NO_TABLE,
     Column,
@@ -24,13 +23,14 @@ from lineage.formats.sql.model import (
     Table,
     Value,
 )
+from lineage.formats.sql.query.folding import looks_like_sql
+from lineage.formats.sql.query.strings import Texts
 from lineage.formats.sql.routines import contents, triggers
 from lineage.formats.sql.routines.bodies import Outcome, run_body
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.model import Package, Routine
 from lineage.formats.sql.routines.remarks import Remarks
 from lineage.formats.sql.routines.variables import Names, Variable
-from lineage.formats.sql.strings import Texts
 
 if TYPE_CHECKING:
     from lineage.formats.sql.routines.program import Program

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from lineage.formats.sql.model import Flow, Relation, Table, Uses, Value
+from lineage.formats.sql.query.scope import mention_column
 from lineage.formats.sql.routines import contents, declarations, embedded, targets
 from lineage.formats.sql.routines.frame import Frame
 from lineage.formats.sql.routines.model import Routine
 from lineage.formats.sql.routines.variables import Variable
-from lineage.formats.sql.scope import mention_column
-from lineage.formats.sql.splitter import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 if TYPE_CHECKING:
     from lineage.formats.sql.routines.summaries import Summary

@@ -8,10 +8,10 @@ from catalog.errors import quoted
 from catalog.gaps import ANY, Cause, Gap, gap_key
 from catalog.routines import text_digest
 from lineage.formats.sql.dialects import QualifiedName
-from lineage.formats.sql.folding import looks_like_sql
 from lineage.formats.sql.gaps import folded, gap_in
-from lineage.formats.sql.locals import Argument
 from lineage.formats.sql.model import Relation, Script, Value, merge_values
+from lineage.formats.sql.query.folding import looks_like_sql
+from lineage.formats.sql.query.locals import Argument
 from lineage.formats.sql.routines import contents, targets
 from lineage.formats.sql.routines.bodies import Outcome
 from lineage.formats.sql.routines.frame import Frame

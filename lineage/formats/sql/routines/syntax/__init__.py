@@ -13,7 +13,7 @@ from lineage.formats.sql.routines.syntax.parser import Parser, Statements, as_bl
 from lineage.formats.sql.routines.syntax.stream import Stream, UnreadableError
 from lineage.formats.sql.routines.syntax.texts import span_of
 from lineage.formats.sql.routines.syntax.walk import walk
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 _GRAMMARS = {
     "postgres": plpgsql.GRAMMAR,

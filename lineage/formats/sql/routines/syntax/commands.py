@@ -6,7 +6,7 @@ from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.routines.syntax import form, phrases, plain
 from lineage.formats.sql.routines.syntax.parser import Parser, Rule
 from lineage.formats.sql.routines.syntax.stream import Stream, phrase
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 _DIRECTIONS = ("NEXT", "PRIOR", "FIRST", "LAST", "ABSOLUTE", "RELATIVE", "FORWARD", "BACKWARD")
 _TRANSACTION_CONTROL = phrase(

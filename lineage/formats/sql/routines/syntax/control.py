@@ -6,7 +6,7 @@ from lineage.formats.sql.dialects import Name
 from lineage.formats.sql.routines.syntax import commands, form, phrases
 from lineage.formats.sql.routines.syntax.parser import Parsed, Parser, Rule, Statements
 from lineage.formats.sql.routines.syntax.stream import Stream, UnreadableError
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 _ELSE_IF = ("ELSIF", "ELSEIF")
 _CLOSED_BY_NAME = ("IF", "LOOP", "CASE", "WHILE", "REPEAT", "FOR")

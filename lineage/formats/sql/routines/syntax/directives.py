@@ -10,7 +10,7 @@ from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.syntax.parser import Parser, Rule, Statements
 from lineage.formats.sql.routines.syntax.stream import Stream
 from lineage.formats.sql.routines.syntax.texts import Edit, edited, unknown_condition
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 _BRANCH_ENDS = ("$ELSIF", "$ELSE", "$END")
 _BEFORE_STATEMENT = (

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lineage.formats.sql.dialects import Name, QualifiedName, SearchPath
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 Mode = Literal["in", "out", "inout", "variadic"]
 RoutineKind = Literal["procedure", "function", "trigger", "task", "rule"]

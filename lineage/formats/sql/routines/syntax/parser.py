@@ -8,7 +8,7 @@ from catalog import limits
 from lineage.formats.sql.dialects import DialectRules
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.syntax.stream import TOO_DEEP, Stream, UnreadableError
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 Parsed = form.Statement | list[form.Statement]
 Rule = Callable[["Parser"], Parsed]

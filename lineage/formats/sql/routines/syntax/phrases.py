@@ -2,7 +2,7 @@
 
 from lineage.formats.sql.routines.syntax import form
 from lineage.formats.sql.routines.syntax.stream import TOO_DEEP, Stream, UnreadableError, phrase
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 _DEEPEST_TYPE = 20
 _MODES: dict[str, form.Mode] = {

@@ -14,7 +14,7 @@ from lineage.formats.sql.routines.syntax import (
 from lineage.formats.sql.routines.syntax.parser import Grammar, Parsed, Parser, Statements, as_block
 from lineage.formats.sql.routines.syntax.stream import Stream, UnreadableError, phrase
 from lineage.formats.sql.routines.syntax.texts import Edit, edited, string_content
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 _NOTICE_LEVELS = ("DEBUG", "LOG", "INFO", "NOTICE", "WARNING")
 _COMPILER_OPTION = phrase(r"# ?(VARIABLE_CONFLICT|PRINT_STRICT_PARAMS|OPTION) \w+")

@@ -15,7 +15,7 @@ from lineage.formats.sql.routines.syntax import (
 from lineage.formats.sql.routines.syntax.parser import Grammar, Parsed, Parser, Rule, as_block
 from lineage.formats.sql.routines.syntax.stream import Stream
 from lineage.formats.sql.routines.syntax.texts import Edit, edited, string_content, unquoted
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 
 def _create(parser: Parser) -> Parsed:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from catalog import limits
 from catalog.errors import quoted
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
-from lineage.formats.sql.tokens import Span, Token, name_at
+from lineage.formats.sql.splitting.tokens import Span, Token, name_at
 
 TOO_DEEP = f"This code is nested too deeply. The limit is {limits.SQL_NESTING} levels."
 _CLOSERS = {"(": ")", "[": "]", "CASE": "END"}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lineage.formats.sql.dialects import DialectRules
 from lineage.formats.sql.routines.syntax.stream import Stream, UnreadableError
-from lineage.formats.sql.tokens import Span, tokenize
+from lineage.formats.sql.splitting.tokens import Span, tokenize
 
 _OPENING = re.compile(r"""([A-Za-z]{0,2})(\$[^$]*\$|'{3}|"{3}|['"])""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}

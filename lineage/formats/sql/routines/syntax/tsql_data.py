@@ -7,7 +7,7 @@ from lineage.formats.sql.routines.syntax.parser import Parsed, Parser
 from lineage.formats.sql.routines.syntax.stream import Stream, UnreadableError, phrase
 from lineage.formats.sql.routines.syntax.texts import Edit, edited, span_of, string_content
 from lineage.formats.sql.routines.syntax.tsql_ends import expression_end, statement_end
-from lineage.formats.sql.tokens import Span
+from lineage.formats.sql.splitting.tokens import Span
 
 _OPERATORS = ("+", "-", "*", "/", "%", "&", "|", "^")
 _AFTER_SELECT_LIST = ("FROM", "WHERE", "ORDER", "GROUP", "HAVING", "OPTION", "UNION", "FOR")

@@ -1,0 +1,1 @@
+"""Decides how each statement is read, and parses it."""

@@ -1,0 +1,1 @@
+"""Replays the statements that make, alter and drop tables, views and constraints."""

@@ -1,0 +1,1 @@
+"""Cuts scripts into statements as their clients would, with their includes and variables."""
