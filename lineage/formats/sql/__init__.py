@@ -2,7 +2,7 @@
 
 The SQL is parsed, and never run. It goes through these stages:
 
-1. `files` makes scripts of the files, and `splitting` cuts each into statements as its client would.
+1. `files` makes scripts of the files, and `splitting` cuts each into statements.
 2. `parsing` hands procedural code to `routines`. Any other statement goes to a reader of its kind,
    is dropped as harmless, or is parsed by sqlglot.
 3. `outline` lists the tables that each statement creates and needs, and `order` orders them.
