@@ -70,7 +70,7 @@ _CHECKS = (
     Check(
         kind="look_alike",
         title="Datasets that look like one table under two names",
-        advice="If they are one, add an alias for the namespace, so that lineage crosses over.",
+        advice="If they are one, add or correct the namespace's alias, so that lineage crosses.",
         run=entity_checks.look_alikes,
     ),
     Check(

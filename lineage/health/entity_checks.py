@@ -75,7 +75,7 @@ def invalid_attributes(reader: CatalogReader) -> Findings:
 
 
 def look_alikes(reader: CatalogReader) -> Findings:
-    """Find the datasets that only runs know, and that look like a dataset of another provider."""
+    """Find the datasets that only runs know, and that look like a dataset in another place."""
     programs = list(Source.objects.filter(kind=Source.Kind.PROGRAM).values_list("id", flat=True))
     if not programs:
         return Findings([])
@@ -120,14 +120,30 @@ def _datasets_with_one_name(reader: CatalogReader) -> list[list[int]]:
 
 
 def _look_alike(reader: CatalogReader, one: int, other: int) -> bool:
-    """Whether namesakes in two providers share most columns, or failing columns a schema's name."""
+    """Whether namesakes in two providers share most columns, or failing columns a schema's name.
+
+    In one provider, one's name must be the other's without its database or schema.
+    """
     if reader.state.provider[one] == reader.state.provider[other]:
-        return False
+        return _differ_in_qualifiers(reader, one, other)
     columns = _folded_names(reader, reader.children(one))
     other_columns = _folded_names(reader, reader.children(other))
     if columns and other_columns:
         return len(columns & other_columns) * 2 > min(len(columns), len(other_columns))
     return len(_folded_names(reader, reader.state.tree.parent[[one, other]])) == 1
+
+
+def _differ_in_qualifiers(reader: CatalogReader, one: int, other: int) -> bool:
+    tree = reader.state.tree
+    if reader.snapshot.type_names[reader.state.type[one]] == "File":
+        return False
+    provider_is_reached = False
+    while not provider_is_reached and one != other:
+        if len(_folded_names(reader, ints([one, other]))) > 1:
+            return False
+        one, other = tree.parent[[one, other]].tolist()
+        provider_is_reached = not tree.parent[[one, other]].all()
+    return one != other
 
 
 def _folded_names(reader: CatalogReader, entities: Ints) -> set[str]:

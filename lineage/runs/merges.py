@@ -224,4 +224,6 @@ def _may_merge(one: EntityNode, other: EntityNode) -> bool:
 
 def _name_rank(node: EntityNode) -> tuple[object, ...]:
     """Rank the names of one dataset. People know a table by its name, not by its files' path."""
-    return node.is_declared, node.type != "File", -len(node.parts), node.parts
+    # A rename may have given a path the type of its table.
+    is_file = node.type == "File" or (node.parent is not None and node.parent.type == "Folder")
+    return node.is_declared, not is_file, -len(node.parts), node.parts

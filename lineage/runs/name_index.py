@@ -115,6 +115,8 @@ def _uses_in(dataset: ObservedDataset) -> Iterator[tuple[Use, list[DatasetRef]]]
         if tables:
             # A table that keeps its files through a rename does not share them with itself.
             yield Use.LINKED, [name, *tables, *(old for old in former_names if not is_path(old))]
+        elif is_path(name) and (paths := [other for other in names if _lie_apart(name, other)]):
+            yield Use.LINKED, [name, *paths, *filter(is_path, former_names)]
     for name in dataset.other_names:
         if name not in names:
             yield Use.LOCAL, [name, dataset.ref]
@@ -122,3 +124,10 @@ def _uses_in(dataset: ObservedDataset) -> Iterator[tuple[Use, list[DatasetRef]]]
         yield Use.RENAMED, [old, dataset.ref]
         for name in names:
             yield Use.RENAMED_TO, [name, old]
+
+
+def _lie_apart(one: DatasetRef, other: DatasetRef) -> bool:
+    """Whether neither path is the other, or a folder that holds it."""
+    levels = zip(levels_of(one), levels_of(other), strict=False)
+    is_one_store = store_of(one.namespace) == store_of(other.namespace)
+    return not is_one_store or any(this.name != that.name for this, that in levels)

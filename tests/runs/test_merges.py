@@ -1,5 +1,7 @@
 """Which names in events are one dataset, and which are two."""
 
+import pytest
+
 from catalog.models import Redirect, Source
 from catalog.write.entity_merge import Merge
 from catalog.write.revision import RevisionMeta
@@ -7,7 +9,7 @@ from catalog.write.undo import undo
 from lineage.imports.files import finish_commit
 from tests.support.estate import EDITOR
 from tests.support.events import dataset, event, send
-from tests.support.names import alias, findings, flow, flows, linked, rename, renamed
+from tests.support.names import alias, findings, flow, flows, linked, live_edges, rename, renamed
 
 FOLDER = ("data/shared", "s3://lake")
 
@@ -159,3 +161,44 @@ def test_health_finds_a_merge_of_the_first_release_and_parts_it(catalog, cast):
     assert (catalog.show("a")["tags"], catalog.show("b")["tags"]) == (["PII"], [])
     assert catalog.show("a")["properties"]["description"] == "Payments"
     assert "description" not in catalog.show("b")["properties"]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "link"),
+    [
+        (("pay", "kafka://eu"), ("pay", "kafka://us"), ("source", "flink://jobs")),
+        (("s.pay", "postgres://eu"), ("s.pay", "postgres://us"), ("memory.main.source", "flink")),
+        (("s.pay", "s3://lake"), ("s.clicks", "s3://lake"), FOLDER),
+        (FOLDER, ("in/b", "s3://lake"), ("`default_catalog`.`default_database`.`t`", "flink")),
+    ],
+)
+def test_namesakes_and_paths_that_share_a_symlink_stay_apart(catalog, one, other, link):
+    send(flow(linked(*one, link), "first"), flow(linked(*other, link), "second"))
+    starts = {edge.end.name: edge.start.parts for edge in live_edges()}
+    for output, (name, namespace) in {"first": one, "second": other}.items():
+        assert starts[output][0] == namespace
+        assert name.endswith(starts[output][-1])
+    assert findings("wrong_merge") == []
+
+
+def test_a_path_that_names_two_other_paths_in_turn_joins_neither(catalog):
+    send(*(flow(name, linked(*FOLDER, (f"{name}/files", "gs://copy"))) for name in "ab"))
+    assert flows() == {"a > shared", "b > shared"}
+
+
+def test_a_table_that_is_renamed_with_its_files_is_known_as_a_table(catalog):
+    moved = linked("wh/old", "s3://lake", ("s.old", "hive://h"))
+    moved["facets"]["lifecycleStateChange"] = {
+        "lifecycleStateChange": "RENAME",
+        "previousIdentifier": {"namespace": "s3://lake", "name": "wh/t"},
+    }
+    table = linked("wh/t", "s3://lake", ("s.t", "hive://h"))
+    send(flow("a", table), event("COMPLETE", [], [moved], day=1), flow("b", table, 2))
+    ends = {edge.start.name: edge.end.parts for edge in live_edges()}
+    assert (ends["a"], ends["b"]) == (("hive://h", "s", "old"), ("hive://h", "s", "t"))
+
+
+def test_health_lists_a_name_with_more_or_fewer_qualifiers(catalog):
+    names = ["dwh.mailing", "orcl.DWH.MAILING", "other.mailing", "in/list", "old/in/list"]
+    send(*(flow(name, "out") for name in names))
+    assert findings("look_alike") == ["/db/orcl/DWH/MAILING"]

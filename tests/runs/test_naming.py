@@ -29,6 +29,10 @@ oceanbase://host:2881  shop.sales  Table  shop sales
 oracle://host:1521  db\.example\.org.SHOP.SALES  Table  db.example.org SHOP SALES
 postgres://host:5432  shop.a\\.sales  Table  shop a\ sales
 teradata://host:1025  shop.sales  Table  shop sales
+teradata://host:1025  "shop"."sales.v2"  Table  shop sales.v2
+mssql://host:1433  shop.[dbo].[sales]  Table  shop dbo sales
+hive://host:9083  `shop`.`sales`  Table  shop sales
+hive://host:9083  shop.sales[0]  Table  shop sales[0]
 redshift://cluster.eu-west-1:5439  shop.public.sales  Table  shop public sales
 snowflake://org-account  SHOP.PUBLIC.SALES  Table  SHOP PUBLIC SALES
 spanner://project:instance  shop.main.sales  Table  shop main sales

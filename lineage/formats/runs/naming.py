@@ -42,7 +42,9 @@ _FILE_NAME = re.compile(
     r".*\.(avro|bz2|csv|dat|gz|jsonl?|log|ndjson|orc|parquet|pdf|tsv|txt|xlsx?|xml|zip|zst)", re.I
 )
 _ESCAPE_OR_DOT = re.compile(r"(\\[\\.]|\.)")
-_FLINK_TEMPORARY = "default_catalog.default_database."
+_NAME_PART = re.compile(r'"([^"]+)"|`([^`]+)`|\[([^\]]+)\]|([^."`\[]+)')
+_QUOTED_NAME = re.compile(rf"(?:{_NAME_PART.pattern})(?:\.(?:{_NAME_PART.pattern}))*")
+_FLINK_TEMPORARY = ["default_catalog", "default_database"]
 
 
 class Level(NamedTuple):
@@ -68,7 +70,7 @@ def is_local(symlink: DatasetRef, dataset: DatasetRef) -> bool:
     """Whether a symlink is only what one job calls the dataset, as Flink's table names are."""
     if _QUEUES.match(symlink.namespace) and _QUEUES.match(dataset.namespace):
         return symlink.name != dataset.name
-    return symlink.name.startswith(_FLINK_TEMPORARY)
+    return _split_at_dots(symlink.name)[:-1][:2] == _FLINK_TEMPORARY
 
 
 def name_in_sql(dataset: ObservedDataset) -> str:
@@ -151,8 +153,10 @@ def _names_a_file(ref: DatasetRef) -> bool:
 
 
 def _split_at_dots(name: str) -> list[str]:
-    """Split a name at each dot that no backslash escapes."""
+    """Split a name at each dot that no backslash escapes and no quotes of SQL enclose."""
     if "\\" not in name:
+        if _QUOTED_NAME.fullmatch(name):
+            return ["".join(groups) for groups in _NAME_PART.findall(name)]
         return name.split(".")
     parts: list[list[str]] = [[]]
     for piece in _ESCAPE_OR_DOT.split(name):
