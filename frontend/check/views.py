@@ -10,7 +10,7 @@ from catalog.read.reader import CatalogReader
 from frontend.forms import StyledForm, text_area
 from frontend.gap_list import gap_list
 from frontend.imports.forms import SqlForm
-from lineage.check.results import CheckResult
+from lineage.check.results import SAFE, CheckedChange, CheckResult
 from lineage.check.serializers import CheckSerializer
 from lineage.check.summary import as_markdown, headline, notes
 from lineage.formats.base import SqlOptions
@@ -47,8 +47,20 @@ def _result_context(result: CheckResult) -> dict[str, Any]:
         "headline": headline(serialized),
         "markdown": as_markdown(serialized),
         "changes": [
-            (change, notes(as_json, with_gaps=False), gap_list(change.gaps))
+            _change_context(change, notes(as_json, with_gaps=False))
             for change, as_json in zip(result.changes, serialized["changes"], strict=True)
         ],
         "breaks_shown": _BREAKS_SHOWN,
+    }
+
+
+def _change_context(change: CheckedChange, change_notes: list[str]) -> dict[str, Any]:
+    return {
+        "statement": change.statement,
+        "line": change.line,
+        "verdict": change.verdict,
+        "entity": change.entity,
+        "breaks": change.breaks,
+        "notes": change_notes,
+        "gaps": gap_list(change.gaps) if change.gaps or change.verdict == SAFE else None,
     }

@@ -65,6 +65,7 @@ class PlantedEstate:
         self.catalog.describe(self.path("vanished script"), "To be dismissed.")
         self._scan(is_first=False)
         self._plant_in_edits()
+        self._decide_on_gaps_and_suggestions()
         self._plant_in_accounts()
         self._plant_in_jobs()
         self._collect_ids()
@@ -623,6 +624,18 @@ class PlantedEstate:
             Task={"Id": task, "Type": "custom-sql", "Attributes": {"sql": sql}},
         )
         return created["Id"]
+
+    def _decide_on_gaps_and_suggestions(self):
+        broken = self.path("broken script")
+        findings = self.get("health?kind=script_error")["findings"]
+        self.gap_key = next(each["gap"]["key"] for each in findings if each["path"] == broken)
+        reason = self.secret("reason for accepting a gap")
+        self.post("acceptances", process=broken, key=[self.gap_key], reason=reason)
+        rejected = [
+            {"entity": f"{self.path(table)}/id", "tag": "Phone"}
+            for table in ("table", "hidden table")
+        ]
+        self.post("suggestions", accept=False, suggestions=rejected)
 
     def _plant_in_accounts(self):
         secret = self.secret

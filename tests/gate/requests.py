@@ -38,6 +38,7 @@ CHANGED = (
     "vanished script",
     "hidden vanished table",
 )
+WITH_GAPS = ("broken script", "hidden script")
 WITH_CODE = (
     *CHANGED,
     "view",
@@ -212,6 +213,7 @@ def _reads(estate):
         ],
         "/diff": diffs,
         "/entities/*/code": [Ask(about=WITH_CODE)],
+        "/entities/*/accept": [Ask(f"key={estate.gap_key}", about=WITH_GAPS)],
         "/entities/*/edit": [Ask(about=(*WITH_CODE, "hidden table", "schema above a grant"))],
         "/entities/*/edges": [
             Ask(
@@ -263,6 +265,7 @@ def _reads(estate):
         "/api/v1/search": [Ask(f"{ask.query}&facets=true", about=FEW) for ask in searches],
         "/api/v1/diff": diffs,
         "/api/v1/terms": [Ask()],
+        "/api/v1/health": [Ask(), Ask("kind=accepted_gap")],
         "/api/v1/tagged": [Ask("tag=PII"), Ask("tag=Audited"), Ask(f"tag=PII&at={estate.past}")],
         "/api/v1/runs": [Ask("entity=$path", about=RUNS)],
         "/api/v1/assets": [Ask("entity=$path&date=2026-01-01", about=LAKE)],
@@ -294,6 +297,7 @@ def _writes(estate):
     block = {"entity": estate.catalog.id("plain_in"), "tag": estate.catalog.tag_named("PII").pk}
     ticked = f"$id:{estate.catalog.tag_named('Phone').pk}"
     gone = ("vanished script", "hidden vanished table", "table")
+    acceptance = {"key": [estate.gap_key], "reason": "r"}
     suggestion = {"entity": "$path", "tag": "Phone"}
     event = events.event(inputs=["daily"], outputs=["visits"])
     renames = [{"name": "summary"}, {"name": "$typo", "parent": "/Shop/mixed"}, {"name": "new"}]
@@ -340,6 +344,9 @@ def _writes(estate):
             Ask(body={"accept": True, "suggestions": [suggestion]}, about=COLUMNS)
         ],
         "DELETE /api/v1/rejections": [Ask("entity=$path&tag=Phone", about=COLUMNS)],
+        "POST /api/v1/acceptances": [Ask(body=acceptance | {"process": "$path"}, about=WITH_GAPS)],
+        "DELETE /api/v1/acceptances": [Ask(f"process=$path&key={estate.gap_key}", about=WITH_GAPS)],
+        "POST /entities/*/withdraw": [Ask(body={"key": estate.gap_key}, about=WITH_GAPS)],
         "POST /api/v1/dismissals": [Ask(body={"entity": "$path"}, about=gone)],
         "POST /entities/*/dismiss": [Ask(about=gone)],
         "POST /tags/suggestions/verdict": [
