@@ -41,6 +41,7 @@ AUDITED = f"{INTERNAL}audited"  # on each script whose reader states its gaps
 POSITIONS = f"{INTERNAL}positions"  # on a table-level edge: values of `Positions`
 # On a table-level edge: names, in folded case, that would clash if its start gained such a column.
 TAKEN_NAMES = f"{INTERNAL}taken names"
+NAMES_TAKEN_AT_END = f"{INTERNAL}names taken at end"  # the same, if its end gained one
 DIALECT = f"{INTERNAL}dialect"  # on each table whose CREATE was read with its constraints
 CONSTRAINTS = f"{INTERNAL}constraints"  # on a table: its keys, indexes, defaults and policies
 # On a column, or on a RELATION edge to it: the kind and name of each constraint that needs it.

@@ -22,6 +22,10 @@ _VIEW = re.compile(
 # With one of these, the list of a SELECT has a say in its rows.
 _LIST_DECIDES_ROWS = {"distinct", "union", "except", "intersect", "minus", "unnest", "explode"}
 _AGGREGATES = {"count", "sum", "min", "max", "avg", "generate_series"}
+_TYPE_WITH_LENGTH = re.compile(r"numeric|decimal|(var)?char|character|varying|bit|float|time\w*")
+_CAST = re.compile(r"(?:\w+ \. )?\S+ : ?: ([\w ]+(?:\([\d ,]+\))?)|cast \( (?:\w+ \. )?\S+ (.+) \)")
+_SMALL_NUMBER = re.compile(r"\A\d{1,9}\Z")
+_STRING = re.compile(r"\A'.*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,31 @@ class Definition:
             return tuple(renames.get(word, word) for word in words)
 
         return Definition(tuple(map(renamed, self.items)), renamed(self.rest))
+
+
+def are_typed_alike(old: Words | None, new: Words | None) -> bool:
+    """Whether two items of a SELECT list differ at most in strings and small whole numbers."""
+    if old is None or new is None:
+        return False
+    if any(map(_TYPE_WITH_LENGTH.fullmatch, old)):
+        return old == new
+    return _without_constants(old) == _without_constants(new)
+
+
+def stated_type(item: Words, name: str) -> str:
+    """The type that PostgreSQL gives a plain constant or cast, or "". `name` may be its alias."""
+    text = " ".join(item).removesuffix(f" {name}")
+    if cast := _CAST.fullmatch(text):
+        return cast[1] or cast[2]
+    if _SMALL_NUMBER.match(text):
+        return "int"
+    if text in ("true", "false"):
+        return "boolean"
+    return "text" if re.fullmatch(r"null|'[^']*'", text) else ""
+
+
+def _without_constants(words: Words) -> list[str]:
+    return [_STRING.sub("''", _SMALL_NUMBER.sub("0", word)) for word in words]
 
 
 def _without_alias(tokens: list[Token]) -> list[Token]:

@@ -66,6 +66,7 @@ class Migration:
     made_objects: set[str] = field(default_factory=set)  # the folded names of all that it creates
     routines: dict[Routine, Place] = field(default_factory=dict)  # that it defines
     reshaped: set[Table] = field(default_factory=set)  # whose columns it adds, drops or moves
+    parents: set[Table] = field(default_factory=set)  # to which it gives a child or a partition
     foreign_keys: list[tuple[Table, Constraint]] = field(default_factory=list)  # that it added
     lost_names: set[str] = field(default_factory=set)  # that it dropped or renamed, folded
     changed_names: set[str] = field(default_factory=set)  # of the tables that it altered, folded

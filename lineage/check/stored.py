@@ -17,6 +17,11 @@ _USES_CONSTRAINT = re.compile(
     r"(?:on\s+constraint|set\s+constraints|indexed\s+by|(?:reindex|alter)\s+index"
     rf"|(?:use|force|ignore)\s+(?:index|key)\s*\(|[(,]\s*index\s*[(=]\s*\(?)\s*(?:\w+\.)?{_NAME}"
 )
+_TAKES_DISTINCT_STAR = re.compile(
+    r"\bselect\s+distinct\b(?!\s+on\b)(?:(?!\b(?:from|select)\b).)*?"
+    r"\*\s*(?:,|(?:from|into|except|exclude|replace|rename)\b)",
+    re.DOTALL,
+)
 
 
 class StoredCode:
@@ -24,6 +29,7 @@ class StoredCode:
         self._snapshot = snapshot
         self._state = snapshot.state
         self._code: dict[int, str] = {}
+        self._near_distinct_star: dict[int, set[str]] = {}
 
     def code_of(self, process: int) -> str:
         """The text of a script or routine, or "" if none is stored."""
@@ -36,6 +42,15 @@ class StoredCode:
         """Those of these processes whose text has a match."""
         distinct = np.unique(processes).tolist()
         return ints([each for each in distinct if pattern.search(self.code_of(each))])
+
+    def words_near_distinct_star(self, process: int) -> set[str]:
+        """The folded words and quoted names of its statements that have a `SELECT DISTINCT *`."""
+        if process not in self._near_distinct_star:
+            statements = self.code_of(process).casefold().split(";")
+            text = " ".join(filter(_TAKES_DISTINCT_STAR.search, statements))
+            names = re.findall(r"[\w$#]+", text) + re.split(r"[\"`\[\]]", text)
+            self._near_distinct_star[process] = set(names) - {""}
+        return self._near_distinct_star[process]
 
     def processes_matching(self, word: str, pattern: str) -> Ints:
         """The scripts and routines, yet to run, that hold a word and a match in folded case."""

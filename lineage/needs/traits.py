@@ -7,6 +7,7 @@ from catalog.vocabulary import (
     EXPRESSION,
     HAS_RUN,
     LINES,
+    NAMES_TAKEN_AT_END,
     POSITIONS,
     STATEMENT,
     TAKEN_NAMES,
@@ -87,7 +88,7 @@ def traits_of(properties: Properties) -> int:
         traits |= _TRAIT_OF_STATEMENT.get(statement, Trait.OTHER_STATEMENT)
     for positions in properties.get(POSITIONS, []):
         traits |= _TRAIT_OF_POSITIONS.get(positions, 0)
-    if properties.get(TAKEN_NAMES):
+    if properties.get(TAKEN_NAMES) or properties.get(NAMES_TAKEN_AT_END):
         traits |= Trait.TAKES_NAMES
     if len(properties.get(LINES, [])) > 1:
         traits |= Trait.SEVERAL_LINES

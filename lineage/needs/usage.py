@@ -6,7 +6,7 @@ import numpy as np
 
 from catalog.arrays import Ints, ints
 from catalog.batch.properties import decode
-from catalog.vocabulary import TAKEN_NAMES, EdgeKind, Role
+from catalog.vocabulary import NAMES_TAKEN_AT_END, TAKEN_NAMES, EdgeKind, Role
 from lineage.needs.dependents import Need, Needs, by_position, readers, writers
 from lineage.needs.few_rows import is_among, without
 from lineage.needs.index import FlowFinder, Flows
@@ -15,19 +15,31 @@ from lineage.needs.traits import Trait
 
 def readers_of(finder: FlowFinder, entities: Ints) -> Needs:
     """All that gets values from these columns or datasets, or from their partitions."""
-    inside = _with_partitions(finder, finder.inside(entities))
+    inside = with_partitions(finder, finder.inside(entities))
     outputs = finder.leaving(inside)
     stays_inside = outputs.have(Trait.PARTITION | Trait.FORMULA) & is_among(outputs.end, inside)
     return readers(finder, outputs[~stays_inside], Need.READS)
 
 
 def writers_of(finder: FlowFinder, entities: Ints) -> Needs:
-    inside = _with_partitions(finder, finder.inside(entities))
+    inside = with_partitions(finder, finder.inside(entities))
     return writers(finder, finder.entering(inside), Need.WRITES)
 
 
 def users_of(finder: FlowFinder, entities: Ints) -> Needs:
     return Needs.joined([readers_of(finder, entities), writers_of(finder, entities)])
+
+
+def writes_of_trigger(finder: FlowFinder, trigger: int) -> Flows:
+    """The flows by which a trigger, or a routine that it calls, writes data."""
+    workers = ints([trigger])
+    frontier = workers
+    while len(frontier):
+        inputs = finder.entering(finder.inside(frontier))
+        frontier = without(finder.state.rolls_up_to[inputs.start[inputs.have(Trait.CALL)]], workers)
+        workers = np.append(workers, frontier)
+    outputs = finder.made_by(workers)
+    return outputs[outputs.have(Trait.WRITES) & (finder.state.role[outputs.end] != Role.PROCESS)]
 
 
 def whole_row_readers(finder: FlowFinder, columns: Ints) -> Needs:
@@ -37,11 +49,12 @@ def whole_row_readers(finder: FlowFinder, columns: Ints) -> Needs:
 
 def inserters_of(finder: FlowFinder, table: int) -> Needs:
     """The processes that are known to add rows to a table, with a row for each flow."""
-    inputs = finder.entering(_with_partitions(finder, ints([table])))
+    inputs = finder.entering(with_partitions(finder, ints([table])))
     return writers(finder, inputs[inputs.have(Trait.INSERTS | Trait.LOADS_FILE)], Need.OMITS)
 
 
-def _with_partitions(finder: FlowFinder, entities: Ints) -> Ints:
+def with_partitions(finder: FlowFinder, entities: Ints) -> Ints:
+    """Add the partitions and heirs of these tables, or their columns for these columns."""
     found = entities
     frontier = entities
     while len(frontier):
@@ -92,13 +105,20 @@ def star_flows(finder: FlowFinder, tables: Ints) -> Flows:
 
 def name_takers(finder: FlowFinder, tables: Ints, name: str) -> Needs:
     """What uses a name for something else, in a place where it could mean a column of these."""
-    outputs = finder.leaving(tables)
-    outputs = outputs[outputs.have(Trait.TAKES_NAMES)]
-    if not len(outputs):
-        return Needs.none()
-    texts = finder.snapshot.texts(outputs.properties)
-    taking = [key for key, text in texts.items() if name in decode(text)[TAKEN_NAMES]]
-    return readers(finder, outputs[is_among(outputs.properties, ints(taking))], Need.TAKES_NAME)
+    outputs = _listing(finder, finder.leaving(tables), TAKEN_NAMES, name)
+    inputs = _listing(finder, finder.entering(tables), NAMES_TAKEN_AT_END, name)
+    reading = readers(finder, outputs, Need.TAKES_NAME)
+    return Needs.joined([reading, writers(finder, inputs, Need.TAKES_NAME)])
+
+
+def _listing(finder: FlowFinder, flows: Flows, key: str, name: str) -> Flows:
+    """The flows that have a name in this property of taken names."""
+    flows = flows[flows.have(Trait.TAKES_NAMES)]
+    if not len(flows):
+        return flows
+    texts = finder.snapshot.texts(flows.properties)
+    taking = [each for each, text in texts.items() if name in decode(text).get(key, [])]
+    return flows[is_among(flows.properties, ints(taking))]
 
 
 def _troubled_by_column(finder: FlowFinder, tables: Ints, name: str) -> Needs:
@@ -111,7 +131,7 @@ def _troubled_by_column(finder: FlowFinder, tables: Ints, name: str) -> Needs:
 
 def copies_of(finder: FlowFinder, table: int, *, through_views: bool) -> Ints:
     """A table, and all that would gain a column with it: its partitions, and copies by `*`."""
-    found = _with_partitions(finder, ints([table]))
+    found = with_partitions(finder, ints([table]))
     frontier = found
     while len(frontier):
         stars = star_flows(finder, frontier)

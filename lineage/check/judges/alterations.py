@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from catalog.vocabulary import ConstraintKind
 from lineage.check.judges import columns, constraints, data, datasets, new_constraints, objects
+from lineage.check.judges.inheritance import judge_inheritance
 from lineage.check.migration import Migration
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.model import Table
@@ -45,6 +46,8 @@ def judge_alteration(migration: Migration, context: StatementContext, change: Al
         elif entity := migration.entity_of(found):
             data.judge_other_rows(migration, migration.note(change.action, entity), found)
 
+    if table:
+        judge_inheritance(migration, table, change, context.statement.span.opening)
     if table and change.column and change.action in (Action.ADD, Action.DROP, Action.REORDER):
         migration.reshaped.add(table)
     known = list(table.constraints) if table else []

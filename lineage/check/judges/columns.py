@@ -11,6 +11,7 @@ from catalog.vocabulary import ConstraintKind as Kind
 from lineage.check.data_types import is_same_type, is_widening
 from lineage.check.findings import MAY_BE_HIDDEN, Finding
 from lineage.check.judges import additions
+from lineage.check.judges.distinct_rows import judge_distinct_rows
 from lineage.check.judges.losses import (
     are_obstacles,
     judge_locked_table,
@@ -26,7 +27,13 @@ from lineage.formats.sql.schema.constraint_claims import needed_columns
 from lineage.formats.sql.schema.constraints import KEYS, constraints_on, fold
 from lineage.needs.dependents import Loss, Need, Needs, loss_of
 from lineage.needs.traits import Trait
-from lineage.needs.usage import copies_of, name_takers, positional_loads, whole_row_readers
+from lineage.needs.usage import (
+    copies_of,
+    name_takers,
+    positional_loads,
+    readers_of,
+    whole_row_readers,
+)
 
 
 def judge_column(migration: Migration, table: Table, name: Name, change: Alteration) -> None:
@@ -43,15 +50,6 @@ def judge_column(migration: Migration, table: Table, name: Name, change: Alterat
         _judge_retype(migration, column, change)
     elif migration.entity_of(table):
         additions.judge_reordering(migration, column)
-    if column and change.action in (Action.DROP, Action.RENAME, Action.RETYPE):
-        _judge_inherited(migration, column, change.action)
-
-
-def _judge_inherited(migration: Migration, column: Column, action: Action) -> None:
-    """A child's or a partition's column can be changed only through its parent."""
-    if migration.finder.leaving(migration.ids_of(column)).have(Trait.PARTITION).any():
-        reason = "The database refuses this while the table inherits the column."
-        migration.doubt(action, reason, migration.entity_of(column)).has_impact = False
 
 
 def _judge_missing(migration: Migration, table: Table, name: Name, change: Alteration) -> None:
@@ -81,6 +79,8 @@ def _judge_drop(migration: Migration, column: Column) -> None:
     if entity:
         needs = note_loss(migration, finding(), entity).needs
         finding().add_needs(needs, are_obstacles(migration, table, needs))
+        _judge_reuse_of_name(migration, finding(), column)
+        judge_distinct_rows(migration, finding(), column)
         if behaviour.locks_indexed_tables and _comes_before_a_key(column):
             finding().doubts.append("The database may refuse this: a later column is in a key.")
         if table.is_closed and len(table.columns) == 1:
@@ -100,6 +100,22 @@ def _judge_drop(migration: Migration, column: Column) -> None:
     migration.lost_names.add(fold(column.name))
 
 
+def _judge_reuse_of_name(migration: Migration, finding: Finding, column: Column) -> None:
+    """If another column takes this one's name, `*` gives other values under that name."""
+    name = column.name
+    entity = migration.entity_of(column)
+
+    def judge_successor() -> None:
+        successor = column.table.find(name)
+        if successor is None or migration.entity_of(successor) == entity:
+            return
+        readers = readers_of(migration.finder, ints([entity]))
+        sentence = "Another column takes its name, so {} gets other values under that name."
+        finding.suspect(sentence, readers[readers.have(Trait.STAR)])
+
+    migration.at_end.append(judge_successor)
+
+
 def _comes_before_a_key(column: Column) -> bool:
     columns = column.table.columns
     later = columns[columns.index(column) + 1 :]
@@ -117,6 +133,7 @@ def _judge_rename(migration: Migration, column: Column, new_name: Name) -> None:
         loss = note_loss(migration, finding(), entity)
         finding().add_needs(loss.needs[_go_by_name(migration, column, loss.needs)])
         _judge_blocking_constraints(migration, finding(), column, behaviour.keep_from_renaming)
+        _judge_reuse_of_name(migration, finding(), column)
     if behaviour.locks_indexed_tables:
         judge_locked_table(migration, finding(), table)
     if migration.entity_of(table):
@@ -190,7 +207,9 @@ def _judge_retype(migration: Migration, column: Column, change: Alteration) -> N
     if not entity:
         return
     needs = note_loss(migration, finding(), entity).needs
-    is_spared = needs.are(Need.POSITIONS, Need.CONSTRAINT) | (needs.are(Need.WRITES) & widens)
-    counted = needs[~is_spared | of_kinds(needs, Kind.POLICY)]
-    finding().add_needs(counted, are_obstacles(migration, table, counted))
+    is_obstacle = are_obstacles(migration, table, needs)
+    is_spared = needs.are(Need.POSITIONS, Need.CONSTRAINT)
+    is_spared |= needs.are(Need.WRITES) & widens & ~is_obstacle
+    is_counted = ~is_spared | of_kinds(needs, Kind.POLICY)
+    finding().add_needs(needs[is_counted], is_obstacle[is_counted])
     finding().assurance = "The new type holds every value of the old one, and nothing reads it."

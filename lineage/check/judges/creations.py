@@ -75,6 +75,8 @@ def judge_flow(migration: Migration, context: StatementContext, flow: Flow) -> N
     table = flow.target
     if table is None:
         return
+    if flow.kind == "partition":
+        migration.parents.add(table)
     if flow.kind == "view":
         migration.views[table] = flow
         migration.view_texts[flow] = context.statement.span

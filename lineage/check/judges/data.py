@@ -4,6 +4,7 @@ import re
 
 from sqlglot import exp
 
+from catalog.arrays import ints
 from catalog.errors import quoted
 from catalog.vocabulary import ConstraintKind
 from catalog.words import join_phrases
@@ -14,9 +15,16 @@ from lineage.formats.sql.model import Column, Flow, Table, Value
 from lineage.formats.sql.parsing.parser import Statement
 from lineage.formats.sql.schema.alterations import Action
 from lineage.formats.sql.schema.constraints import RULES, constraints_on, fills_itself, is_required
-from lineage.needs.usage import readers_of, users_of
+from lineage.needs.dependents import Need, needs_of
+from lineage.needs.traits import Trait
+from lineage.needs.usage import readers_of, users_of, writes_of_trigger
 
 _REPLACES_ROWS = re.compile(r"REPLACE\b|INSERT (OR REPLACE|OVERWRITE)\b")
+# A trigger for UPDATE OF some columns counts as their reader.
+_EVENTS = {
+    Action.UPDATE: re.compile(r"\bupdate\b(?!\s+of\b)", re.IGNORECASE),
+    Action.DELETE: re.compile(r"\bdelete\b", re.IGNORECASE),
+}
 
 
 def judge_lost_rows(migration: Migration, action: Action, table: Table) -> None:
@@ -45,13 +53,34 @@ def judge_write(migration: Migration, statement: Statement, flow: Flow, table: T
     replaces_rows = _REPLACES_ROWS.match(statement.span.opening)
     if flow.kind == "delete" or replaces_rows or (flow.kind == "merge" and "DELETE" in words):
         judge_lost_rows(migration, Action.DELETE, table)
+        _judge_triggers(migration, Action.DELETE, table)
     if flow.kind == "delete":
         return
     if flow.kind == "update" or "UPDATE" in words:
         for column, value in dict(flow.assignments).items():
             _judge_update(migration, statement, column, value)
+        _judge_triggers(migration, Action.UPDATE, table)
     else:
         _judge_insert(migration, flow, table)
+
+
+def _judge_triggers(migration: Migration, action: Action, table: Table) -> None:
+    """Judge the triggers and rules that a statement sets off, if they write other tables."""
+    finder = migration.finder
+    entity = migration.entity_of(table)
+    outputs = finder.leaving(migration.ids_of(table))
+    fired = migration.stored.matching(outputs.process[outputs.have(Trait.TRIGGER)], _EVENTS[action])
+    spreading = [
+        trigger
+        for trigger in fired.tolist()
+        if trigger not in migration.retired
+        if (finder.state.rolls_up_to[writes_of_trigger(finder, trigger).end] != entity).any()
+    ]
+    if spreading:
+        finding = migration.note(action, entity)
+        finding.has_impact = False
+        triggers = needs_of(ints(spreading), entity, Need.WRITES)
+        finding.suspect("It sets off {}, which changes the rows of another table.", triggers)
 
 
 def _judge_insert(migration: Migration, flow: Flow, table: Table) -> None:

@@ -1,5 +1,6 @@
 """What holds for any column or dataset that a migration takes away."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -15,6 +16,12 @@ from lineage.needs.dependents import Need, Needs, constraints_on, needs_of
 from lineage.needs.index import CONSTRAINT_KINDS
 from lineage.needs.traits import Trait
 
+# PostgreSQL ties a rule or such a routine to all that it reads and writes, as it does a view.
+_IS_KEPT_PARSED = re.compile(
+    r"\Acreate\s+(or\s+replace\s+)?(rule\b|(function|procedure)\b.*?\bbegin\s+atomic\b)",
+    re.IGNORECASE | re.DOTALL,
+)
+
 
 def are_obstacles(migration: Migration, table: Table, needs: Needs) -> Mask:
     """Mark the needs for whose sake the database refuses a statement."""
@@ -22,7 +29,9 @@ def are_obstacles(migration: Migration, table: Table, needs: Needs) -> Mask:
     if migration.behaviour_of(table).views_hold_on:
         state = migration.reader.state
         is_of_view = migration.finder.is_view(needs.holder) | needs.have(Trait.TRIGGER)
-        is_obstacle |= is_of_view & (state.rolls_up_to[needs.needed] == migration.entity_of(table))
+        is_parsed = np.isin(needs.holder, migration.stored.matching(needs.holder, _IS_KEPT_PARSED))
+        is_direct = state.rolls_up_to[needs.needed] == migration.entity_of(table)
+        is_obstacle |= (is_of_view | is_parsed) & is_direct
     return is_obstacle
 
 

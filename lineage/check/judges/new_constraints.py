@@ -1,6 +1,7 @@
 """Judges adding keys, checks, indexes, defaults and policies."""
 
 import re
+from functools import partial
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from lineage.formats.sql.schema.constraints import (
     RULES,
     Constraint,
     constraints_meant,
+    constraints_on,
     fills_itself,
     fold,
     is_required,
@@ -32,6 +34,7 @@ from lineage.needs.usage import inserters_of, readers_of, writers_of
 
 # A column that such a statement writes may yet be left to its default.
 _MAY_OMIT = re.compile(r"\bmerge\b|\bon\s+(conflict|duplicate)\b|[(,=]\s*default\b", re.IGNORECASE)
+_REFUSES_NULLS = re.compile(r"\bnulls\s+not\s+distinct\b|\bmatch\s+full\b", re.IGNORECASE)
 
 
 def note_on_table(migration: Migration, action: Action, table: Table) -> Finding:
@@ -88,7 +91,10 @@ def _judge_new_default(
 ) -> None:
     finding.assurance = "No load that is known leaves the column to its default for others to read."
     for column in given.columns_in(table):
-        if fold(column.name) not in given.columns or not migration.entity_of(column):
+        if fold(column.name) not in given.columns:
+            continue
+        migration.at_end.append(partial(_judge_default_under_rules, migration, finding, column))
+        if not migration.entity_of(column):
             continue
         if given.kind == Kind.GENERATED and not column.is_generated:
             writers = writers_of(migration.finder, migration.ids_of(column))
@@ -98,6 +104,17 @@ def _judge_new_default(
         ):
             omitters, _ = loads_omitting(migration, column)
             finding.suspect("{} would fill it with other values, which others read.", omitters)
+
+
+def _judge_default_under_rules(migration: Migration, finding: Finding, column: Column) -> None:
+    """A key or a check that lets NULL pass may refuse the default that takes its place."""
+    rules = constraints_on(column, *KEYS, Kind.FOREIGN_KEY, Kind.CHECK)
+    if column.is_dropped or not rules or not fills_itself(column):
+        return
+    sentence = "{} may leave it to its default, which a key or check on it may refuse."
+    for loads in loads_omitting(migration, column):
+        finding.suspect(sentence, loads)
+    finding.rests_on(migration.ids_of(column.table))
 
 
 def _judge_new_requirement(migration: Migration, finding: Finding, column: Column) -> None:
@@ -136,8 +153,10 @@ def _judge_new_rule(migration: Migration, finding: Finding, table: Table, rule: 
     if rule.kind == Kind.CHECK:
         lets_nulls_pass = all(is_empty) and rule.words.isdisjoint(["null", "coalesce", "isnull"])
     else:
-        nulls_clash = rule.kind == Kind.UNIQUE and migration.dialect_of(table) == "tsql"
-        lets_nulls_pass = any(is_empty) and not (nulls_clash and not is_partial)
+        is_tsql_key = rule.kind == Kind.UNIQUE and migration.dialect_of(table) == "tsql"
+        nulls_clash = is_tsql_key and not is_partial
+        nulls_clash |= bool(_REFUSES_NULLS.search(migration.place.statement))
+        lets_nulls_pass = any(is_empty) and not nulls_clash
     if columns and lets_nulls_pass and rule.kind != Kind.PRIMARY_KEY:
         finding.assurance = "It is on a new column, which holds only NULL."
         return

@@ -6,7 +6,7 @@ from catalog.arrays import ints
 from catalog.errors import quoted
 from catalog.vocabulary import EdgeKind
 from lineage.check.data_types import is_same_type
-from lineage.check.definitions import Definition, StoredDefinitions
+from lineage.check.definitions import Definition, StoredDefinitions, are_typed_alike, stated_type
 from lineage.check.findings import Finding
 from lineage.check.judges.additions import judge_growth
 from lineage.check.judges.columns import note_loss
@@ -17,6 +17,7 @@ from lineage.formats.sql.schema.alterations import Action
 from lineage.formats.sql.schema.constraints import fold
 from lineage.formats.sql.warehouse import suffixes_match
 from lineage.needs.dependents import Need
+from lineage.needs.index import Flows
 from lineage.needs.traits import Trait
 from lineage.needs.usage import readers_of, users_of, writers_of
 
@@ -120,6 +121,7 @@ def _judge_values(
         finding.suspect(sentence, readers_of(finder, ints([vacancy.entity])))
         finding.rests_on(ints([vacancy.entity]))
 
+    keeps_list = bool(old and new and new.items[: len(old.items)] == old.items)
     old_positions = {column: position for position, (_, column) in enumerate(vacancy.columns)}
     for position, (column, value) in enumerate(flow.assignments):
         node = migration.warehouse.origins.get(kept[column]) if column in kept else None
@@ -129,24 +131,31 @@ def _judge_values(
         new_item = new.item(position, len(flow.assignments)) if new else None
         is_same_text = old_item is not None and old_item == new_item
         _judge_value(migration, finding, node.id, value, is_same_text=is_same_text)
+        if not _must_keep_types(migration, finding, column.table):
+            continue
+        is_alike = keeps_list or are_typed_alike(old_item, new_item)
+        is_alike |= _is_plain(value) and _was_plain(migration, node.id)
+        if is_alike and _has_same_origins(migration, node.id, value):
+            continue
+        old_type = _old_type(migration, node.id) or stated_type(old_item or (), fold(column.name))
+        new_type = stated_type(new_item or (), fold(column.name)) or _new_type(value)
+        if not is_same_type(old_type, new_type, migration.dialect_of(column.table)):
+            name = quoted(column.name.text)
+            finding.doubts.append(f"The database refuses this if it changes the type of {name}.")
 
 
 def _judge_value(
     migration: Migration, finding: Finding, column: int, value: Value, *, is_same_text: bool
 ) -> None:
     finder = migration.finder
-    inputs = finder.entering(ints([column]))
-    inputs = inputs[(inputs.kind == EdgeKind.DIRECT) & ~inputs.have(Trait.CARRIED | Trait.CALL)]
+    inputs = _inputs_of(migration, column)
     old_origins = set(inputs.start.tolist())
-    nodes = [migration.warehouse.origins.get(origin) for origin in value.direct]
-    new_origins = {node.id if node else 0 for node in nodes}
+    new_origins = _origins_of(migration, value)
     if is_same_text and old_origins <= new_origins:
         return
-    is_plain = len(nodes) == 1 and not any(value.direct.values())
+    is_plain = _is_plain(value)
     if is_plain and old_origins == new_origins and not inputs.have(Trait.TRANSFORMS).any():
         return
-    if is_plain and len(old_origins) == 1 and not inputs.have(Trait.TRANSFORMS).any():
-        _judge_type(migration, finding, old_origins, value)
     readers = readers_of(finder, ints([column]))
     if is_plain and old_origins and 0 not in new_origins and old_origins.isdisjoint(new_origins):
         finding.certain.append(readers[~np.isin(readers.holder, list(migration.retired))])
@@ -154,15 +163,46 @@ def _judge_value(
     finding.rests_on(ints([column]))
 
 
-def _judge_type(migration: Migration, finding: Finding, origins: set[int], value: Value) -> None:
+def _must_keep_types(migration: Migration, finding: Finding, view: Table) -> bool:
     """Where OR REPLACE may only add columns, it may not change the type of one either."""
-    (new,) = value.direct
     is_dropped_first = not finding.place.statement.upper().startswith("CREATE")
-    if is_dropped_first or not migration.behaviour_of(new.table).views_only_grow:
-        return
-    (old,) = migration.reader.properties(list(origins)).values()
-    if not is_same_type(old.data_type, new.data_type, migration.dialect_of(new.table)):
-        finding.doubts.append("The database refuses this if it changes the type of a column.")
+    return migration.behaviour_of(view).views_only_grow and not is_dropped_first
+
+
+def _has_same_origins(migration: Migration, column: int, value: Value) -> bool:
+    return set(_inputs_of(migration, column).start.tolist()) <= _origins_of(migration, value)
+
+
+def _origins_of(migration: Migration, value: Value) -> set[int]:
+    """The entities that a value comes from, with 0 for a column that the catalog lacks."""
+    nodes = [migration.warehouse.origins.get(origin) for origin in value.direct]
+    return {node.id if node else 0 for node in nodes}
+
+
+def _old_type(migration: Migration, column: int) -> str:
+    """The type of the column that a view's column showed as it is, or ""."""
+    if not _was_plain(migration, column):
+        return ""
+    (origin,) = migration.reader.properties([int(_inputs_of(migration, column).start[0])]).values()
+    return origin.data_type
+
+
+def _new_type(value: Value) -> str:
+    return next(iter(value.direct)).data_type if _is_plain(value) else ""
+
+
+def _was_plain(migration: Migration, column: int) -> bool:
+    inputs = _inputs_of(migration, column)
+    return len(np.unique(inputs.start)) == 1 and not inputs.have(Trait.TRANSFORMS).any()
+
+
+def _inputs_of(migration: Migration, column: int) -> Flows:
+    inputs = migration.finder.entering(ints([column]))
+    return inputs[(inputs.kind == EdgeKind.DIRECT) & ~inputs.have(Trait.CARRIED | Trait.CALL)]
+
+
+def _is_plain(value: Value) -> bool:
+    return len(value.direct) == 1 and not any(value.direct.values())
 
 
 def _renames(migration: Migration) -> dict[str, str]:

@@ -19,7 +19,7 @@ from lineage.formats.sql.schema.constraints import fold
 from lineage.formats.sql.splitting.tokens import Span
 from lineage.needs.dependents import Need, Needs, callers, needs_of
 from lineage.needs.traits import Trait
-from lineage.needs.usage import readers_of, writers_of
+from lineage.needs.usage import readers_of, writers_of, writes_of_trigger
 
 
 def judge_routine(migration: Migration, replay: Replay, change: RoutineChange, span: Span) -> None:
@@ -188,11 +188,8 @@ def _judge_uncalled(migration: Migration, finding: Finding, old: Routine, *, is_
     finding.assurance = "Nothing that was loaded sets it off, or reads what it writes."
     finding.suspect("It no longer fires for what {} writes.", writers_of(finder, tables))
     finding.rests_on(tables)
-    workers = np.append(inputs.start[inputs.have(Trait.CALL)], finding.entity)
-    outputs = finder.made_by(finder.state.rolls_up_to[workers])
-    filled = outputs.end[
-        outputs.have(Trait.WRITES) & (finder.state.role[outputs.end] == Role.FIELD)
-    ]
+    outputs = writes_of_trigger(finder, finding.entity)
+    filled = outputs.end[finder.state.role[outputs.end] == Role.FIELD]
     finding.suspect("It no longer fills what {} reads.", readers_of(finder, filled))
 
 

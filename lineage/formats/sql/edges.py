@@ -10,6 +10,7 @@ from catalog.vocabulary import (
     EXPRESSION,
     HAS_RUN,
     LINES,
+    NAMES_TAKEN_AT_END,
     POSITIONS,
     STATEMENT,
     TAKEN_NAMES,
@@ -50,6 +51,7 @@ class SqlEdge:
     expressions: tuple[str, ...] = ()
     positions: tuple[Positions, ...] = ()
     taken_names: tuple[str, ...] = ()
+    names_taken_at_end: tuple[str, ...] = ()
     lines: tuple[int, ...] = ()
     calls: tuple[str, ...] = ()  # if it leads from a routine to its caller: the forms of the calls
     has_run: bool = False  # none of its statements will run again
@@ -64,6 +66,7 @@ class SqlEdge:
             STATEMENT: sorted(self.statements),
             POSITIONS: sorted(self.positions),
             TAKEN_NAMES: sorted(self.taken_names),
+            NAMES_TAKEN_AT_END: sorted(self.names_taken_at_end),
             USE: [] if self.use == Use.NAMED else [self.use.value],
         }
         return {name: values for name, values in properties.items() if values}
@@ -177,10 +180,15 @@ def _note_shape(edge: SqlEdge, flow: Flow) -> None:
         starred = (column for _, value in flow.assignments for column in value.unnamed)
         if table in flow.copied_tables or any(column.table is table for column in starred):
             positions.add(Positions.COPIES_START)
-        taken = uses.taken_names.get(table, ())
-        names = {name.text.casefold() for name in taken if not table.find(name)}
-        edge.taken_names = tuple(names.union(edge.taken_names))
+        edge.taken_names = tuple(_taken_names(flow, table).union(edge.taken_names))
+    if isinstance(edge.end, Table):
+        edge.names_taken_at_end = tuple(_taken_names(flow, edge.end).union(edge.names_taken_at_end))
     edge.positions = tuple(positions)
+
+
+def _taken_names(flow: Flow, table: Table) -> set[str]:
+    taken = flow.uses.taken_names.get(table, ())
+    return {name.text.casefold() for name in taken if not table.find(name)}
 
 
 def _outputs_of(flow: Flow) -> list[tuple[EdgeEnd, Value]]:
