@@ -67,12 +67,42 @@ class Matcher:
             is_declared_twice = np.bincount(ids[declared])[ids[redirected]] > 1
             datasets = redirected[self.role_of_type[self.type[redirected]] == Role.DATASET]
             anew = self._declared_anew(named_ids[datasets], ids[datasets])
+            anew = np.append(anew, named_ids[self._beside_respelled(datasets, ids, declared)])
             revived = np.union1d(named_ids[redirected[is_declared_twice]], anew)
             if not len(revived):
                 return Identities(ids, named_ids, new_entities, ended)
             is_ending = np.isin(redirects.rows.old, np.append(revived, read_descendants(revived)))
             ended = ended.joined([ended, redirects.rows[is_ending]])
             redirects = Redirects(redirects.rows[~is_ending])
+
+    def _beside_respelled(self, former: Ints, ids: Ints, declared: Ints) -> Ints:
+        """Of these rows of former names, those whose new name is declared in another letter case.
+
+        A job that renames a table may not spell the new name as the scan does.
+        """
+        if not len(former):
+            return ints()
+        by_job = Redirect.objects.filter(
+            OPEN,
+            new__in=among(ids[former]),
+            source__kind=Source.Kind.PROGRAM,
+            since__summary__startswith=MergeKind.RENAME,
+        )
+        new_names = dict(by_job.values_list("new", "new__name__value"))
+        former = former[np.isin(ids[former], list(new_names))]
+        entities = self.batch.entities
+        siblings = declared[np.isin(entities.parent[declared], entities.parent[former])]
+        named = defaultdict(set)
+        for row in siblings.tolist():
+            name = self.batch.names[entities.name[row]]
+            named[entities.parent[row], name.casefold()].add(ids[row])
+        return ints(
+            [
+                row
+                for row in former.tolist()
+                if named[entities.parent[row], new_names[ids[row]].casefold()] - {ids[row]}
+            ]
+        )
 
     def _declared_anew(self, old: Ints, survivors: Ints) -> Ints:
         """Of these former names of datasets, those that the source means as datasets of their own.

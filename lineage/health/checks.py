@@ -68,6 +68,13 @@ _CHECKS = (
         needs_whole_catalog=True,
     ),
     Check(
+        kind="unfollowed_rename",
+        title="Tags that did not follow a rename",
+        advice="The old name was in use again at once. Tag this too, or take the tag off that.",
+        run=name_checks.unfollowed_renames,
+        needs_whole_catalog=True,
+    ),
+    Check(
         kind="look_alike",
         title="Datasets that look like one table under two names",
         advice="If they are one, add or correct the namespace's alias, so that lineage crosses.",

@@ -35,8 +35,11 @@ def follow_revision(number: int) -> None:
         aliases = list(redirects.filter(old__parent=None).select_related("old__name"))
         for alias in aliases:
             part_merges_through(alias, sync)
-        if survivors := list(redirects.values_list("new", flat=True)):
-            sync.resolve_anew(jobs_claiming(survivors), only_if_moved=True)
+        survivors = list(redirects.values_list("new", flat=True))
+        jobs = jobs_claiming(survivors) if survivors else set()
+        _respell_renamed(revision, sync)
+        if jobs:
+            sync.resolve_anew(jobs, only_if_moved=True)
         for alias in aliases:
             namespace = alias.old.name.value
             sync.resolve_anew(jobs_using_namespace(namespace), only_if_moved=True)
@@ -110,6 +113,30 @@ def _match_letter_cases(cause: Revision, sync: JobSync) -> None:
         if len(each.declared) > 1 or each.others
         for entity in (*each.declared, *each.others)
     ]
+    _merge_spellings(merge, pairs, cause, sync)
+    if unclear:
+        sync.resolve_anew(jobs_claiming(unclear))
+
+
+def _respell_renamed(cause: Revision, sync: JobSync) -> None:
+    """Merge a job's new name for a scanned table into the spelling that the scan now has."""
+    renames = Redirect.objects.filter(
+        source__kind=Source.Kind.PROGRAM, since__summary__startswith=MergeKind.RENAME
+    )
+    if new_names := set(renames.values_list("new", flat=True)):
+        merge = Merge.begin()
+        pairs = [
+            (old, each.declared[0])
+            for each in case_variants(merge.reader)
+            if len(each.declared) == 1
+            for old in new_names.intersection(each.others)
+        ]
+        _merge_spellings(merge, pairs, cause, sync)
+
+
+def _merge_spellings(
+    merge: Merge, pairs: list[tuple[int, int]], cause: Revision, sync: JobSync
+) -> None:
     if pairs := _outermost(merge, pairs):
         # It is the work of the jobs whose names they were, and no change to the scan.
         claims = merge.reader.state.rows.claims
@@ -121,8 +148,6 @@ def _match_letter_cases(cause: Revision, sync: JobSync) -> None:
         )
         merge.write_all(pairs, RevisionMeta(source, cause.author, summary), loosely=True)
         sync.reload_tree()
-    if unclear:
-        sync.resolve_anew(jobs_claiming(unclear))
 
 
 def _outermost(merge: Merge, pairs: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:

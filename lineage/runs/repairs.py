@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
+from catalog.arrays import ints
+from catalog.database.bulk import among
 from catalog.database.lock import write_lock
 from catalog.errors import quoted
-from catalog.models import Claim, ObservedName, Redirect, Revision
-from catalog.models.history import OPEN
+from catalog.models import Assignment, Claim, ObservedName, Redirect, Revision, Source
+from catalog.models.history import OPEN, valid_at
 from catalog.read.lookup import SnapshotLookup
 from catalog.read.reader import CatalogReader
 from catalog.vocabulary import Strength
+from catalog.words import join_phrases
 from catalog.write.editor import Editor
 from catalog.write.merge_kinds import MergeKind
 from lineage.formats.resolver import EntityResolver
@@ -56,6 +59,35 @@ def unjoined_names(reader: CatalogReader) -> list[Fault]:
     return faults
 
 
+def unfollowed_renames(reader: CatalogReader) -> list[Fault]:
+    """Each renamed dataset that lacks a tag which people had put on its old name, or below that."""
+    resolver = EntityResolver(SnapshotLookup.for_reader(reader))
+    pairs = {
+        (entity_of(resolver, rename.old), entity_of(resolver, rename.new))
+        for history in _all_renames().histories.values()
+        for rename in history.departures
+    }
+    faults = []
+    for old, new in sorted(pairs):
+        if old and new and old != new:
+            # A tag that is younger than the new name is about the old name's next dataset.
+            earlier = _peoples_tags(reader, old, Q(since__last_entity__lt=new))
+            if left := sorted({tag for _, tag in earlier - _peoples_tags(reader, new, Q())}):
+                path = reader.with_vanished().describe([old])[0].path
+                faults.append(Fault(new, f"It was {path}, where {join_phrases(left)} stayed."))
+    return faults
+
+
+def _peoples_tags(reader: CatalogReader, dataset: int, condition: Q) -> set[tuple[str, str]]:
+    """The tags on a dataset and its fields, each with the field's name if it is on one."""
+    below = among(reader.state.tree.descendants(ints([dataset])))
+    assignments = Assignment.objects.filter(
+        valid_at(reader.revision), condition, entity__in=below, source__name=Source.PEOPLE
+    )
+    rows = assignments.values_list("entity", "entity__name__value", "tag__name")
+    return {("" if entity == dataset else name.casefold(), tag) for entity, name, tag in rows}
+
+
 def part_wrong_merges(reader: CatalogReader, entity: int, editor: Editor) -> int | None:
     """Part what was wrongly merged into an entity. Return the last revision, if there was any."""
     reader.require_whole_catalog("part a merge")
@@ -75,9 +107,13 @@ def part_wrong_merges(reader: CatalogReader, entity: int, editor: Editor) -> int
 
 def _merges_by_events(reader: CatalogReader) -> list[WrongMerge]:
     shared = _shared_names()
-    renamed = ObservedName.objects.filter(use=Use.RENAMED).values_list("key", flat=True)
     resolver = EntityResolver(SnapshotLookup.for_reader(reader))
-    return list(wrong_merges(resolver, shared, Renames(set(renamed))))
+    return list(wrong_merges(resolver, shared, _all_renames()))
+
+
+def _all_renames() -> Renames:
+    update_index()
+    return Renames(set(ObservedName.objects.filter(use=Use.RENAMED).values_list("key", flat=True)))
 
 
 def _shared_names() -> SharedNames:

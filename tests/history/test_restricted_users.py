@@ -35,6 +35,7 @@ def test_health_names_the_checks_that_it_skipped(catalog, cast):
         "unapplied_report",
         "wrong_merge",
         "unjoined_name",
+        "unfollowed_rename",
         "stale_source",
         "earlier_source",
         "unsure_grant",

@@ -202,3 +202,25 @@ def test_health_lists_a_name_with_more_or_fewer_qualifiers(catalog):
     names = ["dwh.mailing", "orcl.DWH.MAILING", "other.mailing", "in/list", "old/in/list"]
     send(*(flow(name, "out") for name in names))
     assert findings("look_alike") == ["/db/orcl/DWH/MAILING"]
+
+
+@pytest.mark.parametrize("next_scan", [["KEPT.EMAIL"], ["KEPT.EMAIL", "SALES.OTHER"]])
+def test_a_renamed_table_is_found_by_a_scan_in_another_letter_case(catalog, next_scan):
+    catalog.load("SALES.EMAIL")
+    catalog.tag("SALES.EMAIL")
+    alias("db", "/P")
+    send(rename("sales", "kept", 1))
+    finish_commit(catalog.load(*next_scan))
+    assert {name for name in catalog.names() if "." in name} == set(next_scan)
+    assert catalog.show("KEPT.EMAIL")["tags"] == ["PII"]
+    assert send(flow("kept", "out", 2))
+    assert flows() == {"KEPT > out"}
+
+
+def test_health_lists_a_tag_that_a_swap_left_on_the_old_name(catalog):
+    send(flow("a", "live"), flow("b", "next"))
+    catalog.tag("live")
+    send(event("COMPLETE", [], [renamed("live", "old"), renamed("next", "live")], day=1))
+    assert findings("unfollowed_rename") == ["/db/old"]
+    catalog.tag("old")
+    assert findings("unfollowed_rename") == []
