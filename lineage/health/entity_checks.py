@@ -126,6 +126,8 @@ def _look_alike(reader: CatalogReader, one: int, other: int) -> bool:
     """
     if reader.state.provider[one] == reader.state.provider[other]:
         return _differ_in_qualifiers(reader, one, other)
+    if _is_file(reader, one) and len(set(map(_address, reader.describe([one, other])))) == 1:
+        return True
     columns = _folded_names(reader, reader.children(one))
     other_columns = _folded_names(reader, reader.children(other))
     if columns and other_columns:
@@ -133,9 +135,18 @@ def _look_alike(reader: CatalogReader, one: int, other: int) -> bool:
     return len(_folded_names(reader, reader.state.tree.parent[[one, other]])) == 1
 
 
+def _is_file(reader: CatalogReader, dataset: int) -> bool:
+    return reader.snapshot.type_names[reader.state.type[dataset]] == "File"
+
+
+def _address(file: EntityInfo) -> str:
+    """The same whether a folder is given as part of the namespace or of the name."""
+    return "/".join(file.parts)
+
+
 def _differ_in_qualifiers(reader: CatalogReader, one: int, other: int) -> bool:
     tree = reader.state.tree
-    if reader.snapshot.type_names[reader.state.type[one]] == "File":
+    if _is_file(reader, one):
         return False
     provider_is_reached = False
     while not provider_is_reached and one != other:

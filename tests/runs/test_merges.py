@@ -224,3 +224,9 @@ def test_health_lists_a_tag_that_a_swap_left_on_the_old_name(catalog):
     assert findings("unfollowed_rename") == ["/db/old"]
     catalog.tag("old")
     assert findings("unfollowed_rename") == []
+
+
+def test_health_lists_a_file_whose_folder_is_also_given_in_a_namespace(catalog):
+    names = [("raw/a.csv", "s3://lake"), ("a.csv", "s3://lake/raw"), ("a.csv", "s3://lake/old")]
+    send(*(flow(dataset(*name), "out", job=name[1]) for name in names))
+    assert findings("look_alike") == [r"/s3:\/\/lake\/raw/a.csv"]
