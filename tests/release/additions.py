@@ -23,6 +23,8 @@ def without_additions(request, recorded, today, *, after_reports):
         today["body"] = [row for row in now if row[effect] != "gap"]
     elif after_reports and target.startswith("/api/v1/revisions?"):
         before["total"] = ANY_NUMBER
+        for revision in before.get("results", []):
+            revision["entities"]["changed"] = ANY_NUMBER  # the job, if this is its audit
     elif after_reports and target.startswith("/api/v1/diff"):
         _drop_audited_jobs(before, now)
 

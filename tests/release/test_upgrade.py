@@ -102,16 +102,17 @@ def test_the_worker_finishes_what_was_waiting(with_worker):
     assert_nothing_is_lost(with_worker["waiting work"])
 
 
-def test_sending_the_same_reports_again_audits_each_job_once(with_worker):
+def test_sending_the_same_reports_again_audits_each_job_once(opened, with_worker):
     exchanges = with_worker["repeated reports"]
     before, *_, after = (today["body"] for _, _, today in exchanges)
     assert after["total"] - before["total"] <= _JOBS
     assert_nothing_is_lost(exchanges)
 
-    # The topic "new runs" sends its events twice, and counts the revisions after each time.
-    counted = [each for each in with_worker["new runs"] if "/revisions?" in each[0].target]
-    first, second = (today["body"]["total"] for _, _, today in counted)
-    assert first == second
+    sent = [request for request, _, _ in [*exchanges, *with_worker["new runs"]]]
+    reports = [request for request in sent if request.method == "POST"]
+    count = exchanges[0][0]
+    first, *_, last = send_all(opened.client, [count, *reports, count], wait=True)
+    assert last["body"]["total"] == first["body"]["total"]
 
 
 def test_new_runs_add_to_the_lineage_of_stored_ones(with_worker):

@@ -9,7 +9,7 @@ _RUNS_ONCE_BY_NAME = re.compile(
     r"|(?:^|/)\d+[^/]*\.up\.sql$"  # golang-migrate, and SQLx
     r"|(?:^|/)\d{4}[\d_-]{4,}[^/]*/(?:up|migration)\.sql$"  # Diesel, Hasura and Prisma
     r"|(?:^|/)\d+\.do(?:\.[^/]*)?\.sql$"  # Postgrator
-    r"|(?:^|/)(?:[Mm]igrations|db/migrat(?:e|ion))/[Vv]?\d[^/]*$"  # Supabase, Atlas and others
+    r"|(?:^|/)(?:[Mm]igrations|db/migrat(?:e|ion))/\d{12}[^/]*$"  # Supabase and Atlas, by time
 )
 _UP = r"\+(?:goose|migrate)[ \t]+up|migrate:up|!ups"
 _DOWN = r"\+(?:goose|migrate)[ \t]+down|migrate:down|!downs|//[ \t]*@undo"
