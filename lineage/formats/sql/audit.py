@@ -21,7 +21,7 @@ _NAMES_PER_REASON = 3
 
 
 def audit(context: StatementContext, outline: Outline, flows: list[Flow]) -> None:
-    """`flows` are those that the statement has recorded."""
+    """Add a statement's gaps to its script. `flows` are those that it has recorded."""
     targets = [flow.target for flow in flows if flow.target]
     tables = list(dict.fromkeys([*context.uses.tables, *targets]))
     copied = [table for flow in flows for table in flow.copied_tables]

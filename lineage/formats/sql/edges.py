@@ -20,14 +20,21 @@ from catalog.vocabulary import (
     Use,
 )
 from lineage.formats.sql.dialects import DialectRules
-from lineage.formats.sql.model import NO_TABLE, Assignments, Column, Flow, Script, Table, Value
+from lineage.formats.sql.model import (
+    NO_TABLE,
+    WRITING_KINDS,
+    Assignments,
+    Column,
+    Flow,
+    Script,
+    Table,
+    Value,
+)
 from lineage.formats.sql.objects.struct_columns import with_later_fields
 
-# These statements name the columns that they write, so they fail without them.
-_WRITING_KINDS = ("insert", "update", "merge", "copy")
 _MOVING_KINDS = ("move", "swap", "unload")
 # Once these have run, nothing is left of them but their data.
-_PASSING_KINDS = (*_WRITING_KINDS, "delete", "select", "create", "with", "truncate", *_MOVING_KINDS)
+_PASSING_KINDS = (*WRITING_KINDS, "delete", "select", "create", "with", "truncate", *_MOVING_KINDS)
 _USES = list(Use)
 _MOST_KEPT = 1_000  # lines or expressions of one edge
 
@@ -128,7 +135,7 @@ class _EdgeCollector:
                 edge.expressions = _with(edge.expressions, expression)
         for origin in _sorted_columns(value.indirect.difference(value.direct)):
             self._add(flow, origin, output, EdgeKind.FILTER)
-        is_written = flow.target and flow.kind in _WRITING_KINDS
+        is_written = flow.target and flow.kind in WRITING_KINDS
         if is_written and not value.origins:
             self._add(flow, flow.script, output, EdgeKind.DIRECT)
 

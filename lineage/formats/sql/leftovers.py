@@ -13,7 +13,7 @@ from sqlglot import exp
 from lineage.formats.sql.context import StatementContext
 from lineage.formats.sql.gaps import names_in
 from lineage.formats.sql.keywords import DATA_FUNCTIONS, built_in_functions_of, keywords_of
-from lineage.formats.sql.model import Column, Flow, Table
+from lineage.formats.sql.model import WRITING_KINDS, Column, Flow, Table
 from lineage.formats.sql.outline import Outline
 from lineage.formats.sql.splitting.tokens import Token
 
@@ -21,7 +21,6 @@ _BEFORE_A_TABLE = {"FROM", "JOIN", "INTO", "UPDATE", "TABLE", "USING", "LIKE", "
 _BEFORE_A_NEW_NAME = {"AS", "CONSTRAINT", "COLLATE", ":", "@"}
 _TAKES_A_NAME = {"identifier", "table", "regclass"}  # as a string
 _DESCRIBES = {"comment", "description", "friendly_name"}
-_WRITING_KINDS = {"insert", "update", "merge", "copy"}
 _IS_A_NAME = re.compile(r"""[a-z]?['"][\w$#."`\[\]]{1,300}['"]""", re.IGNORECASE)
 _HOLDS_SQL = re.compile(r"\b(from|into|update|truncate|table|call|exec(ute)?|view)\s", re.I)
 
@@ -79,7 +78,7 @@ class Leftovers:
         used = set(self._context.uses.named)
         for flow in self._flows:
             used |= flow.uses.named  # as by an OUTPUT clause, which has flows of its own
-            if flow.kind in _WRITING_KINDS:
+            if flow.kind in WRITING_KINDS:
                 used.update(column for column, _ in flow.assignments)
             elif flow.target and flow.kind != "delete":  # it defines them
                 used.update(flow.target.columns)
@@ -90,7 +89,7 @@ class Leftovers:
         """The names of columns that are used, and other words that the analysis explains."""
         names = {column.name.text.casefold() for column in self._context.uses.named}
         for flow in self._flows:
-            if flow.kind in _WRITING_KINDS:
+            if flow.kind in WRITING_KINDS:
                 names.update(column.name.text.casefold() for column, _ in flow.assignments)
         for name in self._outline.needs:
             temporary = self._context.temporary_tables.get(name[-1].key) if name else None
@@ -198,9 +197,8 @@ class Leftovers:
         if _DESCRIBES.intersection(before):
             return set()
         function = self._function_around[position]
-        is_cast = self._word_at(position + 3) == "REGCLASS" and not function.endswith(
-            "val"
-        )  # nextval
+        takes_a_sequence = function.endswith("val")  # nextval, currval and setval
+        is_cast = self._word_at(position + 3) == "REGCLASS" and not takes_a_sequence
         if is_cast or function in _TAKES_A_NAME or self._is_unknown_function(function):
             return {name for name in names_in(text) if is_a_name or name[-1] not in self._keywords}
         return set()

@@ -321,6 +321,10 @@ class Script:
         return True
 
 
+# Flows of these kinds name the columns that they write, so they fail without them.
+WRITING_KINDS = ("insert", "update", "merge", "copy")
+
+
 @dataclass(eq=False)
 class Flow:
     """What one statement writes into one table. Without a target, what it only reads."""

@@ -15,6 +15,7 @@ from lineage.formats.sql.outline import Outline
 from lineage.formats.sql.parsing.parser import Statement
 from lineage.formats.sql.precedence import IN_ORDER, sequence_of
 from lineage.formats.sql.schema.alterations import Action
+from lineage.formats.sql.schema.constraints import fold
 from lineage.formats.sql.warehouse import Warehouse, suffixes_match
 
 _TEMPORARY = {"TEMP", "TEMPORARY", "VOLATILE"}
@@ -151,7 +152,7 @@ class Order:
         table = self._context_of(step).find_table(name)
         if table is None or table.maker is step.script:
             return
-        new_names = set(map(_key, _new_names(step)))
+        new_names = set(map(fold, _new_names(step)))
         for user in self._users.get(_table_key(name), []):
             has_no_order = user.script.sequence != step.script.sequence
             if not user.is_started and has_no_order and not new_names & _words_of(user):
@@ -171,7 +172,7 @@ def _must_alter_first(alter: Step, step: Step, table: Table) -> bool:
         return False
     if has_no_order and not _changes_columns(alter, _REMOVING):
         return True
-    brought = [_key(name) for name in _new_names(alter) if not table.find(name)]
+    brought = [fold(name) for name in _new_names(alter) if not table.find(name)]
     return bool(brought) and not _words_of(step).isdisjoint(brought)
 
 
@@ -217,12 +218,8 @@ def _is_barrier(step: Step) -> bool:
     return step.statement.is_procedural
 
 
-def _key(name: Name) -> str:
-    return name.text.casefold()
-
-
 def _table_key(name: QualifiedName) -> str:
-    return _key(name[-1])
+    return fold(name[-1])
 
 
 def _words_of(step: Step) -> set[str]:
