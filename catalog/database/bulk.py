@@ -1,6 +1,5 @@
 """Moves whole columns between arrays and tables. In arrays, 0 stands for a null reference."""
 
-import io
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
@@ -10,10 +9,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 from django.core.exceptions import EmptyResultSet
-from django.db import connections, models
+from django.db import connections, models, transaction
 from django.db.models.expressions import RawSQL
 
 from catalog.arrays import Ints, Rows, ints
+from catalog.database.copy_data import Target, encode
 from catalog.database.router import catalog_connection
 from catalog.models.fields import Numbered
 
@@ -75,19 +75,20 @@ def insert(
         columns = {name: column for name, column in columns.items() if name != "id"}
     quote = connection.ops.quote_name
     by_name = {field.name: field for field in model._meta.concrete_fields}
-    targets = [by_name[name] for name in columns]
-    column_names = ", ".join(quote(str(field.column)) for field in targets)
+    filled = [by_name[name] for name in columns]
+    column_names = ", ".join(quote(str(field.column)) for field in filled)
     table = f"{quote(model._meta.db_table)} ({column_names})"
-    nullable = [field.null for field in targets]
     chunks = list(_chunks(list(columns.values())))
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
-            texts = _one_ahead(partial(_as_csv, nullable), chunks)
-            for chunk, text in zip(chunks, texts, strict=True):
-                with cursor.cursor.copy(f"COPY {table} FROM STDIN (FORMAT csv)") as copy:
-                    copy.write(text)
+            targets = [Target(str(field.db_type(connection)), field.null) for field in filled]
+            encodings = _one_ahead(partial(encode, targets), chunks)
+            for chunk, (data_format, data) in zip(chunks, encodings, strict=True):
+                with cursor.cursor.copy(f"COPY {table} FROM STDIN (FORMAT {data_format})") as copy:
+                    copy.write(data)
                 on_rows(len(chunk[0]))
         else:
+            nullable = [field.null for field in filled]
             for chunk in chunks:
                 _insert_many(cursor, table, nullable, chunk)
                 on_rows(len(chunk[0]))
@@ -144,27 +145,15 @@ def _one_ahead(function: Callable[[T], U], items: list[T]) -> Iterator[U]:
     yield result
 
 
-def _as_csv(nullable: list[bool], columns: list[Ints]) -> memoryview:
-    import pyarrow as pa
-    import pyarrow.csv
+def refresh_statistics(*changed: type[models.Model], roughly: bool = False) -> None:
+    """Analyse tables after a big load, or PostgreSQL plans for empty ones until autovacuum runs.
 
-    arrays = [
-        pa.array(column, mask=column == 0 if null else None)
-        for column, null in zip(columns, nullable, strict=True)
-    ]
-    text = io.BytesIO()
-    pyarrow.csv.write_csv(
-        pa.table(arrays, names=[str(position) for position in range(len(arrays))]),
-        text,
-        pyarrow.csv.WriteOptions(include_header=False),
-    )
-    return text.getbuffer()
-
-
-def refresh_statistics(*changed: type[models.Model]) -> None:
-    """Analyse tables after a big load, or PostgreSQL plans for empty ones until autovacuum runs."""
+    `roughly` takes a tenth of the usual sample, for a load so big that autovacuum will follow it.
+    """
     connection = catalog_connection()
     if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
+        with transaction.atomic(using=connection.alias), connection.cursor() as cursor:
+            if roughly:
+                cursor.execute("SET LOCAL default_statistics_target = 10")
             for model in changed:
                 cursor.execute(f"ANALYZE {connection.ops.quote_name(model._meta.db_table)}")

@@ -6,8 +6,10 @@ tables are small enough to read without. Building keeps no reader out. Meanwhile
 wait in a table, so if the load is killed, the next revision or migration builds them.
 """
 
+import logging
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from django.db import DatabaseError, transaction
@@ -22,6 +24,9 @@ _MOST_STORED_ROWS = 50_000
 _TABLES = (Text, SearchText, Entity, Claim, Edge)
 # A load adds next to nothing to these, so building them anew would only cost time.
 _KEPT = ["provider_identity", "ended_claims", "ended_edges"]
+# These check nothing that could be wrong, and an import does not use them as it prepares its
+# answers. So they are built meanwhile, on another core.
+_BUILT_AFTER_COMMIT = ["catalog_trigrams", "catalog_claim_pkey", "catalog_edge_pkey"]
 # Readers queue behind a statement that waits for a whole table, so it soon gives up.
 _WAIT_BRIEFLY = "SET LOCAL lock_timeout = '200ms'"
 
@@ -40,6 +45,9 @@ _NOTE_DEFINITIONS = """
         AND NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = indexrelid AND contype = 'f')
         AND NOT EXISTS (SELECT FROM pg_publication_tables WHERE tablename = ANY(%(tables)s))
 """
+
+_log = logging.getLogger(__name__)
+_finishing = threading.Lock()
 
 
 @contextmanager
@@ -78,23 +86,58 @@ def are_some_missing() -> bool:
 
 
 def build_missing() -> None:
-    """Build the indexes that were set aside, if any. The caller holds the write lock."""
-    if not are_some_missing():
-        return
-    with catalog_connection().cursor() as cursor:
-        cursor.execute(
-            "SELECT definition FROM catalog_indexes_set_aside WHERE to_regclass(name) IS NULL"
-        )
-        for (definition,) in cursor.fetchall():
-            cursor.execute(definition)
-    transaction.on_commit(_restore_constraints, using=catalog_alias())
+    """Build the indexes that were set aside, if any. The caller holds the write lock.
+
+    A thread builds the last few after the commit. The process waits for it before it exits.
+    """
+    if are_some_missing():
+        _build_all_but_the_last()
+        thread = threading.Thread(target=_finish_and_disconnect, name="indexes", daemon=False)
+        transaction.on_commit(thread.start, using=catalog_alias())
 
 
 def recover() -> None:
     """Build the indexes that a killed load left missing, without waiting for a revision."""
     if are_some_missing():
         with write_lock():
-            build_missing()
+            _build_all_but_the_last()
+        _finish()
+
+
+def _unbuilt() -> dict[str, str]:
+    """The definitions of the indexes that are still missing, by name."""
+    if not are_some_missing():
+        return {}
+    with catalog_connection().cursor() as cursor:
+        cursor.execute(
+            "SELECT name, definition FROM catalog_indexes_set_aside WHERE to_regclass(name) IS NULL"
+        )
+        return dict(cursor.fetchall())
+
+
+def _build_all_but_the_last() -> None:
+    with catalog_connection().cursor() as cursor:
+        for name, definition in _unbuilt().items():
+            if name not in _BUILT_AFTER_COMMIT:
+                cursor.execute(definition)
+
+
+def _finish() -> None:
+    """Build the last indexes, without the write lock. What fails waits for the next revision."""
+    with _finishing:
+        try:
+            with catalog_connection().cursor() as cursor:
+                for name, definition in _unbuilt().items():
+                    if name in _BUILT_AFTER_COMMIT:
+                        cursor.execute(definition)
+        except DatabaseError as error:  # or another process has built it first
+            _log.warning("An index is left for the next revision to build: %s", error)
+        _restore_constraints()
+
+
+def _finish_and_disconnect() -> None:
+    with closing(catalog_connection()):
+        _finish()
 
 
 def _is_nearly_empty() -> bool:
@@ -126,7 +169,7 @@ def _restore_constraints() -> None:
         write_lock(wait=False),
         catalog_connection().cursor() as cursor,
     ):
-        if not are_some_missing():
+        if not are_some_missing() or _unbuilt():
             return
         cursor.execute(_WAIT_BRIEFLY)
         for table, name, constraint_kind in _set_aside(cursor):

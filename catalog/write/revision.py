@@ -8,7 +8,7 @@ import numpy as np
 
 from catalog.arrays import Ints, ints
 from catalog.database.bulk import among, insert, refresh_statistics
-from catalog.database.indexes import build_missing
+from catalog.database.indexes import are_some_missing, build_missing
 from catalog.models import (
     Claim,
     Edge,
@@ -174,7 +174,8 @@ def write_revision(
         write_table(Redirect, plan.redirects.ending, redirects)
     build_missing()
     if delta.size > BIG_LOAD:
-        refresh_statistics(Text, SearchText, Entity, Claim, Edge)
+        is_first_load = are_some_missing()
+        refresh_statistics(Text, SearchText, Entity, Claim, Edge, roughly=is_first_load)
     return revision, delta
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from catalog.batch.builder import BatchBuilder
 from catalog.database.bulk import insert
+from catalog.database.copy_data import Target, encode
 from catalog.errors import HeadwaterError
 from catalog.models import Claim, Edge, Entity, EntityType, Revision, Source
 from catalog.read.reader import CatalogReader
@@ -231,3 +232,8 @@ def test_many_rows_are_stored_with_the_ids_and_nulls_that_they_were_given(catalo
     columns = np.array([[cell or 0 for cell in row] for row in rows]).T
     insert(Entity, dict(zip(["id", "parent", "name", "twin"], columns, strict=True)))
     assert list(Entity.objects.order_by("id").values_list("id", "parent", "name", "twin")) == rows
+
+
+def test_a_number_too_large_for_its_binary_column_is_refused_and_not_cut():
+    with pytest.raises(ValueError, match="does not fit a column of type smallint"):
+        encode([Target("smallint", is_nullable=False)], [np.array([1, 2**15])])

@@ -10,8 +10,8 @@ from tests.support.installation import Installation, migrated
 
 # Commits a batch for each line of its input, and stops at the first rows written until the next.
 _LOADER = """
-import sys
-from headwater.startup import start
+import os, sys
+from headwater.startup import start, wait_for_other_threads
 start()
 from catalog.database import indexes
 from catalog.write.commit import CommitOptions, commit
@@ -21,8 +21,10 @@ def pause(stage, done):
     if stage == "Writing" and not pauses:
         pauses.append(stage)
         print("paused", flush=True)
-        if input() == "fail":
+        if (how := input()) == "fail":
             raise KeyError
+        if how == "exit after the commit":
+            indexes._finish = lambda: os._exit(1)
 
 for line in sys.stdin:
     name, indexes.LEAST_NEW_ROWS = line.split()[0], int(line.split()[1])
@@ -31,6 +33,7 @@ for line in sys.stdin:
         commit(Estate(f"{name}.x > {name}.y").build(), CommitOptions(name, "a test"), pause)
     except KeyError:
         pass
+    wait_for_other_threads()
     print("ended", flush=True)
 """
 _SCHEMA = """
@@ -49,6 +52,9 @@ class Loader:
 
     def end(self, how="commit"):
         assert self._say(how) == "ended"
+
+    def exit_after_the_commit(self):
+        assert (self._say("exit after the commit"), self.process.wait()) == ("", 1)
 
     def _say(self, line):
         print(line, file=self.process.stdin, flush=True)
@@ -117,3 +123,17 @@ def test_indexes_come_back_however_a_load_ends(home):
         assert primary_key not in schema()
         Installation(home.home, {"DATABASE_URL": home.environment["DATABASE_URL"]}).run("migrate")
         assert (schema(), edge_count()) == (whole, 5)
+
+        loader = Loader(home)
+        loader.begin("unfinished")
+        loader.exit_after_the_commit()
+        missing = {line.split(" ON ")[0] for line in whole - schema() if line.startswith("CREATE")}
+        assert missing == {
+            "CREATE INDEX catalog_trigrams",
+            "CREATE UNIQUE INDEX catalog_claim_pkey",
+            "CREATE UNIQUE INDEX catalog_edge_pkey",
+        }
+        loader = Loader(home)
+        loader.begin("last", is_big=False)
+        loader.end()
+        assert (schema(), edge_count()) == (whole, 7)
