@@ -24,7 +24,8 @@ class TextNumbering:
         """The id of each text: the stored one, or else the next that is free."""
         if not values:
             return ints()
-        stored = texts_like(kind, values)
+        is_catalog_empty = self._first_id == 1
+        stored = {} if is_catalog_empty else texts_like(kind, values)
         new = self._new
         return ints(
             [

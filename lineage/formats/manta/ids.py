@@ -10,36 +10,48 @@ from lineage.formats.manta.sheets import Sheet
 from lineage.formats.tables import as_mask, is_empty
 
 
-def rows_with(wanted: pa.Array, ids: pa.Array) -> Ints:
-    """Return, for each wanted id, the first row of `ids` that has it, or NO_ROW.
+class IdIndex:
+    """Finds the rows of a column of ids."""
 
-    A spreadsheet may write `3` as `3.0` in some columns. That counts where nothing fits exactly.
-    """
-    rows = _rows_with_same_text(wanted, ids)
-    unfound = np.flatnonzero(rows == NO_ROW)
-    numbers = _without_point_zero(wanted.take(unfound))
-    is_number = as_mask(pc.ascii_is_decimal(numbers))
-    if is_number.any():
-        found = _rows_with_same_text(numbers.filter(is_number), _without_point_zero(ids))
-        rows[unfound[is_number]] = found
-    return rows
+    def __init__(self, ids: pa.Array) -> None:
+        self._ids = ids
+        self._numbers = _as_numbers(ids)
+        self._row_of_number: Ints | None = None
+        # Exports number their rows, and indexing an array is ten times faster than hashing text.
+        if len(ids) and self._numbers.min() >= 0 and self._numbers.max() < 20 * len(ids):
+            self._row_of_number = np.full(self._numbers.max() + 2, NO_ROW, np.int32)
+            self._row_of_number[self._numbers[::-1]] = np.arange(len(ids))[::-1]
+
+    def rows_with(self, wanted: pa.Array) -> Ints:
+        """Return, for each wanted id, the first row that has it, or NO_ROW.
+
+        A spreadsheet may write `3` as `3.0` in some columns. That counts where none fits exactly.
+        """
+        rows = self._rows_with_same_text(wanted)
+        unfound = np.flatnonzero(rows == NO_ROW)
+        numbers = _without_point_zero(wanted.take(unfound))
+        is_number = as_mask(pc.ascii_is_decimal(numbers))
+        if is_number.any():
+            respelled = IdIndex(_without_point_zero(self._ids))
+            rows[unfound[is_number]] = respelled._rows_with_same_text(numbers.filter(is_number))
+        return rows
+
+    def _rows_with_same_text(self, wanted: pa.Array) -> Ints:
+        if not len(wanted):
+            return ints()
+        if self._row_of_number is None:
+            return ints(pc.index_in(wanted, value_set=self._ids).fill_null(NO_ROW)).copy()
+        numbers = self._numbers if wanted is self._ids else _as_numbers(wanted)
+        return ints(self._row_of_number[np.minimum(numbers, len(self._row_of_number) - 1)])
+
+
+def rows_with(wanted: pa.Array, ids: pa.Array) -> Ints:
+    """As `IdIndex.rows_with`, for ids that are searched only once."""
+    return IdIndex(ids).rows_with(wanted) if len(wanted) else ints()
 
 
 def _without_point_zero(texts: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(texts, r"^(\d+)\.0+$", r"\1")
-
-
-def _rows_with_same_text(wanted: pa.Array, ids: pa.Array) -> Ints:
-    if not len(wanted):
-        return ints()
-    # Exports number their rows, and indexing an array is ten times faster than hashing text.
-    known = _as_numbers(ids)
-    if len(ids) and known.min() >= 0 and known.max() < 20 * len(ids):
-        row_of = np.full(known.max() + 2, NO_ROW, np.int32)
-        row_of[known[::-1]] = np.arange(len(ids))[::-1]
-        numbers = known if wanted is ids else _as_numbers(wanted)
-        return ints(row_of[np.minimum(numbers, len(row_of) - 1)])
-    return ints(pc.index_in(wanted, value_set=ids).fill_null(NO_ROW)).copy()
 
 
 def _as_numbers(texts: pa.Array) -> Ints:

@@ -21,7 +21,7 @@ from catalog.vocabulary import (
     Strength,
 )
 from lineage.formats.manta.extensions import RESOURCE_NODE, is_filled_in
-from lineage.formats.manta.ids import check_names, rows_with, with_valid_ids
+from lineage.formats.manta.ids import IdIndex, check_names, rows_with, with_valid_ids
 from lineage.formats.manta.sheets import Sheet, letters
 from lineage.formats.tables import as_mask, is_empty
 
@@ -39,22 +39,22 @@ class Nodes:
     entities: pa.Table
     provider_properties: pa.Table
     resource_ids: pa.Array
-    node_ids: pa.Array
+    node_ids: IdIndex
     row_of_node: Ints  # in `entities`, or SKIPPED
 
     def rows_of(self, ids: pa.Array) -> Ints:
         """Return each id's row: NO_ROW if no node has it, and SKIPPED if a bad one does."""
-        return pick(self.row_of_node, rows_with(ids, self.node_ids), NO_ROW)
+        return pick(self.row_of_node, self.node_ids.rows_with(ids), NO_ROW)
 
 
 def read_nodes(layers: Sheet, resources: Sheet, nodes: Sheet) -> Nodes:
     resource_ids, providers, provider_properties = _read_providers(layers, resources)
     nodes = with_valid_ids(nodes)
-    ids = nodes.trimmed("id")
+    ids = IdIndex(nodes.trimmed("id"))
     parent_ids = nodes.trimmed("parent")
     types = nodes.trimmed("type")
     is_root = is_empty(parent_ids)
-    parent = rows_with(parent_ids, ids)
+    parent = ids.rows_with(parent_ids)
     provider = rows_with(nodes.trimmed("resource"), resource_ids)
     code, spellings = factorise(nodes.trimmed("flag"))
     retracts = ints([_FLAGS.get(letters(flag) or flag, NO_ROW) for flag in spellings])[code]

@@ -64,11 +64,17 @@ def is_empty(column: pa.Array) -> Mask:
 
 
 def is_blank(column: pa.Array) -> Mask:
+    if not _may_hold_spaces(column):
+        return is_empty(column)
     return is_empty(column) | as_mask(pc.ascii_is_space(column))
 
 
 def trimmed(column: pa.Array) -> pa.Array:
     """Return the cells without surrounding spaces. A column that has none at all is not copied."""
+    return pc.utf8_trim_whitespace(column) if _may_hold_spaces(column) else column
+
+
+def _may_hold_spaces(column: pa.Array) -> bool:
     # As signed bytes, all that could be a space is at most the ASCII one.
     text = np.frombuffer(column.buffers()[2] or b"", np.int8)
-    return pc.utf8_trim_whitespace(column) if text.min(initial=127) <= ord(" ") else column
+    return bool(text.min(initial=127) <= ord(" "))

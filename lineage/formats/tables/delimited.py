@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice, zip_longest
 
 import numpy as np
@@ -70,9 +71,16 @@ def read_table(file: InputFile, context: ReadContext) -> Table:
 def _read_rectangle(name: str, data: bytes, dialect: Dialect, sample: str) -> Table | None:
     """Read quickly with Arrow, or return None unless all rows are well quoted and of one width."""
     rows = dialect.sample_rows(sample)
-    if dialect.padded or not rows or not _is_well_quoted(data, dialect):
+    if dialect.padded or not rows:
         return None
-    names = [str(position) for position in range(min(len(rows[0]), limits.CELLS_IN_ROW))]
+    with ThreadPoolExecutor(1) as thread:
+        is_well_quoted = thread.submit(_is_well_quoted, data, dialect)
+        table = _read_with_arrow(name, data, dialect, width=len(rows[0]))
+        return table if is_well_quoted.result() else None
+
+
+def _read_with_arrow(name: str, data: bytes, dialect: Dialect, width: int) -> Table | None:
+    names = [str(position) for position in range(min(width, limits.CELLS_IN_ROW))]
     try:
         parsed = pyarrow.csv.read_csv(
             pa.BufferReader(data),
