@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import IO, Any, TypeVar, cast
 
 from catalog import limits
+from catalog.processes import start_module
 
 T = TypeVar("T")
 
@@ -45,7 +46,7 @@ class ChildProcess:
             process = self._process
             if process is None or process is self._killed or process.poll() is not None:
                 self._close()
-                self._process = _launch()
+                self._process = start_module(__name__, start_new_session=True)
 
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
         """Call a module's function in the process that `start` made ready, and wait for it."""
@@ -90,18 +91,6 @@ class ChildProcess:
                 with suppress(OSError), self._process:  # leaving closes its pipes, and waits for it
                     self.kill()
             self._process = None
-
-
-def _launch() -> "subprocess.Popen[bytes]":
-    # It finds the same modules as this process, and by -P none of the user's working folder.
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-    return subprocess.Popen(  # noqa: S603 - this Python, and this module
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=environment,
-        start_new_session=True,
-    )
 
 
 def _own_bytes(process_id: int) -> int:

@@ -4,17 +4,18 @@ It is a new Python and no fork, so threads, database connections and Celery's da
 """
 
 import logging
-import os
 import pickle
 import subprocess
-import sys
 from contextlib import suppress
 from typing import IO, cast
 
+from catalog.processes import start_module
 from lineage.formats.sql_trees.parsing import Failure, Unparsed
 
 Request = tuple[str, float]  # a text, and the seconds that it may take
 Answer = bytes | Unparsed  # the bytes are a packed tree
+
+_PARSER = "lineage.formats.sql_trees"
 
 _log = logging.getLogger(__name__)
 
@@ -28,7 +29,8 @@ class ParserProcess:
     def parse(self, requests: list[Request], grammar: str) -> list[Answer]:
         """Answer each request. If the process dies of one, all count as too costly."""
         try:
-            process = self._process = self._process or _start()
+            process = self._process or start_module(_PARSER, stderr=subprocess.DEVNULL)
+            self._process = process
             pipe = cast(IO[bytes], process.stdin)
             pickle.dump((grammar, requests), pipe)
             pipe.flush()
@@ -45,15 +47,3 @@ class ParserProcess:
         if process:
             with suppress(OSError), process:  # leaving closes its pipes, and waits for it
                 process.kill()
-
-
-def _start() -> "subprocess.Popen[bytes]":
-    # It finds the same modules as this process, and by -P none of the user's working folder.
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-    return subprocess.Popen(  # noqa: S603 - this Python, and this package
-        [sys.executable, "-P", "-m", __package__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=environment,
-    )
