@@ -23,27 +23,20 @@ hypothesis_settings.load_profile("seeded")
 gc.set_threshold(20_000, 20, 20)  # by default it walks all that the tests have loaded very often
 
 
-# These run first, so that no worker is left alone with one at the end.
-_SLOWEST_SUITES = (
-    "tests/gate/test_sweep.py",
-    "tests/release/",
-    "tests/team/",
-    "tests/judges/",
-    "tests/dbt/test_against_dbt.py",
-    "tests/lake/test_on_spark.py",
-    "tests/processes/test_installing.py",
-    "tests/processes/test_time_limits.py",
-    "tests/history/test_against_model.py",
-    "tests/browser/",
-)
 # `make test` leaves these out, unless TEST_EVERYTHING is set.
 _SLOW_SUITES = (
-    *_SLOWEST_SUITES,
+    "tests/browser/",
+    "tests/dbt/test_against_dbt.py",
     "tests/docs/test_manual.py",
     "tests/engine/test_against_networkx.py",
+    "tests/gate/test_sweep.py",
+    "tests/history/test_against_model.py",
+    "tests/judges/",
+    "tests/lake/test_on_spark.py",
     "tests/processes/",
     "tests/protocols/test_atlas_clients.py",
     "tests/protocols/test_dataworks.py",
+    "tests/release/",
     "tests/runs/test_any_order.py",
     "tests/runs/test_increments.py",
     "tests/runs/test_late_scans.py",
@@ -51,13 +44,15 @@ _SLOW_SUITES = (
     "tests/scans/test_mysql.py",
     "tests/scans/test_postgresql.py",
     "tests/tags/test_against_networkx.py",
+    "tests/team/",
     "tests/web/test_gate.py",
 )
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: not item.nodeid.startswith(_SLOWEST_SUITES))
+    # They run first, so that no worker is left alone with one at the end.
+    items.sort(key=lambda item: not item.nodeid.startswith(_SLOW_SUITES))
     for item in items:
         if item.nodeid.startswith(_SLOW_SUITES):
             item.add_marker(pytest.mark.slow)
