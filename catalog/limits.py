@@ -17,6 +17,8 @@ LINE_BYTES = 2 * CELL_BYTES + MIB  # of delimited text; escapes or UTF-16 may do
 WORKBOOK_BYTES = 512 * MIB
 WORKBOOK_CELLS = 20_000_000
 MARKDOWN_EFFORT = 3_000_000  # a description's length times the number of its opening brackets
+MARKDOWN_MARKS = 10_000  # line breaks, and signs such as * and |
+MARKDOWN_CELLS = 20_000  # a description's lines times the most | in one; short rows are filled up
 NAME_BYTES = 64 * 1024
 TYPE_LENGTH = 200
 TYPES_IN_BATCH = 10_000
@@ -49,6 +51,8 @@ USES_OF_FIELDS = 50_000  # in one workbook, beside ten for each element of its X
 SQL_STATEMENT_CHARACTERS = 1_000_000
 SQL_NESTING = 100
 SQL_STATEMENT_EDGES = 50_000  # and ten for each column that it reads or writes
+SQL_COLUMNS = 250_000  # that one input defines or fills, and more for each of its characters
+SQL_COLUMNS_PER_CHARACTER = 2
 # The processor time of a statement: these seconds of grace, and more for each character.
 SQL_PARSING_SECONDS = 0.5
 SQL_ANALYSIS_SECONDS = 3.0

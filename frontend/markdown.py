@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # As much of a description as an excerpt can need. The parser looks far ahead from each bracket.
 _START = re.compile(r"[^\[]*(?:\[[^\[]*){0,20}")
 _START_LENGTH = 2_000
+_MARKS = "*_~`&<>|\\"
 
 
 @cache
@@ -27,11 +28,23 @@ def _parser() -> "MarkdownIt":
     return MarkdownIt("js-default", {"breaks": True}).disable("image")
 
 
+def _is_too_costly(text: str) -> bool:
+    if len(text) > limits.EDITED_CHARACTERS:
+        return True
+    lines = text.splitlines()
+    widest_row = max((line.count("|") for line in lines), default=0)
+    return (
+        len(text) * text.count("[") > limits.MARKDOWN_EFFORT
+        or len(lines) + sum(map(text.count, _MARKS)) > limits.MARKDOWN_MARKS
+        or len(lines) * widest_row > limits.MARKDOWN_CELLS
+    )
+
+
 def as_html(text: str) -> SafeString:
     """Render Markdown. HTML in it stays text, and no image is fetched."""
     import nh3
 
-    if len(text) > limits.EDITED_CHARACTERS or len(text) * text.count("[") > limits.MARKDOWN_EFFORT:
+    if _is_too_costly(text):
         return mark_safe(linebreaks(text, autoescape=True))  # noqa: S308
     html = _parser().render(text)
     return mark_safe(nh3.clean(html, url_schemes={"http", "https", "mailto"}))  # noqa: S308
@@ -44,7 +57,8 @@ def excerpt(text: str, length: int) -> str:
     in "# of orders" or "> 0 if paid", and the stars in "price*rate*100" stay.
     """
     start = _START.findall(text.strip()[:_START_LENGTH])[0]
-    blocks = _parser().parse(start) if "\n" in start else _parser().parseInline(start)
+    has_blocks = "\n" in start and not _is_too_costly(start)
+    blocks = _parser().parse(start) if has_blocks else _parser().parseInline(start)
     texts = ["".join(_words_of(block)) for block in blocks]
     return Truncator(" ".join(" ".join(texts).split())).chars(length)
 

@@ -11,7 +11,6 @@ from openpyxl.styles import Font
 
 from catalog import limits
 from catalog.errors import BadInputError
-from frontend import markdown
 from lineage.formats.base import ReadContext
 from lineage.formats.files import InputFile
 from lineage.formats.manta.ids import rows_with
@@ -116,8 +115,3 @@ def test_an_id_that_a_spreadsheet_wrote_as_a_decimal_is_found():
     ids = pa.array(["3", "4.0", "5", "5.0"])
     wanted = pa.array(["3.0", "4", "5", "5.0", "3.5", "", "6.0"])
     assert rows_with(wanted, ids).tolist() == [0, 1, 2, 3, -1, -1, -1]
-
-
-def test_a_description_with_very_many_brackets_is_shown_as_text():
-    text = "<b>**x**" + "![" * 50_000
-    assert markdown.as_html(text) == f"<p>&lt;b&gt;**x**{'![' * 50_000}</p>"

@@ -81,6 +81,29 @@ def test_a_costly_statement_is_a_gap_and_the_next_one_is_read():
         assert "a.y > later.y" in edges, name
 
 
+@pytest.mark.parametrize(
+    "copy",
+    [
+        "CREATE VIEW {} AS SELECT * FROM wide",
+        "CREATE TABLE {} (LIKE wide)",
+        "SELECT * INTO {} FROM wide",
+        "INSERT INTO {} SELECT * FROM wide",
+    ],
+)
+def test_copies_of_a_wide_table_become_gaps_past_the_limit_on_columns(copy):
+    wide = f"CREATE TABLE wide ({', '.join(f'c{number} int' for number in range(500))})"
+    copies = [copy.format(f"t{number}") for number in range(40)]
+    with one_input() as state:
+        state.columns_left = 0  # so that only what its characters allow is left
+        read = Replayed(";\n".join([wide, *copies, TABLES, LATER]))
+    characters = len("".join([wide, *copies]).replace(" ", ""))
+    allowed = limits.SQL_COLUMNS_PER_CHARACTER * characters // 500 - 1
+    refused = [gap for gap in read.gaps if "copies more columns" in gap.reason]
+    assert 0 < len(refused) == len(copies) - allowed
+    assert all(("wide",) in gap.tables for gap in refused)
+    assert "a.y > later.y" in read.edges()
+
+
 def test_nesting_is_followed_to_the_stated_depth_and_no_further():
     forms = ["replace(…, 'a', 'b')", "(SELECT …)", "CASE WHEN y = 1 THEN lower(…) END"]
     with one_input():

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from catalog.batch.builder import BatchBuilder
-from frontend.markdown import excerpt
+from frontend.markdown import as_html, excerpt
 from lineage.scans.connections import ConnectionOptions, save_connection
 from tests.support.access import allow
 from tests.support.logs import SHOP, import_text, log_text
@@ -79,6 +79,17 @@ def test_search_does_not_name_a_script_by_a_port_that_is_hidden(catalog, cast, s
 )
 def test_an_excerpt_loses_markdowns_marks_and_keeps_a_comments_signs(description, words):
     assert excerpt(description, 100) == words
+
+
+@pytest.mark.parametrize(
+    "costly",
+    ["![" * 50_000, "- a\n" * 20_000, "*_" * 20_000, f"{'|a' * 300}\n{'|-' * 300}" + "\na" * 300],
+    ids=["brackets", "lines", "marks", "a table of short rows"],
+)
+def test_a_description_that_is_costly_to_render_is_shown_as_text(costly):
+    html = as_html(f"<b>**x**\n\n{costly}")
+    assert html.startswith("<p>&lt;b&gt;**x**</p>")
+    assert re.sub(r"<.*?>|\s", "", html).endswith(re.sub(r"\s", "", costly))
 
 
 def test_no_list_shows_markdown_or_lets_it_become_markup(catalog, cast):

@@ -7,6 +7,7 @@ from functools import cached_property
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
+from catalog import limits
 from catalog.gaps import Cause, Gap
 from lineage.formats.sql.dialects import DialectRules, Name, QualifiedName
 from lineage.formats.sql.gaps import gap_in
@@ -29,6 +30,7 @@ from lineage.formats.sql.query.queries import QueryAnalyser
 from lineage.formats.sql.query.scope import Scope
 from lineage.formats.sql.query.strings import MARK, without_marks
 from lineage.formats.sql.warehouse import Warehouse, suffixes_match
+from lineage.formats.sql_trees.budget import take_columns
 
 TEMPORARY_SIGNS = ("#", "@")  # of a temporary table and a table variable in T-SQL
 _TEMPORARY_SCHEMAS = ("pg_temp", "session", "_session", "temp", "global_temp")
@@ -158,6 +160,14 @@ class StatementContext:
         self.locals.temporary_views.refresh(parts[-1].key, self.temporary_tables)
         return table
 
+    def count_columns(self, count: int) -> None:
+        """Give up on a statement that defines or fills more columns than its input still may."""
+        if not take_columns(count):
+            raise NotFollowedError(
+                f"This input copies more columns than its limit of {limits.SQL_COLUMNS:,}, plus "
+                f"{limits.SQL_COLUMNS_PER_CHARACTER} for each character. Import it in parts."
+            )
+
     def record_flow(
         self,
         kind: str,
@@ -201,6 +211,8 @@ class StatementContext:
             assignments = []
         if limit := exceeded_edge_limit([value for _, value in assignments]):
             raise NotFollowedError(f"This statement is over its limit of {limit:,} edges.")
+        if kind in ("insert", "merge"):  # a new table's columns are counted before they are made
+            self.count_columns(len(assignments))
         flow = Flow(
             script=self.script,
             kind=kind,

@@ -31,7 +31,7 @@ from lineage.formats.sql.splitting.statements import statements_of
 from lineage.formats.sql.warehouse import Warehouse
 from lineage.formats.sql.writes import dml
 from lineage.formats.sql.writes.updatable_views import flows_through_views
-from lineage.formats.sql_trees.budget import analysis_budget
+from lineage.formats.sql_trees.budget import allow_columns, analysis_budget
 
 _HANDLERS: dict[type[exp.Expr], Callable[[StatementContext, Any], object]] = {
     exp.Create: ddl.create,
@@ -157,6 +157,7 @@ class Replay:
         context = self.context_of(step)
         flows_before = len(frame.flows)
         error = step.statement.error
+        allow_columns(step.statement.span.length)
         try:
             with analysis_budget(step.statement.span.length):
                 if isinstance(step, NestedStep) and step.apply:

@@ -82,6 +82,24 @@ def analysis_budget(characters: int) -> Iterator[None]:
             raise
 
 
+def allow_columns(characters: int) -> None:
+    """Raise the input's limit on columns, for a statement of this length."""
+    with one_input() as state:
+        state.columns_left += characters * limits.SQL_COLUMNS_PER_CHARACTER
+
+
+def take_columns(count: int) -> bool:
+    """Count so many columns against the input's limit, or return False if they would pass it.
+
+    Only `*`, LIKE and their kind can reach it, by which a short statement copies a wide table.
+    """
+    with one_input() as state:
+        if count > state.columns_left:
+            return False
+        state.columns_left -= count
+        return True
+
+
 def _seconds_for(characters: int, full_grace: float, overruns: int) -> float:
     grace = max(full_grace * 0.5**overruns, _LEAST_GRACE)
     return grace + characters * limits.SQL_SECONDS_PER_CHARACTER

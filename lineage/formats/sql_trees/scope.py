@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class InputState:
     texts: int = 0  # how many it has tried to parse
     overruns: int = 0  # how many statements have run out of their budget
+    columns_left: int = limits.SQL_COLUMNS  # that its statements may still define or fill
     process: "ParserProcess | None" = None
     # For each text that another process has been given: the answers to come, and which is its own.
     sent_ahead: "dict[str, tuple[Future[list[Answer]], int]]" = field(default_factory=dict)

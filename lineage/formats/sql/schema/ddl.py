@@ -205,6 +205,7 @@ def define_table(
         )
         context.record_flow("create", None, [], rows or Relation())
         return table
+    context.count_columns(max(len(names), len(rows.columns) if rows else 0))
     table = context.warehouse.define(parts, context.statement.search_path)
     exists = table.is_declared and not table.is_dropped
     keeps_columns = exists and (if_not_exists or not may_replace(context.script, table.maker))
