@@ -7,7 +7,7 @@ import numpy as np
 from django.db.models import Q
 
 from catalog.arrays import Ints
-from catalog.database.bulk import among
+from catalog.database.plain_sql import fetch_among
 from catalog.models.entities import Text
 
 
@@ -18,13 +18,13 @@ def checksums(values: Iterable[str]) -> Ints:
 
 
 def texts_by_id(ids: Ints) -> dict[int, str]:
-    return dict(Text.objects.filter(id__in=among(np.unique(ids))).values_list("id", "value"))
+    return dict(fetch_among("SELECT id, value FROM catalog_text WHERE id IN", np.unique(ids)))
 
 
 def texts_like(kind: Text.Kind, values: Iterable[str]) -> dict[str, int]:
     """The ids of the stored texts that equal one of these in any letter case, and of a few more."""
-    alike = Text.objects.filter(kind=kind, checksum__in=among(np.unique(checksums(values))))
-    return dict(alike.values_list("value", "id"))
+    alike = "SELECT value, id FROM catalog_text WHERE kind = %s AND checksum IN"
+    return dict(fetch_among(alike, np.unique(checksums(values)), int(kind)))
 
 
 def has_property(names: Iterable[str]) -> Q:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db import models
+from django.db import connections, models, router
 
 
 def reference(to: str, *, null: bool = False) -> Any:
@@ -27,5 +27,8 @@ class Numbered(models.Model):
 
     @classmethod
     def next_id(cls) -> int:
-        last: int | None = cls._default_manager.aggregate(last=models.Max("id"))["last"]
+        # Every write asks this many times, and building the query would cost more than running it.
+        with connections[router.db_for_read(cls)].cursor() as cursor:
+            cursor.execute(f"SELECT max(id) FROM {cls._meta.db_table}")  # noqa: S608
+            last: int | None = cursor.fetchone()[0]
         return (last or 0) + 1

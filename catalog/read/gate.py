@@ -96,7 +96,7 @@ class Gate:
 
 def grants_of(user: User) -> QuerySet[Grant]:
     """The user's own grants, and those of their groups."""
-    return Grant.objects.filter(Q(user=user) | Q(group__in=user.groups.all()))
+    return Grant.objects.filter(Q(user=user) | Q(group__user=user))
 
 
 def is_restricted(user: User) -> bool:
@@ -114,10 +114,10 @@ def granted_entities(user: User, snapshot: Snapshot) -> Ints:
     grants = list(grants_of(user).values_list("entity_id", "storage_unit_id"))
     named = ints([entity for entity, _ in grants if entity])
     renamed = follow_redirects(named, snapshot.revision)
-    in_storage_units = Provider.objects.filter(
-        storage_unit__in=[storage_unit for _, storage_unit in grants if storage_unit]
-    )
-    providers = ints(list(in_storage_units.values_list("pk", flat=True)))
+    providers = ints()
+    if storage_units := [storage_unit for _, storage_unit in grants if storage_unit]:
+        in_storage_units = Provider.objects.filter(storage_unit__in=storage_units)
+        providers = ints(list(in_storage_units.values_list("pk", flat=True)))
     granted = np.unique(np.concatenate([named, renamed, providers]))
     return granted[granted < len(snapshot.state.alive)]
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from catalog.arrays import Ints
 from catalog.batch import TagRow
+from catalog.database.plain_sql import fetch
 from catalog.database.texts import has_property, texts_by_id, texts_like
 from catalog.errors import NotFoundError
 from catalog.mappings import require_no_damage_since
@@ -25,6 +26,13 @@ from catalog.snapshot.state import State
 from catalog.snapshot.state_cache import StateKey, is_latest_state, load_state
 
 T = TypeVar("T")
+
+_LATEST_REVISION = """
+    SELECT latest.id, CAST(latest.key AS text), latest.lineage_id, CAST(lineage.key AS text)
+    FROM catalog_revision latest
+    LEFT JOIN catalog_revision lineage ON lineage.id = latest.lineage_id
+    ORDER BY latest.id DESC LIMIT 1
+"""
 
 
 @dataclass(frozen=True)
@@ -158,16 +166,27 @@ def load_snapshot(at: Moment | None = None, just_written: Delta | None = None) -
 
 def _find_revision(at: Moment | None) -> tuple[_RevisionRow, bool]:
     """The revision at that moment, and whether it is the latest."""
-    revisions = Revision.objects.values_list("id", "key", "made_at", "lineage", "lineage__key")
     if at is None:
-        row = revisions.order_by("-id").first()
-        is_latest = True
-    else:
-        number = revision_at(at)
-        from_then_on = list(revisions.filter(id__gte=number).order_by("id")[:2])
-        row = from_then_on.pop(0) if number else None
-        is_latest = not from_then_on
-    return (_RevisionRow(*row) if row else _RevisionRow()), is_latest
+        return _latest_revision(), True
+    revisions = Revision.objects.values_list("id", "key", "made_at", "lineage", "lineage__key")
+    number = revision_at(at)
+    from_then_on = list(revisions.filter(id__gte=number).order_by("id")[:2])
+    row = _RevisionRow(*from_then_on.pop(0)) if number else _RevisionRow()
+    return row, not from_then_on
+
+
+def _latest_revision() -> _RevisionRow:
+    """Its time is left out, since the catalog as it is now has today's date."""
+    rows = fetch(_LATEST_REVISION)
+    if not rows:
+        return _RevisionRow()
+    number, key, lineage_id, lineage_key = rows[0]
+    return _RevisionRow(
+        id=number,
+        key=UUID(key),
+        lineage_id=lineage_id,
+        lineage_key=UUID(lineage_key) if lineage_key else None,
+    )
 
 
 def revision_at(moment: Moment) -> int:
@@ -183,7 +202,7 @@ def revision_at(moment: Moment) -> int:
 
 def type_tables(unsaved: Iterable[EntityType] = ()) -> tuple[Ints, dict[int, str]]:
     """The role and the name of each type, by its id."""
-    types = [*EntityType.objects.order_by("id").values_list("id", "name", "role")]
+    types = fetch("SELECT id, name, role FROM catalog_entitytype ORDER BY id")
     types += [(new.id, new.name, new.role) for new in unsaved]
     last_id = types[-1][0] if types else 0
     role_of_type = np.zeros(last_id + 1, np.int8)

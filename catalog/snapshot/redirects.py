@@ -7,6 +7,7 @@ import numpy as np
 
 from catalog.arrays import NO_ROW, Ints, ints, match_rows
 from catalog.database.bulk import among, read_columns, read_rows
+from catalog.database.plain_sql import fetch_among
 from catalog.models.history import OPEN, Redirect, valid_at
 from catalog.snapshot.rows import RedirectRows
 
@@ -34,6 +35,8 @@ class Redirects:
 
 def follow_redirects(entities: Ints, revision: int) -> Ints:
     """Replace each id with its survivor's, reading only the redirects that this needs."""
+    if not fetch_among("SELECT id FROM catalog_redirect WHERE old_id IN", np.unique(entities)):
+        return ints(entities).copy()  # as nearly always, none was ever merged
     chains = [RedirectRows.none()]
     frontier = entities
     while len(frontier):
