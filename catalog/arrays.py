@@ -103,8 +103,15 @@ def row_keys(*columns: Ints) -> Ints:
 
 def distinct_rows(*columns: Ints) -> tuple[Ints, Ints]:
     """The first row of each distinct value, in sorted order; and each row's index among those."""
-    _, first, group = np.unique(row_keys(*columns), return_index=True, return_inverse=True)
-    return first, ints(group)
+    # `np.unique` would use a stable sort, which takes four times as long.
+    keys = row_keys(*columns)
+    order = np.argsort(keys)
+    keys = keys[order]
+    starts_group = np.ones(len(keys), np.bool_)
+    np.not_equal(keys[1:], keys[:-1], out=starts_group[1:])
+    group = np.empty(len(keys), np.int32)
+    group[order] = starts_group.cumsum(dtype=np.int32) - 1
+    return np.minimum.reduceat(order, np.flatnonzero(starts_group)), group
 
 
 def distinct_rows_in_order(*columns: Ints) -> tuple[Ints, Ints]:

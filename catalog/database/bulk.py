@@ -22,7 +22,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 _ROWS_PER_CHUNK = 100_000
-_ROWS_PER_STATEMENT = 250
+_ROWS_PER_STATEMENT = 500
 # A whole column as "1,2,3", which numpy parses far faster than a driver builds rows.
 _LISTED = {
     "sqlite": "group_concat(coalesce({}, 0))",

@@ -16,6 +16,7 @@ from catalog.arrays import Ints, ints
 from catalog.batch import Batch
 from catalog.batch.distinct import make_distinct
 from catalog.database.bulk import among
+from catalog.database.checkpoints import checkpoint_afterwards
 from catalog.database.indexes import indexes_set_aside
 from catalog.database.lock import write_lock
 from catalog.database.router import catalog_alias
@@ -108,7 +109,7 @@ def commit(batch: Batch, options: CommitOptions, progress: Progress = silent) ->
 
     progress("Waiting for other changes", 0.25)
     most_new_rows = 0 if options.dry_run else 2 * len(distinct.entities) + len(distinct.edges)
-    with indexes_set_aside(most_new_rows), write_lock():
+    with indexes_set_aside(most_new_rows), checkpoint_afterwards(most_new_rows), write_lock():
         if repeated := _already_committed(options):
             return repeated
         progress("Comparing with the catalog", 0.3)

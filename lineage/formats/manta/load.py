@@ -233,7 +233,8 @@ class Load:
     def _find_nodes(self, wanted: pa.Array, references: PathReferences) -> tuple[Ints, Mask]:
         """Return the entity row of each id or path, and a mask of those read as paths."""
         rows = self._nodes.rows_of(wanted)
-        is_path = (rows == NO_ROW) & as_mask(pc.match_substring(wanted, "/"))
+        is_path = rows == NO_ROW
+        is_path[is_path] = as_mask(pc.match_substring(wanted.filter(is_path), "/"))
         if is_path.any():
             code, paths = factorise(wanted.filter(is_path))
             found = references.find(paths)
