@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import IO, Any, TypeVar, cast
 
 from catalog import limits
+from catalog.frames import call_in_one_block
 from catalog.processes import start_module
 
 T = TypeVar("T")
@@ -142,4 +143,4 @@ def _read_calls(requests: IO[bytes], calls: "queue.SimpleQueue[bytes]") -> None:
 
 
 if __name__ == "__main__":
-    _answer_calls()
+    call_in_one_block(_answer_calls)

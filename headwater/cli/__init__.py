@@ -8,6 +8,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
+from catalog.frames import call_in_one_block
 from headwater.cli import (
     accounts,
     aliases,
@@ -111,7 +112,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="headwater")
+        call_in_one_block(app, prog_name="headwater")
     except SystemExit as ending:
         owes_json = "--json" in sys.argv and not output.json_printed.is_set()
         if ending.code == BAD_INPUT and owes_json:

@@ -17,6 +17,7 @@ from django.conf import settings
 from django.db import connections
 
 from catalog import limits
+from catalog.frames import call_in_one_block
 from catalog.shared_work import is_doing_shared_work
 from headwater.child_process import ChildEndedError, ChildProcess
 from headwater.logs import IS_NOTED
@@ -106,7 +107,7 @@ class ThreadLane:
 
     async def answer(self, environ: Environ, body: IO[bytes]) -> Answer:
         call = _Call(environ, body)
-        running = self._pool.submit(call.run)
+        running = self._pool.submit(call_in_one_block, call.run)
         self._requests += 1
         try:
             return await asyncio.wrap_future(running) or Answer(500)

@@ -11,6 +11,8 @@ from collections.abc import Callable
 
 from django.db import close_old_connections
 
+from catalog.frames import call_in_one_block
+
 log = logging.getLogger(__name__)
 
 # It returns something true if it found work, and is then called again at once.
@@ -30,7 +32,9 @@ def register_chore(chore: Chore, pause: float) -> None:
 
 def start_chores() -> None:
     for chore, pause in _pauses.items():
-        threading.Thread(target=_repeat, args=(chore, pause), daemon=True).start()
+        threading.Thread(
+            target=call_in_one_block, args=(_repeat, chore, pause), daemon=True
+        ).start()
 
 
 def _repeat(chore: Chore, pause: float) -> None:

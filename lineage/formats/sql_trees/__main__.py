@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from catalog import limits
+from catalog.frames import call_in_one_block
 from lineage.formats.sql_trees.packing import packed
 from lineage.formats.sql_trees.parsing import Unparsed, attempt
 
@@ -61,4 +62,4 @@ def _end_after(seconds: float, log: int) -> None:
 
 
 if __name__ == "__main__":
-    serve()
+    call_in_one_block(serve)
