@@ -2,12 +2,14 @@ import gc
 from types import SimpleNamespace
 
 import pytest
+from _pytest import runner
 from django.conf import settings
 from django.test import Client
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from catalog.access.accounts import add_user
+from catalog.frames import call_in_one_block
 from tests.support import servers
 from tests.support.estate import Catalog
 from tests.support.installation import Installation, migrated
@@ -20,7 +22,7 @@ hypothesis_settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 hypothesis_settings.load_profile("seeded")
-gc.set_threshold(20_000, 20, 20)  # by default it walks all that the tests have loaded very often
+gc.set_threshold(50_000, 20, 20)  # by default it walks all that the tests have loaded very often
 
 
 # `make test` leaves these out, unless TEST_EVERYTHING is set.
@@ -59,6 +61,15 @@ def pytest_collection_modifyitems(items):
         if "catalog" in item.fixturenames:
             item.add_marker(pytest.mark.database)
             item.add_marker(pytest.mark.django_db(databases="__all__"))
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+def pytest_runtest_protocol(item, nextitem):
+    """As pytest's own, but in one block of frames, as the product runs its requests."""
+    return call_in_one_block(runner.pytest_runtest_protocol, item, nextitem)
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.support.installation import PASSWORD, Installation
+from tests.support.installation import PASSWORD, Installation, migrated
 from tests.support.needs import ROOT, missing, program
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -18,7 +18,7 @@ def chromium():
 
     expect.set_options(timeout=_MILLISECONDS_TO_WAIT)
     path = os.environ.get("CHROMIUM") or program(
-        "Chromium", "chromium", "chromium-browser", "google-chrome"
+        "Chromium", "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
     )
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=[*OFFLINE, "--disable-gpu"])
@@ -26,6 +26,7 @@ def chromium():
 
 def with_the_demo(installation):
     with installation:
+        installation.become(migrated)
         installation.add_user("operator", "admin")
         installation.serve("--demo", "--no-worker")
 

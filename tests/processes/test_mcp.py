@@ -6,7 +6,7 @@ import json
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.support.installation import PASSWORD, Installation
+from tests.support.installation import PASSWORD, Installation, migrated
 from tests.support.together import run_together
 
 COPIES = 25
@@ -52,6 +52,7 @@ def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mcp")
     (folder / "shop.sql").write_text(SCHEMA)
     with Installation(folder / "home") as installation:
+        installation.become(migrated)
         done = run_together(
             installation,
             ["import", folder / "shop.sql", "--dialect", "postgres", "--provider", "Shop"],

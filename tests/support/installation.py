@@ -47,7 +47,9 @@ class Installation(ExitStack):
             model = Installation(
                 Path(tempfile.mkdtemp(dir=self.home.parent), "home"), {"DATABASE_URL": url}
             )
-            _prepared[key] = model.home, url, recipe(model)
+            model.postgresql = self.postgresql
+            result = recipe(model)
+            _prepared[key] = model.home, model.environment["DATABASE_URL"], result
         home, url, result = _prepared[key]
         shutil.rmtree(self.home, ignore_errors=True)
         shutil.copytree(home, self.home)

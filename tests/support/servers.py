@@ -23,10 +23,12 @@ def free_port():
 
 
 def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
+    """It asks ever less often, since asking a server takes time from what is waited for."""
+    start = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"Still waiting after {seconds} s."
-        time.sleep(0.05)
+        waited = time.monotonic() - start
+        assert waited < seconds, f"Still waiting after {seconds} s."
+        time.sleep(min(0.05 + waited / 10, 0.2))
     return result
 
 
@@ -73,7 +75,7 @@ class PostgreSQL:
 
 
 @contextmanager
-def postgresql(settings="-c fsync=off", wal_megabytes=1):
+def postgresql(settings="-c fsync=off -c full_page_writes=off -c jit=off", wal_megabytes=1):
     with tempfile.TemporaryDirectory(prefix="headwater-pg-") as folder:
         server = PostgreSQL(folder, settings)
         options = f"-U headwater -A trust -E UTF8 --no-locale -N --wal-segsize={wal_megabytes}"

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support.estate import manta_rows, write_bundle
+from tests.support.installation import migrated
 from tests.support.servers import wait_until
 
 SIZES = (12_000, 12_001)
@@ -23,6 +24,7 @@ class Scans:
         }
 
     def load_first(self, installation):
+        installation.become(migrated)
         installation.run("import", self.by_size[SIZES[0]], "--source", "scan")
         return installation.admin_token()
 

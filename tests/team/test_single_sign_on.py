@@ -8,7 +8,7 @@ import requests
 from playwright.sync_api import sync_playwright
 
 from tests.support.estate import manta_rows, write_bundle
-from tests.support.installation import Installation
+from tests.support.installation import Installation, migrated
 from tests.support.needs import program
 from tests.support.servers import free_port, is_listening, wait_until
 
@@ -28,6 +28,7 @@ def site(tmp_path_factory):
     }
     environment = {f"HEADWATER_OIDC_{name}": value for name, value in settings.items()}
     with Installation(folder / "home", environment | {"no_proxy": "127.0.0.1"}) as site:
+        site.become(migrated)
         script = Path(__file__).with_name("identity_provider.py")
         callback = f"http://127.0.0.1:{port}/accounts/oidc/callback/"
         provider = site.enter_context(
