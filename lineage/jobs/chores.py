@@ -8,6 +8,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from django.db import close_old_connections
 
@@ -32,9 +33,8 @@ def register_chore(chore: Chore, pause: float) -> None:
 
 def start_chores() -> None:
     for chore, pause in _pauses.items():
-        threading.Thread(
-            target=call_in_one_block, args=(_repeat, chore, pause), daemon=True
-        ).start()
+        repeat = partial(call_in_one_block, _repeat, chore, pause)
+        threading.Thread(target=repeat, daemon=True).start()
 
 
 def _repeat(chore: Chore, pause: float) -> None:

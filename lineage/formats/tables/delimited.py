@@ -84,7 +84,10 @@ def _read_with_arrow(name: str, data: bytes, dialect: Dialect, width: int) -> Ta
     try:
         parsed = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=4 * limits.MIB),
+            # Each of Arrow's threads would keep its memory, and another checks the quotes already.
+            pyarrow.csv.ReadOptions(
+                column_names=names, block_size=4 * limits.MIB, use_threads=False
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=dialect.delimiter,
                 escape_char="\\" if dialect.backslash_escapes else False,
@@ -95,13 +98,17 @@ def _read_with_arrow(name: str, data: bytes, dialect: Dialect, width: int) -> Ta
         )
     except pa.ArrowInvalid:  # rows of several widths, or a cell longer than a block
         return None
-    columns = [column.combine_chunks() for column in parsed.columns]
-    lines = np.arange(1, len(parsed) + 1, dtype=np.int32)
-    row_ends = len(parsed) if data.endswith(b"\n") else len(parsed) - 1
+    count = len(parsed)
+    in_chunks = parsed.columns
+    del parsed
+    # Popping frees each column's chunks as soon as they are joined.
+    columns = [in_chunks.pop(0).combine_chunks() for _ in names]
+    lines = np.arange(1, count + 1, dtype=np.int32)
+    row_ends = count if data.endswith(b"\n") else count - 1
     if count_byte(data, b"\n") > row_ends:  # some cells hold line breaks
         breaks = sum(ints(pc.count_substring(column, "\n")) for column in columns)
         lines += np.cumsum(breaks, dtype=np.int32) - breaks
-    return Table(name, columns, np.full(len(parsed), len(names), np.int32), lines)
+    return Table(name, columns, np.full(count, len(names), np.int32), lines)
 
 
 def _is_well_quoted(data: bytes, dialect: Dialect) -> bool:
