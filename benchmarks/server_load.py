@@ -7,6 +7,7 @@ import http.client
 import json
 import os
 import random
+import select
 import shutil
 import statistics
 import threading
@@ -140,6 +141,9 @@ def _readers_of(server: Server, bench: Bench) -> list[Work]:
         rng = random.Random(seed)
 
         def read() -> bool:
+            # A quiet process may have been replaced. Any real client looks for that too.
+            if connection.sock and select.select([connection.sock], [], [], 0)[0]:
+                connection.close()
             id_, name = rng.choice(tables)
             path = rng.choice(_ASKED).format(id=id_, name=quote(name))
             connection.request("GET", path, headers=headers)
