@@ -6,23 +6,19 @@ from typing import Self
 from catalog.errors import Problem
 from catalog.models import Source
 from catalog.progress import COMMITTED, Progress, silent
-from catalog.read.gaps.index import gap_index_of
 from catalog.read.reader import CatalogReader
 from catalog.snapshot.loader import load_snapshot
-from catalog.snapshot.owner_index import owner_index_of
-from catalog.snapshot.postings import postings_of
 from catalog.words import pluralise, revision_span
 from catalog.write.commit import CommitResult
 from catalog.write.counts import Change
 from lineage.diff.comparison import Comparison
 from lineage.diff.gaps import GapChanges
 from lineage.diff.preview import Preview, preview_of
-from lineage.flows.graphs import graph_of
 from lineage.imports.gap_summary import GapSummary, summarise_gaps
 from lineage.imports.moved_work import notes_of, warnings_of
 from lineage.imports.rehearsal import Rehearsed
 from lineage.imports.remembered import Options
-from lineage.needs.index import FlowFinder
+from lineage.preparation import prepare_answers
 from lineage.reports.relinking import relink_reports
 from lineage.runs.after_import import follow_import
 from lineage.tags.leftovers import record_leftovers
@@ -89,12 +85,7 @@ def finish_commit(
         progress("Preparing answers", COMMITTED)
         notes += follow_import(committed.revision)
         relink_reports(committed.revision)
-        snapshot = CatalogReader.unrestricted().snapshot
-        graph_of(snapshot)
-        gap_index_of(snapshot)
-        FlowFinder(snapshot)  # this builds its index
-        postings_of(snapshot)
-        owner_index_of(snapshot)
+        prepare_answers()
         record_leftovers()
     if source and not committed.draft:
         sources = list(Source.objects.filter(name=source).values_list("id", flat=True))

@@ -24,6 +24,7 @@ from lineage.formats.documents import MalformedError, parse_json
 from lineage.formats.runs.events import check_event, read_event
 from lineage.formats.runs.observations import DatasetRef, RunEvent
 from lineage.formats.runs.recordings import read_recording
+from lineage.preparation import prepare_answers
 from lineage.runs.models import InboxEvent
 from lineage.runs.store import by_subject, store_events
 from lineage.runs.sync import JobSync
@@ -142,13 +143,16 @@ def apply_inbox(only: InboxEvent | None = None) -> int:
     try:
         with write_lock(wait=not only):
             rows = list(taken.order_by("id"))
-            errors = _apply_rows(rows)
+            errors, has_changed_lineage = _apply_rows(rows)
     except (BusyError, InterfaceError, OperationalError):
         with suppress(InterfaceError, OperationalError):
             taken.update(tries=F("tries") - 1)  # it is no fault of the events
         raise
     for row, error in errors.items():
         InboxEvent.objects.filter(pk=row.pk).update(error=error, tries=0)
+    # More events would outdate the answers at once, and the sender of `only` is waiting.
+    if has_changed_lineage and not only and not waiting.exclude(pk__in=ids).exists():
+        prepare_answers()
     taken.exclude(pk__in=[row.pk for row in errors]).delete()
     return len(ids)
 
@@ -163,8 +167,8 @@ def prune_set_aside(before: datetime) -> int:
     return InboxEvent.objects.filter(error=_SET_ASIDE, received_at__lt=before).delete()[0]
 
 
-def _apply_rows(rows: list[InboxEvent]) -> dict[InboxEvent, str]:
-    """Apply the rows job by job, and return the errors of those that failed."""
+def _apply_rows(rows: list[InboxEvent]) -> tuple[dict[InboxEvent, str], bool]:
+    """Apply the rows job by job. Returns the errors of any that failed, and if lineage changed."""
     errors: dict[InboxEvent, str] = {}
     events: dict[DatasetRef, dict[InboxEvent, RunEvent]] = defaultdict(dict)
     for row in rows:
@@ -187,10 +191,11 @@ def _apply_rows(rows: list[InboxEvent]) -> dict[InboxEvent, str]:
         elif message:
             errors |= dict.fromkeys(group, message)
 
-    if any(result.revision for result in sync.results):
+    has_changed_lineage = any(result.revision for result in sync.results)
+    if has_changed_lineage:
         # Build the graph before anyone can see the revision, so that nobody waits for it.
         graph_of(CatalogReader.unrestricted().snapshot)
-    return errors
+    return errors, has_changed_lineage
 
 
 def _try_to_apply(group: dict[InboxEvent, RunEvent], sync: JobSync) -> str | None:

@@ -57,6 +57,18 @@ def test_a_batch_takes_the_good_events_and_lists_the_bad(catalog, cast):
     assert {"a", "load", "odd"} < set(catalog.impact("b", upstream=True))
 
 
+def test_the_first_reader_after_an_event_builds_nothing(catalog, cast, settings):
+    def cached():
+        return {file.name for file in (settings.HOME / "cache").glob("*.arrow")}
+
+    cast.steward.post("/api/v1/lineage", GOOD, JSON)
+    apply_inbox()
+    prepared = cached()
+    assert cast.steward.get("/api/v1/impact?entity=a").json()["total"] == 2
+    assert cast.steward.get("/api/v1/search?q=load").json()["total"] == 1
+    assert cached() == prepared
+
+
 def test_an_event_that_cannot_be_applied_is_kept_and_holds_up_no_other(catalog, cast):
     catalog.load("x", source="job taken in jobs")
     cast.steward.post("/api/v1/lineage/batch", [event(job="taken"), GOOD], JSON)
