@@ -101,11 +101,12 @@ def commit(batch: Batch, options: CommitOptions, progress: Progress = silent) ->
     """
     check_source_name(options.source)
     progress("Merging repeated rows", 0.2)
+    row_count = len(batch.entities)
+    _release_arrows_memory(row_count)
     distinct = make_distinct(batch)
     external_ids = batch.ids
     del batch
-    if len(distinct.entities) > BIG_LOAD:
-        pa.default_memory_pool().release_unused()  # what follows is numpy's, which cannot use it
+    _release_arrows_memory(row_count)
 
     progress("Waiting for other changes", 0.25)
     most_new_rows = 0 if options.dry_run else 2 * len(distinct.entities) + len(distinct.edges)
@@ -161,6 +162,12 @@ def commit_unchanged(options: CommitOptions) -> CommitResult:
             return repeated
         _remember_without_revision(_save_source(options), options)
     return CommitResult(revision=None, change=Change())
+
+
+def _release_arrows_memory(row_count: int) -> None:
+    """Arrow keeps what a big batch has freed. What follows is numpy's, which cannot use that."""
+    if row_count > BIG_LOAD:
+        pa.default_memory_pool().release_unused()
 
 
 def _already_committed(options: CommitOptions) -> CommitResult | None:
