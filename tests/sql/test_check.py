@@ -1,5 +1,6 @@
 import pytest
 
+from catalog import limits
 from catalog.batch.builder import BatchBuilder
 from catalog.errors import HeadwaterError
 from catalog.read.reader import CatalogReader
@@ -7,6 +8,7 @@ from lineage.check.serializers import CheckSerializer
 from lineage.check.summary import as_markdown
 from lineage.check.verdicts import check_migration
 from lineage.formats.base import SqlOptions
+from lineage.formats.sql_trees.scope import one_input
 from lineage.serializers import serialize
 from tests.support.sql import write_files
 
@@ -118,6 +120,37 @@ def test_a_statement_that_was_not_understood_leaves_what_it_names_unknown(catalo
     city, unused = check("ALTER TABLE users DROP city, DROP unused")["changes"]
     assert (city["verdict"], [gap["file"] for gap in city["gaps"]]) == ("unknown", ["odd.sql"])
     assert (unused["verdict"], unused["gaps"]) == ("safe", [])
+
+
+@pytest.mark.parametrize("why", ["past the limit on columns", "cut short"])
+@pytest.mark.parametrize(
+    ("dialect", "copy", "has_its_rows"),
+    [
+        ("postgres", "PARTITION OF wide FOR VALUES IN (1)", True),
+        ("postgres", "() INHERITS (other, wide)", False),
+        ("postgres", "(LIKE wide)", False),
+        ("mysql", "LIKE wide", False),
+        ("snowflake", "CLONE wide COPY GRANTS", True),
+        ("bigquery", "COPY wide", True),
+    ],
+)
+def test_a_copy_that_is_not_followed_leaves_its_originals_columns_unknown(
+    catalog, tmp_path, monkeypatch, why, dialect, copy, has_its_rows
+):
+    statements = [
+        "CREATE TABLE other (id int)",
+        f"CREATE TABLE wide ({', '.join(f'c{number} int' for number in range(20))})",
+        "CREATE VIEW firsts AS SELECT c0 FROM wide",  # or no lineage would be known at all
+        f"CREATE TABLE twin {copy}" + " (" * (why == "cut short"),
+    ]
+    files = write_files(tmp_path / "sql", schema=";".join(statements))
+    with one_input() as state:
+        if why == "past the limit on columns":
+            monkeypatch.setattr(limits, "SQL_COLUMNS_PER_CHARACTER", 0)
+            state.columns_left = 30
+        assert catalog.import_path(files, sql=SqlOptions(dialect)).gaps.new
+    assert check("ALTER TABLE wide DROP COLUMN c7", dialect)["verdict"] == "unknown"
+    assert any("twin" in name.lower() for name in catalog.impact("wide")) == has_its_rows
 
 
 def test_a_reader_known_only_by_table_leaves_a_column_unknown_and_a_table_breaking(catalog):

@@ -16,7 +16,7 @@ _ESCAPE = re.compile(r"\\[nrt]|&#x?[0-9A-D]{1,2};")
 _NAMES_COLUMNS = re.compile(
     r"\b(select\s|insert\s+into|update\s(?:(?!\bupdate\s).)*?\sset\s)", re.I
 )
-# Forms that take columns without naming them: by `*`, as a whole row, or by position.
+# Forms that take columns without naming them: by `*`, as a whole row or table, or by position.
 _TAKES_EVERY_COLUMN = re.compile(
     r"(?:\b(?:select|distinct|all|returning|percent|ties|top\s*+\(?\s*+\d++\s*+\)?)|[.,])\s*\*"
     r"|\bon\s*\([^()]*\)\s*\*|%\s*rowtype\b|\bnatural\b|\bcolumns\s*\(|\bsetof\b"
@@ -24,6 +24,9 @@ _TAKES_EVERY_COLUMN = re.compile(
     r"|\b(?:insert|replace)\s+(?>(?:into|overwrite|table|ignore)\s+)*+[^\s(]++\s*+"
     r"(?:values?|select|with|exec|execute|table|from|as|partition|\(\s*(?:select|with))\b"
     r"|\binsert\s+(?:values\b|row\b|\*)|(?:^|\b(?:union|all|as|except|intersect)\s+)table\b"
+    r"|\b(?:partition\s+of|inherits?|(?:attach|exchange|switch)\s+partition|swap\s+with|switch\s+to)\b"
+    r"|[(,]\s*like\s|\btable\s+(?:if\s+not\s+exists\s+)?[^\s(]++\s++"
+    r"(?:(?:shallow\s+|deep\s+)?clone\s|like\s|copy\s|as\s++(?!select\b|with\b|values\b|\())"
     r"|\bcopy\s+(?:into\s+)?[^\s(]++\s+(?:from|to)\b|\bcopy\s+into\s+[@']|\b(?:bulk\s+insert|load\s+data)\b",
     re.IGNORECASE,
 )

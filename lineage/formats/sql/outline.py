@@ -128,7 +128,22 @@ def guess_tables(span: Span, rules: DialectRules) -> tuple[QualifiedName, list[Q
             is_call = words[end : end + 1] == ["("]
             if name and not is_call and (len(name) > 1 or words[start] not in not_tables):
                 read[name] = None
+    if target and words[0] == "CREATE" and (original := _guess_original(span, rules)):
+        read[original] = None
     return target, [name for name in read if name != target]
+
+
+def _guess_original(span: Span, rules: DialectRules) -> QualifiedName:
+    """The table whose rows a new one gets by PARTITION OF, CLONE or COPY, if any."""
+    words = span.words()
+    for position in range(3, len(words) - 1):
+        before, word, after = words[position - 1 : position + 2]
+        if word == "SELECT":
+            break
+        is_copy = word in ("CLONE", "COPY") and after not in ("GRANTS", "TAGS", "AS")
+        if span.tokens[position].depth == 0 and (is_copy or (before, word) == ("PARTITION", "OF")):
+            return name_at(span.tokens, position + 1, rules)
+    return ()
 
 
 def _introduces_target(words: list[str], position: int) -> bool:
