@@ -15,13 +15,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, TypeVar, cast
 
-from catalog import limits
 from catalog.frames import call_in_one_block
 from catalog.processes import start_module
 
 T = TypeVar("T")
-
-_MOST_BYTES_KEPT = 200 * limits.MIB  # of memory that it shares with no other process
 
 
 class ChildEndedError(Exception):
@@ -31,7 +28,9 @@ class ChildEndedError(Exception):
 class ChildProcess:
     """One thread calls at a time, and any may kill. The process ends if its parent does."""
 
-    def __init__(self, idle_seconds: float) -> None:
+    def __init__(self, idle_seconds: float, most_bytes_kept: int) -> None:
+        """It is kept so long after a call, unless it holds more bytes that it does not share."""
+        self._most_bytes_kept = most_bytes_kept
         self._idle_seconds = idle_seconds
         self._process: subprocess.Popen[bytes] | None = None
         self._killed: subprocess.Popen[bytes] | None = None  # it may not have ended yet
@@ -61,7 +60,7 @@ class ChildProcess:
         except (OSError, EOFError, pickle.UnpicklingError):
             self._close()
             raise ChildEndedError(f"Its exit status is {process.returncode}.") from None
-        if _own_bytes(process.pid) > _MOST_BYTES_KEPT:
+        if _own_bytes(process.pid) > self._most_bytes_kept:
             self._close()
         else:
             self._idle_timer = threading.Timer(self._idle_seconds, self._close_if_idle)

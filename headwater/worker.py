@@ -13,6 +13,7 @@ from django.conf import settings
 from django.db import Error, close_old_connections
 from django.utils import timezone
 
+from catalog import limits
 from catalog.read.reader import prepare_long_lived_process
 from headwater.child_process import ChildEndedError, ChildProcess
 from headwater.memory import keep_memory_small
@@ -28,6 +29,8 @@ _INBOX_SECONDS = 0.1
 _SECONDS_BETWEEN_LOOKS = 0.2
 _PAUSE_AFTER_FAILURE = 2
 _IDLE_SECONDS = 10  # of a child, as long as someone may take to apply a preview
+# A big import leaves more than this, and the next one would add its own to those files and arrays.
+_MOST_BYTES_KEPT = 150 * limits.MIB
 
 _idle_children: list[ChildProcess] = []  # the last was used last, and may still have its process
 
@@ -84,7 +87,7 @@ def _run_in_child(job: Job) -> None:
     try:
         child = _idle_children.pop()
     except IndexError:
-        child = ChildProcess(_IDLE_SECONDS)
+        child = ChildProcess(_IDLE_SECONDS, _MOST_BYTES_KEPT)
     try:
         child.start()
         with runner.Overseer(job, kill=child.kill):

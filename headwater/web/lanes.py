@@ -28,6 +28,7 @@ from headwater.web.renewal import replace_this_process
 log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 120  # of the child, while someone may mend a migration and check it again
+_MOST_BYTES_KEPT = 200 * limits.MIB
 _SECONDS_TO_STOP = 60  # for a thread whose request has been given up
 
 
@@ -143,7 +144,7 @@ class ProcessLane:
     def __init__(self, entrance: ThreadLane) -> None:
         """`entrance` finds out who is signed in, and answers the others."""
         self._entrance = entrance
-        self._child = ChildProcess(_IDLE_SECONDS)
+        self._child = ChildProcess(_IDLE_SECONDS, _MOST_BYTES_KEPT)
         self._turn = asyncio.Lock()
 
     async def answer(self, environ: Environ, body: IO[bytes]) -> Answer:
