@@ -29,7 +29,7 @@ class ChildProcess:
     """One thread calls at a time, and any may kill. The process ends if its parent does."""
 
     def __init__(self, idle_seconds: float, most_bytes_kept: int) -> None:
-        """It is kept so long after a call, unless it holds more bytes that it does not share."""
+        """After a call it waits so long for the next, unless its own memory is over that size."""
         self._most_bytes_kept = most_bytes_kept
         self._idle_seconds = idle_seconds
         self._process: subprocess.Popen[bytes] | None = None

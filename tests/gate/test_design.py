@@ -51,6 +51,7 @@ MAY_READ_UNRESTRICTED = {
     "lineage/needs/failures.py": "tells a scan's scripts from files, and names none",
     "lineage/notices/generation.py": "a worker; a notice is put into words by its reader",
     "lineage/notices/senders.py": "a worker, which narrows the reader to the recipient's grants",
+    "lineage/preparation.py": "builds indexes, and answers nobody",
     "lineage/queries/statements.py": "counts the hidden statements that have not aged out",
     "lineage/queries/store.py": "only admins import",
     "lineage/queries/unlogged.py": "counts the hidden readers that no log shows",
