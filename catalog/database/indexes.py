@@ -25,7 +25,8 @@ _TABLES = (Text, SearchText, Entity, Claim, Edge)
 # A load adds next to nothing to these, so building them anew would only cost time.
 _KEPT = ["provider_identity", "ended_claims", "ended_edges"]
 # These check nothing that could be wrong, and an import does not use them as it prepares its
-# answers. So they are built meanwhile, on another core. The first cannot use several.
+# answers. So they are built meanwhile, in this order: the trigrams can use only one core, and so go
+# while the import holds the other.
 _BUILT_AFTER_COMMIT = ["catalog_trigrams", "catalog_claim_pkey", "catalog_edge_pkey"]
 # Readers queue behind a statement that waits for a whole table, so it soon gives up.
 _WAIT_BRIEFLY = "SET LOCAL lock_timeout = '200ms'"
@@ -131,7 +132,7 @@ def _finish() -> None:
                 for name in _BUILT_AFTER_COMMIT:
                     if name in unbuilt:
                         cursor.execute(unbuilt[name])
-        except DatabaseError as error:  # or another process has built it first
+        except DatabaseError as error:  # as when another process has built it first
             _log.warning("An index is left for the next revision to build: %s", error)
         _restore_constraints()
 
