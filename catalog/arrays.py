@@ -72,11 +72,7 @@ class Groups:
         """Group the positions of `keys` by their values, which are all below `size`."""
         offsets = np.zeros(size + 1, np.int32)
         np.cumsum(np.bincount(keys, minlength=size), out=offsets[1:])
-        # Sorting key and row packed together is several times faster than a stable argsort.
-        packed = keys.astype(np.int64) << 32
-        packed |= np.arange(len(keys))
-        packed.sort()
-        return cls(offsets, packed.astype(np.int32))
+        return cls(offsets, _stable_order(keys, size))
 
     def counts(self, keys: Ints) -> Ints:
         """How many rows each key has."""
@@ -86,6 +82,19 @@ class Groups:
     def of(self, keys: Ints) -> Ints:
         """The rows of each key in turn."""
         return self.rows[ranges(self.offsets[keys], self.counts(keys))]
+
+
+def _stable_order(keys: Ints, size: int) -> Ints:
+    """As a stable `np.argsort` of keys from 0 to below `size`, in linear time.
+
+    numpy sorts by radix only what has 16 bits or fewer, so the keys are sorted a half at a time.
+    """
+    if (keys[:-1] <= keys[1:]).all():
+        return np.arange(len(keys), dtype=np.int32)
+    by_low_half = np.argsort(keys.astype(np.uint16), kind="stable")
+    high_half = (keys >> 16).astype(np.min_scalar_type(size >> 16))
+    by_both = np.argsort(high_half[by_low_half], kind="stable")
+    return ints(by_low_half)[by_both]
 
 
 def row_keys(*columns: Ints) -> Ints:
@@ -103,22 +112,21 @@ def row_keys(*columns: Ints) -> Ints:
 
 def distinct_rows(*columns: Ints) -> tuple[Ints, Ints]:
     """The first row of each distinct value, in sorted order; and each row's index among those."""
-    # `np.unique` would use a stable sort, which takes four times as long.
     keys = row_keys(*columns)
-    order = np.argsort(keys)
+    order = np.argsort(keys, kind="stable")  # so that each value's first row leads
     keys = keys[order]
     starts_group = np.ones(len(keys), np.bool_)
     np.not_equal(keys[1:], keys[:-1], out=starts_group[1:])
     group = np.empty(len(keys), np.int32)
     group[order] = starts_group.cumsum(dtype=np.int32) - 1
-    return np.minimum.reduceat(order, np.flatnonzero(starts_group)), group
+    return order[starts_group], group
 
 
 def distinct_rows_in_order(*columns: Ints) -> tuple[Ints, Ints]:
     """As `distinct_rows`, with the values in the order in which they first occur."""
     first, group = distinct_rows(*columns)
-    order = np.argsort(first)
-    return first[order], np.argsort(order)[group]
+    first_in_order, position = number_distinct(first, len(group))
+    return first_in_order, position[group]
 
 
 def distinct_new_rows(rows: R, known: R) -> R:
