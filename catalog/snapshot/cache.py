@@ -31,7 +31,7 @@ class ArrayCache(Generic[T]):
     """The values of one kind, such as graphs, by the key of the snapshot that they belong to."""
 
     def __init__(self, name: str, value_type: type[T]) -> None:
-        self._files = CacheFiles(name, value_type)
+        self.files = CacheFiles(name, value_type)
         self._latest: dict[str, T] = {}  # at most one
         self._past: LRUCache[str, T] = LRUCache(_PAST_VALUES)
         self._in_use: WeakValueDictionary[str, T] = WeakValueDictionary()  # by anyone at all
@@ -58,11 +58,11 @@ class ArrayCache(Generic[T]):
     def peek(self, key: str) -> T | None:
         """The value from memory or from its file, without building or keeping it."""
         value = self._in_use.get(key)
-        if value is not None or not self._files.exists(key):
+        if value is not None or not self.files.exists(key):
             return value
         with self._loading:
             value = self._in_use.get(key)
-            if value is None and (value := self._files.load(key)) is not None:
+            if value is None and (value := self.files.load(key)) is not None:
                 self._in_use[key] = value
             return value
 
@@ -78,14 +78,14 @@ class ArrayCache(Generic[T]):
             else:
                 self._past[key] = value
         if is_latest:
-            self._files.mark_as_latest(key)
+            self.files.mark_as_latest(key)
         _keeper.start_sweeping()
 
     def known_keys(self) -> list[str]:
         """The keys that are in memory or have a file."""
         with self._memory_lock:
             in_memory = [*self._latest, *self._past]
-        return in_memory + self._files.keys()
+        return in_memory + self.files.keys()
 
     def is_latest(self, key: str) -> bool:
         """Whether this is the key that was last asked for as the latest."""
@@ -93,7 +93,7 @@ class ArrayCache(Generic[T]):
 
     def release_idle(self) -> None:
         """Let go of what was not used since the last call, unless it is still the latest."""
-        latest_anywhere = self._files.latest_key()
+        latest_anywhere = self.files.latest_key()
         with self._memory_lock:
             for key in set(self._past) - self._lately_used:
                 del self._past[key]
@@ -111,16 +111,16 @@ class ArrayCache(Generic[T]):
 
     def _build_once(self, key: str, build: Callable[[], T], *, is_latest: bool) -> T:
         """Build and save the value, unless another process does so first."""
-        with shared_work(), self._files.building(is_latest=is_latest):
+        with shared_work(), self.files.building(is_latest=is_latest):
             value = self.peek(key)
             if value is not None:
                 return value
             value = build()
-            is_saved = self._files.save(key, value)
+            is_saved = self.files.save(key, value)
         if is_latest:
             self._unsaved_key = "" if is_saved else key
-            self._files.mark_as_latest(key)
-        self._files.tidy()
+            self.files.mark_as_latest(key)
+        self.files.tidy()
         # The builder too gives up its private copy.
         mapped = self.peek(key) if is_saved and is_worth_mapping(value) else None
         return self._in_use.setdefault(key, value) if mapped is None else mapped

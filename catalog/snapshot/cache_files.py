@@ -7,7 +7,7 @@ import stat
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -24,6 +24,7 @@ _LAYOUT = 7  # raise it when the meaning of any cached array changes
 _LAYOUT_IN_FILE_NAME = re.compile(r"\.[a-z]+(\d+)(\.\w+)?$")
 _PAST_FILES = 2  # enough to compare two past revisions
 _ABANDONED_AFTER = 600  # seconds; the writer of so old a draft was killed
+_NOT_SAVED = "Could not save the cache file %s: %s"
 
 
 class CacheFiles(Generic[T]):
@@ -69,18 +70,39 @@ class CacheFiles(Generic[T]):
 
     def save(self, key: str, value: T) -> bool:
         """Write the file under another name first, so that no process finds half of it."""
-        path = self.path(key)
+        with self.draft() as draft:
+            return self.write(draft, key, value) and self.publish(draft, key)
+
+    @contextmanager
+    def draft(self) -> Iterator[Path]:
+        """A path that no process looks at. What is there at the end is deleted."""
         draft = self._folder / f"{uuid.uuid4().hex}.{self._name}.draft"
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_arrays(draft, value, final_name=path.name)
-            if os.name == "posix":  # Windows could not delete a read-only file
-                draft.chmod(draft.stat().st_mode & ~(stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH))
-            draft.replace(path)
-        except OSError as error:
-            log.warning("Could not save the cache file %s: %s", path, error)
+            yield draft
+        finally:
             with suppress(OSError):
                 draft.unlink()
+
+    def write(self, draft: Path, key: str, value: T) -> bool:
+        """Write what is to become the key's file. False if that failed."""
+        try:
+            draft.parent.mkdir(parents=True, exist_ok=True)
+            write_arrays(draft, value, final_name=self.path(key).name)
+        except OSError as error:
+            log.warning(_NOT_SAVED, self.path(key), error)
+            with suppress(OSError):
+                draft.unlink()  # at once, since the database may need the space
+            return False
+        return True
+
+    def publish(self, draft: Path, key: str) -> bool:
+        """Make a written draft the key's file. False if that failed."""
+        try:
+            if os.name == "posix":  # Windows could not delete a read-only file
+                draft.chmod(draft.stat().st_mode & ~(stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH))
+            draft.replace(self.path(key))
+        except OSError as error:
+            log.warning(_NOT_SAVED, self.path(key), error)
             return False
         return True
 

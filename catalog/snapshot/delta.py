@@ -99,4 +99,6 @@ def _updated(rows: R, new: R, ended_ids: Ints) -> R:
         rows = rows[~np.isin(rows.id, ended_ids)]
     if (np.diff(new.id) < 0).any():
         new = new[np.argsort(new.id)]
+    if not len(rows):  # a first import's rows are too many to copy for nothing
+        return type(new)(*map(ints, new.columns().values()))
     return rows.joined([rows, new]) if len(new) else rows

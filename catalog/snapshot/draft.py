@@ -10,11 +10,10 @@ import numpy as np
 from catalog.arrays import Ints, ints
 from catalog.models import EntityType, Source
 from catalog.snapshot.cache import ArrayCache
-from catalog.snapshot.delta import Delta, apply_delta
+from catalog.snapshot.delta import Delta
 from catalog.snapshot.loader import Snapshot, UnwrittenTags, type_tables
 from catalog.snapshot.precedence import claim_precedence
-from catalog.snapshot.state import derive
-from catalog.snapshot.tree import Tree
+from catalog.snapshot.state import state_after
 
 T = TypeVar("T")
 
@@ -34,7 +33,6 @@ class Draft:
     def snapshot(self) -> Snapshot:
         """The catalog after the change. It has its base's number, and so its stored tags."""
         role_of_type, type_names = type_tables(self.types)
-        rows = apply_delta(self.base.state.rows, self.delta)
         precedence = claim_precedence(self.source)
         key = uuid.uuid4().hex
         return _DraftSnapshot(
@@ -44,7 +42,7 @@ class Draft:
             day=self.base.day,
             key=key,
             saved_key=key,
-            state=derive(rows, Tree.of(rows.entities.parent), role_of_type, precedence),
+            state=state_after(self.base.state.rows, self.delta, role_of_type, precedence),
             type_names=type_names,
             _texts=self.texts,
             _precedence=precedence,

@@ -15,7 +15,7 @@ from catalog.arrays import (
     match_rows,
     pick,
 )
-from catalog.snapshot.delta import ValidRows
+from catalog.snapshot.delta import Delta, ValidRows, apply_delta
 from catalog.snapshot.precedence import winning_claims
 from catalog.snapshot.rows import ClaimRows
 from catalog.snapshot.tree import Tree
@@ -47,6 +47,12 @@ class State:
     def claims_of(self, entities: Ints) -> ClaimRows:
         """The valid claims on each of these entities in turn."""
         return self.rows.claims[self.saved_claims_by_entity.of(entities)]
+
+
+def state_after(rows: ValidRows, delta: Delta, role_of_type: Ints, precedence: Ints) -> State:
+    """The state that a delta would lead to. This makes no query."""
+    rows = apply_delta(rows, delta)
+    return derive(rows, Tree.of(rows.entities.parent), role_of_type, precedence)
 
 
 def derive(rows: ValidRows, tree: Tree, role_of_type: Ints, precedence: Ints) -> State:

@@ -50,13 +50,13 @@ class _Recipe(NamedTuple):
     edits: Edits
 
 
-_states = ArrayCache("state", State)
+states = ArrayCache("state", State)
 _recipes: LRUCache[StateKey, _Recipe] = LRUCache(8)
 _recipes_lock = threading.Lock()
 
 
 def is_latest_state(saved_key: str) -> bool:
-    return _states.is_latest(saved_key)
+    return states.is_latest(saved_key)
 
 
 def load_state(
@@ -65,14 +65,14 @@ def load_state(
     """The key of the saved state that it rests on, and the state."""
     with _recipes_lock:
         recipe = _recipes.get(key, _Recipe(key, NO_EDITS))
-    saved = _states.peek(str(recipe.saved))
+    saved = states.peek(str(recipe.saved))
     if saved is None and just_written is None and (found := _find_by_edits(key)):
         recipe, saved = found
     if saved is None:
-        return key, _states.get(
+        return key, states.get(
             str(key), lambda: _build(key, role_of_type, just_written), is_latest=is_latest
         )
-    _states.keep(str(recipe.saved), saved, is_latest=is_latest)
+    states.keep(str(recipe.saved), saved, is_latest=is_latest)
     return recipe.saved, saved if recipe.saved == key else EditedState(saved, recipe.edits)
 
 
@@ -86,7 +86,7 @@ def _find_by_edits(key: StateKey) -> tuple[_Recipe, State] | None:
         return None
     newest = max(earlier)
     saved_key, edits = known[newest]
-    saved = _states.peek(str(saved_key))
+    saved = states.peek(str(saved_key))
     if saved is None:
         return None
     with refusing_damage():
@@ -101,7 +101,7 @@ def _find_by_edits(key: StateKey) -> tuple[_Recipe, State] | None:
 
 
 def _saved_keys(last_revision: int) -> Iterator[StateKey]:
-    for key in map(StateKey.parse, _states.known_keys()):
+    for key in map(StateKey.parse, states.known_keys()):
         if key and key.revision <= last_revision:
             yield key
 
@@ -129,6 +129,6 @@ def _newest_saved(revision: int) -> tuple[int, State | None]:
     # The cache may also hold states from before a restore, whose revisions are not these.
     saved = Revision.objects.filter(key__in=by_revision_key).order_by("-id")
     for number, revision_key in saved.values_list("id", "key"):
-        if state := _states.peek(str(by_revision_key[str(revision_key)])):
+        if state := states.peek(str(by_revision_key[str(revision_key)])):
             return number, state
     return 0, None

@@ -2,11 +2,11 @@
 
 import uuid
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 from django.db import transaction
 from django.db.models import Count, F, Max
 from django.utils import timezone
@@ -19,13 +19,14 @@ from catalog.database.bulk import among
 from catalog.database.checkpoints import checkpoint_afterwards
 from catalog.database.indexes import indexes_set_aside
 from catalog.database.lock import write_lock
-from catalog.database.router import catalog_alias
+from catalog.database.router import catalog_alias, catalog_connection
 from catalog.errors import HeadwaterError, quoted
 from catalog.models import Claim, Edge, Revision, Source
 from catalog.models.history import OPEN
 from catalog.progress import COMMITTED, Progress, silent
 from catalog.snapshot.delta import Delta
 from catalog.snapshot.draft import Draft
+from catalog.snapshot.early_state import is_worth_building_early, state_built_early
 from catalog.snapshot.loader import UnwrittenTags, load_snapshot
 from catalog.vocabulary import Strength
 from catalog.write.counts import Change
@@ -101,16 +102,19 @@ def commit(batch: Batch, options: CommitOptions, progress: Progress = silent) ->
     """
     check_source_name(options.source)
     progress("Merging repeated rows", 0.2)
-    row_count = len(batch.entities)
-    _release_arrows_memory(row_count)
     distinct = make_distinct(batch)
     external_ids = batch.ids
     del batch
-    _release_arrows_memory(row_count)
 
     progress("Waiting for other changes", 0.25)
     most_new_rows = 0 if options.dry_run else 2 * len(distinct.entities) + len(distinct.edges)
-    with indexes_set_aside(most_new_rows), checkpoint_afterwards(most_new_rows), write_lock():
+    has_own_transaction = not catalog_connection().in_atomic_block
+    with (
+        indexes_set_aside(most_new_rows),
+        checkpoint_afterwards(most_new_rows),
+        ExitStack() as outside_transaction,
+        write_lock(),
+    ):
         if repeated := _already_committed(options):
             return repeated
         progress("Comparing with the catalog", 0.3)
@@ -145,6 +149,10 @@ def commit(batch: Batch, options: CommitOptions, progress: Progress = silent) ->
         if not has_changes:
             _remember_without_revision(source, options)
             return result
+        if has_own_transaction and is_worth_building_early(len(plan.new_entities)):
+            outside_transaction.enter_context(
+                state_built_early(options.key, plan.delta(source.pk), plan.new_types)
+            )
         revision, delta = _write(plan, tags, following, source, options, progress)
     del plan
 
@@ -162,12 +170,6 @@ def commit_unchanged(options: CommitOptions) -> CommitResult:
             return repeated
         _remember_without_revision(_save_source(options), options)
     return CommitResult(revision=None, change=Change())
-
-
-def _release_arrows_memory(row_count: int) -> None:
-    """Arrow keeps what a big batch has freed. What follows is numpy's, which cannot use that."""
-    if row_count > BIG_LOAD:
-        pa.default_memory_pool().release_unused()
 
 
 def _already_committed(options: CommitOptions) -> CommitResult | None:

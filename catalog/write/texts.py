@@ -1,8 +1,8 @@
 """Gives ids to the names and property sets that a revision stores."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from catalog.arrays import Ints, ints
 from catalog.database.bulk import insert
 from catalog.database.texts import checksums, texts_by_id, texts_like
 from catalog.models.entities import Text
+from catalog.threads import on_spare_core
 from catalog.write.search_index import search_rows
 
 
@@ -54,8 +55,7 @@ class TextNumbering:
             "checksum": checksums(values),
             "value": np.array(values, dtype=object),
         }
-        with ThreadPoolExecutor(1) as thread:
-            rows = thread.submit(search_rows, self._new)
+        with on_spare_core(partial(search_rows, self._new)) as rows:
             insert(Text, columns)
             yield
             rows.result().save()
