@@ -1,6 +1,7 @@
-"""Makes a process that runs for long give back the memory that it no longer uses."""
+"""Makes a process use its freed memory again, and give it back if it runs for long."""
 
 import ctypes
+import os
 import sys
 import threading
 import time
@@ -16,16 +17,26 @@ _SQLITE_CACHE_KIB = 4096  # each thread has its own, beside the system's, which 
 
 def keep_memory_small() -> None:
     """Call this before the process starts its threads."""
-    import pyarrow
-
-    pyarrow.set_memory_pool(pyarrow.system_memory_pool())  # its own keeps what is freed
+    share_one_heap()  # a worker that Celery's own command has started has not yet
     connections.close_all()
     connection_created.connect(_shrink_sqlites_cache)
+    if glibc := _glibc():
+        threading.Thread(target=_keep_trimming, args=[glibc], daemon=True).start()
+
+
+def share_one_heap() -> None:
+    """Let Arrow, numpy and all threads use what any of them has freed. Call this first of all.
+
+    Arrow and each thread would else get a heap, and each heap keeps the most that it has ever held.
+    """
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if glibc := _glibc():
+        glibc.mallopt(_M_ARENA_MAX, 1)
+
+
+def _glibc() -> ctypes.CDLL | None:
     libc = ctypes.CDLL(None) if sys.platform == "linux" else None
-    if libc and hasattr(libc, "malloc_trim"):  # musl has no arenas
-        # Each thread would get an arena, and each arena keeps the most that it has ever held.
-        libc.mallopt(_M_ARENA_MAX, 1)
-        threading.Thread(target=_keep_trimming, args=[libc], daemon=True).start()
+    return libc if hasattr(libc, "malloc_trim") else None  # musl has no arenas
 
 
 def _shrink_sqlites_cache(connection: Any, **_: Any) -> None:

@@ -6,12 +6,15 @@ import threading
 
 import django
 
+from headwater.memory import share_one_heap
+
 
 def start(*, with_databases: bool = True) -> None:
     """Set up Django, and unless the caller will do so, the databases."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "headwater.settings"
     # numpy would start a thread for each core, which spin a while. Nothing multiplies matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    share_one_heap()
     gc.disable()  # what is made here stays, so looking for garbage in it only costs time
     try:
         django.setup()

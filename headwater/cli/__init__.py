@@ -1,5 +1,6 @@
 """The `headwater` command. Each command imports what it needs, so that `--help` is quick."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -118,3 +119,5 @@ def main() -> None:
         if ending.code == BAD_INPUT and owes_json:
             output.print_json({"error": "Bad usage. Standard error has the details."})
         raise
+    finally:
+        gc.freeze()  # or Python would spend a tenth of a second on collecting garbage as it exits
