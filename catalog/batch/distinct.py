@@ -15,6 +15,7 @@ from catalog.arrays import (
     distinct_rows_in_order,
     ints,
     levels_of,
+    mask_of,
     pick,
 )
 from catalog.batch import Batch, TagRow
@@ -189,7 +190,8 @@ def _distinct_edges(batch: Batch, entity_of_row: Ints) -> tuple[DistinctEdges, l
     properties, sets = property_sets(batch.edge_properties, edge_of_row, len(first))
 
     def in_any_row(flag: str) -> Ints:
-        return _greatest(ints(table[flag])[rows], group, len(first))
+        is_set = np.asarray(table[flag], np.bool_)[rows]
+        return ints(mask_of(group[is_set], len(first)))
 
     kept = rows[first]
     edges = DistinctEdges(

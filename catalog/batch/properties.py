@@ -45,8 +45,9 @@ def overlaid(*texts: str) -> str:
 
 def factorise(column: pa.Array | pa.ChunkedArray) -> tuple[Ints, list[str]]:
     """Each text's position in a list of the distinct ones, and that list."""
-    whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-    encoded = whole.dictionary_encode()
+    encoded = column.dictionary_encode()
+    if isinstance(encoded, pa.ChunkedArray):  # joining the codes copies less than the texts would
+        encoded = encoded.combine_chunks()
     return ints(encoded.indices), encoded.dictionary.to_pylist()
 
 

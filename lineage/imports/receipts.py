@@ -9,6 +9,7 @@ import hashlib
 import json
 import sys
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import astuple, replace
 from functools import cache
@@ -61,13 +62,16 @@ class RepeatableImport:
         self._answers: list[_Answer] = []
         self._problems: list[Problem] = []
         self._warnings: list[str] = []
+        self._hashing = ThreadPoolExecutor(1)
+        self._hash_after_reading: Future[str]
 
     def commit(self, read: Callable[[ReadContext], Batch], context: ReadContext) -> CommitResult:
         """Commit the batch that `read` gives, unless the source's receipt makes that needless."""
         if repeated := self._from_receipt(context):
             return repeated
-        # The batch gets no name here, so that the write path can free it early.
-        committed = commit(self._read(read, context), self._options, context.progress)
+        with self._hashing:
+            # The batch gets no name here, so that the write path can free it early.
+            committed = commit(self._read(read, context), self._options, context.progress)
         self._leave_receipt(committed)
         return committed
 
@@ -92,6 +96,7 @@ class RepeatableImport:
         earlier_problems = len(context.problems)
         earlier_warnings = len(context.warnings)
         batch = read(replace(context, lookup=lookup))
+        self._hash_after_reading = self._hashing.submit(fingerprint, self._files)
         self._problems = context.problems[earlier_problems:]
         self._warnings = context.warnings[earlier_warnings:]
         return batch
@@ -115,9 +120,9 @@ class RepeatableImport:
                 Receipt(source=source, digest=digest, messages=messages).save()
 
     def _would_read_the_same(self) -> bool:
-        """Whether the files stayed as they were, and the catalog still gives the same answers."""
+        """Whether the files stayed the same while they were read, and the catalog answers alike."""
         lookup = SnapshotLookup(CatalogReader.unrestricted, without=self._options.source)
-        return fingerprint(self._files) == self._options.file_hash and all(
+        return self._hash_after_reading.result() == self._options.file_hash and all(
             getattr(lookup, question)(*arguments) == answer
             for question, arguments, answer in self._answers
         )

@@ -18,7 +18,7 @@ def read(files: Sequence[InputFile], context: ReadContext) -> Batch:
     loads = []
     for done, bundle in enumerate(bundles):
         context.progress(f"Reading {bundle.name}", 0.2 * done / len(bundles))
-        load = Load(bundle.sheets(context))
+        load = Load(*bundle.read(context))
         references.add_entities(load.entities)
         context.warnings.extend(warnings_of_letter_case(load.entities, context.resolver))
         loads.append(load)

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -13,11 +14,13 @@ from catalog.errors import Problem, quoted, unreadable
 from catalog.words import natural_order
 from lineage.formats.base import ReadContext
 from lineage.formats.files import InputFile
+from lineage.formats.manta.nodes import Nodes, read_nodes
 from lineage.formats.manta.sheets import LAYOUTS, Sheet, letters, make_sheet, without_titles
 from lineage.formats.tables import Table
 from lineage.formats.tables.delimited import first_rows, read_table
 
 _KINDS = {letters(kind) + plural: kind for kind in LAYOUTS for plural in ("", "s")}
+_KINDS_OF_NODES = ("layer", "resource", "node")
 _TABLE_SUFFIXES = ("", ".csv", ".tsv", ".txt")
 
 
@@ -28,14 +31,25 @@ class SevenFiles:
     name: str
     files: dict[str, InputFile]
 
-    def sheets(self, context: ReadContext) -> dict[str, Sheet]:
-        sheets = {}
-        for kind in LAYOUTS:
+    def read(self, context: ReadContext) -> tuple[Nodes, dict[str, Sheet]]:
+        """Its nodes, and its other sheets. A thread reads those while the nodes are checked."""
+        of_nodes = _sheets(self._tables(_KINDS_OF_NODES, context), context)
+        other_kinds = [kind for kind in LAYOUTS if kind not in _KINDS_OF_NODES]
+        apart = replace(context, problems=[], warnings=[])  # so that their order is always the same
+        with ThreadPoolExecutor(1) as thread:
+            others = thread.submit(self._tables, other_kinds, apart)
+            nodes = _take_nodes(of_nodes)
+        context.problems.extend(apart.problems)
+        context.warnings.extend(apart.warnings)
+        return nodes, _sheets(others.result(), context)
+
+    def _tables(self, kinds: Sequence[str], context: ReadContext) -> dict[str, Table]:
+        tables = {}
+        for kind in kinds:
             file = self.files.get(kind)
             table = read_table(file, context) if file else Table.empty(f"{kind}.csv")
-            table = without_titles(table)
-            sheets[kind] = make_sheet(kind, table, context.headers, context.problems)
-        return sheets
+            tables[kind] = without_titles(table)
+        return tables
 
 
 @dataclass(frozen=True)
@@ -48,7 +62,12 @@ class SingleFile:
     def name(self) -> str:
         return self.file.name
 
-    def sheets(self, context: ReadContext) -> dict[str, Sheet]:
+    def read(self, context: ReadContext) -> tuple[Nodes, dict[str, Sheet]]:
+        """Its nodes, and its other sheets."""
+        sheets = self._sheets(context)
+        return _take_nodes(sheets), sheets
+
+    def _sheets(self, context: ReadContext) -> dict[str, Sheet]:
         table = read_table(self.file, context)
         code, spellings = factorise(table.column(0))
         kinds = list(LAYOUTS)
@@ -67,6 +86,18 @@ class SingleFile:
             kind: make_sheet(kind, rows.where(kind_of_row == position), headers, context.problems)
             for position, kind in enumerate(kinds)
         }
+
+
+def _sheets(tables: dict[str, Table], context: ReadContext) -> dict[str, Sheet]:
+    return {
+        kind: make_sheet(kind, table, context.headers, context.problems)
+        for kind, table in tables.items()
+    }
+
+
+def _take_nodes(sheets: dict[str, Sheet]) -> Nodes:
+    """Read the nodes, and remove the sheets that they came from, which frees those."""
+    return read_nodes(sheets.pop("layer"), sheets.pop("resource"), sheets.pop("node"))
 
 
 def _rows_of_preamble(table: Table, unknown: Mask) -> int:

@@ -64,17 +64,22 @@ def _as_numbers(texts: pa.Array) -> Ints:
     return numbers
 
 
-def with_valid_ids(sheet: Sheet, *, may_be_empty: bool = False) -> Sheet:
-    """Drop the rows whose id is missing or repeated, and list them as problems."""
+def with_valid_ids(sheet: Sheet, *, may_be_empty: bool = False) -> tuple[Sheet, IdIndex]:
+    """Return the rows whose id is neither missing nor repeated, and an index of their ids.
+
+    The others are listed as problems.
+    """
     ids = sheet.trimmed("id")
+    index = IdIndex(ids)
     missing = is_empty(ids)
     if not may_be_empty:
         sheet.add_problems(missing, f"The {sheet.kind} has no id.")
-    first = rows_with(ids, ids)
+    first = index.rows_with(ids)
     repeated = (first != np.arange(len(ids))) & ~missing
     earlier_line = pa.array(sheet.table.lines[first])
     sheet.add_problems(repeated, "The id {} is repeated: line {} has it too.", ids, earlier_line)
-    return sheet.where(~repeated & (may_be_empty | ~missing))
+    valid = sheet.where(~repeated & (may_be_empty | ~missing))
+    return valid, index if valid is sheet else IdIndex(valid.trimmed("id"))
 
 
 def check_names(sheet: Sheet) -> Mask:

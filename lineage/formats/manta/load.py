@@ -21,7 +21,7 @@ from lineage.formats.manta.extensions import (
 )
 from lineage.formats.manta.held_edges import read_held_edges
 from lineage.formats.manta.ids import check_names, rows_with, with_valid_ids
-from lineage.formats.manta.nodes import SKIPPED, read_nodes
+from lineage.formats.manta.nodes import SKIPPED, Nodes
 from lineage.formats.manta.references import Chain, PathReferences
 from lineage.formats.manta.sheets import Sheet, letters
 from lineage.formats.tables import as_mask, is_empty
@@ -37,10 +37,10 @@ _SCANNED_FILE = {
 
 
 class Load:
-    """One bundle on its way to a batch: its nodes are read at once, and the rest by `finish`."""
+    """One bundle on its way to a batch: its nodes have been read, and `finish` reads the rest."""
 
-    def __init__(self, sheets: dict[str, Sheet]) -> None:
-        self._nodes = read_nodes(sheets.pop("layer"), sheets.pop("resource"), sheets.pop("node"))
+    def __init__(self, nodes: Nodes, sheets: dict[str, Sheet]) -> None:
+        self._nodes = nodes
         self._sheets = sheets
         # Entities that this bundle names only by path, and their rows in the batch.
         self._referred: dict[Chain, int] = {}
@@ -119,7 +119,7 @@ class Load:
 
     def _edges(self, references: PathReferences) -> tuple[pa.Table, pa.Table]:
         """Return the batch's edges and their properties."""
-        sheet = with_valid_ids(self._sheets.pop("edge"), may_be_empty=True)
+        sheet, ids = with_valid_ids(self._sheets.pop("edge"), may_be_empty=True)
         start = self._node_rows(sheet, "source", references)
         end = self._node_rows(sheet, "target", references)
         code, spellings = factorise(sheet.trimmed("type"))
@@ -134,7 +134,7 @@ class Load:
 
         attributes = self._sheets.pop("edge_attribute")
         wanted = attributes.trimmed("edge")
-        owner = pick(row_of_edge, rows_with(wanted, sheet.trimmed("id")), NO_ROW)
+        owner = pick(row_of_edge, ids.rows_with(wanted), NO_ROW)
         owner[is_empty(wanted)] = NO_ROW
         attributes.add_problems(owner == NO_ROW, "The edge {} is not among the edges.", wanted)
         attributes.add_problems(owner == SKIPPED, "The edge {} has a problem of its own.", wanted)
@@ -190,7 +190,7 @@ class Load:
         located = np.flatnonzero(as_mask(pc.equal(names, LOCATION)))
         wanted = pc.utf8_trim_whitespace(values.take(located))
         is_file = source_code.table.filled_widths() > 2
-        files = with_valid_ids(source_code.where(is_file))
+        files, _ = with_valid_ids(source_code.where(is_file))
         code = source_code.where(~is_file)
         tables = []
         for found, columns in (

@@ -49,8 +49,7 @@ class Nodes:
 
 def read_nodes(layers: Sheet, resources: Sheet, nodes: Sheet) -> Nodes:
     resource_ids, providers, provider_properties = _read_providers(layers, resources)
-    nodes = with_valid_ids(nodes)
-    ids = IdIndex(nodes.trimmed("id"))
+    nodes, ids = with_valid_ids(nodes)
     parent_ids = nodes.trimmed("parent")
     types = nodes.trimmed("type")
     is_root = is_empty(parent_ids)
@@ -84,11 +83,12 @@ def read_nodes(layers: Sheet, resources: Sheet, nodes: Sheet) -> Nodes:
     kept &= ~is_resource
     row_of_node = ints(np.where(kept, len(providers) + np.cumsum(kept) - 1, SKIPPED))
     row_of_node[is_resource] = provider[is_resource]
-    count = int(kept.sum())
+    good = nodes.where(kept)
+    count = len(good)
     columns = {
         "parent": np.where(is_root, provider, pick(row_of_node, parent, NO_ROW))[kept],
-        "name": nodes.text("name").filter(kept),
-        "type": types.filter(kept),
+        "name": good.text("name"),
+        "type": good.trimmed("type"),
         "provider": provider[kept],
         "strength": np.full(count, Strength.DECLARES, np.int8),
         "retracts": retracts[kept].astype(np.int8),
@@ -100,14 +100,14 @@ def read_nodes(layers: Sheet, resources: Sheet, nodes: Sheet) -> Nodes:
 
 def _read_providers(layers: Sheet, resources: Sheet) -> tuple[pa.Array, pa.Table, pa.Table]:
     """Return the valid resources' ids, their entities and their properties."""
-    layers = with_valid_ids(layers)
-    resources = with_valid_ids(resources)
+    layers, layer_index = with_valid_ids(layers)
+    resources, _ = with_valid_ids(resources)
     layer_ids = resources.trimmed("layer")
-    dangling = (rows_with(layer_ids, layers.trimmed("id")) == NO_ROW) & ~is_empty(layer_ids)
+    dangling = (layer_index.rows_with(layer_ids) == NO_ROW) & ~is_empty(layer_ids)
     resources.add_problems(dangling, "The layer {} is not among the layers.", layer_ids)
     resources = resources.where(~(dangling | check_names(resources)))
 
-    layer = rows_with(resources.trimmed("layer"), layers.trimmed("id"))
+    layer = layer_index.rows_with(resources.trimmed("layer"))
     has_no_layer = (layer == NO_ROW) | as_mask(pc.starts_with(resources.trimmed("layer"), INTERNAL))
     in_layer = pa.array(layer, mask=has_no_layer)
     types = resources.trimmed("type").to_pylist()

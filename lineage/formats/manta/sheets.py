@@ -1,7 +1,7 @@
 """Defines the seven kinds of row, and matches a file's headers and columns to them."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -95,6 +95,7 @@ class Sheet:
     kind: str
     table: Table
     problems: list[Problem]
+    _trimmed: dict[str, pa.Array] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -104,7 +105,9 @@ class Sheet:
 
     def trimmed(self, column: str) -> pa.Array:
         """Return a column without surrounding spaces, which mean nothing in an id or a type."""
-        return trimmed(self.text(column))
+        if column not in self._trimmed:
+            self._trimmed[column] = trimmed(self.text(column))
+        return self._trimmed[column]
 
     def add_problems(self, bad: Mask, message: str, *columns: pa.Array) -> None:
         """Add a problem for each bad row. Each `{}` in the message takes a column's cell."""
@@ -115,7 +118,7 @@ class Sheet:
             self.problems.append(Problem(self.table.file, line, message.format(*shown)))
 
     def where(self, kept: Mask) -> "Sheet":
-        return replace(self, table=self.table.where(kept))
+        return self if kept.all() else replace(self, table=self.table.where(kept))
 
 
 def make_sheet(kind: str, table: Table, headers: bool | None, problems: list[Problem]) -> Sheet:

@@ -75,6 +75,11 @@ def trimmed(column: pa.Array) -> pa.Array:
 
 
 def _may_hold_spaces(column: pa.Array) -> bool:
+    if not len(column):
+        return False
+    _, offset_buffer, text_buffer = column.buffers()
+    # The buffers may also hold rows that were cut off, such as a header with a space in it.
+    offsets = np.frombuffer(offset_buffer, np.int32, count=column.offset + len(column) + 1)
     # As signed bytes, all that could be a space is at most the ASCII one.
-    text = np.frombuffer(column.buffers()[2] or b"", np.int8)
+    text = np.frombuffer(text_buffer or b"", np.int8)[offsets[column.offset] : offsets[-1]]
     return bool(text.min(initial=127) <= ord(" "))
