@@ -14,7 +14,7 @@ class Table:
     """Rows of text, stored by column. A cell that a short row lacks reads as empty."""
 
     file: str
-    columns: list[pa.Array]
+    columns: list[pa.Array]  # of type `pa.string()`
     widths: Ints  # how many cells each row has
     lines: Ints  # where each row starts in the file
 
