@@ -169,3 +169,12 @@ def test_a_location_that_no_scanned_file_has_is_dangling(catalog):
     sheets = manta_rows("job") | {"source_code": [["7", "one.sql", "abc"]]}
     sheets["node_attribute"] = [["job", "sourceLocation", "8"]]
     assert "sourceLocation “8”" in problems_of(lambda: catalog.import_sheets(sheets))[0].message
+
+
+def test_a_file_that_cannot_be_read_does_not_hide_the_bad_rows_of_earlier_ones(catalog):
+    sheets = manta_rows("a.x > b.x")
+    sheets["edge"].append(["9", "a.x", "b.x", "FILTER", "R", "more"])
+    sheets["node_attribute"] = [["a", "name", "te\0xt"]]
+    problems = problems_of(lambda: catalog.import_sheets(sheets))
+    places = [(problem.file, problem.line) for problem in problems]
+    assert places == [("edge.csv", 2), ("node_attribute.csv", 1)]

@@ -33,23 +33,27 @@ class SevenFiles:
 
     def read(self, context: ReadContext) -> tuple[Nodes, dict[str, Sheet]]:
         """Its nodes, and its other sheets. A thread reads those while the nodes are checked."""
-        of_nodes = _sheets(self._tables(_KINDS_OF_NODES, context), context)
+        node_problems: list[Problem] = []  # apart from the thread's, so that their order is fixed
+        of_nodes = {
+            kind: replace(sheet, problems=node_problems)
+            for kind, sheet in self._sheets(_KINDS_OF_NODES, context).items()
+        }
         other_kinds = [kind for kind in LAYOUTS if kind not in _KINDS_OF_NODES]
-        apart = replace(context, problems=[], warnings=[])  # so that their order is always the same
         with ThreadPoolExecutor(1) as thread:
-            others = thread.submit(self._tables, other_kinds, apart)
+            reading = thread.submit(self._sheets, other_kinds, context)
             nodes = _take_nodes(of_nodes)
-        context.problems.extend(apart.problems)
-        context.warnings.extend(apart.warnings)
-        return nodes, _sheets(others.result(), context)
+        others = reading.result()
+        context.problems.extend(node_problems)
+        return nodes, others
 
-    def _tables(self, kinds: Sequence[str], context: ReadContext) -> dict[str, Table]:
-        tables = {}
+    def _sheets(self, kinds: Sequence[str], context: ReadContext) -> dict[str, Sheet]:
+        sheets = {}
         for kind in kinds:
             file = self.files.get(kind)
             table = read_table(file, context) if file else Table.empty(f"{kind}.csv")
-            tables[kind] = without_titles(table)
-        return tables
+            table = without_titles(table)
+            sheets[kind] = make_sheet(kind, table, context.headers, context.problems)
+        return sheets
 
 
 @dataclass(frozen=True)
@@ -86,13 +90,6 @@ class SingleFile:
             kind: make_sheet(kind, rows.where(kind_of_row == position), headers, context.problems)
             for position, kind in enumerate(kinds)
         }
-
-
-def _sheets(tables: dict[str, Table], context: ReadContext) -> dict[str, Sheet]:
-    return {
-        kind: make_sheet(kind, table, context.headers, context.problems)
-        for kind, table in tables.items()
-    }
 
 
 def _take_nodes(sheets: dict[str, Sheet]) -> Nodes:
