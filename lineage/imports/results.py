@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Self
 
+import pyarrow as pa
+
 from catalog.errors import Problem
 from catalog.models import Source
 from catalog.progress import COMMITTED, Progress, silent
@@ -83,6 +85,7 @@ def finish_commit(
         gaps = summarise_gaps(comparison.gaps, [committed.draft.source.pk])
     if committed.revision:
         progress("Preparing answers", COMMITTED)
+        pa.default_memory_pool().release_unused()  # the batch's memory, before new files are mapped
         notes += follow_import(committed.revision)
         relink_reports(committed.revision)
         prepare_answers()
