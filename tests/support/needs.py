@@ -22,6 +22,11 @@ def program(title, *names, also_in=()):
     return next(filter(None, found), None) or missing(title)
 
 
+def chromium_path():
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    return os.environ.get("CHROMIUM") or program("Chromium", *names)
+
+
 def sample(name):
     """The real scans' licence is unverified, so they lie beside the checkout, not in it."""
     path = Path(os.environ.get("TEST_SHARED", ROOT.parent / "shared")) / "samples" / name

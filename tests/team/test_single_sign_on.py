@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.support.estate import manta_rows, write_bundle
 from tests.support.installation import Installation, migrated
-from tests.support.needs import program
+from tests.support.needs import chromium_path
 from tests.support.servers import free_port, is_listening, wait_until
 
 
@@ -123,7 +123,7 @@ def test_userinfo_is_asked_only_if_the_id_token_is_not_enough(site):
 def test_signing_out_in_a_browser_ends_the_providers_session(site):
     visit(site, "fifth", follow=False, groups=["staff"])
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("Chromium", "chromium"))
+        browser = playwright.chromium.launch(executable_path=chromium_path())
         page = browser.new_page()
         page.goto(f"{site.url}/accounts/oidc/")
         requests_to_provider(site)
