@@ -1,9 +1,7 @@
-import os
-
 import pytest
 
 from tests.support.installation import PASSWORD, Installation, migrated
-from tests.support.needs import ROOT, missing, program
+from tests.support.needs import ROOT, chromium_path, missing
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 AXE = ROOT / "frontend/assets/node_modules/axe-core/axe.min.js"
@@ -17,9 +15,7 @@ def chromium():
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=_MILLISECONDS_TO_WAIT)
-    path = os.environ.get("CHROMIUM") or program(
-        "Chromium", "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
-    )
+    path = chromium_path()
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=[*OFFLINE, "--disable-gpu"])
 
