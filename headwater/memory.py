@@ -17,7 +17,11 @@ _SQLITE_CACHE_KIB = 4096  # each thread has its own, beside the system's, which 
 
 def keep_memory_small() -> None:
     """Call this before the process starts its threads."""
-    share_one_heap()  # a worker that Celery's own command has started has not yet
+    import pyarrow
+
+    # Celery's own command skips `start`, and has loaded Arrow before its setting could be made.
+    share_one_heap()
+    pyarrow.set_memory_pool(pyarrow.system_memory_pool())
     connections.close_all()
     connection_created.connect(_shrink_sqlites_cache)
     if glibc := _glibc():
